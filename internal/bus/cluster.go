@@ -57,7 +57,6 @@ func dialCluster(ctx context.Context, config ClusterConfig, lifetime time.Durati
 	c := &Cluster{config: config}
 	c.board = c
 	if config.Secret == "" {
-		config.Logger.Warn("without --nats-secret, whoever NATS admits can run programs on this machine: start nats-server with -a 127.0.0.1, or see `spawner nats-config --help`")
 		return c, nil
 	}
 	if strings.Contains(config.URL, "@") {

@@ -40,6 +40,7 @@ func reconnectDelay(attempts int) time.Duration {
 func connect(address string, logger *slog.Logger, options ...nats.Option) (*nats.Conn, error) {
 	conn, err := nats.Connect(address, append([]nats.Option{
 		nats.Timeout(connectTimeout),
+		nats.SetCustomDialer(&waryDialer{logger: logger}),
 		nats.MaxReconnects(-1),
 		nats.IgnoreAuthErrorAbort(),
 		nats.CustomReconnectDelay(reconnectDelay),
@@ -83,5 +84,6 @@ func connectPatiently(ctx context.Context, logger *slog.Logger, attempt func() (
 
 func hopeless(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return untrusted || errors.Is(err, errAddress) || errors.Is(err, nats.ErrAuthorization) || errors.Is(err, nats.ErrSecureConnWanted)
+	return untrusted || errors.Is(err, errAddress) || errors.Is(err, errExposed) ||
+		errors.Is(err, nats.ErrAuthorization) || errors.Is(err, nats.ErrSecureConnWanted)
 }
