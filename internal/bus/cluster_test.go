@@ -37,6 +37,9 @@ var contract = map[string]func(*testing.T, *rig){
 	"the feed yields all output until it is done":                   theFeedYieldsAllOutputUntilItIsDone,
 	"steered replies pass for no order, log or console input":       steeredRepliesPassForNoOrderLogOrConsoleInput,
 	"a host that claims another's instance writes only its own log": aHostThatClaimsAnothersInstanceWritesOnlyItsOwnLog,
+	"steered replies enter no stream of orders or output":           steeredRepliesEnterNoStreamOfOrdersOrOutput,
+	"a host that fills the log stream loses only its own output":    aHostThatFillsTheLogStreamLosesOnlyItsOwnOutput,
+	"streams without an inlet are refitted with what they hold":     streamsWithoutAnInletAreRefittedWithWhatTheyHold,
 	"a reply subject cannot speak for another host":                 aReplySubjectCannotSpeakForAnotherHost,
 	"orders resume after the consumer or the stream vanishes":       ordersResumeAfterTheConsumerOrTheStreamVanishes,
 	"ownership moves between controllers and back":                  ownershipMovesBetweenControllersAndBack,
@@ -95,7 +98,7 @@ func TestOrdersAndLogsSurviveTheLossOfAMemberWithItsStore(t *testing.T) {
 	r.write(link, 1, 1, "before")
 	r.eventually(func() error { return r.fleet.commands.ensureConsumer(t.Context(), "alpha") })
 	for n := range 20 {
-		order, err := encode(link.names.order(domain.Stop), stopOrder("alpha", n))
+		order, err := encode(r.fleet.inlet.to(link.names.order(domain.Stop)), stopOrder("alpha", n))
 		require.NoError(t, err)
 		r.eventually(func() error {
 			_, err := r.fleet.js.PublishMsg(t.Context(), order, jetstream.WithMsgID(fmt.Sprint(n)))

@@ -10,8 +10,12 @@ import (
 	"spawner/domain"
 )
 
-// orderLifetime is how long an order waits for its host.
-const orderLifetime = time.Minute
+const (
+	// orderLifetime is how long an order waits for its host.
+	orderLifetime = time.Minute
+	// ordersPerSubject keeps a host that provokes orders and takes none from filling the stream.
+	ordersPerSubject = 4096
+)
 
 // commandStream holds a network's orders until their hosts take them. It may
 // be lost, since the owner repeats any order that has not taken effect.
@@ -27,15 +31,17 @@ func (c commandStream) ensure(ctx context.Context) (jetstream.Stream, error) {
 		// Members that restart empty elect no leader until every one of them is back.
 		storage = jetstream.FileStorage
 	}
-	return EnsureStream(ctx, c.js, jetstream.StreamConfig{
-		Name:         hosts.stream(),
-		Subjects:     []string{hosts.orders()},
-		Retention:    jetstream.WorkQueuePolicy,
-		Storage:      storage,
-		MaxAge:       orderLifetime,
-		MaxBytes:     32 << 20,
-		MaxConsumers: consumerLimit, // one for each host
-	})
+	all := hosts.allOrdersPrefix() + ">"
+	return ensureGuarded(ctx, c.js, inletOf(c.js.Conn(), c.network).guard(hosts.allOrdersPrefix(), jetstream.StreamConfig{
+		Name:              hosts.stream(),
+		RePublish:         &jetstream.RePublish{Source: all, Destination: all}, // for whoever watches NATS
+		MaxMsgsPerSubject: ordersPerSubject,
+		Retention:         jetstream.WorkQueuePolicy,
+		Storage:           storage,
+		MaxAge:            orderLifetime,
+		MaxBytes:          32 << 20,
+		MaxConsumers:      consumerLimit, // one for each host
+	}))
 }
 
 // ensureConsumer makes whatever is missing of the stream and a host's consumer.

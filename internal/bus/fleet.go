@@ -106,16 +106,18 @@ func (f *Fleet) serve(ctx context.Context, handler FleetHandler) error {
 		return err
 	}
 	defer requests.Unsubscribe() //nolint:errcheck // Likewise.
+	batches, err := f.conn.SubscribeSync(hosts.log("*"))
+	if err != nil {
+		return err
+	}
+	defer batches.Unsubscribe() //nolint:errcheck // Likewise.
 	// What hosts reported while nobody listened is lost. If this is too, their next keep-alive serves.
 	_ = publish(f.conn, hosts.rollCall(), struct{}{})
 
 	group, ctx := errgroup.WithContext(ctx)
 	prepared := make(chan struct{})
 	group.Go(func() error {
-		if _, err := f.commands.ensure(ctx); err != nil && ctx.Err() == nil {
-			f.logger.Warn("cannot store orders yet", "error", err) // a host that misses the stream asks for it
-		}
-		close(prepared)
+		f.prepareOrders(ctx, prepared)
 		f.keepLogs(ctx)
 		f.keepReplicated(ctx)
 		return nil
@@ -123,7 +125,26 @@ func (f *Fleet) serve(ctx context.Context, handler FleetHandler) error {
 	group.Go(func() error { return f.sendOrders(ctx, prepared) })
 	group.Go(func() error { return f.hearNotices(ctx, notices, handler) })
 	group.Go(func() error { return f.answerRequests(ctx, requests, handler) })
+	group.Go(func() error { return (&logIntake{Fleet: f}).run(ctx, batches) })
 	return group.Wait()
+}
+
+// prepareOrders closes tried after its first attempt. It goes on until one succeeds,
+// because a host asks for a stream that is missing, but cannot see that one needs refitting.
+func (f *Fleet) prepareOrders(ctx context.Context, tried chan<- struct{}) {
+	_, err := f.commands.ensure(ctx)
+	close(tried)
+	if err != nil && ctx.Err() == nil {
+		f.logger.Warn("cannot store orders yet", "error", err)
+	}
+	for err != nil {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(retryInterval):
+			_, err = f.commands.ensure(ctx)
+		}
+	}
 }
 
 func (f *Fleet) sendOrders(ctx context.Context, prepared <-chan struct{}) error {
@@ -136,7 +157,7 @@ func (f *Fleet) sendOrders(ctx context.Context, prepared <-chan struct{}) error 
 			if time.Since(order.since) > orderLifetime {
 				continue // left from an earlier term as owner
 			}
-			if err := publish(f.conn, namesOf(f.network, order.Host).order(order.Operation), order.Order); err != nil {
+			if err := publish(f.conn, f.inlet.to(namesOf(f.network, order.Host).order(order.Operation)), order.Order); err != nil {
 				f.logLost(order.Order, err)
 			}
 		}
@@ -253,7 +274,7 @@ func (f *Fleet) attach(ctx context.Context, host domain.HostID) {
 
 // keepLogs only logs a failure: a network can run without its servers' logs.
 func (f *Fleet) keepLogs(ctx context.Context) {
-	if _, err := f.ensureLogStream(ctx); err != nil && ctx.Err() == nil {
+	if _, err := ensureGuarded(ctx, f.js, f.logStreamConfig()); err != nil && ctx.Err() == nil {
 		f.logger.Warn("cannot store the logs of servers", "error", err)
 	}
 }

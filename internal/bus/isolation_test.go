@@ -48,8 +48,8 @@ func aHostMayTouchNothingOfAnotherHostOrNetwork(t *testing.T, r *rig) {
 }
 
 // steer has the server send what a host may ask for to a subject that it may not
-// publish on: the description of its consumer, an empty pull's status, the
-// receipt for a log batch, and one of its own orders, which bears the protocol's header.
+// publish on: the description of its consumer, an empty pull's status,
+// and one of its own orders, which bears the protocol's header.
 func (r *rig) steer(link *HostLink, target string) {
 	r.t.Helper()
 	require.NoError(r.t, r.fleet.commands.ensureConsumer(r.t.Context(), link.host))
@@ -64,7 +64,10 @@ func (r *rig) steer(link *HostLink, target string) {
 	consumer := link.names.stream() + "." + link.names.consumer()
 	ask("$JS.API.CONSUMER.INFO."+consumer, "")
 	ask("$JS.API.CONSUMER.MSG.NEXT."+consumer, `{"batch": 1, "no_wait": true}`)
-	ask(link.names.log("own"), "")
+	// The owner answers a log batch only in its sender's inbox.
+	batch := newMessage(link.names.log("own"), nil)
+	batch.Reply = target
+	require.NoError(r.t, link.conn.PublishMsg(batch))
 	r.fleet.Send(stopOrder(link.host, 1))
 	ask("$JS.API.CONSUMER.MSG.NEXT."+consumer, "1")
 }

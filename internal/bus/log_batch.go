@@ -61,8 +61,8 @@ func linesIn(header nats.Header, encoded []byte) iter.Seq2[Cursor, string] {
 }
 
 // AppendLog returns once the log stream holds a batch. After an error the batch
-// may be sent again. The error wraps [ErrRefused] if the bus answered that it
-// cannot store logs now, and [ErrUnavailable] if it did not answer.
+// may be sent again. The error wraps [ErrRefused] if the owner answered that NATS
+// cannot store logs now, and [ErrUnavailable] if none answered.
 func (l *HostLink) AppendLog(ctx context.Context, instance domain.InstanceID, batch LogBatch) error {
 	ctx, cancel := context.WithTimeout(ctx, appendTimeout)
 	defer cancel()
@@ -71,8 +71,6 @@ func (l *HostLink) AppendLog(ctx context.Context, instance domain.InstanceID, ba
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, jetstream.ErrNoStreamResponse):
-		return errors.Join(fmt.Errorf("%w: there is no log stream", ErrRefused), l.askToAttach())
 	case rejected:
 		return fmt.Errorf("%w: %w", ErrRefused, err)
 	default:

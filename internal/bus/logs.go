@@ -39,19 +39,22 @@ type LogOptions struct {
 	Follow bool
 }
 
+// ensureLogStream is for readers, who leave it to the owner to refit the stream.
 func (t *Terminals) ensureLogStream(ctx context.Context) (jetstream.Stream, error) {
+	return EnsureStream(ctx, t.js, t.logStreamConfig())
+}
+
+func (t *Terminals) logStreamConfig() jetstream.StreamConfig {
 	hosts := namesOfAnyHost(t.network)
-	return EnsureStream(ctx, t.js, jetstream.StreamConfig{
+	return t.inlet.guard(hosts.allSaidPrefix(), jetstream.StreamConfig{
 		Name:              hosts.logStream(),
-		Subjects:          []string{hosts.log("*")},
+		Discard:           jetstream.DiscardNew, // [makeRoom] chooses whose output goes
 		Storage:           jetstream.FileStorage,
 		MaxAge:            logLifetime,
 		MaxBytes:          logStreamLimit,
 		MaxMsgsPerSubject: batchesPerInstance,
 		MaxMsgSize:        batchLimit + 256, // with headers
 		MaxConsumers:      consumerLimit,    // one for each follower
-		// No message has an ID, and a host that gave them one could fill the server's memory.
-		Duplicates: time.Second,
 	})
 }
 

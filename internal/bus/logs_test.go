@@ -134,12 +134,12 @@ func TestALostLogStreamIsMadeAgainAndFollowedFromItsBeginning(t *testing.T) {
 	assert.Equal(t, []string{"one", "two", "three"}, []string{next(t, followed), next(t, followed), next(t, followed)})
 
 	require.NoError(t, r.fleet.js.DeleteStream(t.Context(), "main_logs"))
-	require.ErrorIs(t, link.AppendLog(t.Context(), instanceID(1), LogBatch{}), ErrRefused)
-	require.Eventually(t, func() bool { return link.AppendLog(t.Context(), instanceID(1), LogBatch{}) == nil }, patience, time.Millisecond)
 	r.write(link, 1, 4, "four")
 	assert.Equal(t, "four", next(t, followed))
 	stop()
 
+	r.resign()
+	assert.ErrorIs(t, link.AppendLog(t.Context(), instanceID(1), LogBatch{}), ErrUnavailable, "output waits for the next owner")
 	r.stop()
 	require.Eventually(t, link.conn.IsReconnecting, patience, time.Millisecond)
 	assert.ErrorIs(t, link.AppendLog(t.Context(), instanceID(1), LogBatch{}), ErrUnavailable)

@@ -71,13 +71,13 @@ func (n hostNames) consumer() string { return n.host }
 func (n hostNames) user() string     { return n.network + "." + n.host }
 func (n hostNames) inbox() string    { return "_INBOX_HOST." + n.user() }
 
-func (n hostNames) orderPrefix() string                { return n.network + ".serverhost." + n.host + "." }
+func (n hostNames) allOrdersPrefix() string            { return n.network + ".serverhost." }
+func (n hostNames) orderPrefix() string                { return n.allOrdersPrefix() + n.host + "." }
 func (n hostNames) orders() string                     { return n.orderPrefix() + "*" }
 func (n hostNames) order(what domain.Operation) string { return n.orderPrefix() + token(what) }
 
-func (n hostNames) says(what topic) string {
-	return n.network + ".internal.serverhost." + n.host + "." + string(what)
-}
+func (n hostNames) allSaidPrefix() string  { return n.network + ".internal.serverhost." }
+func (n hostNames) says(what topic) string { return n.allSaidPrefix() + n.host + "." + string(what) }
 
 func (n hostNames) logStream() string { return n.network + "_logs" }
 
@@ -119,7 +119,7 @@ func parseUser(user string) (domain.NetworkID, domain.HostID, bool) {
 
 // parseSays reverses [hostNames.says].
 func parseSays(network domain.NetworkID, subject string) (domain.HostID, topic, error) {
-	rest, found := strings.CutPrefix(subject, token(network)+".internal.serverhost.")
+	rest, found := strings.CutPrefix(subject, namesOfAnyHost(network).allSaidPrefix())
 	if !found {
 		return "", "", fmt.Errorf("no host speaks on %q", subject)
 	}

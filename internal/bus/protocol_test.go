@@ -54,9 +54,9 @@ func TestAHostDiscardsWhatIsNotItsOwnValidOrder(t *testing.T) {
 	r := newRig(t)
 	_, orders := r.agent("alpha")
 	names := namesOf(network, "alpha")
-	require.NoError(t, r.conn.Publish(names.order(domain.Stop), []byte("junk")))
-	require.NoError(t, publish(r.conn, names.order(domain.Stop), stopOrder("beta", 1)))
-	require.NoError(t, publish(r.conn, names.order(domain.Ping), stopOrder("alpha", 1)))
+	require.NoError(t, r.conn.Publish(r.fleet.inlet.to(names.order(domain.Stop)), []byte("junk")))
+	require.NoError(t, publish(r.conn, r.fleet.inlet.to(names.order(domain.Stop)), stopOrder("beta", 1)))
+	require.NoError(t, publish(r.conn, r.fleet.inlet.to(names.order(domain.Ping)), stopOrder("alpha", 1)))
 	for _, order := range []domain.Order{
 		{Operation: domain.Stop, Instance: "../../../outside"},
 		{Operation: "reboot", Instance: instanceID(1)},

@@ -14,10 +14,11 @@ type Terminals struct {
 	conn    *nats.Conn
 	js      jetstream.JetStream
 	network domain.NetworkID
+	inlet   inlet
 }
 
 // NewTerminals sends nothing and needs no closing.
 func NewTerminals(conn *nats.Conn, network domain.NetworkID) (*Terminals, error) {
 	js, err := jetstream.New(conn)
-	return &Terminals{conn: conn, js: js, network: network}, err
+	return &Terminals{conn: conn, js: js, network: network, inlet: inletOf(conn, network)}, err
 }

@@ -1,0 +1,107 @@
+package bus
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"sync"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/semaphore"
+
+	"spawner/domain"
+)
+
+const (
+	// batchesAtOnce is for each host, and well above what an agent sends before it waits for an answer.
+	batchesAtOnce = 32
+	// storeAttempts covers a stream that has to be refitted and then proves full.
+	storeAttempts = 3
+)
+
+// receipt answers a batch as JetStream itself would, which is what agents expect.
+type receipt struct {
+	Stream string              `json:"stream"`
+	Error  *jetstream.APIError `json:"error,omitempty"`
+}
+
+// logIntake stands between hosts and the log stream, which has no quota for a sender.
+type logIntake struct {
+	*Fleet
+	tending sync.Mutex
+}
+
+// run stores batches until ctx ends. One that gets no answer stays with its host, which sends it again.
+func (in *logIntake) run(ctx context.Context, batches *nats.Subscription) error {
+	var stores sync.WaitGroup
+	defer stores.Wait()
+	slots := map[domain.HostID]*semaphore.Weighted{}
+	return in.receive(ctx, batches, func(batch hostMessage) {
+		if batch.Header.Get(protocolHeader) != protocolVersion || in.checkReplySubject(batch) != nil {
+			return // a reply that some host has aimed here
+		}
+		own := slots[batch.host]
+		if own == nil {
+			own = semaphore.NewWeighted(batchesAtOnce)
+			slots[batch.host] = own
+		}
+		if own.TryAcquire(1) { // Waiting would hold up every other host.
+			stores.Go(func() {
+				defer own.Release(1)
+				in.answer(batch, in.store(ctx, batch))
+			})
+		}
+	})
+}
+
+func (in *logIntake) answer(batch hostMessage, outcome error) {
+	refusal, refused := errors.AsType[*jetstream.APIError](outcome)
+	if outcome != nil && (!refused || isFull(outcome)) {
+		return
+	}
+	answer := receipt{Stream: namesOfAnyHost(in.network).logStream()}
+	if refused {
+		// The server's own words might quote the inlet.
+		answer.Error = &jetstream.APIError{Code: refusal.Code, ErrorCode: refusal.ErrorCode, Description: "NATS did not store the batch"}
+	}
+	body, _ := json.Marshal(answer)        // it holds only plain values
+	_ = in.conn.Publish(batch.Reply, body) // If it is lost, the batch comes again and readers skip it.
+}
+
+func (in *logIntake) store(ctx context.Context, batch hostMessage) (err error) {
+	for range storeAttempts {
+		storing, cancel := context.WithTimeout(ctx, appendTimeout)
+		// The host's headers stay behind, since JetStream obeys some.
+		_, err = in.js.PublishMsg(storing, newMessage(in.inlet.to(batch.Subject), batch.Data), jetstream.WithRetryAttempts(0))
+		cancel()
+		if !isFull(err) && !errors.Is(err, jetstream.ErrNoStreamResponse) {
+			break
+		}
+		if err := in.tend(ctx); err != nil {
+			if ctx.Err() == nil {
+				in.logger.Warn("cannot store the logs of servers", "error", err)
+			}
+			return err
+		}
+	}
+	return err
+}
+
+// tend makes the stream if it is missing, and room in it if it is full.
+func (in *logIntake) tend(ctx context.Context) error {
+	stream, err := ensureGuarded(ctx, in.js, in.logStreamConfig())
+	if err != nil {
+		return err
+	}
+	in.tending.Lock()
+	defer in.tending.Unlock()
+	return makeRoom(ctx, stream)
+}
+
+func isFull(err error) bool {
+	refusal, refused := errors.AsType[*jetstream.APIError](err)
+	return refused && strings.Contains(refusal.Description, server.ErrMaxBytes.Error())
+}
