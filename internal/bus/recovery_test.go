@@ -173,7 +173,7 @@ func TestCredentialsInAURLServeBothEndsAndEnterNoError(t *testing.T) {
 	conn, err := dial(address)
 	require.NoError(t, err)
 	defer conn.Close()
-	require.NoError(t, publish(conn, namesOf(network, "alpha").order(domain.Stop), stopOrder("alpha", 1)))
+	require.NoError(t, publish(conn, r.fleet.inlet.to(namesOf(network, "alpha").order(domain.Stop)), stopOrder("alpha", 1)))
 	orders := r.obey(r.dial(HostConfig{URL: address, Network: network, Host: "alpha", Logger: r.config.Logger}))
 	assert.Equal(t, stopOrder("alpha", 1), next(t, orders))
 
