@@ -52,3 +52,9 @@ func TestForeignServersAreStoppedOnlyWhenAnOperatorSaysSo(t *testing.T) {
 	require.Len(t, stops, 1)
 	assert.Equal(t, stranger, stops[0].Instance)
 }
+
+func TestASweepRecordsOnlyWhatCouldBeAnInstancesID(t *testing.T) {
+	n := newScene(t)
+	do(n, ReportForeign{"host-a", []InstanceID{"a\x00b", "0123456789abcdef"}})
+	assert.Equal(t, []InstanceID{"0123456789abcdef"}, do(n, SweepHost{"host-a"}))
+}

@@ -138,13 +138,12 @@ func (s *step) sparedOrders(g *Group) (spared int) {
 }
 
 func (s *step) scaleIn(g *Group, plan Plan) {
-	switch {
-	case !g.Enabled:
-		delete(s.surpluses, g.ID)
-	case g.Scaling.Mode != "":
+	if g.Enabled && g.Scaling.Mode != "" {
 		s.retireIdle(g, plan.Drain)
 		return
-	case plan.Drain > 0:
+	}
+	delete(s.surpluses, g.ID)
+	if g.Enabled && plan.Drain > 0 {
 		plan.Drain -= s.sparedOrders(g)
 	}
 	for range plan.Drain {

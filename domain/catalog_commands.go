@@ -136,7 +136,7 @@ func (c Define) checkGroups(s *step, after pantry) (specs []GroupSpec, _ error) 
 		}
 		specs = append(specs, spec)
 	}
-	for _, g := range s.groups {
+	for g := range s.Groups() {
 		if c.changesPantry() && g.File == "" && !slices.ContainsFunc(specs, g.clashesWith) {
 			if _, err := after.cook(g.GroupSpec); err != nil {
 				return nil, err

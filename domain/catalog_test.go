@@ -167,3 +167,19 @@ func TestAGroupWithNothingToRunQueuesItsServersAndSaysSo(t *testing.T) {
 	assert.Equal(t, PhasePreparing, n.named("shop-1").Phase())
 	refused(n, n.changeOf(bare), Conflict, "needs a blueprint or an image")
 }
+
+func TestARefusalThatFitsSeveralGroupsAlwaysNamesTheFirst(t *testing.T) {
+	n := newScene(t)
+	world := PluginSpec{ID: "maps", Name: "Maps", Site: SiteModrinth, Location: "maps"}
+	chat := PluginSpec{ID: "chat", Name: "Chat", Site: SiteModrinth, Location: "chat"}
+	do(n, Define{Plugins: []Change[PluginSpec]{{Spec: world}, {Spec: chat}}})
+	for _, id := range []GroupID{"shop-a", "shop-b", "shop-c", "shop-d"} {
+		spec := plainOf(id, 0, 1, slots(0, 0))
+		spec.Recipe.Plugins = []PluginAssignment{{ID: "first", Plugin: world.ID}, {ID: "second", Plugin: chat.ID}}
+		n.define(spec)
+	}
+	chat.Name = world.Name
+	for range 32 {
+		refused(n, Define{Plugins: []Change[PluginSpec]{{n.Plugin(chat.ID).Edition, chat}}}, Conflict, "shop-a already has a plugin")
+	}
+}

@@ -8,9 +8,7 @@ import (
 
 const (
 	// ResultsLimit bounds a game's results, in bytes, so that their event fits in a message.
-	ResultsLimit = 512 << 10
-	// resultsDepthLimit leaves decoders, which bound nesting, room for the event around the results.
-	resultsDepthLimit = 100
+	ResultsLimit      = 512 << 10
 	cancelReasonLimit = 512
 )
 
@@ -161,30 +159,10 @@ func compactResults(results json.RawMessage) (json.RawMessage, error) {
 	if !utf8.Valid(results) || json.Compact(&compact, results) != nil {
 		return nil, refuse(Invalid, "results are not valid JSON in UTF-8")
 	}
-	if nesting(results) > resultsDepthLimit {
-		return nil, refuse(Invalid, "results are nested more than %d levels deep", resultsDepthLimit)
+	if nesting(results) > depthLimit {
+		return nil, refuse(Invalid, "results are nested more than %d levels deep", depthLimit)
 	}
 	return compact.Bytes(), nil
-}
-
-// nesting measures valid JSON.
-func nesting(text []byte) (deepest int) {
-	depth, quoted := 0, false
-	for n := 0; n < len(text); n++ {
-		switch c := text[n]; {
-		case c == '\\':
-			n++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '[' || c == '{':
-			depth++
-			deepest = max(deepest, depth)
-		case c == ']' || c == '}':
-			depth--
-		}
-	}
-	return deepest
 }
 
 // GameCancelled calls a session off and sends its players to hubs.

@@ -46,6 +46,9 @@ type pool struct {
 	behind           map[VariantID]int // active instances that are not of the serving release
 	canary           *Instance         // it counts as active, and as nothing else
 
+	// lingering holds, by ID, the draining instances that have no deadline.
+	lingering ranking[Instance]
+
 	// A scaling mode's demand, over the serving instances.
 	full        int // those that take no more players
 	extraPlaces int // what their places differ by from the group's maximum of players

@@ -51,7 +51,7 @@ func (s *step) keepPinging(i *Instance) {
 func (s *State) pinged(i *Instance) bool { return s.variants[i.Checksum].Ready == ReadyByPing }
 
 func (s *step) observePing(i *Instance, ping PingResult) {
-	w, players := s.watch(i), max(ping.Players, 0)
+	w, players := s.watch(i), min(max(ping.Players, 0), PlayersLimit) // a plugin may claim any number
 	w.pingFailed, w.pingEmpty = !ping.Answered, !ping.Answered || players == 0
 	w.seenEmpty = ping.Answered && players == 0
 	s.touch(refTo(KindInstance, i.ID))

@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -34,7 +35,8 @@ func (s *step) watchHostHealth(h *Host) {
 		s.clear(t)
 	case h.Health == HostRecovering:
 		s.raise(t, symptom{kind: HostRecoveryStuck, severity: Warning, patience: s.settings.HostRecoveryAfter, explain: func() (string, string) {
-			return "HOST_RECOVERING", fmt.Sprintf("The agent of host %s cannot list its servers, so the host gets no new ones. Check its runtime. %s", h.ID, h.Doubt)
+			return "HOST_RECOVERING", fmt.Sprintf("The agent of host %s cannot list its servers, so the host gets no new ones. Check its runtime. %s",
+				h.ID, cmp.Or(s.watchHost(h.ID).blind, h.Doubt))
 		}})
 	default:
 		severity := Warning

@@ -262,3 +262,14 @@ func TestAWrongClockIsNamedAndMovesNoDeadline(t *testing.T) {
 	assert.Equal(t, InstanceStarting, i.State)
 	assert.Equal(t, epoch.Add(90*Second), i.StartupDeadline)
 }
+
+func TestAHostThatCannotLookIsDescribedByItsLatestReason(t *testing.T) {
+	n := emptyScene(t)
+	agent := &sceneAgent{id: "host-a", offer: offerOf(1), blind: "Docker is down"}
+	n.agents[agent.id] = agent
+	n.pass(2 * Minute)
+	assert.Contains(t, n.activeIncident("host-health:host-a").Summary, "Docker is down")
+	agent.blind = "permission denied"
+	n.pass(Minute)
+	assert.Contains(t, n.activeIncident("host-health:host-a").Summary, "permission denied")
+}

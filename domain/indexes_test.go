@@ -104,7 +104,7 @@ func digestIndexes(s *State) digest {
 }
 
 func (d digest) addPool(group GroupID, p *pool) {
-	sum(d, "pool's counts", group, [...]int{p.active, p.draining, p.silent, p.marooned.len(), p.headcount, p.numbers.lowestFree()})
+	sum(d, "pool's counts", group, [...]int{p.active, p.draining, p.silent, p.players, p.full, p.extraPlaces, p.headcount, p.numbers.lowestFree()})
 	for id := range p.members {
 		sum(d, "members", group, id)
 	}
@@ -126,6 +126,7 @@ func (d digest) addPool(group GroupID, p *pool) {
 	}
 	for name, r := range map[string]*ranking[Instance]{
 		"ready": &p.ready, "idle": &p.idle, "booting": &p.booting, "renewals": &p.renewals, "displaced": &p.displaced, "outdated": &p.outdated,
+		"queued": &p.queued, "requested": &p.requested, "ordered": &p.ordered, "marooned": &p.marooned, "lingering": &p.lingering,
 	} {
 		sumRanking(d, name, group, r, func(i *Instance) InstanceID { return i.ID })
 	}

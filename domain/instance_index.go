@@ -52,6 +52,9 @@ func (s *State) indexInstance(i *Instance, sign sign) {
 	}
 	if i.State == InstanceDraining {
 		pool.draining += int(sign)
+		if i.DrainReason == DrainIdle {
+			pool.lingering.update(sign, 0, id, i)
+		}
 		return
 	}
 	if i.Soaking {

@@ -331,3 +331,26 @@ func TestAHostDrainReplacesNoServerThatTheGroupCanSpare(t *testing.T) {
 	do(n, DrainHost{"host-a"})
 	assert.Equal(t, []string{"duel-1 STOPPING"}, n.fleet())
 }
+
+func TestADeadTokenStaysDeadWhenItsServerTurnsUpAsAnOrphan(t *testing.T) {
+	n := newScene(t, lobby())
+	i := n.boot("lobby-1")
+	do(n, ForgetInstance{i.ID})
+	n.pass(RetentionWindow)
+	n.boot("lobby-1")
+	require.Nil(t, n.Instance(i.ID))
+	do(n, RecordOrphan{"host-a", Runtime{Instance: i.ID, State: RuntimeRunning, Group: "lobby"}})
+	assert.ErrorContains(t, n.CheckToken(i.ID), "has failed or stopped")
+}
+
+func TestAHeldServerDoesNotHoldUpTheRenewalOfOthers(t *testing.T) {
+	n := newScene(t, lobby())
+	held := n.boot("lobby-1")
+	n.pass(4 * Hour)
+	require.Equal(t, held.ID, n.named("lobby-2").Replaces)
+	do(n, AdjustInstance{Instance: held.ID, To: Adjustments{Held: true}})
+	second := n.boot("lobby-2")
+	n.pass(4 * Hour)
+	assert.Equal(t, second.ID, n.boot("lobby-3").Replaces)
+	assert.Equal(t, []string{"lobby-1 RUNNING", "lobby-2 STOPPING", "lobby-3 RUNNING"}, n.fleet())
+}

@@ -31,13 +31,13 @@ func (k KeepAlive) decide(s *step) (Strangers, error) {
 		k.Offer.JavaVersions = nil // as the log would give it back
 	}
 	w := s.watchHost(k.Host)
-	w.heardAt, w.startedAt = s.now, k.StartedAt
+	w.heardAt, w.startedAt, w.blind = s.now, k.StartedAt, cleanText(k.Blind, FailureDetailLimit)
 	if h := s.hosts[k.Host]; h == nil || !reflect.DeepEqual(h.Offer, k.Offer) {
 		s.emit(&HostOffered{k.Host, k.Offer})
 	}
 	h := s.hosts[k.Host]
 	if h.Health == HostOffline || h.Health == HostOnline && k.Blind != "" {
-		s.changeHost(h, &HostHealthChanged{h.ID, HostRecovering, cleanText(k.Blind, FailureDetailLimit)})
+		s.changeHost(h, &HostHealthChanged{h.ID, HostRecovering, w.blind})
 	}
 	s.observeDisk(h, k.Disk)
 	s.observeClock(h, k.Clock)
@@ -45,10 +45,10 @@ func (k KeepAlive) decide(s *step) (Strangers, error) {
 	if k.Blind != "" {
 		return nil, nil
 	}
-	s.watchHost(h.ID).sightedAt = s.now
+	w.sightedAt = s.now
 	strangers := s.compareInventory(h, k.Report)
 	if len(strangers) == 0 {
-		s.watchHost(h.ID).foreign = nil
+		w.foreign = nil
 		s.clearHostTroubles(h, topicForeign)
 	}
 	if h.Health == HostRecovering {

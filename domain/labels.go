@@ -69,6 +69,8 @@ func (p Properties) check() error {
 		return fmt.Errorf("the properties take %d bytes, and the limit is %d", len(p), PropertiesLimit)
 	case p[0] != '{' || !json.Valid([]byte(p)) || !utf8.ValidString(string(p)):
 		return errors.New("the properties must be a JSON object")
+	case nesting([]byte(p)) > depthLimit:
+		return fmt.Errorf("the properties are nested more than %d levels deep", depthLimit)
 	case strings.Contains(strings.ReplaceAll(string(p), `\\`, ""), `\u0000`):
 		return errors.New("the properties must not contain NUL")
 	}

@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"math"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -75,4 +76,26 @@ func BenchmarkScaleResults(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestPropertiesCannotBeNestedDeeperThanTheLogCouldReadBack(t *testing.T) {
+	nested := func(levels int) Properties {
+		return Properties(strings.Repeat(`{"a":`, levels) + "1" + strings.Repeat("}", levels))
+	}
+	n, spec := newScene(t), plainOf("shop", 0, 1, slots(0, 0))
+	for _, levels := range []int{9999, depthLimit + 1} { // the first passes a decoder in a request, but not in an event
+		spec.Properties = nested(levels)
+		refused(n, n.changeOf(spec), Invalid, "nested more than 100 levels deep")
+	}
+	spec.Properties = nested(depthLimit)
+	n.define(spec)
+}
+
+func TestAPingCannotClaimMorePlayersThanAServerMayHave(t *testing.T) {
+	n := newScene(t)
+	n.define(plainOf("shop", 1, 2, slots(0.8, 0)))
+	i := n.launch(n.named("shop-1"))
+	n.pings(i, Second, math.MaxInt)
+	assert.Equal(t, PlayersLimit, i.PlayerCount())
+	assert.Len(t, n.fleet(), 2, "the demand has not overflowed")
 }

@@ -38,6 +38,7 @@ type taskWatch struct {
 type hostWatch struct {
 	heardAt, startedAt, inspectedAt, sightedAt Time
 	foreign                                    []InstanceID
+	blind                                      string // why the last keep-alive had no inventory
 }
 
 // watch is what the owner has observed of one instance.

@@ -17,7 +17,7 @@ func (s *step) replaceOutdated(g *Group) {
 		s.cancelStart(replacement, "the drain of host "+string(old.Host)+" was called off")
 		return
 	}
-	if old != nil && old.State == InstanceRunning && !old.reserved() && replacement.routable() {
+	if old != nil && old.State == InstanceRunning && replacement.routable() {
 		s.drain(old, replacement.Reason.drainReason())
 		return
 	}
@@ -113,14 +113,16 @@ func (s *step) startReplacement(g *Group, old *Instance, reason StartReason, sur
 	}
 }
 
-// replacementUnderWay returns both halves for as long as both are active. A
-// rollout waits for no drain, so its replacement is over once it has booted.
+// replacementUnderWay returns both halves for as long as both are active. It is over once the
+// new one has booted if no drain is waited for: in a rollout, or while the old one is reserved.
 func (s *State) replacementUnderWay(g *Group) (old, replacement *Instance) {
-	if replacement = s.instances[g.Replacement]; replacement == nil || !replacement.State.Active() ||
-		replacement.Reason == StartForRollout && !replacement.booting() {
+	if replacement = s.instances[g.Replacement]; replacement == nil || !replacement.State.Active() {
 		return nil, nil
 	}
 	if old = s.instances[replacement.Replaces]; old == nil || !old.State.Active() {
+		return nil, nil
+	}
+	if !replacement.booting() && (replacement.Reason == StartForRollout || old.reserved()) {
 		return nil, nil
 	}
 	return old, replacement

@@ -7,9 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
 // Request says who sends a command.
@@ -116,28 +113,4 @@ const (
 
 func refuse(kind RefusalKind, format string, args ...any) error {
 	return &Refusal{kind, fmt.Sprintf(format, args...)}
-}
-
-// checkText keeps out of the log what PostgreSQL, a header or a terminal could not take as plain text.
-func checkText(field, text string, minLength, maxLength int) error {
-	switch length := utf8.RuneCountInString(text); {
-	case length < minLength || length > maxLength:
-		return refuse(Invalid, "%s must have %d to %d characters, not %d", field, minLength, maxLength, length)
-	case !utf8.ValidString(text):
-		return refuse(Invalid, "%s is not valid UTF-8", field)
-	case strings.ContainsFunc(text, unicode.IsControl):
-		return refuse(Invalid, "%s must not contain control characters such as NUL or a line break", field)
-	}
-	return nil
-}
-
-// cleanText is for reports that must not be refused for their prose.
-func cleanText(text string, byteLimit int) string {
-	text = strings.ToValidUTF8(text[:min(len(text), byteLimit)], "")
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
 }

@@ -164,10 +164,8 @@ func (s *step) idleVictim(g *Group) (victim *Instance) {
 
 // hastenIdleDrains gives a deadline to the servers that a player has kept from stopping, once a rollout needs their room.
 func (s *step) hastenIdleDrains(g *Group) {
-	for i := range byID(g.pool.members) {
-		if i.State == InstanceDraining && i.DrainReason == DrainIdle {
-			s.drain(i, DrainRollout)
-		}
+	for g.pool.lingering.len() > 0 {
+		s.drain(g.pool.lingering.first(), DrainRollout)
 	}
 }
 

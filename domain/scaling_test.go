@@ -1,6 +1,8 @@
 package domain
 
 import (
+	"math"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -181,4 +183,48 @@ func TestALonePlainServerMakesWayForAReleaseOnceItIsEmpty(t *testing.T) {
 	n.quit(i, 1)
 	n.remove(i)
 	assert.Equal(t, 2, n.named("shop-2").Revision)
+}
+
+func TestASurplusDoesNotOutlastItsScalingMode(t *testing.T) {
+	n := scaled(t, 2, 5, slots(0.8, 0))
+	n.edit(func(g *GroupSpec) { g.Capacity = CapacityOf(1, 5) })
+	n.edit(func(g *GroupSpec) { g.Scaling = Scaling{} })
+	n.pass(10 * Minute)
+	n.edit(func(g *GroupSpec) { g.Scaling = slots(0.8, 0) })
+	assert.Equal(t, InstanceRunning, n.named("shop-2").State)
+	n.pass(3 * Minute)
+	assert.Equal(t, InstanceStopping, n.named("shop-2").State)
+}
+
+func TestAJoinCostsTheSameInALargeGroupWhoseRolloutWaitsForRoom(t *testing.T) {
+	bytesPerJoin := func(servers int) uint64 {
+		n := emptyScene(t)
+		n.addHost("host-a", servers+1)
+		spec := groupOf("shop", Plain, CapacityOf(servers, servers))
+		spec.Scaling, spec.Routing = slots(0, 0), Routing{MaximumPlayers: 100}
+		n.configure(spec)
+		n.pass(Millisecond)
+		for i := range n.Instances() {
+			do(n, ServerReady{Instance: n.launch(i).ID})
+			n.join(i, i.Number)
+		}
+		n.release(2)
+		require.Equal(t, GroupMaximumReached, n.RolloutBlocker(n.Group("shop"), n.now).Cause)
+		i := n.named("shop-1")
+		return allocated(func() { n.join(i, 9999); n.quit(i, 9999) })
+	}
+	assert.Less(t, bytesPerJoin(300), bytesPerJoin(10)+1000)
+}
+
+// allocated takes the least of several runs, since some also grow a list.
+func allocated(action func()) uint64 {
+	least := uint64(math.MaxUint64)
+	for range 20 {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		action()
+		runtime.ReadMemStats(&after)
+		least = min(least, after.TotalAlloc-before.TotalAlloc)
+	}
+	return least
 }

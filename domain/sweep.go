@@ -12,7 +12,7 @@ func (c SweepHost) decide(s *step) ([]InstanceID, error) {
 	}
 	var swept []InstanceID
 	for _, id := range s.watchHost(c.Host).foreign {
-		if s.instances[id] == nil {
+		if s.instances[id] == nil && CheckGeneratedID(id) == nil {
 			s.emit(&OrphanFound{Instance: id, Host: c.Host})
 			swept = append(swept, id)
 		}
