@@ -2,9 +2,7 @@ package domain
 
 import (
 	"cmp"
-	"fmt"
 	"iter"
-	"slices"
 )
 
 // Callers choose these identifiers, in the form of [CheckConfigID].
@@ -15,6 +13,13 @@ type (
 	PluginID     string
 	AssignmentID string
 )
+
+// catalog is what recipes are made from. A command checks its changes on a copy.
+type catalog struct {
+	blueprints map[BlueprintID]*Blueprint
+	plugins    map[PluginID]*Plugin
+	templates  []Layer // by ID
+}
 
 // Edited is part of everything that is defined as a whole.
 type Edited struct {
@@ -42,10 +47,7 @@ type BlueprintSpec struct {
 }
 
 func (b BlueprintSpec) check() error {
-	if b.Configurator != "" && !slices.Contains(Configurators(), b.Configurator) {
-		return fmt.Errorf("its configurator must be one of %q, not %.80q", Configurators(), b.Configurator)
-	}
-	return cmp.Or(CheckConfigID(b.ID), checkText("its name", b.Name, 1, 100), checkText("its software's version", b.Build, 0, 100),
+	return cmp.Or(b.Configurator.check(), CheckConfigID(b.ID), checkText("its name", b.Name, 1, 100), checkText("its software's version", b.Build, 0, 100),
 		checkNames("workflow step", b.WorkflowSteps), b.Runtime.check(), b.Software.Check(), b.Software.CheckForwarding(b.Configurator), checkSize(b))
 }
 

@@ -26,7 +26,7 @@ type Define struct {
 }
 
 func (c Define) decide(s *step) (Done, error) {
-	after, err := c.checkPantry(s.State)
+	after, err := c.checkCatalog(s.State)
 	if err != nil {
 		return Done{}, err
 	}
@@ -47,18 +47,18 @@ func (c Define) decide(s *step) (Done, error) {
 	for _, spec := range specs {
 		s.configureRecipe(spec)
 	}
-	if c.changesPantry() {
+	if c.changesCatalog() {
 		s.reviseRecipes()
 	}
 	return Done{}, nil
 }
 
-func (c Define) changesPantry() bool { return len(c.Blueprints)+len(c.Plugins) > 0 }
+func (c Define) changesCatalog() bool { return len(c.Blueprints)+len(c.Plugins) > 0 }
 
-// checkPantry returns the blueprints and plugins as the command would leave them.
-func (c Define) checkPantry(s *State) (pantry, error) {
-	after := s.pantry
-	if c.changesPantry() {
+// checkCatalog returns the blueprints and plugins as the command would leave them.
+func (c Define) checkCatalog(s *State) (catalog, error) {
+	after := s.catalog
+	if c.changesCatalog() {
 		after.blueprints, after.plugins = maps.Clone(s.blueprints), maps.Clone(s.plugins)
 	}
 	for _, change := range c.Blueprints {
@@ -101,7 +101,7 @@ func checkBasis[ID ~string](noun string, id ID, basis, edition Position) error {
 }
 
 // checkGroups returns the specifications to configure.
-func (c Define) checkGroups(s *step, after pantry) (specs []GroupSpec, _ error) {
+func (c Define) checkGroups(s *step, after catalog) (specs []GroupSpec, _ error) {
 	for _, change := range c.Groups {
 		spec, known := change.Spec, &Group{}
 		if spec.ID == "" {
@@ -127,7 +127,7 @@ func (c Define) checkGroups(s *step, after pantry) (specs []GroupSpec, _ error) 
 		if slices.ContainsFunc(specs, spec.clashesWith) {
 			return nil, refuse(Invalid, "group %s is listed twice", spec.DisplayName())
 		}
-		variant, err := after.cook(spec)
+		variant, err := after.variantFor(spec)
 		if err != nil {
 			return nil, err
 		}
@@ -137,8 +137,8 @@ func (c Define) checkGroups(s *step, after pantry) (specs []GroupSpec, _ error) 
 		specs = append(specs, spec)
 	}
 	for g := range s.Groups() {
-		if c.changesPantry() && g.File == "" && !slices.ContainsFunc(specs, g.clashesWith) {
-			if _, err := after.cook(g.GroupSpec); err != nil {
+		if c.changesCatalog() && g.File == "" && !slices.ContainsFunc(specs, g.clashesWith) {
+			if _, err := after.variantFor(g.GroupSpec); err != nil {
 				return nil, err
 			}
 		}
@@ -183,17 +183,6 @@ func datedAssignments(assignments, before []PluginAssignment, now Time) []Plugin
 		}
 	}
 	return assignments
-}
-
-// GroupNamed finds a group by its name, in any case, or else by its ID. It returns nil for a deleted one.
-func (s *State) GroupNamed(name string) *Group {
-	for _, g := range s.groups {
-		if !g.Deleted && strings.EqualFold(g.DisplayName(), name) {
-			return g
-		}
-	}
-	g, _ := s.knownGroup(GroupID(name))
-	return g
 }
 
 // DeleteGroup deletes a group that has no file, or no longer has. Its servers drain, and a persistent one's world is kept.

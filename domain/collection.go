@@ -77,3 +77,26 @@ func (e *VariantsForgotten) apply(s *State) {
 	}
 	s.dropUnknownDownloads()
 }
+
+// forgetDeletedGroups scans the whole state, so it runs only with the collection of variants.
+func (s *step) forgetDeletedGroups() {
+	named := map[GroupID]bool{}
+	for _, i := range s.instances {
+		named[i.Group] = true
+	}
+	for _, session := range s.sessions {
+		named[session.Group] = true
+	}
+	for _, t := range s.tickets {
+		named[t.Group] = true
+	}
+	for _, incident := range s.incidents {
+		named[incident.Group] = true
+	}
+	for g := range byID(s.groups) {
+		if g.Deleted && !named[g.ID] && g.Home == "" { // or a new group of its ID would not find its world
+			s.emit(&GroupForgotten{g.ID})
+			delete(s.unmatchable, g.ID)
+		}
+	}
+}

@@ -131,14 +131,6 @@ func (s *step) admit(request Request) error {
 	return checkText("the request ID", string(request.ID), 0, requestIDLimit)
 }
 
-// CheckToken refuses the token of a server that has failed or stopped, even if it turns up again as an orphan.
-func (s *State) CheckToken(id InstanceID) error {
-	if i := s.instances[id]; i == nil || i.orphan() || i.State == InstanceStopped || i.Failure.Reason != "" {
-		return refuse(Forbidden, "this token belongs to instance %s, which has failed or stopped", id)
-	}
-	return nil
-}
-
 // Resume settles every entity, which books all deadlines after a takeover.
 type Resume struct{}
 

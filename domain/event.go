@@ -3,7 +3,6 @@ package domain
 import (
 	"maps"
 	"slices"
-	"strings"
 )
 
 // Event is one recorded decision.
@@ -90,70 +89,3 @@ func NewFact(eventType EventType) (Fact, bool) {
 
 // EventTypes lists every type of event, sorted.
 func EventTypes() []EventType { return slices.Sorted(maps.Keys(factMakers)) }
-
-// Actor says who caused an event.
-type Actor string
-
-// The actors that have no ID.
-const (
-	Spawner  Actor = "spawner" // the rules themselves
-	Operator Actor = "operator"
-	Files    Actor = "files"
-)
-
-const instanceActorPrefix = "instance:"
-
-// InstanceActor is a server that presented its token.
-func InstanceActor(id InstanceID) Actor { return instanceActorPrefix + Actor(id) }
-
-// HostActor is a host's agent.
-func HostActor(id HostID) Actor { return "host:" + Actor(id) }
-
-// Instance returns the server that the actor is, if it is one.
-func (a Actor) Instance() (InstanceID, bool) {
-	id, ok := strings.CutPrefix(string(a), instanceActorPrefix)
-	return InstanceID(id), ok
-}
-
-// Kind is a kind of entity.
-type Kind string
-
-// The kinds of entity.
-const (
-	KindGroup    Kind = "group"
-	KindHost     Kind = "host"
-	KindInstance Kind = "instance"
-	KindSession  Kind = "session"
-	KindTicket   Kind = "ticket"
-	KindTransfer Kind = "transfer"
-	KindIncident Kind = "incident"
-	KindPlayer   Kind = "player"
-
-	// kindRoster has the timer of an instance's presence, apart from the
-	// instance's own, so that a join does not pay for a look at every player.
-	kindRoster Kind = "roster"
-	// kindTask has the timer of a controller's task that is failing.
-	kindTask Kind = "task"
-)
-
-// Noun is what people call an entity of the kind.
-func (k Kind) Noun() string {
-	switch k {
-	case KindInstance:
-		return "server"
-	case KindSession:
-		return "match"
-	default:
-		return string(k)
-	}
-}
-
-// Ref names an entity of any kind.
-type Ref struct {
-	Kind Kind
-	ID   string
-}
-
-func (r Ref) String() string { return string(r.Kind) + ":" + r.ID }
-
-func refTo[ID ~string](kind Kind, id ID) Ref { return Ref{kind, string(id)} }

@@ -65,7 +65,7 @@ func (c ServerReady) decide(s *step) (Done, error) {
 	if err != nil {
 		return Done{}, err
 	}
-	if i.Host == "" || !i.State.beforeReady() && i.State != InstanceRunning {
+	if !i.State.beforeReady() && i.State != InstanceRunning {
 		return Done{}, refuse(Conflict, "instance %s is %s, so it cannot become ready", i.ID, i.State)
 	}
 	s.hear(i)

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"maps"
 	"math/bits"
+	"strings"
 )
 
 // Group is a [GroupSpec] with what has happened to it.
@@ -163,4 +164,22 @@ func (n *numbers) lowestFree() int {
 		}
 	}
 	return 64*len(*n) + 1
+}
+
+func (s *State) knownGroup(id GroupID) (*Group, error) {
+	if g := s.groups[id]; g != nil && !g.Deleted {
+		return g, nil
+	}
+	return nil, refuse(NotFound, "no group has the ID %.80q", id)
+}
+
+// GroupNamed finds a group by its name, in any case, or else by its ID. It returns nil for a deleted one.
+func (s *State) GroupNamed(name string) *Group {
+	for _, g := range s.groups {
+		if !g.Deleted && strings.EqualFold(g.DisplayName(), name) {
+			return g
+		}
+	}
+	g, _ := s.knownGroup(GroupID(name))
+	return g
 }

@@ -2,6 +2,7 @@ package domain
 
 import (
 	"cmp"
+	"iter"
 	"math"
 )
 
@@ -75,6 +76,9 @@ func (h *Host) Reserved() Resources { return h.reserved }
 
 // InstanceCount counts every instance that may still occupy the host.
 func (h *Host) InstanceCount() int { return len(h.instances) }
+
+// Instances yields every instance that may still occupy the host, by ID.
+func (h *Host) Instances() iter.Seq[*Instance] { return byID(h.instances) }
 
 func (h *Host) takesWork() bool { return h.Health == HostOnline && h.Admin == HostActive }
 

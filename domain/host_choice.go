@@ -3,6 +3,7 @@ package domain
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"math"
 )
 
@@ -68,7 +69,7 @@ type startWish struct {
 }
 
 // eligibleHosts yields the hosts that take work and that a start may use, least loaded first, with their ranks.
-func (s *State) eligibleHosts(g *Group, wish startWish) func(func(*Host, int) bool) {
+func (s *State) eligibleHosts(g *Group, wish startWish) iter.Seq2[*Host, int] {
 	only := cmp.Or(g.PinnedHost(), wish.host)
 	return func(yield func(*Host, int) bool) {
 		for h := range s.placeable.all {
@@ -102,8 +103,7 @@ func (s *State) place(g *Group, wish startWish, need Resources, suspect HostID) 
 
 // fits takes zero for the public port of a server that is no proxy.
 func (h *Host) fits(need Resources, publicPort uint16) bool {
-	free := h.free()
-	return free.CPU >= need.CPU && free.Memory >= need.Memory && len(h.instances) < h.Offer.Ports && h.proxies[publicPort] == nil
+	return h.free().covers(need) && len(h.instances) < h.Offer.Ports && h.proxies[publicPort] == nil
 }
 
 func (s *State) describeShortage(g *Group, wish startWish, need Resources) Blocker {

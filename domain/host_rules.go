@@ -98,3 +98,14 @@ func (s *State) knownHost(id HostID) (*Host, error) {
 	}
 	return nil, refuse(NotFound, "no host has the ID %.80q", id)
 }
+
+// CheckIdle refuses while a server may be running that nobody would stop if the network were gone.
+func (s *State) CheckIdle() error {
+	for h := range s.Hosts() {
+		if h.InstanceCount() > 0 && h.Health != HostOffline {
+			return refuse(Conflict, "host %s still runs %d of the network's servers: drain it, or apply a directory without groups, and wait until they have stopped",
+				h.ID, h.InstanceCount())
+		}
+	}
+	return nil
+}

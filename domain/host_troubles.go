@@ -3,7 +3,6 @@ package domain
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 )
 
@@ -118,31 +117,4 @@ func (s *step) observeClock(h *Host, clock Time) {
 		return "CLOCK_SKEW", fmt.Sprintf("The clock of host %s is about %s %s the controller's. Deadlines do not depend on it, but the times in its logs do. Synchronise it.",
 			h.ID, skew.Abs().Round(10*time.Second), direction)
 	}})
-}
-
-// ReportForeign names those of a keep-alive's [Strangers] whose mark this log
-// lacks. They are left running. A keep-alive without strangers ends the incident.
-type ReportForeign struct {
-	Host      HostID
-	Instances []InstanceID
-}
-
-func (ReportForeign) isObservation() {}
-
-func (c ReportForeign) decide(s *step) (Done, error) {
-	h, err := s.knownHost(c.Host)
-	if err != nil {
-		return Done{}, err
-	}
-	s.watchHost(h.ID).foreign = c.Instances
-	t := hostTrouble(topicForeign, h)
-	if len(c.Instances) == 0 || h.Health == HostOffline {
-		s.clear(t)
-		return Done{}, nil
-	}
-	s.raise(t, symptom{kind: ForeignRuntimes, severity: Critical, occurrences: len(c.Instances), explain: func() (string, string) {
-		return "UNKNOWN_LOG_MARK", fmt.Sprintf("Host %s has servers that this event log never ordered, such as %.32q: the database may be empty, wrong or restored. "+
-			"They are left alone, and hold no reservation. Use the right database, or stop them with `spawner host sweep %[1]s`.", h.ID, slices.Min(c.Instances))
-	}})
-	return Done{}, nil
 }

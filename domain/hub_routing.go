@@ -81,9 +81,7 @@ func (s *State) hubsFor(source *Instance) *ranking[Instance] {
 	return &s.hubs
 }
 
-func (s *State) room(hub *Instance) int {
-	return s.Places(hub) - hub.load()
-}
+func (s *State) room(hub *Instance) int { return s.Places(hub) - hub.load() }
 
 type hubShare struct {
 	hub     *Instance

@@ -44,8 +44,7 @@ func IncidentKinds() []IncidentKind {
 	return []IncidentKind{
 		CapacityBlocked, InstanceFailureLoop, HostUnavailable, HostRecoveryStuck, HostMaintenanceBlocked, HostDiskLow,
 		HostClockSkew, ForeignRuntimes, TransferFailureLoop, CommandFailureLoop, ControlLoopFailure, RolloutFailed, RolloutBlocked,
-		DownloadFailed,
-		WorldUnsaved,
+		DownloadFailed, WorldUnsaved,
 	}
 }
 

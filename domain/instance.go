@@ -213,7 +213,7 @@ func (p *PlayerSet) UnmarshalJSON(data []byte) error {
 	err := json.Unmarshal(data, &players)
 	*p = make(PlayerSet, len(players))
 	for _, player := range players {
-		(*p)[player] = struct{}{}
+		p.add(player)
 	}
 	return err
 }

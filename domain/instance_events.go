@@ -33,6 +33,7 @@ const (
 	DrainRollout          DrainReason = "ROLLOUT"
 	DrainIdle             DrainReason = "IDLE" // it has no deadline, and moves nobody
 	DrainMoved            DrainReason = "HOST_CHANGED"
+	DrainOrdered          DrainReason = "OPERATOR"
 )
 
 // StopReason says why an instance is stopped now.

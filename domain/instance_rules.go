@@ -122,16 +122,6 @@ func (s *step) settleDraining(i *Instance) {
 	s.watchHealth(i)
 }
 
-// every reports whether the interval has passed since the last time that it said so.
-func (s *step) every(interval Duration, last *Time) bool {
-	passed := last.Add(interval) <= s.now
-	if passed {
-		*last = s.now
-	}
-	s.wakeAt(last.Add(interval))
-	return passed
-}
-
 func (s *step) fail(i *Instance, failure Failure) {
 	faulted := &InstanceFaulted{Instance: i.ID, Failure: failure}
 	if failure.Reason == HostLost && !i.booting() {

@@ -1,8 +1,5 @@
 package domain
 
-// DrainOrdered is the reason of a drain that an operator asked for.
-const DrainOrdered DrainReason = "OPERATOR"
-
 // StopInstance is an operator's order to end one server. Its players are moved to hubs
 // first, and its group starts another if it needs one.
 type StopInstance struct {

@@ -16,11 +16,6 @@ const (
 	javaVersionsLimit = 64
 )
 
-// Strangers are runtimes that the state does not know. Those whose mark is in
-// this log become orphans through [RecordOrphan]; the others are not ours to
-// stop, and go into a [ReportForeign].
-type Strangers []Runtime
-
 func (KeepAlive) isObservation() {}
 
 func (k KeepAlive) decide(s *step) (Strangers, error) {
@@ -185,43 +180,4 @@ func checkEndpoint(endpoint string) error {
 		return refuse(Invalid, "endpoint %.80q is not of the form host:port", endpoint)
 	}
 	return checkText("endpoint", endpoint, 1, 300)
-}
-
-// RecordOrphan records a runtime that this log once ordered and no longer wants, and stops it.
-type RecordOrphan struct {
-	Host    HostID
-	Runtime Runtime
-}
-
-func (c RecordOrphan) decide(s *step) (Done, error) {
-	if err := CheckGeneratedID(c.Runtime.Instance); err != nil {
-		return Done{}, refuse(Invalid, "orphan: %v", err)
-	}
-	if _, err := s.knownHost(c.Host); err != nil {
-		return Done{}, err
-	}
-	if s.instances[c.Runtime.Instance] == nil {
-		found := &OrphanFound{Instance: c.Runtime.Instance, Host: c.Host}
-		if s.groups[c.Runtime.Group] != nil {
-			found.Group = c.Runtime.Group
-		}
-		s.emit(found)
-	}
-	return Done{}, nil
-}
-
-// Launch asks whether a host may have an instance's credentials, and which secrets are among them.
-type Launch struct {
-	Host     HostID
-	Instance InstanceID
-}
-
-func (Launch) isObservation() {}
-
-func (c Launch) decide(s *step) ([]SecretName, error) {
-	i := s.instances[c.Instance]
-	if i == nil || i.Host != c.Host || !i.State.Active() {
-		return nil, refuse(Forbidden, "instance %.80q is not wanted on host %s", c.Instance, c.Host)
-	}
-	return s.variants[i.Checksum].Secrets(), nil
 }

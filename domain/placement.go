@@ -5,30 +5,6 @@ import (
 	"fmt"
 )
 
-// Blocker says what keeps something from happening. The zero value is none.
-type Blocker struct {
-	Cause   BlockerCause `json:"cause"`
-	Message string       `json:"message"`
-}
-
-// BlockerCause classifies a [Blocker].
-type BlockerCause string
-
-// What keeps a group from starting a server.
-const (
-	GroupDisabled         BlockerCause = "GROUP_DISABLED"
-	GroupMaximumReached   BlockerCause = "GROUP_MAXIMUM_REACHED"
-	VariantsFailing       BlockerCause = "VARIANTS_FAILING"
-	DownloadMissing       BlockerCause = "DOWNLOAD_MISSING"
-	NoOnlineHost          BlockerCause = "NO_ONLINE_HOST"
-	InsufficientCPU       BlockerCause = "INSUFFICIENT_CPU"
-	InsufficientMemory    BlockerCause = "INSUFFICIENT_MEMORY"
-	InsufficientResources BlockerCause = "INSUFFICIENT_RESOURCES"
-	NothingToRun          BlockerCause = "NOTHING_TO_RUN"
-	PredecessorAlive      BlockerCause = "PREDECESSOR_ALIVE"
-	PublicPortTaken       BlockerCause = "PUBLIC_PORT_TAKEN"
-)
-
 // startOption is a variant that a group could start now, and where.
 type startOption struct {
 	choice VariantChoice
@@ -92,9 +68,9 @@ func (s *State) StartBlocker(g *Group, now Time) Blocker {
 func (s *State) blockerAmong(choices []VariantChoice, g *Group, now Time, wish startWish) Blocker {
 	switch _, cause := s.startOptions(choices, g, now, wish); cause {
 	case GroupDisabled:
-		return Blocker{cause, fmt.Sprintf("group %s is disabled", g.ID)}
+		return Blocker{cause, g.describeDisabled()}
 	case GroupMaximumReached:
-		return Blocker{cause, fmt.Sprintf("group %s is at its maximum of %d instances", g.ID, g.Capacity.MaximumInstances)}
+		return Blocker{cause, g.describeMaximum()}
 	case NothingToRun:
 		return Blocker{cause, fmt.Sprintf("group %s has neither a blueprint nor an image to run", g.ID)}
 	case PredecessorAlive:
@@ -108,6 +84,12 @@ func (s *State) blockerAmong(choices []VariantChoice, g *Group, now Time, wish s
 	default:
 		return Blocker{}
 	}
+}
+
+func (g *Group) describeDisabled() string { return fmt.Sprintf("group %s is disabled", g.ID) }
+
+func (g *Group) describeMaximum() string {
+	return fmt.Sprintf("group %s is at its maximum of %d instances", g.ID, g.Capacity.MaximumInstances)
 }
 
 func (g *Group) describeFailingVariant(choices []VariantChoice) string {

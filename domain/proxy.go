@@ -36,17 +36,6 @@ func (g GroupSpec) checkPublicEndpoint() error {
 // proxy goes by its content, since a stopped instance may outlast its group's type.
 func (i *Instance) proxy() bool { return i.Public.Port != 0 }
 
-// CheckProxyToken is [State.CheckToken] for the routes that only proxies may call.
-func (s *State) CheckProxyToken(id InstanceID) error {
-	if err := s.CheckToken(id); err != nil {
-		return err
-	}
-	if !s.instances[id].proxy() {
-		return refuse(Forbidden, "a game server's token opens only its own routes and the queue")
-	}
-	return nil
-}
-
 // hosting is [step.reporting] for what only a player's own server can know.
 func (s *step) hosting(id InstanceID) (*Instance, error) {
 	i, err := s.reporting(id)

@@ -1,21 +1,9 @@
 package domain
 
 import (
-	"iter"
-	"slices"
 	"sort"
 
 	"github.com/tidwall/btree"
-)
-
-// sign tells an index function whether to enter an entity or to take it out.
-// An edit is: take out, change, enter. One function so serves both directions,
-// and a restored snapshot too.
-type sign int
-
-const (
-	enter   sign = 1
-	takeOut sign = -1
 )
 
 // ranking is a set ordered by a number, then by ID. Its zero value is empty.
@@ -86,40 +74,4 @@ func (r *ranking[T]) countBelow(rank int64) int {
 		item, _ := r.tree.GetAt(index)
 		return item.rank >= rank
 	})
-}
-
-func setMember[K comparable, V any](set map[K]V, sign sign, key K, value V) {
-	if sign == enter {
-		set[key] = value
-	} else {
-		delete(set, key)
-	}
-}
-
-// setListed keeps a short list for each key, and no key without one.
-func setListed[K, V comparable](lists map[K][]V, sign sign, key K, value V) {
-	list := lists[key]
-	if sign == enter {
-		lists[key] = append(list, value)
-	} else if list = slices.DeleteFunc(list, func(v V) bool { return v == value }); len(list) > 0 {
-		lists[key] = list
-	} else {
-		delete(lists, key)
-	}
-}
-
-// byID yields a map's values in a fixed order, so that map order decides nothing.
-func byID[K ~string, V any](entities map[K]V) iter.Seq[V] {
-	return func(yield func(V) bool) {
-		ids := make([]K, 0, len(entities))
-		for id := range entities {
-			ids = append(ids, id)
-		}
-		slices.Sort(ids)
-		for _, id := range ids {
-			if value, ok := entities[id]; ok && !yield(value) {
-				return
-			}
-		}
-	}
 }

@@ -54,20 +54,13 @@ func (r Recipe) check() error {
 	return checkText("its image", r.Image, 0, 512)
 }
 
-// pantry is what recipes are made from. A command checks its changes on a copy.
-type pantry struct {
-	blueprints map[BlueprintID]*Blueprint
-	plugins    map[PluginID]*Plugin
-	templates  []Layer // by ID
-}
-
-// cook returns a group's variant without its revision and checksum, or nil if the recipe names nothing to run.
-func (p pantry) cook(g GroupSpec) (*Variant, error) {
+// variantFor returns a group's variant without its revision and checksum, or nil if the recipe names nothing to run.
+func (c catalog) variantFor(g GroupSpec) (*Variant, error) {
 	r := g.Recipe
 	v := &Variant{ID: VariantID(g.ID), Image: r.Image, Resources: r.Resources, DataDirectory: DefaultDataDirectory, Ready: ReadyByPing}
 	var software Software
 	if r.Blueprint != "" {
-		b := p.blueprints[r.Blueprint]
+		b := c.blueprints[r.Blueprint]
 		if b == nil {
 			return nil, refuse(NotFound, "no blueprint has the ID %.80q", r.Blueprint)
 		}
@@ -76,7 +69,7 @@ func (p pantry) cook(g GroupSpec) (*Variant, error) {
 	}
 	var names []string
 	for _, assignment := range r.Plugins {
-		plugin := p.plugins[assignment.Plugin]
+		plugin := c.plugins[assignment.Plugin]
 		if plugin == nil {
 			return nil, refuse(NotFound, "no plugin has the ID %.80q", assignment.Plugin)
 		}
@@ -90,7 +83,7 @@ func (p pantry) cook(g GroupSpec) (*Variant, error) {
 	if v.Image == "" {
 		return nil, nil
 	}
-	v.Layers = p.templatesFor(g, software)
+	v.Layers = c.templatesFor(g, software)
 	if err := checkSize(*v); err != nil {
 		return nil, refuse(Invalid, "what %s runs: %v", g.DisplayName(), err)
 	}
@@ -98,7 +91,7 @@ func (p pantry) cook(g GroupSpec) (*Variant, error) {
 }
 
 // templatesFor goes from the general to the particular, so that the latter's files win.
-func (p pantry) templatesFor(g GroupSpec, software Software) []Layer {
+func (c catalog) templatesFor(g GroupSpec, software Software) []Layer {
 	names := []string{"every", "every-server", "every-" + slug(software.Name)}
 	if g.IsProxy() {
 		names[1] = "every-proxy"
@@ -108,9 +101,9 @@ func (p pantry) templatesFor(g GroupSpec, software Software) []Layer {
 	}
 	layers := []Layer{}
 	for _, name := range append(names, string(g.ID)) {
-		n, found := slices.BinarySearchFunc(p.templates, LayerID(name), func(l Layer, id LayerID) int { return cmp.Compare(l.ID, id) })
-		if found && !slices.Contains(layers, p.templates[n]) {
-			layers = append(layers, p.templates[n])
+		n, found := slices.BinarySearchFunc(c.templates, LayerID(name), func(l Layer, id LayerID) int { return cmp.Compare(l.ID, id) })
+		if found && !slices.Contains(layers, c.templates[n]) {
+			layers = append(layers, c.templates[n])
 		}
 	}
 	return layers
@@ -127,7 +120,7 @@ func (v *Variant) seal(revision int) {
 // configureRecipe takes a group whose recipe has been checked. Other content is the next revision.
 func (s *step) configureRecipe(spec GroupSpec) {
 	spec.Variants = []VariantChoice{}
-	if v, _ := s.cook(spec); v != nil {
+	if v, _ := s.variantFor(spec); v != nil {
 		v.seal(1)
 		if g := s.groups[spec.ID]; g != nil && len(g.Variants) > 0 {
 			last := s.variants[g.Variants[0].Checksum]

@@ -92,9 +92,7 @@ func (s *step) standsInTheWay(i *Instance, wanted []VariantChoice, cause Blocker
 	}
 	everyPortTaken := s.describeShortage(g, startWish{}, Resources{}).Cause == PublicPortTaken
 	return everyPortTaken && slices.ContainsFunc(wanted, func(choice VariantChoice) bool {
-		need := s.variants[choice.Checksum].Resources
-		free := s.hosts[i.Host].free()
-		return s.mayStart(g, choice, s.now) && need.CPU <= free.CPU+i.Resources.CPU && need.Memory <= free.Memory+i.Resources.Memory
+		return s.mayStart(g, choice, s.now) && s.hosts[i.Host].free().plus(i.Resources).covers(s.variants[choice.Checksum].Resources)
 	})
 }
 

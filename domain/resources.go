@@ -37,3 +37,9 @@ type Resources struct {
 	CPU    Millicores `json:"cpuMillicores"`
 	Memory Bytes      `json:"memoryBytes"`
 }
+
+func (r Resources) plus(other Resources) Resources {
+	return Resources{r.CPU + other.CPU, r.Memory + other.Memory}
+}
+
+func (r Resources) covers(need Resources) bool { return r.CPU >= need.CPU && r.Memory >= need.Memory }

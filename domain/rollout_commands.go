@@ -13,13 +13,6 @@ func (s *step) steer(g *Group, applies func(VariantChoice, Rollout) bool, order 
 	return steered
 }
 
-func (s *State) knownGroup(id GroupID) (*Group, error) {
-	if g := s.groups[id]; g != nil && !g.Deleted {
-		return g, nil
-	}
-	return nil, refuse(NotFound, "no group has the ID %.80q", id)
-}
-
 func (g *Group) anyRollout(is func(RolloutState) bool) bool {
 	return slices.ContainsFunc(g.Variants, func(choice VariantChoice) bool {
 		r := g.Rollouts[choice.ID]
@@ -139,7 +132,7 @@ func (c RestartGroup) decide(s *step) (Done, error) {
 	case err != nil:
 		return Done{}, err
 	case !g.Enabled:
-		return Done{}, refuse(Conflict, "group %s is disabled", g.ID)
+		return Done{}, refuse(Conflict, "%s", g.describeDisabled())
 	case g.Type == Persistent:
 		return Done{}, refuse(Conflict, "%s is a persistent server, which cannot run beside its replacement: stop it, and it starts again", g.ID)
 	case slices.ContainsFunc(g.Variants, func(choice VariantChoice) bool { return choice.Enabled && s.RolloutOf(g, choice).State.UnderWay() }):

@@ -95,28 +95,6 @@ func (w Software) isProxy() bool {
 	return slices.Contains([]string{"velocity", "bungeecord", "waterfall"}, strings.ToLower(w.Name))
 }
 
-// UsualConfigurator leaves a server to authenticate its own players unless it can ask for a proxy's proof.
-func (w Software) UsualConfigurator() Configurator {
-	switch {
-	case strings.EqualFold(w.Name, "velocity"):
-		return VelocityProxy
-	case w.isProxy():
-		return BungeeCordProxy
-	case w.Name != "" && w.CheckForwarding(PaperBehindVelocity) == nil:
-		return PaperBehindVelocity
-	default:
-		return StandaloneServer
-	}
-}
-
-// CheckForwarding is [Variant.CheckForwarding] for software that is named.
-func (w Software) CheckForwarding(c Configurator) error {
-	if c != PaperBehindVelocity {
-		return nil
-	}
-	return checkPaper(cmp.Or(w.Name, "custom"), w.GameVersion)
-}
-
 // CheckLocation refuses what a site could not be asked for.
 func CheckLocation(site Site, location string) error {
 	switch site {

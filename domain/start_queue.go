@@ -1,9 +1,6 @@
 package domain
 
-import (
-	"fmt"
-	"slices"
-)
+import "slices"
 
 // A queued instance has no host and no content yet: it gets both once its group can start a server.
 
@@ -80,9 +77,9 @@ func (c StartInstance) decide(s *step) (InstanceID, error) {
 	case g.Type == Persistent:
 		return "", refuse(Conflict, "%s is a persistent server, which runs whenever it is enabled", g.ID)
 	case !g.Enabled:
-		obstacle = fmt.Sprintf("group %s is disabled", g.ID)
+		obstacle = g.describeDisabled()
 	case g.room() <= 0:
-		obstacle = fmt.Sprintf("group %s is at its maximum of %d instances", g.ID, g.Capacity.MaximumInstances)
+		obstacle = g.describeMaximum()
 	default:
 		i := s.create(g, Origin{Reason: StartByOperator, WantedHost: c.Host})
 		if c.Properties != "" {
@@ -99,57 +96,8 @@ func (c StartInstance) decide(s *step) (InstanceID, error) {
 
 func (StartInstance) repeat(_ *step, receipt Receipt) InstanceID { return receipt.Instance }
 
-// RefusedStart is an operator's start that its group could not take.
-type RefusedStart struct {
-	// ID is that which the instance would have had.
-	ID     InstanceID `json:"id"`
-	At     Time       `json:"at"`
-	Reason string     `json:"reason"`
-}
-
-const (
-	refusedStartsLimit   = 100
-	refusedStartLifetime = Hour
-)
-
-// RefusedStarts lists those of the last hour, oldest first.
-func (g *Group) RefusedStarts(now Time) []RefusedStart {
-	return slices.DeleteFunc(slices.Clone(g.Refused), func(r RefusedStart) bool { return r.At.Add(refusedStartLifetime) <= now })
-}
-
 // RequestedStarts lists the queued instances that operators asked for, oldest first.
 func (g *Group) RequestedStarts() []*Instance { return slices.Collect(g.pool.requested.all) }
-
-// StartRefused adds to a group's refused starts.
-type StartRefused struct {
-	Group  GroupID    `json:"groupId"`
-	Start  InstanceID `json:"startId"`
-	Reason string     `json:"reason"`
-}
-
-// Type implements [Fact].
-func (*StartRefused) Type() EventType { return "group.start_refused" }
-
-func (e *StartRefused) apply(s *State) {
-	g := existing(s.groups, e.Group)
-	refused := append(g.RefusedStarts(s.time), RefusedStart{e.Start, s.time, e.Reason})
-	g.Refused = refused[max(0, len(refused)-refusedStartsLimit):]
-	note(s, &s.changes.Groups, g)
-}
-
-// RefusedStartsCleared empties a group's refused starts.
-type RefusedStartsCleared struct {
-	Group GroupID `json:"groupId"`
-}
-
-// Type implements [Fact].
-func (*RefusedStartsCleared) Type() EventType { return "group.refused_starts_cleared" }
-
-func (e *RefusedStartsCleared) apply(s *State) {
-	g := existing(s.groups, e.Group)
-	g.Refused = nil
-	note(s, &s.changes.Groups, g)
-}
 
 // ClearStarts calls off the starts that operators asked of a group and that still wait, and forgets the refused ones.
 type ClearStarts struct {

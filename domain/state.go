@@ -25,7 +25,7 @@ type State struct {
 	transfers map[TransferID]*Transfer          // pending ones only
 	incidents map[IncidentFingerprint]*Incident // unresolved ones only
 	receipts  receipts
-	pantry
+	catalog
 
 	// The rest is derived, and rebuilt from a snapshot.
 	holders     map[PlayerID]*Ticket            // the one ticket that claims a player
@@ -60,7 +60,7 @@ func NewState() *State {
 		transfers:        map[TransferID]*Transfer{},
 		incidents:        map[IncidentFingerprint]*Incident{},
 		receipts:         receipts{byFingerprint: map[Fingerprint]Receipt{}},
-		pantry:           pantry{blueprints: map[BlueprintID]*Blueprint{}, plugins: map[PluginID]*Plugin{}},
+		catalog:          catalog{blueprints: map[BlueprintID]*Blueprint{}, plugins: map[PluginID]*Plugin{}},
 		holders:          map[PlayerID]*Ticket{},
 		moving:           map[PlayerID]*Transfer{},
 		whereabouts:      map[PlayerID][]*Instance{},
@@ -169,6 +169,12 @@ func (s *State) Ticket(id TicketID) *Ticket { return s.tickets[id] }
 
 // TicketOf returns the ticket that claims the player now, or nil.
 func (s *State) TicketOf(player PlayerID) *Ticket { return s.holders[player] }
+
+// Whereabouts lists the servers that a player is on: usually one, and two during a move.
+func (s *State) Whereabouts(player PlayerID) []*Instance { return s.whereabouts[player] }
+
+// TransferOf returns the transfer that awaits a player, or nil.
+func (s *State) TransferOf(player PlayerID) *Transfer { return s.moving[player] }
 
 // Groups yields every group that is not deleted, by ID.
 func (s *State) Groups() iter.Seq[*Group] {

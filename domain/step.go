@@ -174,6 +174,16 @@ func (s *step) reached(at Time) bool {
 	return at <= s.now
 }
 
+// every reports whether the interval has passed since the last time that it said so.
+func (s *step) every(interval Duration, last *Time) bool {
+	passed := last.Add(interval) <= s.now
+	if passed {
+		*last = s.now
+	}
+	s.wakeAt(last.Add(interval))
+	return passed
+}
+
 // wakeAt has the entity being settled looked at again, by then at the latest.
 func (s *step) wakeAt(at Time) {
 	if s.wake == 0 || at < s.wake {

@@ -1,6 +1,10 @@
 package domain
 
-import "spawner/domain/teams"
+import (
+	"slices"
+
+	"spawner/domain/teams"
+)
 
 // TicketState says where a party's attempt to play stands.
 type TicketState string
@@ -213,4 +217,18 @@ func (e *TicketClosed) apply(s *State) {
 			session.Revision++
 		})
 	}
+}
+
+// Queue lists up to so many of a group's queued tickets, first in line first.
+func (g *Group) Queue(limit int) (tickets []*Ticket) {
+	for size := range g.queue.bySize {
+		before := len(tickets)
+		for t := range g.queue.bySize[size].all {
+			if tickets = append(tickets, t); len(tickets)-before >= limit {
+				break
+			}
+		}
+	}
+	slices.SortFunc(tickets, byPlace)
+	return tickets[:min(limit, len(tickets))]
 }

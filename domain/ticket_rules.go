@@ -35,7 +35,7 @@ func (c Enqueue) decide(s *step) (Entry, error) {
 	case g == nil:
 		return Entry{}, refuse(Conflict, "no group has the ID %.80q", c.Group)
 	case !g.Enabled:
-		return Entry{}, refuse(Conflict, "group %s is disabled", g.ID)
+		return Entry{}, refuse(Conflict, "%s", g.describeDisabled())
 	case g.Type != Minigame:
 		return Entry{}, refuse(Conflict, "group %s is a %s, and only a minigame has a queue", g.ID, g.Type)
 	case len(c.Players) > g.Matchmaking.LargestParty():
@@ -80,7 +80,7 @@ func checkPlayers(field string, players []PlayerID) error {
 		if distinct.Has(player) {
 			return refuse(Invalid, "%s lists %s twice", field, player)
 		}
-		distinct[player] = struct{}{}
+		distinct.add(player)
 	}
 	return nil
 }

@@ -1,21 +1,5 @@
 package domain
 
-import (
-	"fmt"
-
-	"spawner/domain/teams"
-)
-
-// What a ticket waits for, besides a server that cannot be started.
-const (
-	AwaitingPlayers  BlockerCause = "MORE_PLAYERS"
-	AwaitingParties  BlockerCause = "COMPATIBLE_PARTIES"
-	AwaitingTurn     BlockerCause = "TURN"
-	AwaitingBoot     BlockerCause = "SERVER_STARTING"
-	AwaitingArrivals BlockerCause = "TRANSFER"
-	AwaitingGame     BlockerCause = "GAME_START"
-)
-
 // TicketStatus is a ticket as its players would want to see it.
 type TicketStatus struct {
 	Ticket    TicketID    `json:"ticketId"`
@@ -47,41 +31,11 @@ func (s *State) TicketStatus(t *Ticket, now Time) TicketStatus {
 		for size := range g.queue.bySize {
 			status.Place += g.queue.bySize[size].countBelow(int64(t.Place))
 		}
-		status.WaitingFor = s.queueBlocker(g, now)
+		status.WaitingFor = s.QueueBlocker(g, now)
 	case TicketSelected:
 		session := s.sessions[t.Session]
-		status.Instance, status.WaitingFor = session.Instance, s.sessionBlocker(session, now)
+		status.Instance, status.WaitingFor = session.Instance, s.SessionBlocker(session, now)
 	case TicketLeft:
 	}
 	return status
-}
-
-func (s *State) queueBlocker(g *Group, now Time) Blocker {
-	if missing := g.missingPlayers(); missing == 1 {
-		return Blocker{AwaitingPlayers, "needs 1 more player"}
-	} else if missing > 1 {
-		return Blocker{AwaitingPlayers, fmt.Sprintf("needs %d more players", missing)}
-	}
-	if g.nextMatch(teams.NewMatcher(g.Matchmaking.Rules)) == nil {
-		return Blocker{AwaitingParties, fmt.Sprintf("the %d queued players' parties do not add up to balanced teams", g.queue.players)}
-	}
-	if blocker := s.StartBlocker(g, now); g.warmInstance() == nil && blocker.Cause != "" {
-		return blocker
-	}
-	return Blocker{AwaitingTurn, "older tickets are being seated"}
-}
-
-func (s *State) sessionBlocker(session *Session, now Time) Blocker {
-	switch i := s.instances[session.Instance]; {
-	case i == nil:
-		return s.StartBlocker(s.groups[session.Group], now)
-	case session.State == SessionWaitingForInstance:
-		return Blocker{AwaitingBoot, "server " + i.Name() + " is starting"}
-	case session.State == SessionTransferring:
-		return Blocker{AwaitingArrivals, "players are on their way to " + i.Name()}
-	case session.State == SessionWaiting:
-		return Blocker{AwaitingGame, "the game on " + i.Name() + " has yet to start"}
-	default:
-		return Blocker{}
-	}
 }

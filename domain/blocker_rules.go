@@ -2,26 +2,8 @@ package domain
 
 import (
 	"fmt"
-	"iter"
-	"slices"
 
 	"spawner/domain/teams"
-)
-
-// What a server or a host waits for.
-const (
-	AwaitingHost       BlockerCause = "HOST_UNAVAILABLE"
-	AwaitingLaunch     BlockerCause = "LAUNCH"
-	AwaitingHeartbeat  BlockerCause = "HEARTBEAT"
-	AwaitingDepartures BlockerCause = "PLAYERS_PRESENT"
-	AwaitingHub        BlockerCause = "NO_HUB"
-	AwaitingRemoval    BlockerCause = "REMOVAL"
-	AwaitingDiagnosis  BlockerCause = "RETAINED"
-	AwaitingMatchEnd   BlockerCause = "MATCH_IN_PROGRESS"
-	HostOutOfService   BlockerCause = "HOST_MAINTENANCE"
-	HostDeactivated    BlockerCause = "HOST_DEACTIVATED"
-	HostPaused         BlockerCause = "HOST_PAUSED"
-	HostDiskFull       BlockerCause = "HOST_DISK_LOW"
 )
 
 // GroupBlocker says why a group lacks a server that it wants, for its pool, its queue, a replacement or a rollout.
@@ -51,15 +33,34 @@ func (s *State) QueueBlocker(g *Group, now Time) Blocker {
 	if g.queue.tickets == 0 {
 		return Blocker{}
 	}
-	return s.queueBlocker(g, now)
+	if missing := g.missingPlayers(); missing == 1 {
+		return Blocker{AwaitingPlayers, "needs 1 more player"}
+	} else if missing > 1 {
+		return Blocker{AwaitingPlayers, fmt.Sprintf("needs %d more players", missing)}
+	}
+	if g.nextMatch(teams.NewMatcher(g.Matchmaking.Rules)) == nil {
+		return Blocker{AwaitingParties, fmt.Sprintf("the %d queued players' parties do not add up to balanced teams", g.queue.players)}
+	}
+	if blocker := s.StartBlocker(g, now); g.warmInstance() == nil && blocker.Cause != "" {
+		return blocker
+	}
+	return Blocker{AwaitingTurn, "older tickets are being seated"}
 }
 
 // SessionBlocker says what keeps a session's game from starting.
 func (s *State) SessionBlocker(session *Session, now Time) Blocker {
-	if !session.State.Open() {
+	switch i := s.instances[session.Instance]; {
+	case !session.State.Open():
 		return Blocker{}
+	case i == nil:
+		return s.StartBlocker(s.groups[session.Group], now)
+	case session.State == SessionWaitingForInstance:
+		return Blocker{AwaitingBoot, "server " + i.Name() + " is starting"}
+	case session.State == SessionTransferring:
+		return Blocker{AwaitingArrivals, "players are on their way to " + i.Name()}
+	default:
+		return Blocker{AwaitingGame, "the game on " + i.Name() + " has yet to start"}
 	}
-	return s.sessionBlocker(session, now)
 }
 
 // InstanceBlocker says what keeps a server from taking players, or from being gone.
@@ -144,26 +145,3 @@ func (s *State) drainBlocker(h *Host, now Time) (patience Blocker) {
 	}
 	return patience
 }
-
-// Instances yields every instance that may still occupy the host, by ID.
-func (h *Host) Instances() iter.Seq[*Instance] { return byID(h.instances) }
-
-// Queue lists up to so many of a group's queued tickets, first in line first.
-func (g *Group) Queue(limit int) (tickets []*Ticket) {
-	for size := range g.queue.bySize {
-		before := len(tickets)
-		for t := range g.queue.bySize[size].all {
-			if tickets = append(tickets, t); len(tickets)-before >= limit {
-				break
-			}
-		}
-	}
-	slices.SortFunc(tickets, byPlace)
-	return tickets[:min(limit, len(tickets))]
-}
-
-// Whereabouts lists the servers that a player is on: usually one, and two during a move.
-func (s *State) Whereabouts(player PlayerID) []*Instance { return s.whereabouts[player] }
-
-// TransferOf returns the transfer that awaits a player, or nil.
-func (s *State) TransferOf(player PlayerID) *Transfer { return s.moving[player] }

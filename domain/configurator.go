@@ -1,0 +1,87 @@
+package domain
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Configurator names the settings that an agent writes into a server's files before it starts.
+type Configurator string
+
+// The configurators.
+const (
+	PaperBehindVelocity Configurator = "paper_velocity"
+	StandaloneServer    Configurator = "spigot_standalone"
+	VelocityProxy       Configurator = "velocity"
+	// These two are one, under both of the names that it is known by.
+	SpigotBehindBungeeCord Configurator = "spigot"
+	PaperBehindBungeeCord  Configurator = "paper_bungeecord"
+	BungeeCordProxy        Configurator = "bungeecord"
+)
+
+// Configurators lists them all.
+func Configurators() []Configurator {
+	return []Configurator{PaperBehindVelocity, StandaloneServer, VelocityProxy, SpigotBehindBungeeCord, PaperBehindBungeeCord, BungeeCordProxy}
+}
+
+func (c Configurator) check() error {
+	if c != "" && !slices.Contains(Configurators(), c) {
+		return fmt.Errorf("its configurator must be one of %q, not %.80q", Configurators(), c)
+	}
+	return nil
+}
+
+// Forwards reports whether the configurator needs the [ForwardingSecret].
+func (c Configurator) Forwards() bool { return c == PaperBehindVelocity || c == VelocityProxy }
+
+var (
+	// paperTypes are the itzg image's names for servers that read Paper's settings. A custom jar may be one.
+	paperTypes = []string{"PAPER", "PURPUR", "PUFFERFISH", "LEAF", "FOLIA", "CUSTOM"}
+	// olderPaper matches the versions before 1.19, which keep those settings in another file.
+	olderPaper = regexp.MustCompile(`^1\.(\d|1[0-8])(\D|$)`)
+)
+
+// CheckForwarding refuses a server that is known to obey [PaperBehindVelocity] only
+// by half: it would stop authenticating players, and never ask for the proxy's proof.
+func (v Variant) CheckForwarding() error {
+	if v.Configurator != PaperBehindVelocity || len(v.Command) > 0 || !strings.Contains(v.Image, "itzg/minecraft-server") {
+		return nil
+	}
+	return checkPaper(cmp.Or(v.Environment["TYPE"], "VANILLA"), v.Environment["VERSION"])
+}
+
+func checkPaper(kind, version string) error {
+	const danger = "would let anybody in under any name: the configurator " + PaperBehindVelocity + " needs"
+	if !slices.Contains(paperTypes, strings.ToUpper(kind)) {
+		return fmt.Errorf("a server of TYPE %.80q %s one of %s", kind, danger, strings.Join(paperTypes, ", "))
+	}
+	if olderPaper.MatchString(version) {
+		return fmt.Errorf("a server of VERSION %.80q %s 1.19 or later", version, danger)
+	}
+	return nil
+}
+
+// UsualConfigurator leaves a server to authenticate its own players unless it can ask for a proxy's proof.
+func (w Software) UsualConfigurator() Configurator {
+	switch {
+	case strings.EqualFold(w.Name, "velocity"):
+		return VelocityProxy
+	case w.isProxy():
+		return BungeeCordProxy
+	case w.Name != "" && w.CheckForwarding(PaperBehindVelocity) == nil:
+		return PaperBehindVelocity
+	default:
+		return StandaloneServer
+	}
+}
+
+// CheckForwarding is [Variant.CheckForwarding] for software that is named.
+func (w Software) CheckForwarding(c Configurator) error {
+	if c != PaperBehindVelocity {
+		return nil
+	}
+	return checkPaper(cmp.Or(w.Name, "custom"), w.GameVersion)
+}
