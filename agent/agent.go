@@ -94,6 +94,7 @@ type Agent struct {
 	ledger   *ledger
 	updates  *updates
 	worlds   *worlds
+	origin   *origin
 
 	fetches, launches, appends *semaphore.Weighted
 	tasks                      sync.WaitGroup
@@ -135,6 +136,7 @@ func New(config Config) (*Agent, error) {
 	dir.Network, dir.Host, dir.ControllerURLs = config.Network, config.Host, config.ControllerURLs
 	dir.Ended, dir.Logger = a.hint, a.log
 	a.worlds = newWorlds(a)
+	a.origin = newOrigin(a.dir.Dir, a.dir.Network)
 	return a, nil
 }
 

@@ -44,9 +44,13 @@ func (in *instance) launch(order domain.Order) error {
 	public := order.Public.AddrPort()
 	loopback := Loopback(public.IsValid() && a.ports.address.IsLoopback())
 
+	if err := a.origin.note(order.Mark); err != nil { // The next start tries again.
+		in.log.Warn("cannot save which event log this host serves", "error", err)
+	}
+
 	// Waits that have no bound come first, so that they hold no launch slot.
 	if order.Persistent {
-		if err := in.enterWorld(); err != nil {
+		if err := in.enterWorld(order); err != nil {
 			return err
 		}
 	}

@@ -190,29 +190,38 @@ func (k *keptWorld) instance() domain.InstanceID {
 }
 
 // enterWorld waits for the group's world, and refuses one that this log did not start last.
-func (in *instance) enterWorld() error {
+func (in *instance) enterWorld(order domain.Order) error {
 	a, kept := in.agent, in.agent.worlds.of(in.record.Group)
 	if err := a.worlds.await(in.wanted, kept, in.log); err != nil {
 		return err
 	}
 	in.occupy(kept)
+	if order.Unpinned && !kept.Exists() {
+		return in.checkFreshWorld()
+	}
 	remedy := fmt.Sprintf("if it is the right one, run `spawner world adopt %s --host %s`", kept.group, a.host)
 	mark, err := kept.Mark()
 	if err != nil {
 		return fmt.Errorf("cannot tell who last started the world (%w): %s", err, remedy)
 	}
-	if mark == (domain.LogMark{}) {
-		return nil
-	}
-	var held bool
-	err = retry(in.wanted, in.log, always, func() (err error) {
-		held, err = a.link.LogHolds(in.wanted, mark)
-		return err
-	})
-	if err == nil && !held {
+	foreign, err := in.isForeign(mark)
+	if foreign {
 		return fmt.Errorf("this event log did not start the world last, so the database is new, restored or another's: %s", remedy)
 	}
 	return err
+}
+
+// isForeign waits for the owner to say whether its log lacks a mark. No log lacks the zero mark.
+func (in *instance) isForeign(mark domain.LogMark) (bool, error) {
+	if mark == (domain.LogMark{}) {
+		return false, nil
+	}
+	var held bool
+	err := retry(in.wanted, in.log, always, func() (err error) {
+		held, err = in.agent.link.LogHolds(in.wanted, mark)
+		return err
+	})
+	return err == nil && !held, err
 }
 
 func (in *instance) occupy(kept *keptWorld) {

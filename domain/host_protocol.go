@@ -42,6 +42,8 @@ type Order struct {
 	MaximumPlayers int `json:"maximumPlayers,omitempty"`
 	// Persistent runs the server in its group's world, which outlives the instance.
 	Persistent bool `json:"persistent,omitempty"`
+	// Unpinned says that the persistent group names no host, so no operator chose this one.
+	Unpinned bool `json:"unpinned,omitempty"`
 
 	// Grace is the time that the server gets to exit before it is killed. A start
 	// carries it too, for stops that happen without the owner.

@@ -168,6 +168,7 @@ func (s *State) order(i *Instance, operation Operation) Order {
 		order.Group, order.Variant = i.Group, s.variantToLaunch(i)
 		order.Public, order.MaximumPlayers = i.Public, s.Places(i)
 		order.Persistent = s.groups[i.Group].Type == Persistent
+		order.Unpinned = order.Persistent && s.groups[i.Group].Host == ""
 	case Stop, Halt:
 		order.Command, order.Grace = i.Command.ID, cmp.Or(i.Command.Grace, s.grace(i)) // a removed host's servers never got a stop
 	case Ping, Update:

@@ -276,6 +276,26 @@ func TestAWorldSurvivesDownAndWaitsForAnOperatorAfterItsDatabaseIsLost(t *testin
 	})
 }
 
+func TestAfterALostDatabaseNoFreshWorldBeginsOnAHostThatNobodyNamed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, hub("lobby"))
+	s.up("--id", "home")
+	s.readyServers("lobby", 1)
+	s.run("down")
+	require.NoError(t, os.RemoveAll(datadir.Dir(s.data).Postgres()))
+
+	named := survival("home", 2*time.Second, "")
+	s.write(named)
+	s.write(files{"groups/survival.yml": strings.Replace(named["groups/survival.yml"], "host: home\n", "", 1)})
+	s.up("--id", "home")
+	eventually(t, func(c *assert.CollectT) { assert.Contains(c, s.run("why", "survival"), "give survival a `host`") })
+	assert.NotContains(t, s.run("world", "list"), "survival")
+
+	s.write(named)
+	s.run("apply", s.dir)
+	settler{s.operator(), t}.running(wire.Instance{})
+}
+
 func TestATransferGoesOnThroughAnotherReplica(t *testing.T) {
 	t.Parallel()
 	i, ctx := newInstallation(newSite(t, survival("home", 0, "enabled: false")), natstest.Options{}), t.Context()
