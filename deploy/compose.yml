@@ -8,7 +8,7 @@ x-controller: &controller
   restart: unless-stopped
   stop_grace_period: 20s # to hand its networks over
   environment:
-    SPAWNER_DATABASE_URL: postgres://spawner@postgres/spawner
+    SPAWNER_DATABASE_URL: postgres://spawner@postgres/spawner?sslmode=disable
     PGPASSWORD: ${POSTGRES_PASSWORD:?set it in deploy/.env}
     SPAWNER_NATS_URL: nats://nats-1:4222,nats://nats-2:4222,nats://nats-3:4222
     SPAWNER_NATS_SECRET: ${SPAWNER_NATS_SECRET:?set it in deploy/.env}

@@ -38,6 +38,9 @@ func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	if err := checkTLS(&config.ConnConfig.Config); err != nil {
+		return nil, err
+	}
 	config.MaxConns = max(config.MaxConns, connections)
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 5 * time.Second
