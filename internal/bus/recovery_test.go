@@ -150,6 +150,18 @@ func TestADamagedStoreNeverPreventsAStart(t *testing.T) {
 	}
 }
 
+func TestAStoreThatDoesNotOpenIsSetAside(t *testing.T) {
+	r := newRig(t)
+	r.write(r.dial(r.hostConfig("alpha")), 1, 1, "last words")
+	r.stop()
+	const logs = "$G/streams/main_logs"
+	require.NoError(t, os.WriteFile(filepath.Join(r.config.Dir, "jetstream", logs, "meta.inf"), []byte("garbled"), 0o600))
+	r.start()
+	kept, err := os.ReadFile(filepath.Join(r.config.Dir, "jetstream.damaged", logs, "msgs", "1.blk"))
+	require.NoError(t, err)
+	assert.Contains(t, string(kept), "last words")
+}
+
 func TestABadOrTakenListenAddressIsNamed(t *testing.T) {
 	r := newRig(t)
 	for address, cause := range map[string]string{r.config.Listen: "address already in use", "4222": "expected host:port", "127.0.0.1:99999": "expected host:port"} {

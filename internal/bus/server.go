@@ -62,11 +62,7 @@ func StartServer(config ServerConfig) (*Server, error) {
 	}
 
 	if err := s.boot(options); err != nil {
-		config.Logger.Warn("discarding the JetStream store, which holds only copies and the output of servers", "error", err)
-		if err := os.RemoveAll(filepath.Join(config.Dir, server.JetStreamStoreDir)); err != nil {
-			return nil, fmt.Errorf("discard the JetStream store: %w", err)
-		}
-		if err := s.boot(options); err != nil {
+		if err := s.bootAfresh(options, err); err != nil {
 			return nil, fmt.Errorf("start NATS: %w", err)
 		}
 	}
@@ -126,6 +122,21 @@ func (s *Server) boot(options *server.Options) (err error) {
 		s.Close()
 	}
 	return err
+}
+
+// bootAfresh sets aside a store that did not open, in place of any earlier such. It
+// holds the output of servers, so it is put back if it proves not to be the cause.
+func (s *Server) bootAfresh(options *server.Options, cause error) error {
+	store := filepath.Join(s.config.Dir, server.JetStreamStoreDir)
+	aside := store + ".damaged"
+	if err := errors.Join(os.RemoveAll(aside), os.Rename(store, aside)); err != nil {
+		return errors.Join(cause, err)
+	}
+	if err := s.boot(options); err != nil {
+		return errors.Join(err, os.RemoveAll(store), os.Rename(aside, store))
+	}
+	s.config.Logger.Warn("set aside the JetStream store, which holds only copies and the output of servers", "path", aside, "error", cause)
+	return nil
 }
 
 // open answers callouts and only then listens, so that no returning agent is turned away.
