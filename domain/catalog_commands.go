@@ -143,7 +143,7 @@ func (c Define) checkGroups(s *step, after catalog) (specs []GroupSpec, _ error)
 			}
 		}
 	}
-	return specs, nil
+	return specs, s.checkGroupCount(specs)
 }
 
 func (g *Group) checkUnfiled() error {

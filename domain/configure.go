@@ -56,6 +56,9 @@ func (c Configuration) lists(group GroupID) bool {
 }
 
 func (c Configure) check(s *step) error {
+	if err := s.checkGroupCount(c.Groups); err != nil {
+		return err
+	}
 	for _, variant := range c.Variants {
 		if err := cmp.Or(variant.check(), checkSize(variant)); err != nil {
 			return refuse(Invalid, "variant %.80q: %v", variant.ID, err)
@@ -89,15 +92,26 @@ func (c Configure) check(s *step) error {
 	return nil
 }
 
+// checkGroupCount counts the new groups together. A network that is past the limit can still change those it has.
+func (s *State) checkGroupCount(specs []GroupSpec) error {
+	count := len(s.groups)
+	for _, spec := range specs {
+		if s.groups[spec.ID] == nil {
+			count++
+		}
+	}
+	if count > max(catalogLimit, len(s.groups)) {
+		return refuse(Conflict, "the network would have %d groups, disabled ones included, and the limit is %d", count, catalogLimit)
+	}
+	return nil
+}
+
 // checkRoomFor refuses a specification that the other groups, or this one's servers, leave no room for.
 func (s *State) checkRoomFor(spec GroupSpec) error {
 	if err := checkSize(spec); err != nil {
 		return refuse(Invalid, "group %s: %v", spec.ID, err)
 	}
 	g := s.groups[spec.ID]
-	if g == nil && len(s.groups) >= catalogLimit {
-		return refuse(Conflict, "a network can have %d groups", catalogLimit)
-	}
 	if g != nil && g.Type != spec.Type && g.inUse() {
 		return refuse(Conflict, "group %s is a %s that is still in use, so it cannot become a %s: disable it until its servers have stopped, or give the new group another ID",
 			spec.ID, g.Type, spec.Type)

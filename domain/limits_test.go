@@ -34,6 +34,26 @@ func TestAFullQueueRefusesOnlyNewTickets(t *testing.T) {
 	assert.NoError(t, enqueue(last))
 }
 
+func TestTheGroupsOfOneConfigurationCountTogether(t *testing.T) {
+	specs := make([]GroupSpec, catalogLimit+1)
+	for n := range specs {
+		specs[n] = minigameOf(GroupID("game-"+strconv.Itoa(n)), Capacity{}, teamsOf(2, 1, 2))
+	}
+	n := newScene(t, specs[0])
+	refused(n, configuration(specs[1:]...), Conflict, "would have 5001 groups, disabled ones included, and the limit is 5000")
+	assert.NoError(t, n.checkGroupCount(specs[:catalogLimit]))
+}
+
+func TestARequestIDHasALimit(t *testing.T) {
+	d := NewDecider(NewState(), DefaultSettings(), rand.NewPCG(1, 2), epoch)
+	ask := func(length int) error {
+		_, _, err := Decide(d, epoch, Request{Actor: Operator, ID: RequestID(strings.Repeat("r", length))}, configuration())
+		return err
+	}
+	assert.NoError(t, ask(128))
+	assert.ErrorContains(t, ask(129), "128 characters, not 129")
+}
+
 func BenchmarkScaleRoster(b *testing.B) {
 	for _, size := range []int{100, 1000, RosterLimit} {
 		b.Run(strconv.Itoa(size)+"_players", func(b *testing.B) {
