@@ -16,6 +16,7 @@ import (
 
 	"spawner/api/client"
 	"spawner/api/wire"
+	"spawner/internal/bus"
 )
 
 // answerTime is how long attach shows output after its input has ended.
@@ -147,6 +148,9 @@ func (r remote) readInput(enter func(line string) error) error {
 				return err
 			}
 		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("a line of the input is too long, and was not sent: a console takes at most %d bytes", bus.ConsoleLineLimit)
 	}
 	return lines.Err()
 }
