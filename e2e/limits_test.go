@@ -30,15 +30,17 @@ func TestPastALimitTheRefusalIsClearAndOthersAreServed(t *testing.T) {
 	}
 
 	t.Run("a body that is announced", func(t *testing.T) {
-		conn, err := net.Dial("tcp", s.listen)
-		require.NoError(t, err)
-		defer conn.Close()
-		fmt.Fprintf(conn, "PUT %s/layers/blobs/%s HTTP/1.1\r\nHost: spawner\r\nContent-Length: %d\r\n%s: %s\r\n%s: %s\r\n\r\n",
-			wire.Prefix, strings.Repeat("0", 64), int64(17<<30), owner[0], owner[1], owner[2], owner[3])
-		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
-		require.NoError(t, err)
-		defer response.Body.Close()
-		assert.Equal(t, http.StatusRequestEntityTooLarge, response.StatusCode)
+		for path, limit := range map[string]int64{"/layers/blobs/" + strings.Repeat("0", 64): 16 << 30, "/configuration": 16 << 20} {
+			conn, err := net.Dial("tcp", s.listen)
+			require.NoError(t, err)
+			defer conn.Close()
+			fmt.Fprintf(conn, "PUT %s HTTP/1.1\r\nHost: spawner\r\nContent-Length: %d\r\n%s: %s\r\n%s: %s\r\n\r\n",
+				wire.Prefix+path, limit+1, owner[0], owner[1], owner[2], owner[3])
+			response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+			require.NoError(t, err)
+			defer response.Body.Close()
+			assert.Equal(t, http.StatusRequestEntityTooLarge, response.StatusCode, path)
+		}
 	})
 
 	t.Run("lists and headers", func(t *testing.T) {
@@ -47,6 +49,10 @@ func TestPastALimitTheRefusalIsClearAndOthersAreServed(t *testing.T) {
 		assert.Contains(t, body, "more than 262144 items")
 		status, _ = call(t, "GET", api+"/groups", "", "Cookie", strings.Repeat("c", 80<<10))
 		assert.Equal(t, http.StatusRequestHeaderFieldsTooLarge, status)
+	})
+
+	t.Run("a form", func(t *testing.T) {
+		assert.Equal(t, http.StatusBadRequest, newVisitor(t).logIn(config.URL, domain.DefaultNetwork, strings.Repeat("s", 8<<10)).status)
 	})
 
 	t.Run("streams", func(t *testing.T) {
