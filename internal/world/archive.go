@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -19,6 +20,9 @@ import (
 
 // sealFile is the last entry of an archive. It holds the SHA-256 of the names, kinds and contents of all the others.
 const sealFile = ".spawner-seal"
+
+// linksLimit bounds the bytes of the links that wait in memory for the archive's end.
+const linksLimit = 16 << 20
 
 // ErrUnsealed means that an archive may be sound, but that nothing proves it.
 var ErrUnsealed = errors.New("the archive has no seal, so Spawner did not make it; --unsealed restores it all the same")
@@ -127,8 +131,8 @@ func Unpack(ctx context.Context, r io.Reader, dir string, options Unpacking) err
 	}
 	// Links come last, so that no entry is written through one.
 	for _, link := range u.links {
-		if err := root.Symlink(link.Linkname, link.Name); err != nil {
-			return fmt.Errorf("the link %.200q: %w", link.Name, err)
+		if err := root.Symlink(link.target, link.name); err != nil {
+			return fmt.Errorf("the link %.200q: %w", link.name, err)
 		}
 	}
 	return flushAll(ctx, dir)
@@ -140,10 +144,13 @@ type unpacker struct {
 	archive *tar.Reader
 	seal    seal
 
-	sealed bool
-	files  int
-	links  []*tar.Header
+	sealed    bool
+	files     int
+	links     []symlink
+	linkBytes int
 }
+
+type symlink struct{ name, target string }
 
 func (u *unpacker) readEntries() error {
 	for {
@@ -155,6 +162,7 @@ func (u *unpacker) readEntries() error {
 			return fmt.Errorf("read the archive: %w", err)
 		case u.sealed:
 			return fmt.Errorf("the archive was changed: %.200q follows its seal", entry.Name)
+		case entry.Typeflag == tar.TypeXGlobalHeader: // no file, though GNU tar names it by an absolute path
 		case entry.Name == sealFile:
 			err = u.checkSeal()
 		default:
@@ -192,15 +200,21 @@ func (u *unpacker) extract(entry *tar.Header) error {
 	case tar.TypeReg, tar.TypeGNUSparse:
 		return u.extractFile(entry)
 	case tar.TypeSymlink:
-		if !staysInside(entry.Name, entry.Linkname) {
-			return fmt.Errorf("the link to %.200q leads out of the world", entry.Linkname)
-		}
-		u.links = append(u.links, entry)
-		return nil
-	case tar.TypeXGlobalHeader:
-		return nil
+		return u.deferLink(entry)
 	}
 	return errors.New("a world holds only files, directories and symbolic links")
+}
+
+func (u *unpacker) deferLink(entry *tar.Header) error {
+	if u.linkBytes += len(entry.Name) + len(entry.Linkname); u.linkBytes > linksLimit {
+		return fmt.Errorf("the archive's links have more than %d MiB of paths", linksLimit>>20)
+	}
+	if !staysInside(entry.Name, entry.Linkname) {
+		return fmt.Errorf("the link to %.200q leads out of the world", entry.Linkname)
+	}
+	// The header's strings may be parts of a far larger one.
+	u.links = append(u.links, symlink{strings.Clone(entry.Name), strings.Clone(entry.Linkname)})
+	return nil
 }
 
 func (u *unpacker) extractFile(entry *tar.Header) error {

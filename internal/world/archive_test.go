@@ -104,7 +104,10 @@ func TestNoDamagedArchiveYieldsAnotherWorld(t *testing.T) {
 }
 
 func TestAnArchiveOfAnotherMakeNeedsConsent(t *testing.T) {
-	archive := compress(t, tarOf(t, tar.Header{Name: "./", Typeflag: tar.TypeDir}, tar.Header{Name: "./world/level.dat"}))
+	archive := compress(t, tarOf(t,
+		tar.Header{Name: "/tmp/GlobalHead.1", Typeflag: tar.TypeXGlobalHeader, PAXRecords: map[string]string{"comment": "by GNU tar"}},
+		tar.Header{Name: "./", Typeflag: tar.TypeDir}, tar.Header{Name: "./world/level.dat"},
+	))
 	_, err := unpack(t, archive, false)
 	assert.ErrorIs(t, err, ErrUnsealed)
 	dir, err := unpack(t, archive, true)
@@ -200,4 +203,29 @@ func TestAFileThatKeepsChangingIsNamedAndARegionFileFailsTheSnapshot(t *testing.
 	assert.Equal(t, Flaws{Unsteady: []string{"homes.db"}}, flaws)
 	_, err = snapshot("r.0.0.mca", copyTries)
 	assert.ErrorContains(t, err, `"r.0.0.mca" kept changing`)
+}
+
+func TestAFileThatChangesAndThenGoesLeavesNoTornCopy(t *testing.T) {
+	dir, snapshot := tree{"homes.db": "x"}.writeTo(t, t.TempDir()), t.TempDir()
+	flaws, err := Snapshot(t.Context(), dir, snapshot, func(int64) {
+		tree{"homes.db": "longer"}.writeTo(t, dir)
+		require.NoError(t, os.Remove(filepath.Join(dir, "homes.db")))
+	})
+	require.NoError(t, err)
+	assert.Zero(t, flaws)
+	assert.Empty(t, treeOf(t, snapshot))
+}
+
+func TestASmallArchiveCannotFillTheMemoryWithLinks(t *testing.T) {
+	link := tar.Header{Name: "x", Linkname: strings.Repeat("x", 512<<10), Typeflag: tar.TypeSymlink}
+	_, err := unpack(t, compress(t, tarOf(t, slices.Repeat([]tar.Header{link}, 32)...)), true)
+	assert.ErrorContains(t, err, "links have more than 16 MiB of paths")
+}
+
+func TestASwapThatCannotKeepTheOldWorldFailsAndLeavesIt(t *testing.T) {
+	files := tree{dataDir + "/level.dat": "old", incomingDir + "/level.dat": "new", replacedDir: "no directory"}
+	home := Home(files.writeTo(t, t.TempDir()))
+	_, err := home.Recover()
+	assert.ErrorIs(t, err, syscall.ENOTDIR)
+	assert.Equal(t, files, treeOf(t, string(home)))
 }

@@ -13,9 +13,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"syscall"
-
-	"golang.org/x/sync/errgroup"
 
 	"spawner/domain"
 	"spawner/internal/durable"
@@ -27,9 +24,6 @@ const (
 	// among them, so that it travels with a backup.
 	downloadsFile  = ".spawner-downloads.json"
 	downloadsLimit = 16 << 20
-
-	// parallelFlushes lets a file system commit many files at once.
-	parallelFlushes = 16
 )
 
 // Source lays out a part of a stack of layers.
@@ -154,22 +148,6 @@ func hashOf(root *os.Root, name string) domain.Checksum {
 	return domain.Checksum(hex.EncodeToString(hash.Sum(nil)))
 }
 
-// openRegular does not hang on a pipe that stands where a file should.
-func openRegular(root *os.Root, name string) (*os.File, fs.FileInfo, error) {
-	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, nil, err
-	}
-	info, err := file.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		err = fmt.Errorf("%s is not a regular file", name)
-	}
-	if err != nil {
-		return nil, nil, errors.Join(err, file.Close())
-	}
-	return file, info, nil
-}
-
 // lackedBy lists the files whose names are free, and the directories that can take
 // them. Where the world has something else in a directory's place, that stands.
 func lackedBy(root *os.Root, merged layers.Manifest) (lacking layers.Manifest, _ error) {
@@ -192,17 +170,4 @@ func lackedBy(root *os.Root, merged layers.Manifest) (lacking layers.Manifest, _
 func isDirectory(root *os.Root, name string) bool {
 	info, err := root.Stat(name)
 	return err == nil && info.IsDir()
-}
-
-// flushAll puts a tree on the disk, so that no power cut leaves a name without its content.
-func flushAll(ctx context.Context, dir string) error {
-	var flushes errgroup.Group
-	flushes.SetLimit(parallelFlushes)
-	err := filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type() != fs.ModeSymlink {
-			flushes.Go(func() error { return durable.Sync(name) })
-		}
-		return errors.Join(err, ctx.Err())
-	})
-	return errors.Join(err, flushes.Wait())
 }

@@ -81,16 +81,7 @@ func (c *copier) copyEntry(ctx context.Context, name string, kind fs.FileMode) e
 		}
 		return c.copyEntries(ctx, name)
 	case kind.IsRegular():
-		for range copyTries {
-			if steady, err := c.copyFile(ctx, name); steady || err != nil {
-				return err
-			}
-		}
-		if path.Ext(name) == ".mca" {
-			return fmt.Errorf("the region file %q kept changing while it was copied: try again, or back up the stopped server", name)
-		}
-		c.flaws.Unsteady = append(c.flaws.Unsteady, name)
-		return nil
+		return c.copySteadily(ctx, name)
 	case kind == fs.ModeSymlink:
 		target, err := c.root.Readlink(name)
 		if err != nil {
@@ -101,6 +92,22 @@ func (c *copier) copyEntry(ctx context.Context, name string, kind fs.FileMode) e
 		}
 	}
 	c.flaws.Skipped = append(c.flaws.Skipped, name)
+	return nil
+}
+
+func (c *copier) copySteadily(ctx context.Context, name string) error {
+	for range copyTries {
+		switch steady, err := c.copyFile(ctx, name); {
+		case errors.Is(err, fs.ErrNotExist):
+			return os.RemoveAll(filepath.Join(c.to, name)) // an earlier attempt left a torn copy
+		case steady || err != nil:
+			return err
+		}
+	}
+	if path.Ext(name) == ".mca" {
+		return fmt.Errorf("the region file %q kept changing while it was copied: try again, or back up the stopped server", name)
+	}
+	c.flaws.Unsteady = append(c.flaws.Unsteady, name)
 	return nil
 }
 

@@ -7,7 +7,6 @@
 package world
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -41,11 +40,6 @@ func (h Home) Data() string { return h.join(dataDir) }
 
 // Exists says no only on evidence.
 func (h Home) Exists() bool { return exists(string(h)) }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return !errors.Is(err, fs.ErrNotExist)
-}
 
 // Mark is where the log stood that last started the world. It is zero for a world that no log has started.
 func (h Home) Mark() (mark domain.LogMark, _ error) {
@@ -85,21 +79,28 @@ func (h Home) Replace(unpacked string) (replaced string, _ error) {
 }
 
 // Recover completes a [Home.Replace] that was interrupted. It precedes any other use of the world.
-func (h Home) Recover() (replaced string, _ error) {
+func (h Home) Recover() (replaced string, err error) {
 	if !exists(h.join(incomingDir)) {
 		return "", nil
 	}
 	if exists(h.Data()) {
-		const nameLayout = "2006-01-02-150405"
-		now := time.Now().UTC()
-		for replaced = now.Format(nameLayout); exists(h.join(replacedDir, replaced)); replaced = now.Format(nameLayout) {
-			now = now.Add(time.Second)
-		}
-		if err := move(h.Data(), h.join(replacedDir, replaced)); err != nil {
+		if replaced, err = h.setAside(); err != nil {
 			return "", err
 		}
 	}
 	return replaced, move(h.join(incomingDir), h.Data())
+}
+
+// setAside keeps the world under the present time, or the next second that is free.
+func (h Home) setAside() (name string, _ error) {
+	taken, err := h.ReplacedNames()
+	if err != nil {
+		return "", err
+	}
+	for at := time.Now().UTC(); name == "" || slices.Contains(taken, name); at = at.Add(time.Second) {
+		name = at.Format("2006-01-02-150405")
+	}
+	return name, move(h.Data(), h.join(replacedDir, name))
 }
 
 // ReplacedNames lists the worlds that restores have kept, oldest first.
@@ -121,32 +122,4 @@ func (h Home) Replaced(name string) (string, error) {
 		err = fmt.Errorf("no replaced world is called %.80q: %w", name, fs.ErrNotExist)
 	}
 	return h.join(replacedDir, name), err
-}
-
-// Size adds up the files below dir that can be seen. It is zero if ctx ends first.
-func Size(ctx context.Context, dir string) (total domain.Bytes) {
-	err := filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			if info, err := entry.Info(); err == nil {
-				total += domain.Bytes(info.Size())
-			}
-		}
-		return ctx.Err()
-	})
-	if err != nil {
-		return 0
-	}
-	return total
-}
-
-// move is a rename that has reached the disk when it returns.
-func move(from, to string) error {
-	parent := filepath.Dir(to)
-	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return err
-	}
-	if err := os.Rename(from, to); err != nil {
-		return err
-	}
-	return errors.Join(durable.Sync(parent), durable.Sync(filepath.Dir(parent)))
 }
