@@ -151,6 +151,10 @@ func (v *Value) inherit(entries map[string]*Value, merge *Value) {
 		sources = merge.node.Content
 	}
 	for _, source := range sources {
+		if node := followAlias(source); node.Kind != yaml.MappingNode && node.Tag != nullTag {
+			merge.Fail(`must name a mapping, as in "<<: *defaults"`)
+			continue
+		}
 		for key, value := range v.child(v.name, merge.line, source).Map() {
 			entries[key] = cmp.Or(entries[key], value)
 		}

@@ -86,6 +86,7 @@ func TestOneMistakeMakesOneProblem(t *testing.T) {
 		{`name: "a\0"`, "a.yml:1: name cannot hold a NUL"},
 		{"name: !secret word\n", `a.yml:1: name starts with "!"`},
 		{"name: &aWelcome home\n", `a.yml:1: name starts with "&"`},
+		{"name: a\n<<: defaults\n", `a.yml:2: << must name a mapping, as in "<<: *defaults"`},
 		{"&loop {<<: *loop}", "or an anchor contains itself"},
 		{strings.Repeat("{<<: ", 5000) + "{}" + strings.Repeat("}", 5000), "a.yml: the file is nested more than 100 levels deep"},
 		{strings.Repeat("[", 200_000), "a.yml:1: invalid YAML: exceeded max depth"},
