@@ -185,11 +185,8 @@ func (s *Server) Restart() {
 	s.Start()
 }
 
-// Freeze stops the process until [Server.Thaw], and leaves its connections open.
+// Freeze stops the process for good, and leaves its connections open.
 func (s *Server) Freeze() { s.signal(syscall.SIGSTOP) }
-
-// Thaw undoes [Server.Freeze].
-func (s *Server) Thaw() { s.signal(syscall.SIGCONT) }
 
 func (s *Server) signal(signal syscall.Signal) { assert.NoError(s.t, s.process.Process.Signal(signal)) }
 
