@@ -17,9 +17,9 @@ func TestAStreamEndsOnlyWhenItsReaderIsTooFarBehind(t *testing.T) {
 	}
 	backlog, err := fallBehind(16)
 	require.NoError(t, err)
-	assert.Equal(t, 16<<20, len(backlog))
+	assert.Len(t, backlog, 16<<20)
 
 	backlog, err = fallBehind(20)
 	assert.ErrorIs(t, err, errTooSlow)
-	assert.Zero(t, len(backlog))
+	assert.Empty(t, backlog)
 }
