@@ -75,24 +75,38 @@ func commandOf(id domain.InstanceID, e wire.GameEvent) (domain.Command[domain.Do
 }
 
 func readAssignment(c *call, _ none) (encoded[domain.Assignment], error) {
-	query, ctx := projections.AssignmentQuery{Instance: c.instance()}, c.context()
-	if c.Request().URL.RawQuery != "" {
-		seen, err := c.number("after", 0, 0, math.MaxInt64)
-		if err != nil {
-			return nil, err
-		}
-		if query.Wait, err = parseWait(c.QueryParam("wait")); err != nil {
-			return nil, err
-		}
-		waiting, cancel := c.untilClosing()
-		defer cancel()
-		query.Seen, ctx = domain.Position(seen), waiting
+	query, err := assignmentQuery(c)
+	if err != nil {
+		return nil, err
 	}
 	if err := c.awaitOwnWrites(); err != nil {
 		return nil, err
 	}
-	assignment, err := c.network.Follower.Assignments.Read(ctx, query)
-	return encoded[domain.Assignment](assignment), err
+	assignments := c.network.Follower.Assignments
+	if !assignments.WouldWait(query) {
+		assignment, err := assignments.Read(c.context(), projections.AssignmentQuery{Instance: query.Instance})
+		return encoded[domain.Assignment](assignment), err
+	}
+	park(c, func(c *call) (encoded[domain.Assignment], error) {
+		ctx, cancel := c.untilClosing()
+		defer cancel()
+		assignment, err := assignments.Read(ctx, query)
+		return encoded[domain.Assignment](assignment), err
+	})
+	return nil, nil
+}
+
+func assignmentQuery(c *call) (query projections.AssignmentQuery, err error) {
+	if query.Instance = c.instance(); c.Request().URL.RawQuery == "" {
+		return query, nil
+	}
+	seen, err := c.number("after", 0, 0, math.MaxInt64)
+	if err != nil {
+		return query, err
+	}
+	query.Seen = domain.Position(seen)
+	query.Wait, err = parseWait(c.QueryParam("wait"))
+	return query, err
 }
 
 // parseWait takes a bare number as seconds.

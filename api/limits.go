@@ -74,38 +74,48 @@ type attendance struct {
 	open map[caller]int
 }
 
-// add changes nothing if that would pass the limit.
-func (a *attendance) add(who caller, change, limit int) bool {
+// enter changes nothing if that would pass the limit.
+func (a *attendance) enter(who caller, limit int) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	switch open := a.open[who] + change; {
-	case open > limit:
+	if a.open[who] >= limit {
 		return false
-	case open == 0:
-		delete(a.open, who)
-	default:
-		a.open[who] = open
 	}
+	a.open[who]++
 	return true
+}
+
+func (a *attendance) leave(who caller) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.open[who]--; a.open[who] == 0 {
+		delete(a.open, who)
+	}
 }
 
 func (c *call) isViewer() bool { return c.credential != nil && c.credential.Role == wire.Viewer }
 
-// attend counts an admitted request until leave is called. Writes go uncounted, since the owner's inbox
+// attend counts an admitted request until it leaves. Writes go uncounted, since the owner's inbox
 // bounds them, and no reader may keep a server from reporting. Those of /v0 read first, and so count.
-func (c *call) attend() (leave func(), _ error) {
+func (c *call) attend() error {
 	request := c.Request()
 	if c.network == nil || request.Method != http.MethodGet && !c.isViewer() && !strings.HasPrefix(request.URL.Path, v0.Prefix) {
-		return func() {}, nil
+		return nil
 	}
-	who, limit := caller{c.network.ID, c.actor}, trustedOpenLimit
+	limit := trustedOpenLimit
 	if _, isServer := c.actor.Instance(); isServer || c.isViewer() {
 		limit = openLimit
 	}
-	if !c.server.attendance.add(who, 1, limit) {
-		return nil, tooMany("%s has %d streams and reads open on this controller, which is the limit; close some", c.actor, limit)
+	if c.attending = c.server.attendance.enter(caller{c.network.ID, c.actor}, limit); !c.attending {
+		return tooMany("%s has %d streams and reads open on this controller, which is the limit; close some", c.actor, limit)
 	}
-	return func() { c.server.attendance.add(who, -1, limit) }, nil
+	return nil
+}
+
+func (c *call) leave() {
+	if c.attending {
+		c.server.attendance.leave(caller{c.network.ID, c.actor})
+	}
 }
 
 // inTurn runs a read that may search the database. A viewer's waits for those of other viewers.

@@ -59,10 +59,8 @@ func (p page) serve(c *call) error {
 	network := c.pageNetwork()
 	err := c.admitLogin(operators, network)
 	if err == nil {
-		var leave func()
-		if leave, err = c.attend(); err == nil {
-			defer leave()
-		}
+		err = c.attend()
+		defer c.leave()
 	}
 	switch {
 	case c.Request().Header.Get(echo.HeaderAccept) == eventStream:

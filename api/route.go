@@ -17,6 +17,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/labstack/echo/v4"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"spawner/api/wire"
 	"spawner/domain"
@@ -76,16 +77,14 @@ func handle[In, Out any](s *server, r route, handler func(*call, In) (Out, error
 	}
 	seconds := s.requests.seconds.WithLabelValues(r.name)
 	s.echo.Add(method, strings.NewReplacer("{", ":", "}", "").Replace(path), func(context echo.Context) error {
-		defer func(began time.Time) { seconds.Observe(time.Since(began).Seconds()) }(time.Now())
-		c := &call{Context: context, server: s, status: r.status}
+		c := &call{Context: context, server: s, status: r.status, began: time.Now(), seconds: seconds}
+		defer c.end()
 		if err := r.access.admit(c); err != nil {
 			return err
 		}
-		leave, err := c.attend()
-		if err != nil {
+		if err := c.attend(); err != nil {
 			return err
 		}
-		defer leave()
 		var in In
 		if takesJSON {
 			if err := c.readBody(&in, r.bodyLimit); err != nil {
@@ -93,7 +92,7 @@ func handle[In, Out any](s *server, r route, handler func(*call, In) (Out, error
 			}
 		}
 		out, err := handler(c, in)
-		if err != nil {
+		if err != nil || c.parked {
 			return err
 		}
 		return c.reply(out)
@@ -111,6 +110,36 @@ type call struct {
 	// login is set for a browser.
 	login  string
 	status int
+
+	began   time.Time
+	seconds prometheus.Observer
+	// attending says that it counts among its caller's open requests, and parked that it goes on after its handler.
+	attending, parked bool
+}
+
+func (c *call) end() {
+	if !c.parked {
+		c.leave()
+		c.seconds.Observe(time.Since(c.began).Seconds())
+	}
+}
+
+// park has the rest of a call, which waits long, run once its handler has returned. It cannot read the path's parameters.
+func park[Out any](c *call, rest func(*call) (Out, error)) {
+	later, request, path := *c, c.Request().WithContext(context.Background()), c.Path()
+	c.parked, later.Context = true, nil // Echo has another use for it by then
+	c.server.Lot.Park(c.Response().Writer, request, func(w http.ResponseWriter) {
+		defer later.end()
+		later.Context = later.server.echo.NewContext(request, w)
+		later.SetPath(path)
+		out, err := rest(&later)
+		if err == nil {
+			err = later.reply(out)
+		}
+		if err != nil {
+			later.server.replyWithError(err, later.Context)
+		}
+	})
 }
 
 func (c *call) context() context.Context { return c.Request().Context() }

@@ -24,6 +24,7 @@ import (
 	"spawner/internal/layers"
 	"spawner/internal/logarchive"
 	"spawner/internal/monitoring"
+	"spawner/internal/parking"
 	"spawner/internal/secrets"
 	"spawner/projections"
 )
@@ -39,6 +40,8 @@ type Config struct {
 	Settings domain.Settings
 	// These serve [controller.ForwardPath] and [controller.ProbePath].
 	Forwarded, Probed http.Handler
+	// Lot holds the reads that wait. The HTTP server must serve it as a second listener.
+	Lot *parking.Lot
 	// WriteBackup writes the whole installation.
 	WriteBackup func(context.Context, io.Writer) error
 	Journal     *journal.Journal

@@ -41,13 +41,26 @@ type AssignmentQuery struct {
 	Seen domain.Position
 }
 
+func (q AssignmentQuery) awaits(view *assignmentView) bool {
+	return view.version == q.Seen && view.outdated != nil
+}
+
+// WouldWait reports whether [Assignments.Read] has no news for the query yet.
+func (a *Assignments) WouldWait(query AssignmentQuery) bool {
+	if query.Wait <= 0 {
+		return false
+	}
+	view, err := a.view(query.Instance)
+	return err == nil && query.awaits(view)
+}
+
 // Read returns a [domain.Assignment] as JSON, or [ErrNoAssignment].
 func (a *Assignments) Read(ctx context.Context, query AssignmentQuery) (json.RawMessage, error) {
 	view, err := a.view(query.Instance)
 	if query.Wait > 0 {
 		ctx, cancel := context.WithTimeout(ctx, query.Wait)
 		defer cancel()
-		for err == nil && view.version == query.Seen && view.outdated != nil && ctx.Err() == nil {
+		for err == nil && query.awaits(view) && ctx.Err() == nil {
 			select {
 			case <-view.outdated:
 				view, err = a.view(query.Instance)

@@ -30,6 +30,7 @@ import (
 	"spawner/internal/journal"
 	"spawner/internal/logarchive"
 	"spawner/internal/netdir"
+	"spawner/internal/parking"
 	"spawner/internal/redisfeed"
 	"spawner/internal/secrets"
 	"spawner/internal/version"
@@ -232,6 +233,7 @@ func (c *controllerNode) serve() error {
 		return err
 	}
 	c.background(func(ctx context.Context) error {
+		lot := parking.NewLot(e.listener.Addr(), c.logger)
 		server := &http.Server{
 			Handler: api.New(ctx, api.Config{
 				Installation: c.installation,
@@ -241,6 +243,7 @@ func (c *controllerNode) serve() error {
 				Endpoints:    e,
 				Forwarded:    c.peers.Handler(c.replica.gateway),
 				Probed:       c.replica.probeHandler(),
+				Lot:          lot,
 				WriteBackup:  c.writeBackup,
 				Journal:      c.journal,
 				Metrics:      c.metrics,
@@ -256,8 +259,9 @@ func (c *controllerNode) serve() error {
 		if config := e.serverTLS(e.apiUsesTLS()); config != nil {
 			listener = tls.NewListener(listener, config)
 		}
-		failed := make(chan error, 1)
+		failed := make(chan error, 2)
 		go func() { failed <- server.Serve(listener) }()
+		go func() { failed <- server.Serve(lot) }()
 		select {
 		case err := <-failed:
 			return fmt.Errorf("serve the API: %w", err)
