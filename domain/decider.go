@@ -109,7 +109,7 @@ func Decide[R any](d *Decider, now Time, request Request, command Command[R]) (r
 	_, s.Observed = command.(observation)
 	if request.ID != "" && !s.Observed {
 		s.fingerprint = fingerprint(&d.scratch.encoded, request, command)
-		if receipt, ok := d.receipts.byFingerprint[s.fingerprint]; ok {
+		if receipt, ok := d.receipts.find(s.fingerprint); ok {
 			result, err = answerAgain(s, command, receipt)
 			return result, Effects{}, err
 		}

@@ -2,7 +2,6 @@ package domain
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 )
 
@@ -29,7 +28,7 @@ type Snapshot struct {
 
 // Snapshot lists the state, which must be at the end of a step.
 func (s *State) Snapshot() Snapshot {
-	snapshot := Snapshot{
+	return Snapshot{
 		Position:         s.position,
 		Time:             s.time,
 		RegistryRevision: s.registryRevision,
@@ -45,11 +44,8 @@ func (s *State) Snapshot() Snapshot {
 		Tickets:          slices.Collect(s.Tickets()),
 		Transfers:        slices.Collect(s.Transfers()),
 		Incidents:        slices.Collect(s.Incidents()),
+		Receipts:         s.receipts.list(),
 	}
-	for _, fingerprint := range s.receipts.order {
-		snapshot.Receipts = append(snapshot.Receipts, s.receipts.byFingerprint[fingerprint])
-	}
-	return snapshot
 }
 
 // Restore builds a state from a snapshot that was just decoded or copied.
@@ -95,40 +91,4 @@ func Restore(snapshot Snapshot) *State {
 	}
 	slices.SortFunc(s.retiring, func(a, b retirement) int { return cmp.Compare(a.since, b.since) })
 	return s
-}
-
-// Copy returns a snapshot that shares nothing, as if it had been encoded and decoded.
-func (s Snapshot) Copy() (copied Snapshot) {
-	copyExported(reflect.ValueOf(&copied).Elem(), reflect.ValueOf(s))
-	return copied
-}
-
-// copyExported goes by reflection, so that no new field can be forgotten.
-func copyExported(to, from reflect.Value) {
-	switch kind := from.Kind(); {
-	case from.IsZero():
-	case kind == reflect.Struct:
-		for n := range from.NumField() {
-			if field := to.Field(n); field.CanSet() {
-				copyExported(field, from.Field(n))
-			}
-		}
-	case kind == reflect.Pointer:
-		to.Set(reflect.New(from.Type().Elem()))
-		copyExported(to.Elem(), from.Elem())
-	case kind == reflect.Slice:
-		to.Set(reflect.MakeSlice(from.Type(), from.Len(), from.Len()))
-		for n := range from.Len() {
-			copyExported(to.Index(n), from.Index(n))
-		}
-	case kind == reflect.Map:
-		to.Set(reflect.MakeMapWithSize(from.Type(), from.Len()))
-		for key, value := range from.Seq2() {
-			copied := reflect.New(value.Type()).Elem()
-			copyExported(copied, value)
-			to.SetMapIndex(key, copied)
-		}
-	default:
-		to.Set(from)
-	}
 }

@@ -59,7 +59,7 @@ func NewState() *State {
 		tickets:          map[TicketID]*Ticket{},
 		transfers:        map[TransferID]*Transfer{},
 		incidents:        map[IncidentFingerprint]*Incident{},
-		receipts:         receipts{byFingerprint: map[Fingerprint]Receipt{}},
+		receipts:         receipts{numbers: map[Fingerprint]int{}},
 		catalog:          catalog{blueprints: map[BlueprintID]*Blueprint{}, plugins: map[PluginID]*Plugin{}},
 		holders:          map[PlayerID]*Ticket{},
 		moving:           map[PlayerID]*Transfer{},

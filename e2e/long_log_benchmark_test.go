@@ -51,11 +51,11 @@ func writeLongLog(b *testing.B, pool *pgxpool.Pool) error {
 		}
 		if n%20_000 == 0 {
 			s.Follower() // saves the read models
-			require.NoError(b, s.Log.RefreshSnapshot(b.Context(), s.Commit()))
+			require.NoError(b, s.Log.RefreshSnapshot(b.Context(), s.Commit(), s.Recent))
 		}
 	}
 	s.Follower()
-	require.NoError(b, errors.Join(s.Log.RefreshSnapshot(b.Context(), s.Commit()), s.Log.Index(b.Context())))
+	require.NoError(b, errors.Join(s.Log.RefreshSnapshot(b.Context(), s.Commit(), s.Recent), s.Log.Index(b.Context())))
 	_, err := pool.Exec(b.Context(), `UPDATE networks SET secret_hash = $1`, auth.HashSecret(sharedSecret))
 	if err == nil {
 		_, err = pool.Exec(b.Context(), `VACUUM ANALYZE`)

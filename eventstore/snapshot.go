@@ -17,20 +17,29 @@ import (
 	"spawner/internal/fastjson"
 )
 
-// snapshotInterval is how many events a load may have to replay, at the head or anywhere before it.
-const snapshotInterval = 200_000
+const (
+	// snapshotInterval is how many events a load may have to replay, at the head or anywhere before it.
+	snapshotInterval = 200_000
+	// snapshotSlack is how much later a snapshot may be if that saves a replay.
+	snapshotSlack = snapshotInterval / 4
+)
 
 // usableSnapshots selects those of a network's snapshots that are of this history and this build's state.
 const usableSnapshots = `FROM snapshots JOIN events USING (network, position, hash) WHERE network = $1 AND schema = $2`
 
-// RefreshSnapshot saves the snapshots that are due up to the mark.
-func (l *Log) RefreshSnapshot(ctx context.Context, at Mark) error {
+// RefreshSnapshot saves the snapshots that are due up to the mark. If it is nearly on time, it takes
+// the one from recent, a committed state at or after the mark that nothing changes. Otherwise it replays the log.
+func (l *Log) RefreshSnapshot(ctx context.Context, at Mark, recent func() (domain.Snapshot, Mark)) error {
 	var last domain.Position
 	err := l.pool.QueryRow(ctx, `
 		SELECT greatest(0, (SELECT position `+usableSnapshots+` ORDER BY position DESC LIMIT 1), (SELECT position FROM log_bases WHERE network = $1))`,
 		l.network, stateSchema()).Scan(&last)
 	if err != nil || at.Position < last+snapshotInterval {
 		return err
+	}
+	if at.Position < last+snapshotInterval+snapshotSlack {
+		snapshot, mark := recent()
+		return l.writeSnapshot(ctx, snapshot, mark)
 	}
 	state, from, err := l.readSnapshot(ctx, at.Position)
 	for err == nil && from.Position+snapshotInterval <= at.Position {
@@ -42,25 +51,24 @@ func (l *Log) RefreshSnapshot(ctx context.Context, at Mark) error {
 			err = l.Advance(ctx, state, from, next)
 		}
 		if from = next; err == nil {
-			err = l.writeSnapshot(ctx, state, next)
+			err = l.writeSnapshot(ctx, state.Snapshot(), next)
 		}
 	}
 	return err
 }
 
-// SaveSnapshot builds the state at the mark from the log itself, so that it can
-// hold nothing uncommitted and holds up nobody.
+// SaveSnapshot builds the state at the mark from the log itself.
 func (l *Log) SaveSnapshot(ctx context.Context, at Mark) error {
 	state, err := l.Load(ctx, at)
 	if err != nil {
 		return err
 	}
-	return l.writeSnapshot(ctx, state, at)
+	return l.writeSnapshot(ctx, state.Snapshot(), at)
 }
 
 // writeSnapshot also drops those that this build cannot use.
-func (l *Log) writeSnapshot(ctx context.Context, state *domain.State, at Mark) error {
-	packed, err := pack(state)
+func (l *Log) writeSnapshot(ctx context.Context, snapshot domain.Snapshot, at Mark) error {
+	packed, err := pack(snapshot)
 	if err != nil {
 		return err
 	}
@@ -128,10 +136,10 @@ func (l *Log) DropSnapshot(ctx context.Context, at Mark) error {
 }
 
 // pack and unpack stream, since a state's JSON is larger than the state.
-func pack(state *domain.State) ([]byte, error) {
+func pack(snapshot domain.Snapshot) ([]byte, error) {
 	var packed bytes.Buffer
 	compressor := s2.NewWriter(&packed, s2.WriterConcurrency(1)) // its frames carry checksums
-	if err := errors.Join(fastjson.Write(compressor, state.Snapshot()), compressor.Close()); err != nil {
+	if err := errors.Join(fastjson.Write(compressor, snapshot), compressor.Close()); err != nil {
 		return nil, fmt.Errorf("encode a snapshot: %w", err)
 	}
 	return packed.Bytes(), nil

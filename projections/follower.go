@@ -93,8 +93,8 @@ func (f *Follower) Run(ctx context.Context) error {
 	workers.Go(func() { f.keepChecking(ctx) })
 	workers.Go(func() { f.Proxies.keepRepeating(ctx) })
 	workers.Go(func() { f.ReadModels.keepSaving(ctx) })
-	workers.Go(func() { f.ReadModels.keepSnapshotting(ctx) })
-	workers.Go(func() { f.ReadModels.keepIndexing(ctx) })
+	workers.Go(func() { f.ReadModels.keepUp(ctx, "snapshot", f.ReadModels.refreshSnapshot) })
+	workers.Go(func() { f.ReadModels.keepUp(ctx, "index", f.config.Log.Index) })
 
 	relayed := f.config.Relay.Subscribe(ctx)
 	for ctx.Err() == nil {
@@ -302,10 +302,14 @@ func (f *Follower) CopyState(ctx context.Context) (*domain.State, eventstore.Mar
 	if err := f.AwaitHead(ctx); err != nil {
 		return nil, eventstore.Mark{}, err
 	}
-	f.mu.RLock()
-	snapshot, mark := f.state.Snapshot().Copy(), f.mark
-	f.mu.RUnlock()
+	snapshot, mark := f.snapshot()
 	return domain.Restore(snapshot), mark, nil
+}
+
+func (f *Follower) snapshot() (domain.Snapshot, eventstore.Mark) {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return f.state.Snapshot().Copy(), f.mark
 }
 
 // Read calls read with the state held still. Nothing that the state may later

@@ -17,10 +17,9 @@ import (
 
 const (
 	// saveInterval lets the many changes of a match share one write. Readers do not wait for it.
-	saveInterval  = time.Second
-	saveTimeout   = 30 * time.Second
-	snapshotCheck = 30 * time.Second
-	indexCheck    = 2 * time.Second
+	saveInterval   = time.Second
+	saveTimeout    = 30 * time.Second
+	upkeepInterval = 2 * time.Second
 )
 
 // ReadModels keeps instances, sessions and incidents in PostgreSQL, where they outlast the state's memory of them.
@@ -201,25 +200,21 @@ func (m *ReadModels) keepSaving(ctx context.Context) {
 	})
 }
 
-// keepSnapshotting stays at or behind the checkpoint, which is where a follower starts.
-func (m *ReadModels) keepSnapshotting(ctx context.Context) {
-	m.every(ctx, snapshotCheck, "snapshot", func(ctx context.Context) error {
-		if !m.follower.config.Working() {
-			return nil
-		}
-		m.saving.Lock()
-		checkpoint := m.checkpoint
-		m.saving.Unlock()
-		return m.follower.config.Log.RefreshSnapshot(ctx, checkpoint)
-	})
+// refreshSnapshot goes by the checkpoint, which is where a follower starts.
+func (m *ReadModels) refreshSnapshot(ctx context.Context) error {
+	m.saving.Lock()
+	checkpoint := m.checkpoint
+	m.saving.Unlock()
+	return m.follower.config.Log.RefreshSnapshot(ctx, checkpoint, m.follower.snapshot)
 }
 
-func (m *ReadModels) keepIndexing(ctx context.Context) {
-	var indexed domain.Position
-	m.every(ctx, indexCheck, "index", func(ctx context.Context) (err error) {
-		if position := m.follower.Position(); m.follower.config.Working() && position != indexed {
-			if err = m.follower.config.Log.Index(ctx); err == nil {
-				indexed = position
+// keepUp has the working replica bring a copy of the log up to date, whenever that has grown.
+func (m *ReadModels) keepUp(ctx context.Context, task string, update func(context.Context) error) {
+	var done domain.Position
+	m.every(ctx, upkeepInterval, task, func(ctx context.Context) (err error) {
+		if position := m.follower.Position(); m.follower.config.Working() && position != done {
+			if err = update(ctx); err == nil {
+				done = position
 			}
 		}
 		return err

@@ -88,6 +88,9 @@ func (s *Stage) Commit() eventstore.Mark {
 	return s.writer.Head()
 }
 
+// Recent commits, and returns the state with the head.
+func (s *Stage) Recent() (domain.Snapshot, eventstore.Mark) { return s.Snapshot(), s.Commit() }
+
 // Follower commits, and returns a follower that has seen and saved it all. It does not run.
 func (s *Stage) Follower() *projections.Follower {
 	s.t.Helper()
