@@ -18,8 +18,9 @@ import (
 // crowd is the players and their proxy, which moves them between servers with no sockets.
 type crowd struct {
 	shape Shape
-	api   *client.Client
-	meter *meter
+	// proxy follows the stream, and api makes the requests that are timed.
+	proxy, api *client.Client
+	meter      *meter
 
 	mu      sync.Mutex
 	servers map[domain.InstanceID]server
@@ -78,7 +79,7 @@ func (c *crowd) move(p *player, to server) {
 // follow obeys the proxy stream until ctx ends, and connects again as a proxy would.
 func (c *crowd) follow(ctx context.Context) error {
 	for {
-		for event, err := range c.api.ProxyEvents(ctx) {
+		for event, err := range c.proxy.ProxyEvents(ctx) {
 			switch {
 			case err != nil && ctx.Err() == nil && !client.Temporary(err):
 				return fmt.Errorf("follow the proxy stream: %w", err)

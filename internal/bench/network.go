@@ -52,10 +52,7 @@ type network struct {
 
 func newNetwork(config Config, credentials wire.Credentials, fail context.CancelCauseFunc) (_ *network, err error) {
 	n := &network{Config: config, id: credentials.Network, metered: client.NewHTTPClient(config.Pin), fail: fail}
-	// Each server has a read waiting, and takes up its connection again at once.
-	transport := n.metered.Transport.(*http.Transport)
-	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, config.Servers
-	n.meter = &meter{transport: transport, tally: newTally()}
+	n.meter = &meter{transport: &transport{tls: config.Pin.ClientConfig(), idle: map[string][]*line{}}, tally: newTally()}
 	n.metered.Transport = n.meter
 
 	n.crowd = &crowd{shape: config.Shape, meter: n.meter, servers: map[domain.InstanceID]server{}, players: map[domain.PlayerID]*player{}}
@@ -67,7 +64,7 @@ func newNetwork(config Config, credentials wire.Credentials, fail context.Cancel
 	if n.operator, err = client.New(access); err != nil {
 		return nil, err
 	}
-	access.HTTP = n.metered
+	access.HTTP, n.crowd.proxy = n.metered, n.operator
 	n.crowd.api, err = client.New(access)
 	return n, err
 }

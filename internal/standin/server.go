@@ -17,8 +17,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"spawner/api/client"
 	"spawner/api/wire"
 	"spawner/domain"
@@ -84,11 +82,16 @@ func (s *Server) Run(ctx context.Context, listener net.Listener, console io.Read
 // Play is [Server.Run] without sockets or a console, for players who come through [Server.Admit].
 func (s *Server) Play(ctx context.Context) error {
 	s.prepare()
-	parts, playing := errgroup.WithContext(ctx)
-	parts.Go(func() error { return s.keepReporting(playing) })
-	parts.Go(func() error { return s.playAssignment(playing) })
-	if err := parts.Wait(); ctx.Err() == nil {
-		return err
+	playing, fail := context.WithCancelCause(ctx)
+	var game sync.WaitGroup
+	game.Go(func() {
+		if err := s.playAssignment(playing); err != nil {
+			fail(err)
+		}
+	})
+	fail(s.keepReporting(playing))
+	if game.Wait(); ctx.Err() == nil {
+		return context.Cause(playing)
 	}
 	return nil
 }
