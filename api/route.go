@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"io"
 	"math"
 	"math/rand/v2"
 	"net/http"
@@ -13,6 +12,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -247,11 +247,12 @@ func (c *call) flag(name string) (bool, error) {
 
 // readBody takes unknown fields, so that a newer bridge works with an older controller.
 func (c *call) readBody(into any, limit int64) error {
-	body, err := io.ReadAll(c.body(limit))
-	if err != nil {
+	buffer := bodies.Get().(*bytes.Buffer)
+	defer recycle(buffer)
+	if _, err := buffer.ReadFrom(c.body(limit)); err != nil {
 		return explainBody(err)
 	}
-	body = bytes.TrimPrefix(body, []byte("\ufeff")) // as files saved on Windows begin
+	body := bytes.TrimPrefix(buffer.Bytes(), []byte("\ufeff")) // as files saved on Windows begin
 	if !utf8.Valid(body) {
 		// The decoder would quietly make different party IDs the same.
 		return wire.Errorf(http.StatusBadRequest, wire.CodeInvalid, "the body is not UTF-8")
@@ -260,6 +261,16 @@ func (c *call) readBody(into any, limit int64) error {
 		return err
 	}
 	return explainJSON(fastjson.UnmarshalAnyCase(body, into))
+}
+
+var bodies = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func recycle(body *bytes.Buffer) {
+	const usualSize = 16 << 10
+	if body.Cap() <= usualSize {
+		body.Reset()
+		bodies.Put(body)
+	}
 }
 
 var jsonContent = []string{echo.MIMEApplicationJSON}

@@ -27,11 +27,13 @@ type Log struct {
 	pool    *pgxpool.Pool
 	network domain.NetworkID
 	logger  *slog.Logger
+
+	snapshotInterval domain.Position
 }
 
 // NewLog returns a network's log, which is empty until its first append.
 func NewLog(pool *pgxpool.Pool, network domain.NetworkID, logger *slog.Logger) *Log {
-	return &Log{pool, network, logger}
+	return &Log{pool, network, logger, snapshotInterval}
 }
 
 // Head returns the mark of the last committed event, which always ends a step.

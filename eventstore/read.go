@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"spawner/domain"
+	"spawner/internal/bulk"
 )
 
 const (
@@ -113,9 +114,6 @@ func (l *Log) query(ctx context.Context, expected int, rest string, arguments ..
 	return records, nil
 }
 
-// postgresEpoch is the year 2000, from which a timestamp counts microseconds.
-const postgresEpoch domain.Time = 946_684_800_000
-
 func recordOf(columns [][]byte, body []byte) Record {
 	number := func(n int) int64 { return int64(binary.BigEndian.Uint64(columns[n])) }
 	texts := string(columns[8]) + string(columns[9]) + string(columns[10]) + string(columns[11]) // one allocation
@@ -124,7 +122,7 @@ func recordOf(columns [][]byte, body []byte) Record {
 		return next
 	}
 	r := Record{
-		Position: domain.Position(number(0)), Time: postgresEpoch + domain.Time(number(1)/1000), Version: int16(binary.BigEndian.Uint16(columns[2])),
+		Position: domain.Position(number(0)), Time: domain.Time((bulk.EpochMicros + number(1)) / 1000), Version: int16(binary.BigEndian.Uint16(columns[2])),
 		Fingerprint: domain.Fingerprint(number(3)), Cause: domain.Position(number(4)), EndsStep: columns[5][0] != 0, Body: body,
 		Type: domain.EventType(text(8)), Actor: domain.Actor(text(9)), Request: domain.RequestID(text(10)), Concerns: text(11),
 	}

@@ -17,12 +17,8 @@ import (
 	"spawner/internal/fastjson"
 )
 
-const (
-	// snapshotInterval is how many events a load may have to replay, at the head or anywhere before it.
-	snapshotInterval = 200_000
-	// snapshotSlack is how much later a snapshot may be if that saves a replay.
-	snapshotSlack = snapshotInterval / 4
-)
+// snapshotInterval is about how many events a load may have to replay, at the head or anywhere before it.
+const snapshotInterval = 200_000
 
 // usableSnapshots selects those of a network's snapshots that are of this history and this build's state.
 const usableSnapshots = `FROM snapshots JOIN events USING (network, position, hash) WHERE network = $1 AND schema = $2`
@@ -34,17 +30,17 @@ func (l *Log) RefreshSnapshot(ctx context.Context, at Mark, recent func() (domai
 	err := l.pool.QueryRow(ctx, `
 		SELECT greatest(0, (SELECT position `+usableSnapshots+` ORDER BY position DESC LIMIT 1), (SELECT position FROM log_bases WHERE network = $1))`,
 		l.network, stateSchema()).Scan(&last)
-	if err != nil || at.Position < last+snapshotInterval {
+	if err != nil || at.Position < last+l.snapshotInterval {
 		return err
 	}
-	if at.Position < last+snapshotInterval+snapshotSlack {
+	if at.Position < last+l.snapshotInterval*5/4 {
 		snapshot, mark := recent()
 		return l.writeSnapshot(ctx, snapshot, mark)
 	}
 	state, from, err := l.readSnapshot(ctx, at.Position)
-	for err == nil && from.Position+snapshotInterval <= at.Position {
+	for err == nil && from.Position+l.snapshotInterval <= at.Position {
 		var next Mark
-		if next, err = l.StepBy(ctx, from.Position+snapshotInterval); next.Position <= from.Position {
+		if next, err = l.StepBy(ctx, from.Position+l.snapshotInterval); next.Position <= from.Position {
 			next = at // one step is longer than the interval
 		}
 		if err == nil {

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"spawner/domain"
+	"spawner/internal/bulk"
 )
 
 var (
@@ -28,6 +30,8 @@ type Writer struct {
 	name  string
 	epoch int64
 	head  Mark
+
+	arguments bulk.Arguments
 }
 
 // NewWriter returns a writer that has yet to claim the log. No two writers of a
@@ -77,28 +81,7 @@ func (w *Writer) Append(ctx context.Context, events []domain.Event) ([]Record, e
 		return nil, err
 	}
 	head := records[len(records)-1].Mark()
-	result, err := w.log.pool.Exec(ctx, `
-		WITH fence AS (
-			UPDATE log_heads SET position = $4, hash = $5 WHERE network = $1 AND epoch = $2 AND position = $3 RETURNING network
-		)
-		INSERT INTO events (network, position, time, type, version, actor, request_id, fingerprint, cause, concerns, ends_step, body, hash)
-		SELECT network, unnest($6::bigint[]), unnest($7::timestamptz[]), unnest($8::text[]), unnest($9::smallint[]),
-			unnest($10::text[]), unnest($11::text[]), unnest($12::bigint[]), unnest($13::bigint[]),
-			unnest($14::text[]), unnest($15::boolean[]), unnest($16::bytea[]), unnest($17::bytea[])
-		FROM fence`,
-		string(w.log.network), w.epoch, int64(w.head.Position), int64(head.Position), head.Hash[:],
-		column(records, func(r *Record) int64 { return int64(r.Position) }),
-		column(records, func(r *Record) time.Time { return r.Time.UTC() }),
-		column(records, func(r *Record) string { return string(r.Type) }),
-		column(records, func(r *Record) int16 { return r.Version }),
-		column(records, func(r *Record) string { return string(r.Actor) }),
-		column(records, func(r *Record) string { return string(r.Request) }),
-		column(records, func(r *Record) int64 { return int64(r.Fingerprint) }),
-		column(records, func(r *Record) int64 { return int64(r.Cause) }),
-		column(records, func(r *Record) string { return r.Concerns }),
-		column(records, func(r *Record) bool { return r.EndsStep }),
-		column(records, func(r *Record) []byte { return r.Body }),
-		column(records, func(r *Record) []byte { return r.Hash[:] }))
+	result, err := w.insert(ctx, records, head)
 	if err != nil {
 		return nil, fmt.Errorf("append to the log: %w", err)
 	}
@@ -109,12 +92,40 @@ func (w *Writer) Append(ctx context.Context, events []domain.Event) ([]Record, e
 	return records, nil
 }
 
-func column[T any](records []Record, field func(*Record) T) []T {
-	values := make([]T, len(records))
-	for n := range records {
-		values[n] = field(&records[n])
+func (w *Writer) insert(ctx context.Context, records []Record, head Mark) (pgconn.CommandTag, error) {
+	conn, err := w.log.pool.Acquire(ctx)
+	if err != nil {
+		return pgconn.CommandTag{}, err
 	}
-	return values
+	defer conn.Release()
+	a := &w.arguments
+	bulk.Add(a, bulk.Text, string(w.log.network))
+	bulk.Add(a, bulk.Bigint, w.epoch)
+	bulk.Add(a, bulk.Bigint, int64(w.head.Position))
+	bulk.Add(a, bulk.Bigint, int64(head.Position))
+	bulk.Add(a, bulk.Bytea, head.Hash[:])
+	bulk.AddColumn(a, bulk.Bigint, records, func(r *Record) int64 { return int64(r.Position) })
+	bulk.AddColumn(a, bulk.Timestamp, records, func(r *Record) time.Time { return r.Time.UTC() })
+	bulk.AddColumn(a, bulk.Text, records, func(r *Record) string { return string(r.Type) })
+	bulk.AddColumn(a, bulk.Smallint, records, func(r *Record) int16 { return r.Version })
+	bulk.AddColumn(a, bulk.Text, records, func(r *Record) string { return string(r.Actor) })
+	bulk.AddColumn(a, bulk.Text, records, func(r *Record) string { return string(r.Request) })
+	bulk.AddColumn(a, bulk.Bigint, records, func(r *Record) int64 { return int64(r.Fingerprint) })
+	bulk.AddColumn(a, bulk.Bigint, records, func(r *Record) int64 { return int64(r.Cause) })
+	bulk.AddColumn(a, bulk.Text, records, func(r *Record) string { return r.Concerns })
+	bulk.AddColumn(a, bulk.Boolean, records, func(r *Record) bool { return r.EndsStep })
+	bulk.AddColumn(a, bulk.Bytea, records, func(r *Record) []byte { return r.Body })
+	bulk.AddColumn(a, bulk.Bytea, records, func(r *Record) []byte { return r.Hash[:] })
+	return a.Exec(ctx, conn.Conn(), `
+		WITH fence AS (
+			UPDATE log_heads SET position = $4::bigint, hash = $5::bytea
+			WHERE network = $1::text AND epoch = $2::bigint AND position = $3::bigint RETURNING network
+		)
+		INSERT INTO events (network, position, time, type, version, actor, request_id, fingerprint, cause, concerns, ends_step, body, hash)
+		SELECT network, unnest($6::bigint[]), unnest($7::timestamptz[]), unnest($8::text[]), unnest($9::smallint[]),
+			unnest($10::text[]), unnest($11::text[]), unnest($12::bigint[]), unnest($13::bigint[]),
+			unnest($14::text[]), unnest($15::boolean[]), unnest($16::bytea[]), unnest($17::bytea[])
+		FROM fence`)
 }
 
 func (w *Writer) checkEpoch(ctx context.Context) error {

@@ -92,3 +92,14 @@ func hostsOf(state *domain.State) []wire.Host {
 	}
 	return hosts
 }
+
+// PlacedInstances counts the instances that hosts have.
+func (f *Follower) PlacedInstances() int {
+	count, _ := Read(f, func(state *domain.State) (count int, _ error) {
+		for h := range state.Hosts() {
+			count += h.InstanceCount()
+		}
+		return count, nil
+	})
+	return count
+}

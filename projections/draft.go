@@ -17,7 +17,7 @@ const eventsPerFlush = 50_000
 // entityTable is a [Table] of any type.
 type entityTable interface {
 	table
-	writeTo(ctx context.Context, db executor, sqlName string, network domain.NetworkID) error
+	writeTo(ctx context.Context, conn *pgx.Conn, sqlName string, network domain.NetworkID) error
 }
 
 func (m *ReadModels) entityTables() []entityTable {

@@ -13,6 +13,7 @@ import (
 	"spawner/api/wire"
 	"spawner/domain"
 	"spawner/eventstore"
+	"spawner/internal/bulk"
 )
 
 const (
@@ -34,6 +35,7 @@ type ReadModels struct {
 	// saving is taken before the follower's lock.
 	saving     sync.Mutex
 	checkpoint eventstore.Mark
+	arguments  bulk.Arguments
 }
 
 func newReadModels(f *Follower) *ReadModels {

@@ -5,15 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"spawner/api/wire"
 	"spawner/domain"
+	"spawner/internal/bulk"
 	"spawner/internal/fastjson"
 )
 
@@ -56,7 +57,7 @@ type Table[E, D any] struct {
 
 	// changed holds on to entities that the state may forget before they are saved.
 	changed map[*E]struct{}
-	unsaved map[string]row[D]
+	unsaved map[string]*row[D]
 }
 
 func newTable[E, D any](m *ReadModels, name string, among func(*domain.Changes) []*E, rowOf func(*E) row[D]) *Table[E, D] {
@@ -68,7 +69,7 @@ func newTable[E, D any](m *ReadModels, name string, among func(*domain.Changes) 
 func (t *Table[E, D]) name() string { return t.sqlName }
 
 func (t *Table[E, D]) reset(*domain.State) {
-	t.changed, t.unsaved = map[*E]struct{}{}, map[string]row[D]{}
+	t.changed, t.unsaved = map[*E]struct{}{}, map[string]*row[D]{}
 }
 
 func (t *Table[E, D]) note(changes *domain.Changes) {
@@ -81,22 +82,17 @@ func (t *Table[E, D]) collect(asOf domain.Position) {
 	for entity := range t.changed {
 		row := t.rowOf(entity)
 		row.asOf = asOf
-		t.unsaved[row.id] = row
+		t.unsaved[row.id] = &row
 	}
 	clear(t.changed)
 }
 
 func (t *Table[E, D]) stored(upTo domain.Position) {
-	maps.DeleteFunc(t.unsaved, func(_ string, row row[D]) bool { return row.asOf <= upTo })
+	maps.DeleteFunc(t.unsaved, func(_ string, row *row[D]) bool { return row.asOf <= upTo })
 }
 
 func (t *Table[E, D]) write(ctx context.Context, tx pgx.Tx) error {
-	return t.writeTo(ctx, tx, t.sqlName, t.models.follower.config.Network)
-}
-
-// executor is a transaction or a connection.
-type executor interface {
-	Exec(ctx context.Context, sql string, arguments ...any) (pgconn.CommandTag, error)
+	return t.writeTo(ctx, tx.Conn(), t.sqlName, t.models.follower.config.Network)
 }
 
 const (
@@ -105,35 +101,43 @@ const (
 		(excluded.group_id, excluded.name, excluded.state, excluded.live, excluded.began_at, excluded.version, excluded.document)`
 )
 
-func (t *Table[E, D]) writeTo(ctx context.Context, db executor, sqlName string, network domain.NetworkID) error {
-	const rowsPerStatement = 1000
-	var (
-		ids, groups, names, states []string
-		live                       []bool
-		times                      []time.Time
-		versions                   []int64
-		documents                  [][]byte
-	)
-	left := len(t.unsaved)
+// rowsPerStatement bounds the memory of a large write, and lets commits pass between its parts.
+const rowsPerStatement = 250
+
+func (t *Table[E, D]) writeTo(ctx context.Context, conn *pgx.Conn, sqlName string, network domain.NetworkID) error {
+	type encodedRow struct {
+		*row[D]
+		json []byte
+	}
+	rows, documents := make([]encodedRow, 0, len(t.unsaved)), fastjson.NewEncoder(0)
 	for _, row := range t.unsaved {
-		document, err := fastjson.Marshal(&row.document)
-		if err != nil {
-			return err
+		rows = append(rows, encodedRow{row: row})
+	}
+	a := &t.models.arguments
+	for rows := range slices.Chunk(rows, rowsPerStatement) {
+		documents.Reset()
+		for n := range rows {
+			var err error
+			if rows[n].json, err = documents.Encode(&rows[n].document); err != nil {
+				return err
+			}
 		}
-		ids, groups, names, states = append(ids, row.id), append(groups, string(row.group)), append(names, row.name), append(states, row.state)
-		live, times = append(live, row.live), append(times, row.beganAt.UTC())
-		versions, documents = append(versions, int64(row.version)), append(documents, document)
-		if left--; left > 0 && len(ids) < rowsPerStatement {
-			continue
-		}
-		_, err = db.Exec(ctx, `
+		bulk.Add(a, bulk.Text, string(network))
+		bulk.AddColumn(a, bulk.Text, rows, func(r *encodedRow) string { return r.id })
+		bulk.AddColumn(a, bulk.Text, rows, func(r *encodedRow) string { return string(r.group) })
+		bulk.AddColumn(a, bulk.Text, rows, func(r *encodedRow) string { return r.name })
+		bulk.AddColumn(a, bulk.Text, rows, func(r *encodedRow) string { return r.state })
+		bulk.AddColumn(a, bulk.Boolean, rows, func(r *encodedRow) bool { return r.live })
+		bulk.AddColumn(a, bulk.Timestamp, rows, func(r *encodedRow) time.Time { return r.beganAt.UTC() })
+		bulk.AddColumn(a, bulk.Bigint, rows, func(r *encodedRow) int64 { return int64(r.version) })
+		bulk.AddColumn(a, bulk.Bytea, rows, func(r *encodedRow) []byte { return r.json })
+		_, err := a.Exec(ctx, conn, `
 			INSERT INTO `+sqlName+` (`+rowColumns+`)
-			SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::boolean[], $7::timestamptz[], $8::bigint[], $9::bytea[])
-			`+replaceRow, network, ids, groups, names, states, live, times, versions, documents)
+			SELECT $1::text, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::boolean[], $7::timestamptz[], $8::bigint[], $9::bytea[])
+			`+replaceRow)
 		if err != nil {
 			return err
 		}
-		ids, groups, names, states, live, times, versions, documents = nil, nil, nil, nil, nil, nil, nil, nil
 	}
 	return nil
 }

@@ -4,27 +4,39 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"spawner/domain"
+	"spawner/internal/bulk"
 )
 
 // SaveVitals replaces what is stored of each server's last word.
 func (m *ReadModels) SaveVitals(ctx context.Context, vitals map[domain.InstanceID]domain.Vitals) error {
-	instances, documents := make([]string, 0, len(vitals)), make([][]byte, 0, len(vitals))
-	for id, latest := range vitals {
-		document, err := json.Marshal(latest)
+	config := m.follower.config
+	conn, err := config.Pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Release()
+	var a bulk.Arguments
+	for instances := range slices.Chunk(slices.Sorted(maps.Keys(vitals)), rowsPerStatement) {
+		bulk.Add(&a, bulk.Text, string(config.Network))
+		bulk.AddColumn(&a, bulk.Text, instances, func(id *domain.InstanceID) string { return string(*id) })
+		bulk.AddColumn(&a, bulk.Bytea, instances, func(id *domain.InstanceID) []byte {
+			document, _ := json.Marshal(vitals[*id]) // a heartbeat's numbers are finite
+			return document
+		})
+		_, err := a.Exec(ctx, conn.Conn(), `
+			INSERT INTO vitals SELECT $1::text, * FROM unnest($2::text[], $3::bytea[])
+			ON CONFLICT (network, instance) DO UPDATE SET document = excluded.document`)
 		if err != nil {
 			return err
 		}
-		instances, documents = append(instances, string(id)), append(documents, document)
 	}
-	config := m.follower.config
-	_, err := config.Pool.Exec(ctx, `
-		INSERT INTO vitals SELECT $1, * FROM unnest($2::text[], $3::bytea[])
-		ON CONFLICT (network, instance) DO UPDATE SET document = excluded.document`, config.Network, instances, documents)
-	return err
+	return nil
 }
 
 // Vitals returns a server's last word, or the zero value if none is stored.

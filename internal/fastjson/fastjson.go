@@ -67,3 +67,6 @@ func (e *Encoder) Encode(value any) ([]byte, error) {
 	end := e.buffer.Len() - len("\n")
 	return e.buffer.Bytes()[start:end:end], nil
 }
+
+// Reset gives up all that was encoded, and uses its memory again.
+func (e *Encoder) Reset() { e.buffer.Reset() }

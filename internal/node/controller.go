@@ -152,7 +152,7 @@ func prepareController(n *node, config ControllerConfig) (c *controllerNode, err
 }
 
 func (c *controllerNode) start() (err error) {
-	c.background(keepHeapTight)
+	c.background(paceCollector)
 	if err := c.openPools(); err != nil {
 		return err
 	}

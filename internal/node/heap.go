@@ -12,18 +12,19 @@ const (
 	// ampleHeadroom is room for enough garbage that collecting it is cheap.
 	ampleHeadroom = 40 << 20
 	// leastGCPercent bounds the collector's share of the CPU, however large the heap.
-	leastGCPercent = 40
+	leastGCPercent = 70
+	mostGCPercent  = 300
 	heapCheck      = 250 * time.Millisecond
 )
 
-// gcPercent lets a small heap double between collections, as Go does, and a large one grow less.
+// gcPercent gives a small heap more room between collections than Go does, and a large one less.
 func gcPercent(live uint64) int {
 	const step = 10 // each change stops the world
-	return int(min(100, max(leastGCPercent, 100*ampleHeadroom/max(live, 1)/step*step)))
+	return int(min(mostGCPercent, max(leastGCPercent, 100*ampleHeadroom/max(live, 1)/step*step)))
 }
 
-// keepHeapTight leaves the collector alone if the operator has set it.
-func keepHeapTight(ctx context.Context) error {
+// paceCollector leaves the collector alone if the operator has set it.
+func paceCollector(ctx context.Context) error {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return nil
 	}

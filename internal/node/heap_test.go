@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestOnlyALargeHeapIsCollectedSooner(t *testing.T) {
-	for megabytes, percent := range map[uint64]int{0: 100, 40: 100, 60: 60, 80: 50, 100: 40, 1 << 20: 40} {
+func TestASmallHeapGetsMoreRoomThanALargeOne(t *testing.T) {
+	for megabytes, percent := range map[uint64]int{0: 300, 20: 200, 40: 100, 50: 80, 100: 70, 1 << 20: 70} {
 		assert.Equal(t, percent, gcPercent(megabytes<<20), "%d MB", megabytes)
 	}
 }

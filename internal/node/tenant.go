@@ -54,9 +54,7 @@ func (c *controllerNode) startTenant(ctx context.Context, placed cluster.Network
 func (t *tenant) standing() (standing cluster.Standing) {
 	if network := t.loaded.Load(); network != nil {
 		standing.HostsHeard, standing.Position = t.earshot.Load().Hosts(), network.Follower.Position()
-		for _, host := range network.Follower.Hosts() {
-			standing.Instances += host.Instances
-		}
+		standing.Instances = network.Follower.PlacedInstances()
 	}
 	return standing
 }

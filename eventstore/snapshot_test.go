@@ -1,0 +1,90 @@
+package eventstore
+
+import (
+	"log/slog"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"spawner/domain"
+	"spawner/internal/database"
+	"spawner/internal/testkit/pgtest"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+// growingLog appends the sample log step by step, and keeps the state at its head.
+type growingLog struct {
+	*Log
+	writer *Writer
+	state  *domain.State
+	rest   []*Record
+	copies int
+}
+
+func newGrowingLog(t *testing.T, pool *pgxpool.Pool, network domain.NetworkID) *growingLog {
+	t.Helper()
+	_, err := pool.Exec(t.Context(), `INSERT INTO networks (id, secret_hash) VALUES ($1, '')`, network)
+	require.NoError(t, err)
+	g := &growingLog{Log: NewLog(pool, network, slog.New(slog.DiscardHandler)), state: domain.NewState(), rest: readSample(t)}
+	g.snapshotInterval, g.writer = 50, g.NewWriter("test")
+	_, err = g.writer.Claim(t.Context())
+	require.NoError(t, err)
+	return g
+}
+
+func (g *growingLog) grow(t *testing.T) {
+	t.Helper()
+	var step []domain.Event
+	for ; len(step) == 0 || !step[len(step)-1].EndsStep; g.rest = g.rest[1:] {
+		r := g.rest[0]
+		fact, err := r.Fact()
+		require.NoError(t, err)
+		step = append(step, domain.Event{Position: r.Position, Time: r.Time, Actor: r.Actor, Fingerprint: r.Fingerprint, EndsStep: r.EndsStep, Fact: fact})
+	}
+	_, err := g.writer.Append(t.Context(), step)
+	require.NoError(t, err)
+	for n := range step {
+		_, err := g.state.Apply(&step[n])
+		require.NoError(t, err)
+	}
+}
+
+func (g *growingLog) refresh(t *testing.T) {
+	t.Helper()
+	require.NoError(t, g.RefreshSnapshot(t.Context(), g.writer.Head(), func() (domain.Snapshot, Mark) {
+		g.copies++
+		return g.state.Snapshot().Copy(), g.writer.Head()
+	}))
+}
+
+func TestSnapshotsAreCopiedWhenOnTimeAndReplayedWhenOverdue(t *testing.T) {
+	pool, err := database.Open(t.Context(), pgtest.URL(t))
+	require.NoError(t, err)
+	defer pool.Close()
+	for network, punctual := range map[domain.NetworkID]bool{"punctual": true, "overdue": false} {
+		g := newGrowingLog(t, pool, network)
+		for g.state.Position() < 180 {
+			if g.grow(t); punctual {
+				g.refresh(t)
+			}
+		}
+		g.refresh(t)
+		marks, err := g.Snapshots(t.Context())
+		require.NoError(t, err)
+		require.Len(t, marks, 3, network)
+		assert.Equal(t, punctual, g.copies == 3, network)
+		assert.Equal(t, punctual, g.copies > 0, network)
+
+		replayed, from := domain.NewState(), Mark{}
+		for _, mark := range marks {
+			require.NoError(t, g.Advance(t.Context(), replayed, from, mark))
+			agrees, err := g.SnapshotAgrees(t.Context(), mark, replayed)
+			require.NoError(t, err)
+			assert.True(t, agrees, "%s at %d", network, mark.Position)
+			from = mark
+		}
+	}
+}
