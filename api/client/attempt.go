@@ -28,6 +28,10 @@ type request struct {
 
 func exchange[Out any](ctx context.Context, c *Client, r request) (out Out, err error) {
 	err = c.insist(ctx, r, func(response *http.Response) error {
+		if _, unwanted := any(out).(nothing); unwanted {
+			_, err := io.Copy(io.Discard, response.Body)
+			return err
+		}
 		reply, err := io.ReadAll(response.Body)
 		if err != nil || response.StatusCode == http.StatusNoContent {
 			return err

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -39,11 +40,15 @@ type Result struct {
 	Samples    []Figures `json:"samples"`
 }
 
+// gcPercent makes this process collect seldom, since all that it times is late meanwhile.
+const gcPercent = 200
+
 // ErrInterrupted comes with as much of a result as there was.
 var ErrInterrupted = errors.New("interrupted")
 
 // Run registers a network, measures it, and deletes it, even if ctx ends first.
 func Run(ctx context.Context, config Config) (result Result, err error) {
+	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	result = Result{Shape: config.Shape, GameLength: config.GameLength().Seconds()}
 	lasting, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()

@@ -70,9 +70,18 @@ func (l *line) exchange(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	body, err := io.ReadAll(response.Body)
+	body, err := readWhole(response)
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, err
+}
+
+func readWhole(response *http.Response) ([]byte, error) {
+	if response.ContentLength < 0 || response.ContentLength > replySize {
+		return io.ReadAll(response.Body)
+	}
+	body := make([]byte, response.ContentLength)
+	_, err := io.ReadFull(response.Body, body)
+	return body, err
 }
 
 func (l *line) send(request *http.Request) error {

@@ -17,7 +17,7 @@ import (
 const (
 	// countdown leaves a match that has room some time to be backfilled.
 	countdown      = 2 * time.Second
-	assignmentWait = 10 * time.Second
+	assignmentWait = 45 * time.Second
 	retryPause     = 500 * time.Millisecond
 )
 

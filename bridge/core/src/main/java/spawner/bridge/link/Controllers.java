@@ -13,8 +13,12 @@ import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.net.http.HttpTimeoutException;
 import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -34,6 +38,9 @@ public final class Controllers {
   private final HttpClient http;
   private final AtomicLong turn = new AtomicLong();
   private final AtomicBoolean troubled = new AtomicBoolean();
+
+  /** The requests that a controller holds on purpose, each with the turn in which it was sent. */
+  private final Map<Future<?>, Long> held = new ConcurrentHashMap<>();
 
   public Controllers(Settings settings, Pace pace, Logger log) {
     this.settings = settings;
@@ -61,7 +68,7 @@ public final class Controllers {
         if (failures > 1) {
           builder.header("X-Request-Retry", "true"); // or a frozen controller could yet apply an earlier attempt
         }
-        Reply reply = exchange(builder.build(), pace.reply().plus(wait));
+        Reply reply = exchange(builder.build(), wait, attempt);
         if (reply.worthRetrying() || reply.status() == 500 && ++internalErrors < ATTEMPTS_ON_INTERNAL_ERROR) {
           throw new IOException(reply.refusal().getMessage());
         }
@@ -95,18 +102,36 @@ public final class Controllers {
   }
 
   /** The client's own timeout ends with the headers, and a controller may freeze after them. */
-  private Reply exchange(HttpRequest request, Duration limit) throws IOException, InterruptedException {
+  private Reply exchange(HttpRequest request, Duration wait, long attempt) throws IOException, InterruptedException {
+    Duration limit = pace.reply().plus(wait);
     CompletableFuture<HttpResponse<String>> pending = http.sendAsync(request, BodyHandlers.ofString());
     try {
+      if (!wait.isZero()) {
+        held.put(pending, attempt);
+        recallHeld(); // the turn may have moved on just now
+      }
       HttpResponse<String> response = pending.get(limit.toNanos(), NANOSECONDS);
       return new Reply(response.statusCode(), response.body());
     } catch (TimeoutException e) {
       throw new HttpTimeoutException("no answer in " + limit.toMillis() + " ms");
     } catch (ExecutionException e) {
       throw new IOException(e.getCause());
+    } catch (CancellationException e) {
+      throw new IOException("another call to that controller has failed", e);
     } finally {
+      held.remove(pending);
       pending.cancel(true);
     }
+  }
+
+  /** A long wait cannot tell a frozen controller from a quiet one, but the heartbeats beside it can. */
+  private void recallHeld() {
+    held.forEach(
+        (pending, attempt) -> {
+          if (attempt != turn.get()) {
+            pending.cancel(true);
+          }
+        });
   }
 
   private HttpRequest.Builder prepare(Request request, long attempt) throws IOException {
@@ -143,6 +168,7 @@ public final class Controllers {
     if (turn.compareAndSet(attempt, attempt + 1) && !troubled.getAndSet(true)) {
       log.warning("Cannot use the controller at " + controller(attempt) + ", and will keep trying: " + cause.getMessage());
     }
+    recallHeld();
   }
 
   private void answered(long attempt) {

@@ -18,6 +18,11 @@ public record Pace(Duration reply, Duration quiet, Duration longestPause, Durati
       new Pace(
           Duration.ofSeconds(7), Duration.ofSeconds(10), Duration.ofSeconds(2), Duration.ofSeconds(30), Duration.ofSeconds(5));
 
+  /** How long a controller may hold a read. It stays below the minute at which reverse proxies tend to give up. */
+  public Duration hold() {
+    return quiet.multipliedBy(9).dividedBy(2);
+  }
+
   /** Sleeps longer after each failure, and unevenly, so that a fleet does not return all at once. */
   public void pause(int failures) throws InterruptedException {
     long ceiling = Math.max(2, longestPause.toMillis() >> Math.max(0, 6 - failures));

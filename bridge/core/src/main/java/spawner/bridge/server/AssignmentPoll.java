@@ -30,8 +30,8 @@ final class AssignmentPoll implements Worker.Round {
   public void run() throws InterruptedException {
     long before = heard;
     long began = System.nanoTime();
-    var request = Request.of("GET", "/instances/%s/assignment?after=%s&wait=%sms", instanceId, heard, pace.quiet().toMillis());
-    Reply reply = controllers.call(request, pace.quiet(), System.nanoTime(), () -> true);
+    var request = Request.of("GET", "/instances/%s/assignment?after=%s&wait=%sms", instanceId, heard, pace.hold().toMillis());
+    Reply reply = controllers.call(request, pace.hold(), System.nanoTime(), () -> true);
     if (reply.refusedWith(SpawnerException.NO_ASSIGNMENT)) {
       heard = 0;
     } else {
