@@ -124,11 +124,12 @@ func (c *call) end() {
 	}
 }
 
-// park has the rest of a call, which waits long, run once its handler has returned. It cannot read the path's parameters.
+// park has the rest of a call, which waits long, run once its handler has returned. Of the request it can read only the method and the path.
 func park[Out any](c *call, rest func(*call) (Out, error)) {
-	later, request, path := *c, c.Request().WithContext(context.Background()), c.Path()
+	later, path := *c, c.Path()
+	request := &http.Request{Method: c.Request().Method, URL: c.Request().URL}
 	c.parked, later.Context = true, nil // Echo has another use for it by then
-	c.server.Lot.Park(c.Response().Writer, request, func(w http.ResponseWriter) {
+	c.server.Lot.Park(c.Response().Writer, c.Request(), func(w http.ResponseWriter) {
 		defer later.end()
 		later.Context = later.server.echo.NewContext(request, w)
 		later.SetPath(path)

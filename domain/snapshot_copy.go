@@ -5,9 +5,12 @@ import (
 	"sync"
 )
 
-// Copy returns a snapshot that shares nothing, as if it had been encoded and decoded.
+// Copy returns a snapshot that shares nothing with the state, as if it had been encoded and decoded.
 func (s Snapshot) Copy() (copied Snapshot) {
+	receipts := s.Receipts // they are copies already, and the most numerous
+	s.Receipts = nil
 	snapshotCopier().copy(reflect.ValueOf(&copied).Elem(), reflect.ValueOf(s))
+	copied.Receipts = receipts
 	return copied
 }
 

@@ -29,9 +29,9 @@ func BenchmarkRecord(b *testing.B) {
 		for b.Loop() {
 			var chain Chain
 			for _, frame := range frames {
-				record, err := parseFrame(frame)
+				records, err := parseFrames(frame)
 				if err == nil {
-					_, err = chain.Add(record)
+					_, err = chain.Add(&records[0])
 				}
 				if err != nil {
 					b.Fatal(err)

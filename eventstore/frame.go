@@ -10,6 +10,7 @@ import (
 const (
 	frameNumbers = 6
 	frameTexts   = 4
+	lengthSize   = 4
 )
 
 var errShortFrame = errors.New("the frame ends too soon")
@@ -29,28 +30,55 @@ func (r *Record) appendContent(content []byte) []byte {
 	return append(content, r.Body...)
 }
 
-// appendFrame writes the form in which a record is relayed: its hash, then its content.
-func (r *Record) appendFrame(frame []byte) []byte {
-	return r.appendContent(append(frame, r.Hash[:]...))
+// appendFrame writes the form in which a record is relayed: the length of the rest, its hash, and its content.
+func (r *Record) appendFrame(message []byte) []byte {
+	start := len(message) + lengthSize
+	message = r.appendContent(append(binary.BigEndian.AppendUint32(message, 0), r.Hash[:]...))
+	binary.BigEndian.PutUint32(message[start-lengthSize:], uint32(len(message)-start))
+	return message
 }
 
-// parseFrame returns a record whose body is part of the frame.
-func parseFrame(frame []byte) (*Record, error) {
+// parseFrames returns records whose bodies are parts of the message.
+func parseFrames(message []byte) (records []Record, _ error) {
+	for len(message) > 0 {
+		frame, rest, whole := cutSized(message)
+		if !whole {
+			return nil, errShortFrame
+		}
+		record, err := parseFrame(frame)
+		if err != nil {
+			return nil, err
+		}
+		records, message = append(records, record), rest
+	}
+	return records, nil
+}
+
+// cutSized takes from the front what is preceded by its length.
+func cutSized(data []byte) (part, rest []byte, whole bool) {
+	if len(data) < lengthSize || uint64(len(data)-lengthSize) < uint64(binary.BigEndian.Uint32(data)) {
+		return nil, nil, false
+	}
+	end := lengthSize + int(binary.BigEndian.Uint32(data))
+	return data[lengthSize:end:end], data[end:], true
+}
+
+func parseFrame(frame []byte) (Record, error) {
 	const hashSize, headSize = len(Hash{}), len(Hash{}) + 8*frameNumbers
 	if len(frame) < headSize {
-		return nil, errShortFrame
+		return Record{}, errShortFrame
 	}
 	number := func(n int) int64 { return int64(binary.BigEndian.Uint64(frame[hashSize+8*n:])) }
 	var texts [frameTexts]string
 	rest := frame[headSize:]
 	for n := range texts {
-		if len(rest) < 4 || uint64(len(rest)-4) < uint64(binary.BigEndian.Uint32(rest)) {
-			return nil, errShortFrame
+		text, after, whole := cutSized(rest)
+		if !whole {
+			return Record{}, errShortFrame
 		}
-		end := 4 + int(binary.BigEndian.Uint32(rest))
-		texts[n], rest = string(rest[4:end]), rest[end:]
+		texts[n], rest = string(text), after
 	}
-	return &Record{
+	return Record{
 		Position: domain.Position(number(0)), Time: domain.Time(number(1)), Version: int16(number(2)),
 		Fingerprint: domain.Fingerprint(number(3)), Cause: domain.Position(number(4)), EndsStep: number(5) != 0,
 		Type: domain.EventType(texts[0]), Actor: domain.Actor(texts[1]), Request: domain.RequestID(texts[2]), Concerns: texts[3],

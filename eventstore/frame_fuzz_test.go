@@ -7,20 +7,24 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func FuzzAFrameReadsAsTheRecordThatWritesIt(f *testing.F) {
+func FuzzAMessageReadsAsTheRecordsThatWriteIt(f *testing.F) {
 	frame := (&Record{Position: 7, Version: 1, Type: "ticket.opened", Actor: "operator", Concerns: "group:duel", Body: []byte("{}"), EndsStep: true}).appendFrame(nil)
 	f.Add(frame)
 	f.Add(frame[:len(frame)-10])
-	f.Fuzz(func(t *testing.T, frame []byte) {
-		record, err := parseFrame(frame)
+	f.Add(append(frame, frame...))
+	f.Fuzz(func(t *testing.T, message []byte) {
+		records, err := parseFrames(message)
 		if err != nil {
 			return
 		}
-		written := record.appendFrame(nil)
-		require.Len(t, written, len(frame))
-		again, err := parseFrame(written)
+		var written []byte
+		for _, record := range records {
+			written = record.appendFrame(written)
+		}
+		require.Len(t, written, len(message))
+		again, err := parseFrames(written)
 		require.NoError(t, err)
-		require.Equal(t, record, again)
+		require.Equal(t, records, again)
 	})
 }
 

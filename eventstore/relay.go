@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -19,10 +20,12 @@ const (
 	streamBytes   = 2 << 20
 	streamAge     = time.Hour
 	streamCheck   = 2 * time.Second
-	deliveryQueue = 4096
+	deliveryQueue = 512
+	// messageBytes is where the records of a large commit go on in another message.
+	messageBytes = 32 << 10
 )
 
-// Relay carries a network's committed records over JetStream, one message each.
+// Relay carries a network's committed records over JetStream, those of one commit together.
 // It promises nothing: whoever misses a record reads it from the log.
 type Relay struct {
 	js      jetstream.JetStream
@@ -37,29 +40,32 @@ func NewRelay(conn *nats.Conn, network domain.NetworkID, logger *slog.Logger) (*
 	return &Relay{js, network, bus.EventSubject(network), logger}, err
 }
 
-// Publish sends records in order and waits for no acknowledgement. One that
+// Publish sends records in order and waits for no acknowledgement. A message that
 // cannot be sent does not hold up the rest.
 func (r *Relay) Publish(records []Record) {
-	var (
-		room    [1024]byte
-		failure error
-	)
-	frame := room[:]
+	message := messages.Get().(*[]byte)
+	defer messages.Put(message)
+	var failure error
 	for n := range records {
-		frame = records[n].appendFrame(frame[:0])
-		if err := r.js.Conn().Publish(r.subject, frame); err != nil {
-			failure = fmt.Errorf("event %d: %w", records[n].Position, err)
+		if *message = records[n].appendFrame(*message); len(*message) < messageBytes && n < len(records)-1 {
+			continue
 		}
+		if err := r.js.Conn().Publish(r.subject, *message); err != nil {
+			failure = fmt.Errorf("up to event %d: %w", records[n].Position, err)
+		}
+		*message = (*message)[:0]
 	}
 	if failure != nil {
 		r.logger.Warn("an event was not relayed, so followers will read it from the log", "error", failure)
 	}
 }
 
+var messages = sync.Pool{New: func() any { return new([]byte) }}
+
 // Subscribe delivers the records that are published from now on, until ctx ends.
 // It creates the stream, and does so again whenever the stream is lost.
-func (r *Relay) Subscribe(ctx context.Context) <-chan *Record {
-	records := make(chan *Record, deliveryQueue)
+func (r *Relay) Subscribe(ctx context.Context) <-chan []Record {
+	records := make(chan []Record, deliveryQueue)
 	subscribed := make(chan struct{})
 	go func() {
 		for announce := subscribed; ; announce = make(chan struct{}) {
@@ -79,15 +85,15 @@ func (r *Relay) Subscribe(ctx context.Context) <-chan *Record {
 }
 
 // deliver closes tried once it has subscribed, or failed to.
-func (r *Relay) deliver(ctx context.Context, records chan<- *Record, tried chan<- struct{}) error {
+func (r *Relay) deliver(ctx context.Context, records chan<- []Record, tried chan<- struct{}) error {
 	stream, subscription, err := r.subscribe(ctx, func(message jetstream.Msg) {
-		record, err := parseFrame(message.Data())
+		parsed, err := parseFrames(message.Data())
 		if err != nil {
 			r.logger.Warn("ignored a message that is no event", "error", err)
 			return
 		}
 		select {
-		case records <- record:
+		case records <- parsed:
 		case <-ctx.Done():
 		}
 	})

@@ -174,11 +174,15 @@ func TestTheFastCodecAgreesWithTheStandardOneOnTheSample(t *testing.T) {
 func TestARecordOfTheSampleSurvivesItsFrameAndNoShortFrameIsTaken(t *testing.T) {
 	for _, record := range readSample(t) {
 		frame := record.appendFrame(nil)
-		parsed, err := parseFrame(frame)
+		parsed, err := parseFrames(record.appendFrame(frame))
 		require.NoError(t, err)
-		require.Equal(t, record, parsed)
-		for length := range len(frame) - len(record.Body) {
-			_, err := parseFrame(frame[:length])
+		require.Equal(t, []Record{*record, *record}, parsed)
+		for length := 1; length < len(frame); length++ {
+			_, err := parseFrames(frame[:length])
+			require.ErrorIs(t, err, errShortFrame)
+		}
+		for length := range len(frame) - lengthSize - len(record.Body) {
+			_, err := parseFrame(frame[lengthSize:][:length])
 			require.ErrorIs(t, err, errShortFrame)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"reflect"
 	"sync"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/klauspost/compress/s2"
@@ -135,10 +136,25 @@ func (l *Log) DropSnapshot(ctx context.Context, at Mark) error {
 func pack(snapshot domain.Snapshot) ([]byte, error) {
 	var packed bytes.Buffer
 	compressor := s2.NewWriter(&packed, s2.WriterConcurrency(1)) // its frames carry checksums
-	if err := errors.Join(fastjson.Write(compressor, snapshot), compressor.Close()); err != nil {
+	if err := errors.Join(fastjson.Write(&leisurely{compressor, time.Now()}, snapshot), compressor.Close()); err != nil {
 		return nil, fmt.Errorf("encode a snapshot: %w", err)
 	}
 	return packed.Bytes(), nil
+}
+
+// leisurely rests between writes, so that encoding a large state leaves most of a core to what players wait for.
+type leisurely struct {
+	io.Writer
+	since time.Time
+}
+
+func (l *leisurely) Write(data []byte) (int, error) {
+	const stint, rest = time.Millisecond, 4 * time.Millisecond
+	if time.Since(l.since) > stint {
+		time.Sleep(rest)
+		l.since = time.Now()
+	}
+	return l.Writer.Write(data)
 }
 
 func decompress(packed []byte) io.Reader { return s2.NewReader(bytes.NewReader(packed)) }

@@ -58,13 +58,16 @@ func (a *Assignments) WouldWait(query AssignmentQuery) bool {
 func (a *Assignments) Read(ctx context.Context, query AssignmentQuery) (json.RawMessage, error) {
 	view, err := a.view(query.Instance)
 	if query.Wait > 0 {
-		ctx, cancel := context.WithTimeout(ctx, query.Wait)
-		defer cancel()
-		for err == nil && query.awaits(view) && ctx.Err() == nil {
+		timeout := time.NewTimer(query.Wait)
+		defer timeout.Stop()
+		for patient := true; patient && err == nil && query.awaits(view); {
 			select {
 			case <-view.outdated:
 				view, err = a.view(query.Instance)
+			case <-timeout.C:
+				patient = false
 			case <-ctx.Done():
+				patient = false
 			}
 		}
 	}

@@ -110,13 +110,15 @@ func (f *Follower) Run(ctx context.Context) error {
 }
 
 // follow applies relayed records until there is reason to ask the log.
-func (f *Follower) follow(ctx context.Context, relayed <-chan *eventstore.Record) {
+func (f *Follower) follow(ctx context.Context, relayed <-chan []eventstore.Record) {
 	for {
 		select {
-		case record := <-relayed:
-			repeated := record.Position <= f.chain.Last.Position
-			if !repeated && (f.mustRestart.Load() || f.accept(record) != nil) {
-				return
+		case records := <-relayed:
+			for n := range records {
+				repeated := records[n].Position <= f.chain.Last.Position
+				if !repeated && (f.mustRestart.Load() || f.accept(&records[n]) != nil) {
+					return
+				}
 			}
 		case <-f.impatient:
 			return

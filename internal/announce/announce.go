@@ -14,8 +14,8 @@ import (
 	"spawner/projections"
 )
 
-// outboxSize bounds the messages that wait for NATS.
-const outboxSize = 4096
+// outboxSize bounds the messages that wait for NATS. It holds those of a whole large network that starts at once.
+const outboxSize = 32_768
 
 // Config is what an announcer needs.
 type Config struct {
@@ -30,7 +30,7 @@ type Config struct {
 // Announcer turns events into messages.
 type Announcer struct {
 	config  Config
-	outbox  chan message
+	outbox  chan *message
 	dropped atomic.Int64
 	stop    func()
 
@@ -50,7 +50,7 @@ type message struct {
 // New misses no event from now on. It must be [Announcer.Run].
 func New(config Config) *Announcer {
 	a := &Announcer{
-		config: config, outbox: make(chan message, outboxSize),
+		config: config, outbox: make(chan *message, outboxSize),
 		servers: map[domain.InstanceID]standing{}, persistent: map[domain.GroupID]bool{},
 	}
 	a.stop, _ = projections.Read(config.Follower, func(state *domain.State) (func(), error) {
@@ -109,7 +109,7 @@ func (a *Announcer) heading(event *domain.Event) wire.Announcement {
 
 func (a *Announcer) send(body any, subjects ...string) {
 	select {
-	case a.outbox <- message{subjects, body}:
+	case a.outbox <- &message{subjects, body}:
 	default:
 		a.dropped.Add(1)
 	}

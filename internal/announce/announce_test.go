@@ -21,7 +21,7 @@ type rig struct {
 func newRig() *rig {
 	r := &rig{owning: true}
 	r.Announcer = &Announcer{
-		config: Config{Network: "main", Owning: func() bool { return r.owning }}, outbox: make(chan message, 2),
+		config: Config{Network: "main", Owning: func() bool { return r.owning }}, outbox: make(chan *message, 2),
 		servers: map[domain.InstanceID]standing{}, persistent: map[domain.GroupID]bool{},
 	}
 	return r

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -48,6 +49,7 @@ var ErrInterrupted = errors.New("interrupted")
 
 // Run registers a network, measures it, and deletes it, even if ctx ends first.
 func Run(ctx context.Context, config Config) (result Result, err error) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(max(1, runtime.GOMAXPROCS(0)/2))) // the controller may be on this machine
 	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	result = Result{Shape: config.Shape, GameLength: config.GameLength().Seconds()}
 	lasting, end := context.WithCancel(context.WithoutCancel(ctx))

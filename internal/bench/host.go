@@ -23,12 +23,12 @@ type host struct {
 
 	// mu is held while sending, so that reports leave in the order of their stamps.
 	mu       sync.Mutex
-	runtimes map[domain.InstanceID]*runtime
+	runtimes map[domain.InstanceID]*hosted
 	stamp    domain.Stamp
 	started  int
 }
 
-type runtime struct {
+type hosted struct {
 	domain.Runtime
 	stop context.CancelFunc
 }
@@ -85,7 +85,7 @@ func (h *host) obey(ctx context.Context, order domain.Order) (serving context.Co
 	defer h.mu.Unlock()
 	switch r := h.runtimes[order.Instance]; {
 	case r == nil && order.Operation == domain.Start:
-		r = &runtime{Runtime: domain.Runtime{Instance: order.Instance, State: domain.RuntimePreparing, Group: order.Group, Mark: order.Mark}}
+		r = &hosted{Runtime: domain.Runtime{Instance: order.Instance, State: domain.RuntimePreparing, Group: order.Group, Mark: order.Mark}}
 		serving, r.stop = context.WithCancel(ctx)
 		h.runtimes[order.Instance] = r
 		return serving, true
@@ -111,7 +111,7 @@ func (h *host) remove(id domain.InstanceID) {
 	h.report(domain.Runtime{Instance: id, State: domain.RuntimeRemoved})
 }
 
-func (h *host) exit(r *runtime) {
+func (h *host) exit(r *hosted) {
 	r.stop()
 	r.State, r.Failure = domain.RuntimeExited, domain.Failure{Reason: domain.ServerExited}
 	h.report(r.Runtime)

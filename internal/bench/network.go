@@ -88,7 +88,7 @@ func (n *network) addHosts(ctx, lasting context.Context) error {
 			if err != nil {
 				return fmt.Errorf("join a host: %w", err)
 			}
-			h := &host{link: link, offer: n.offer(), serve: n.serve, runtimes: map[domain.InstanceID]*runtime{}, stamp: domain.Stamp{Boot: 1}}
+			h := &host{link: link, offer: n.offer(), serve: n.serve, runtimes: map[domain.InstanceID]*hosted{}, stamp: domain.Stamp{Boot: 1}}
 			n.background(func() error {
 				defer link.Close()
 				return h.run(lasting)

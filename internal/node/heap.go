@@ -11,16 +11,21 @@ import (
 const (
 	// ampleHeadroom is room for enough garbage that collecting it is cheap.
 	ampleHeadroom = 40 << 20
-	// leastGCPercent bounds the collector's share of the CPU, however large the heap.
-	leastGCPercent = 70
-	mostGCPercent  = 300
-	heapCheck      = 250 * time.Millisecond
+	// longToCollect is a heap whose every collection shows in how long players wait.
+	longToCollect = 128 << 20
+	heapCheck     = 250 * time.Millisecond
 )
 
-// gcPercent gives a small heap more room between collections than Go does, and a large one less.
+// gcPercent saves memory only where that is cheap: in a heap of middling size.
 func gcPercent(live uint64) int {
-	const step = 10 // each change stops the world
-	return int(min(mostGCPercent, max(leastGCPercent, 100*ampleHeadroom/max(live, 1)/step*step)))
+	const (
+		least, large, most = 60, 110, 300
+		step               = 10 // each change stops the world
+	)
+	if live > longToCollect {
+		return large
+	}
+	return int(min(most, max(least, 100*ampleHeadroom/max(live, 1)/step*step)))
 }
 
 // paceCollector leaves the collector alone if the operator has set it.

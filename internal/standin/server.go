@@ -11,6 +11,7 @@ import (
 	"io"
 	"log"
 	"maps"
+	"math/rand/v2"
 	"net"
 	"slices"
 	"strings"
@@ -185,7 +186,9 @@ func (s *Server) note(event wire.GameEventType, player domain.PlayerID, verb str
 // keepReporting sends all that concerns the roster, so that no report overtakes another.
 func (s *Server) keepReporting(ctx context.Context) error {
 	due := []wire.GameEvent{{Type: wire.ServerReady}}
-	for heartbeats := time.Tick(cmp.Or(s.Heartbeat, heartbeatInterval)); ; {
+	interval := cmp.Or(s.Heartbeat, heartbeatInterval)
+	// Real servers take different times to boot, and so are not in step.
+	for heartbeat := time.NewTimer(rand.N(interval)); ; {
 		for _, event := range due {
 			if err := s.report(ctx, event); err != nil {
 				return err
@@ -194,7 +197,8 @@ func (s *Server) keepReporting(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-heartbeats:
+		case <-heartbeat.C:
+			heartbeat.Reset(interval)
 			due = []wire.GameEvent{{Type: wire.Heartbeat, Players: s.players(), TPS: &domain.TPS{OneMinute: 20, FiveMinutes: 20, FifteenMinutes: 20}}}
 		case <-s.changed:
 			s.mu.Lock()
