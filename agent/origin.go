@@ -49,7 +49,8 @@ func (in *instance) checkFreshWorld() error {
 	}
 	foreign, err := in.isForeign(first)
 	if foreign {
-		return fmt.Errorf("this host has served another event log, which may have left the world on another host: %s", remedy)
+		return fmt.Errorf("this host has served another event log, which may have left the world on another host: %s; once every world is accounted for, delete %s",
+			remedy, in.agent.origin.home)
 	}
 	return err
 }

@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// Copy returns a snapshot that shares nothing with the state, as if it had been encoded and decoded.
+// Copy returns a snapshot that shares nothing that a state may change.
 func (s Snapshot) Copy() (copied Snapshot) {
 	receipts := s.Receipts // they are copies already, and the most numerous
 	s.Receipts = nil

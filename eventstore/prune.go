@@ -73,7 +73,7 @@ func decodeStrictly(encoded io.Reader, into *domain.Snapshot) error {
 
 // MoveBase makes the log start at a later mark, whose state is given. [Log.Prune] then frees the room.
 func (l *Log) MoveBase(ctx context.Context, state *domain.State, to Mark) error {
-	packed, err := pack(state.Snapshot())
+	packed, err := pack(state.Snapshot(), atOnce)
 	if err != nil {
 		return err
 	}

@@ -89,7 +89,7 @@ func (r *Relay) deliver(ctx context.Context, records chan<- []Record, tried chan
 	stream, subscription, err := r.subscribe(ctx, func(message jetstream.Msg) {
 		parsed, err := parseFrames(message.Data())
 		if err != nil {
-			r.logger.Warn("ignored a message that is no event", "error", err)
+			r.logger.Debug("ignored a message that holds no events of this release", "error", err)
 			return
 		}
 		select {

@@ -7,14 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
-	"sync"
-	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/klauspost/compress/s2"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"spawner/domain"
+	"spawner/internal/bulk"
 	"spawner/internal/fastjson"
 )
 
@@ -36,7 +34,7 @@ func (l *Log) RefreshSnapshot(ctx context.Context, at Mark, recent func() (domai
 	}
 	if at.Position < last+l.snapshotInterval*5/4 {
 		snapshot, mark := recent()
-		return l.writeSnapshot(ctx, snapshot, mark)
+		return l.writeSnapshot(ctx, snapshot, mark, atLeisure(ctx))
 	}
 	state, from, err := l.readSnapshot(ctx, at.Position)
 	for err == nil && from.Position+l.snapshotInterval <= at.Position {
@@ -48,7 +46,7 @@ func (l *Log) RefreshSnapshot(ctx context.Context, at Mark, recent func() (domai
 			err = l.Advance(ctx, state, from, next)
 		}
 		if from = next; err == nil {
-			err = l.writeSnapshot(ctx, state.Snapshot(), next)
+			err = l.writeSnapshot(ctx, state.Snapshot(), next, atOnce)
 		}
 	}
 	return err
@@ -60,21 +58,28 @@ func (l *Log) SaveSnapshot(ctx context.Context, at Mark) error {
 	if err != nil {
 		return err
 	}
-	return l.writeSnapshot(ctx, state.Snapshot(), at)
+	return l.writeSnapshot(ctx, state.Snapshot(), at, atOnce)
 }
 
 // writeSnapshot also drops those that this build cannot use.
-func (l *Log) writeSnapshot(ctx context.Context, snapshot domain.Snapshot, at Mark) error {
-	packed, err := pack(snapshot)
+func (l *Log) writeSnapshot(ctx context.Context, snapshot domain.Snapshot, at Mark, pace pace) error {
+	packed, err := pack(snapshot, pace)
 	if err != nil {
 		return err
 	}
-	_, err = l.pool.Exec(ctx, `
-		WITH dropped AS (DELETE FROM snapshots WHERE network = $1 AND schema <> $2 AND position <> $3)
-		INSERT INTO snapshots (network, schema, position, hash, state) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (network, position) DO UPDATE SET schema = $2, hash = $4, state = $5`,
-		l.network, stateSchema(), at.Position, at.Hash[:], packed)
-	return err
+	var a bulk.Arguments // pgx would keep the bytes for as long as the connection
+	bulk.Add(&a, bulk.Text, string(l.network))
+	bulk.Add(&a, bulk.Text, stateSchema())
+	bulk.Add(&a, bulk.Bigint, int64(at.Position))
+	bulk.Add(&a, bulk.Bytea, at.Hash[:])
+	bulk.Add(&a, bulk.Bytea, packed)
+	return l.pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
+		_, err := a.Exec(ctx, conn.Conn(), `
+			WITH dropped AS (DELETE FROM snapshots WHERE network = $1::text AND schema <> $2::text AND position <> $3::bigint)
+			INSERT INTO snapshots (network, schema, position, hash, state) VALUES ($1, $2, $3, $4::bytea, $5::bytea)
+			ON CONFLICT (network, position) DO UPDATE SET schema = $2, hash = $4, state = $5`)
+		return err
+	})
 }
 
 // readSnapshot returns the base if no snapshot up to the position can be used.
@@ -130,63 +135,4 @@ func (l *Log) SnapshotAgrees(ctx context.Context, at Mark, state *domain.State) 
 func (l *Log) DropSnapshot(ctx context.Context, at Mark) error {
 	_, err := l.pool.Exec(ctx, `DELETE FROM snapshots WHERE network = $1 AND position = $2`, l.network, at.Position)
 	return err
-}
-
-// pack and unpack stream, since a state's JSON is larger than the state.
-func pack(snapshot domain.Snapshot) ([]byte, error) {
-	var packed bytes.Buffer
-	compressor := s2.NewWriter(&packed, s2.WriterConcurrency(1)) // its frames carry checksums
-	if err := errors.Join(fastjson.Write(&leisurely{compressor, time.Now()}, snapshot), compressor.Close()); err != nil {
-		return nil, fmt.Errorf("encode a snapshot: %w", err)
-	}
-	return packed.Bytes(), nil
-}
-
-// leisurely rests between writes, so that encoding a large state leaves most of a core to what players wait for.
-type leisurely struct {
-	io.Writer
-	since time.Time
-}
-
-func (l *leisurely) Write(data []byte) (int, error) {
-	const stint, rest = time.Millisecond, 4 * time.Millisecond
-	if time.Since(l.since) > stint {
-		time.Sleep(rest)
-		l.since = time.Now()
-	}
-	return l.Writer.Write(data)
-}
-
-func decompress(packed []byte) io.Reader { return s2.NewReader(bytes.NewReader(packed)) }
-
-func unpack(packed []byte, at Mark, decode func(io.Reader, *domain.Snapshot) error) (snapshot domain.Snapshot, err error) {
-	err = decode(decompress(packed), &snapshot)
-	if err == nil && snapshot.Position != at.Position {
-		err = fmt.Errorf("it holds the state at position %d", snapshot.Position)
-	}
-	return snapshot, err
-}
-
-// stateSchema digests the shape of a snapshot, so that nobody has to remember to raise a version.
-var stateSchema = sync.OnceValue(func() string {
-	digest := sha256.New()
-	describeType(digest, reflect.TypeFor[domain.Snapshot]())
-	return fmt.Sprintf("%x", digest.Sum(nil)[:8])
-})
-
-func describeType(w io.Writer, t reflect.Type) {
-	fmt.Fprint(w, t, " ", t.Kind(), "(")
-	switch t.Kind() {
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if field.IsExported() {
-				fmt.Fprint(w, field.Name, " ", field.Tag)
-				describeType(w, field.Type)
-			}
-		}
-	case reflect.Pointer, reflect.Slice, reflect.Map:
-		describeType(w, t.Elem())
-	default:
-	}
-	fmt.Fprint(w, ")")
 }

@@ -93,8 +93,8 @@ func (f *Follower) Run(ctx context.Context) error {
 	workers.Go(func() { f.keepChecking(ctx) })
 	workers.Go(func() { f.Proxies.keepRepeating(ctx) })
 	workers.Go(func() { f.ReadModels.keepSaving(ctx) })
-	workers.Go(func() { f.ReadModels.keepUp(ctx, "snapshot", f.ReadModels.refreshSnapshot) })
-	workers.Go(func() { f.ReadModels.keepUp(ctx, "index", f.config.Log.Index) })
+	workers.Go(func() { f.ReadModels.keepSnapshotting(ctx) })
+	workers.Go(func() { f.ReadModels.keepIndexing(ctx) })
 
 	relayed := f.config.Relay.Subscribe(ctx)
 	for ctx.Err() == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -202,21 +203,35 @@ func (m *ReadModels) keepSaving(ctx context.Context) {
 	})
 }
 
-// refreshSnapshot goes by the checkpoint, which is where a follower starts.
-func (m *ReadModels) refreshSnapshot(ctx context.Context) error {
+// saved is the checkpoint, which is where a follower starts.
+func (m *ReadModels) saved() eventstore.Mark {
 	m.saving.Lock()
-	checkpoint := m.checkpoint
-	m.saving.Unlock()
-	return m.follower.config.Log.RefreshSnapshot(ctx, checkpoint, m.follower.snapshot)
+	defer m.saving.Unlock()
+	return m.checkpoint
 }
 
-// keepUp has the working replica bring a copy of the log up to date, whenever that has grown.
-func (m *ReadModels) keepUp(ctx context.Context, task string, update func(context.Context) error) {
+func (m *ReadModels) keepSnapshotting(ctx context.Context) {
+	f := m.follower
+	m.keepUp(ctx, "snapshot", func() domain.Position { return m.saved().Position }, func(ctx context.Context) error {
+		return f.config.Log.RefreshSnapshot(ctx, m.saved(), func() (domain.Snapshot, eventstore.Mark) {
+			// Or the copy would set off a collection, and be made to help it while it holds up the follower.
+			runtime.GC()
+			return f.snapshot()
+		})
+	})
+}
+
+func (m *ReadModels) keepIndexing(ctx context.Context) {
+	m.keepUp(ctx, "index", m.follower.Position, m.follower.config.Log.Index)
+}
+
+// keepUp has the working replica run update whenever a position has moved.
+func (m *ReadModels) keepUp(ctx context.Context, task string, position func() domain.Position, update func(context.Context) error) {
 	var done domain.Position
 	m.every(ctx, upkeepInterval, task, func(ctx context.Context) (err error) {
-		if position := m.follower.Position(); m.follower.config.Working() && position != done {
+		if now := position(); m.follower.config.Working() && now != done {
 			if err = update(ctx); err == nil {
-				done = position
+				done = now
 			}
 		}
 		return err

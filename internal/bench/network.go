@@ -26,9 +26,10 @@ import (
 )
 
 const (
-	// heartbeat and patience are those of the Java bridges.
-	heartbeat = 5 * time.Second
-	patience  = 30 * time.Second
+	// These three are those of the Java bridges.
+	heartbeat      = 5 * time.Second
+	assignmentWait = 45 * time.Second
+	patience       = 30 * time.Second
 
 	joinsAtOnce  = 8
 	pollInterval = 100 * time.Millisecond
@@ -130,7 +131,7 @@ func (n *network) serve(ctx context.Context, order domain.Order, token string) {
 	api, err := client.New(client.Config{URL: n.URL, Token: token, Patience: patience, HTTP: n.metered})
 	if err == nil {
 		s := &standin.Server{
-			API: api, Instance: order.Instance, GameLength: n.GameLength(), Heartbeat: heartbeat, Log: unread,
+			API: api, Instance: order.Instance, GameLength: n.GameLength(), Heartbeat: heartbeat, Wait: assignmentWait, Log: unread,
 			Finished: func() { n.meter.count(func(t *tally) { t.finished++ }) },
 		}
 		defer n.crowd.open(server{s, order.Group == hubGroup})()

@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"sync"
 	"time"
 )
@@ -113,12 +112,11 @@ func (t *transport) takeIdle(address string) *line {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	idle := t.idle[address]
-	for len(idle) > 0 && time.Since(idle[0].idleSince) > idleLimit {
-		_ = idle[0].Close()
-		idle = slices.Delete(idle, 0, 1)
+	if len(idle) > 0 && time.Since(idle[0].idleSince) > idleLimit {
+		_ = idle[0].Close() // one at a time, so that no request waits for many
+		idle = idle[1:]
 	}
-	if len(idle) == 0 {
-		t.idle[address] = idle
+	if t.idle[address] = idle; len(idle) == 0 || time.Since(idle[len(idle)-1].idleSince) > idleLimit {
 		return nil
 	}
 	t.idle[address] = idle[:len(idle)-1]

@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
@@ -32,6 +34,8 @@ type receipt struct {
 type logIntake struct {
 	*Fleet
 	tending sync.Mutex
+	// failing keeps an outage to one warning.
+	failing atomic.Bool
 }
 
 // run stores batches until ctx ends. One that gets no answer stays with its host, which sends it again.
@@ -51,21 +55,29 @@ func (in *logIntake) run(ctx context.Context, batches *nats.Subscription) error 
 		if own.TryAcquire(1) { // Waiting would hold up every other host.
 			stores.Go(func() {
 				defer own.Release(1)
-				in.answer(batch, in.store(ctx, batch))
+				if outcome := in.store(ctx, batch); ctx.Err() == nil {
+					in.answer(batch, outcome)
+				}
 			})
 		}
 	})
 }
 
 func (in *logIntake) answer(batch hostMessage, outcome error) {
-	refusal, refused := errors.AsType[*jetstream.APIError](outcome)
-	if outcome != nil && (!refused || isFull(outcome)) {
-		return
+	if failed := outcome != nil; in.failing.Swap(failed) != failed && failed {
+		in.logger.Warn("cannot store the logs of servers", "error", outcome)
 	}
+	// The server's own words might quote the inlet.
+	const notStored = "NATS did not store the batch"
 	answer := receipt{Stream: namesOfAnyHost(in.network).logStream()}
-	if refused {
-		// The server's own words might quote the inlet.
-		answer.Error = &jetstream.APIError{Code: refusal.Code, ErrorCode: refusal.ErrorCode, Description: "NATS did not store the batch"}
+	switch refusal, refused := errors.AsType[*jetstream.APIError](outcome); {
+	case outcome == nil:
+	case isFull(outcome), errors.Is(outcome, context.DeadlineExceeded):
+		return // that passes, so even a server that is being removed should wait for it
+	case refused:
+		answer.Error = &jetstream.APIError{Code: refusal.Code, ErrorCode: refusal.ErrorCode, Description: notStored}
+	default:
+		answer.Error = &jetstream.APIError{Code: http.StatusServiceUnavailable, Description: notStored}
 	}
 	body, _ := json.Marshal(answer)        // it holds only plain values
 	_ = in.conn.Publish(batch.Reply, body) // If it is lost, the batch comes again and readers skip it.
@@ -80,10 +92,7 @@ func (in *logIntake) store(ctx context.Context, batch hostMessage) (err error) {
 		if !isFull(err) && !errors.Is(err, jetstream.ErrNoStreamResponse) {
 			break
 		}
-		if err := in.tend(ctx); err != nil {
-			if ctx.Err() == nil {
-				in.logger.Warn("cannot store the logs of servers", "error", err)
-			}
+		if err := in.tend(ctx, isFull(err)); err != nil {
 			return err
 		}
 	}
@@ -91,9 +100,9 @@ func (in *logIntake) store(ctx context.Context, batch hostMessage) (err error) {
 }
 
 // tend makes the stream if it is missing, and room in it if it is full.
-func (in *logIntake) tend(ctx context.Context) error {
+func (in *logIntake) tend(ctx context.Context, full bool) error {
 	stream, err := ensureGuarded(ctx, in.js, in.logStreamConfig())
-	if err != nil {
+	if err != nil || !full {
 		return err
 	}
 	in.tending.Lock()

@@ -35,7 +35,9 @@ type storedBatch struct {
 func makeRoom(ctx context.Context, stream jetstream.Stream) error {
 	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
-	info, err := stream.Info(ctx)
+	asking, cancel := context.WithTimeout(ctx, jetStreamTimeout)
+	defer cancel()
+	info, err := stream.Info(asking)
 	if err != nil || int64(info.State.Bytes) < info.Config.MaxBytes/8*7 {
 		return err
 	}
@@ -51,7 +53,9 @@ func makeRoom(ctx context.Context, stream jetstream.Stream) error {
 	share := fairShare(sizes, total/4*3)
 	for subjects, held := range holdings {
 		if keepFrom := held.cut(share); keepFrom > 0 {
-			if err := stream.Purge(ctx, jetstream.WithPurgeSubject(subjects), jetstream.WithPurgeSequence(keepFrom)); err != nil {
+			purging, cancel := context.WithTimeout(ctx, appendTimeout)
+			err := stream.Purge(purging, jetstream.WithPurgeSubject(subjects), jetstream.WithPurgeSequence(keepFrom))
+			if cancel(); err != nil {
 				return fmt.Errorf("drop the oldest of %s: %w", subjects, err)
 			}
 		}

@@ -9,23 +9,25 @@ import (
 )
 
 const (
-	// ampleHeadroom is room for enough garbage that collecting it is cheap.
-	ampleHeadroom = 40 << 20
 	// longToCollect is a heap whose every collection shows in how long players wait.
 	longToCollect = 128 << 20
-	heapCheck     = 250 * time.Millisecond
+	// The room for garbage beside a heap below that, and above it.
+	smallHeadroom, largeHeadroom = 40 << 20, 320 << 20
+
+	heapCheck = 250 * time.Millisecond
 )
 
-// gcPercent saves memory only where that is cheap: in a heap of middling size.
+// gcPercent gives the heap its headroom, within bounds that keep both the memory and the collector's work in proportion.
 func gcPercent(live uint64) int {
 	const (
-		least, large, most = 60, 110, 300
-		step               = 10 // each change stops the world
+		least, most = 60, 200
+		step        = 10 // each change stops the world
 	)
+	var headroom uint64 = smallHeadroom
 	if live > longToCollect {
-		return large
+		headroom = largeHeadroom
 	}
-	return int(min(most, max(least, 100*ampleHeadroom/max(live, 1)/step*step)))
+	return int(min(most, max(least, 100*headroom/max(live, 1)/step*step)))
 }
 
 // paceCollector leaves the collector alone if the operator has set it.

@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestOnlyAHeapOfMiddlingSizeIsCollectedSooner(t *testing.T) {
-	for megabytes, percent := range map[uint64]int{0: 300, 20: 200, 40: 100, 50: 80, 100: 60, 200: 110, 1 << 20: 110} {
+func TestAHeapThatIsLongToCollectGetsMoreRoom(t *testing.T) {
+	for megabytes, percent := range map[uint64]int{0: 200, 40: 100, 50: 80, 100: 60, 200: 160, 350: 90, 1 << 20: 60} {
 		assert.Equal(t, percent, gcPercent(megabytes<<20), "%d MB", megabytes)
 	}
 }

@@ -17,7 +17,7 @@ import (
 const (
 	// countdown leaves a match that has room some time to be backfilled.
 	countdown      = 2 * time.Second
-	assignmentWait = 45 * time.Second
+	assignmentWait = 10 * time.Second
 	retryPause     = 500 * time.Millisecond
 )
 
@@ -58,7 +58,7 @@ func (s *Server) playAssignment(ctx context.Context) error {
 func (s *Server) gather(ctx context.Context) (known domain.Assignment, _ error) {
 	var startAt time.Time
 	for {
-		wait := assignmentWait
+		wait := cmp.Or(s.Wait, assignmentWait)
 		if !startAt.IsZero() {
 			wait = max(0, time.Until(startAt))
 		}
@@ -97,7 +97,7 @@ func (s *Server) gather(ctx context.Context) (known domain.Assignment, _ error) 
 // keepWatching waits for news during the game, as a bridge does.
 func (s *Server) keepWatching(ctx context.Context, known domain.Assignment) {
 	for err := error(nil); err == nil && !known.State.Terminal(); {
-		known, err = s.API.Assignment(ctx, s.Instance, known.Version, assignmentWait)
+		known, err = s.API.Assignment(ctx, s.Instance, known.Version, cmp.Or(s.Wait, assignmentWait))
 	}
 }
 

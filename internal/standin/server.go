@@ -38,6 +38,8 @@ type Server struct {
 	GameLength time.Duration
 	// Heartbeat is the time between two heartbeats. The default is a second.
 	Heartbeat time.Duration
+	// Wait is how long a read of the assignment waits for news. The default is 10 seconds.
+	Wait time.Duration
 	// Finished, if set, is called once the controller has the game's results.
 	Finished func()
 	// SaveTime is how long it takes to save its world, as it does before it stops.

@@ -42,6 +42,8 @@ public final class Controllers {
   /** The requests that a controller holds on purpose, each with the turn in which it was sent. */
   private final Map<Future<?>, Long> held = new ConcurrentHashMap<>();
 
+  private final AtomicLong lastUnansweredTurn = new AtomicLong(-1);
+
   public Controllers(Settings settings, Pace pace, Logger log) {
     this.settings = settings;
     this.pace = pace;
@@ -108,16 +110,16 @@ public final class Controllers {
     try {
       if (!wait.isZero()) {
         held.put(pending, attempt);
-        recallHeld(); // the turn may have moved on just now
+        recallHeld(); // another call may have failed just now
       }
       HttpResponse<String> response = pending.get(limit.toNanos(), NANOSECONDS);
       return new Reply(response.statusCode(), response.body());
     } catch (TimeoutException e) {
-      throw new HttpTimeoutException("no answer in " + limit.toMillis() + " ms");
+      throw unanswered(attempt, new HttpTimeoutException("no answer in " + limit.toMillis() + " ms"));
     } catch (ExecutionException e) {
-      throw new IOException(e.getCause());
+      throw unanswered(attempt, new IOException(e.getCause()));
     } catch (CancellationException e) {
-      throw new IOException("another call to that controller has failed", e);
+      throw new IOException("another call got no answer", e);
     } finally {
       held.remove(pending);
       pending.cancel(true);
@@ -125,10 +127,16 @@ public final class Controllers {
   }
 
   /** A long wait cannot tell a frozen controller from a quiet one, but the heartbeats beside it can. */
+  private IOException unanswered(long attempt, IOException cause) {
+    lastUnansweredTurn.accumulateAndGet(attempt, Math::max);
+    recallHeld();
+    return cause;
+  }
+
   private void recallHeld() {
     held.forEach(
         (pending, attempt) -> {
-          if (attempt != turn.get()) {
+          if (attempt <= lastUnansweredTurn.get()) {
             pending.cancel(true);
           }
         });
@@ -168,7 +176,6 @@ public final class Controllers {
     if (turn.compareAndSet(attempt, attempt + 1) && !troubled.getAndSet(true)) {
       log.warning("Cannot use the controller at " + controller(attempt) + ", and will keep trying: " + cause.getMessage());
     }
-    recallHeld();
   }
 
   private void answered(long attempt) {
