@@ -16,8 +16,12 @@ import (
 	"spawner/internal/fastjson"
 )
 
-// snapshotInterval is about how many events a load may have to replay, at the head or anywhere before it.
-const snapshotInterval = 200_000
+const (
+	// snapshotInterval is about how many events a load may have to replay, at the head or anywhere before it.
+	snapshotInterval = 200_000
+	// usualSnapshotSize is where that begins to grow with the state, since each large snapshot makes some players wait.
+	usualSnapshotSize = 4 << 20
+)
 
 // usableSnapshots selects those of a network's snapshots that are of this history and this build's state.
 const usableSnapshots = `FROM snapshots JOIN events USING (network, position, hash) WHERE network = $1 AND schema = $2`
@@ -25,21 +29,18 @@ const usableSnapshots = `FROM snapshots JOIN events USING (network, position, ha
 // RefreshSnapshot saves the snapshots that are due up to the mark. If it is nearly on time, it takes
 // the one from recent, a committed state at or after the mark that nothing changes. Otherwise it replays the log.
 func (l *Log) RefreshSnapshot(ctx context.Context, at Mark, recent func() (domain.Snapshot, Mark)) error {
-	var last domain.Position
-	err := l.pool.QueryRow(ctx, `
-		SELECT greatest(0, (SELECT position `+usableSnapshots+` ORDER BY position DESC LIMIT 1), (SELECT position FROM log_bases WHERE network = $1))`,
-		l.network, stateSchema()).Scan(&last)
-	if err != nil || at.Position < last+l.snapshotInterval {
+	last, interval, err := l.snapshotSchedule(ctx)
+	if err != nil || at.Position < last+interval {
 		return err
 	}
-	if at.Position < last+l.snapshotInterval*5/4 {
+	if at.Position < last+interval*5/4 {
 		snapshot, mark := recent()
 		return l.writeSnapshot(ctx, snapshot, mark, atLeisure(ctx))
 	}
 	state, from, err := l.readSnapshot(ctx, at.Position)
-	for err == nil && from.Position+l.snapshotInterval <= at.Position {
+	for err == nil && from.Position+interval <= at.Position {
 		var next Mark
-		if next, err = l.StepBy(ctx, from.Position+l.snapshotInterval); next.Position <= from.Position {
+		if next, err = l.StepBy(ctx, from.Position+interval); next.Position <= from.Position {
 			next = at // one step is longer than the interval
 		}
 		if err == nil {
@@ -50,6 +51,16 @@ func (l *Log) RefreshSnapshot(ctx context.Context, at Mark, recent func() (domai
 		}
 	}
 	return err
+}
+
+// snapshotSchedule returns the position of the last snapshot, or else the base, and how far after it the next is due.
+func (l *Log) snapshotSchedule(ctx context.Context) (last, interval domain.Position, err error) {
+	var size int64
+	err = l.pool.QueryRow(ctx, `
+		WITH latest AS (SELECT position, length(state) AS size `+usableSnapshots+` ORDER BY position DESC LIMIT 1)
+		SELECT greatest(0, (SELECT position FROM latest), (SELECT position FROM log_bases WHERE network = $1)), coalesce((SELECT size FROM latest), 0)`,
+		l.network, stateSchema()).Scan(&last, &size)
+	return last, max(l.snapshotInterval, l.snapshotInterval*domain.Position(size)/usualSnapshotSize), err
 }
 
 // SaveSnapshot builds the state at the mark from the log itself.

@@ -6,35 +6,39 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"spawner/domain"
 	"spawner/internal/bulk"
 )
 
+// vitalsPause spreads the vitals of a large network over the time until the next are due.
+const vitalsPause = 50 * time.Millisecond
+
 // SaveVitals replaces what is stored of each server's last word.
 func (m *ReadModels) SaveVitals(ctx context.Context, vitals map[domain.InstanceID]domain.Vitals) error {
-	config := m.follower.config
-	conn, err := config.Pool.Acquire(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Release()
+	config, turns := m.follower.config, time.Tick(vitalsPause)
 	var a bulk.Arguments
 	for instances := range slices.Chunk(slices.Sorted(maps.Keys(vitals)), rowsPerStatement) {
-		bulk.Add(&a, bulk.Text, string(config.Network))
-		bulk.AddColumn(&a, bulk.Text, instances, func(id *domain.InstanceID) string { return string(*id) })
-		bulk.AddColumn(&a, bulk.Bytea, instances, func(id *domain.InstanceID) []byte {
-			document, _ := json.Marshal(vitals[*id]) // a heartbeat's numbers are finite
-			return document
+		err := config.Pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
+			bulk.Add(&a, bulk.Text, string(config.Network))
+			bulk.AddColumn(&a, bulk.Text, instances, func(id *domain.InstanceID) string { return string(*id) })
+			bulk.AddColumn(&a, bulk.Bytea, instances, func(id *domain.InstanceID) []byte {
+				document, _ := json.Marshal(vitals[*id]) // a heartbeat's numbers are finite
+				return document
+			})
+			_, err := a.Exec(ctx, conn.Conn(), `
+				INSERT INTO vitals SELECT $1::text, * FROM unnest($2::text[], $3::bytea[])
+				ON CONFLICT (network, instance) DO UPDATE SET document = excluded.document`)
+			return err
 		})
-		_, err := a.Exec(ctx, conn.Conn(), `
-			INSERT INTO vitals SELECT $1::text, * FROM unnest($2::text[], $3::bytea[])
-			ON CONFLICT (network, instance) DO UPDATE SET document = excluded.document`)
-		if err != nil {
+		if err != nil || len(instances) < rowsPerStatement {
 			return err
 		}
+		<-turns
 	}
 	return nil
 }
