@@ -42,7 +42,7 @@ type Result struct {
 }
 
 // gcPercent makes this process collect seldom, since all that it times is late meanwhile.
-const gcPercent = 300
+const gcPercent = 700
 
 // ErrInterrupted comes with as much of a result as there was.
 var ErrInterrupted = errors.New("interrupted")

@@ -12,7 +12,7 @@ const (
 	// longToCollect is a heap whose every collection shows in how long players wait.
 	longToCollect = 128 << 20
 	// The room for garbage beside a heap below that, and above it.
-	smallHeadroom, largeHeadroom = 40 << 20, 320 << 20
+	smallHeadroom, largeHeadroom = 40 << 20, 350 << 20
 
 	heapCheck = 250 * time.Millisecond
 )
