@@ -34,12 +34,13 @@ func (t *timings) since(began time.Time) {
 	t.took = append(t.took, time.Since(began))
 }
 
-func (t *timings) report(b *testing.B, name string) {
-	slices.Sort(t.took)
-	if n := len(t.took); n > 0 {
-		b.ReportMetric(t.took[n/2].Seconds()*1000, name+"-p50-ms")
-		b.ReportMetric(t.took[n*99/100].Seconds()*1000, name+"-p99-ms")
+// percentile is in milliseconds, and zero if there was no call.
+func (t *timings) percentile(percent int) float64 {
+	if len(t.took) == 0 {
+		return 0
 	}
+	slices.Sort(t.took)
+	return t.took[len(t.took)*percent/100].Seconds() * 1000
 }
 
 // BenchmarkOverload has far too many clients queue and withdraw on one network, and times what others get meanwhile.
@@ -107,7 +108,8 @@ func benchmarkOverload(b *testing.B, hindrance string) {
 	b.ReportMetric(float64(len(taken.took))/b.Elapsed().Seconds(), "taken/s")
 	b.ReportMetric(float64(len(refused.took))/b.Elapsed().Seconds(), "refused/s")
 	for name, t := range map[string]*timings{"taken": &taken, "refused": &refused, "heartbeat": &heartbeats, "neighbour": &next} {
-		t.report(b, name)
+		b.ReportMetric(t.percentile(50), name+"-p50-ms")
+		b.ReportMetric(t.percentile(99), name+"-p99-ms")
 	}
 }
 

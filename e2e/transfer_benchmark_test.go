@@ -43,8 +43,8 @@ func BenchmarkLayerTransfer(b *testing.B) {
 				require.NoError(b, os.Remove(filepath.Join(s.dir, "groups", string(group)+".yml")))
 			}
 			b.ReportMetric(0, "ns/op")
-			upload.report(b, "apply")
-			download.report(b, "start")
+			b.ReportMetric(upload.percentile(50), "apply-ms")
+			b.ReportMetric(download.percentile(50), "start-ms")
 		})
 	}
 }

@@ -30,16 +30,26 @@ func (i *Installation) Archive(network domain.NetworkID) Archive {
 	return Archive{i.pool, network, i.archiving}
 }
 
+// inBulk runs a statement about many files. Right after a large upload the table's statistics
+// still promise a row or two, and the plan that suits those takes the square of the real number.
+func (a Archive) inBulk(ctx context.Context, run func(pgx.Tx) error) error {
+	return pgx.BeginTxFunc(ctx, a.pool, pgx.TxOptions{BeginQuery: `BEGIN; SET LOCAL enable_nestloop = off; SET LOCAL plan_cache_mode = force_custom_plan`}, run)
+}
+
 // Lacking returns those of the checksums that the archive does not hold, and notes that the others are wanted.
-func (a Archive) Lacking(ctx context.Context, checksums []domain.Checksum) ([]domain.Checksum, error) {
-	// Locking in order keeps two uploads from deadlock.
-	rows, _ := a.pool.Query(ctx, `
-		WITH held AS (
-			UPDATE layer_parts SET wanted_at = now() WHERE network = $1 AND part = 0 AND checksum IN (
-				SELECT checksum FROM layer_parts WHERE network = $1 AND part = 0 AND checksum = ANY ($2) ORDER BY checksum FOR UPDATE)
-			RETURNING checksum)
-		SELECT unnest($2::text[]) EXCEPT SELECT checksum FROM held`, a.network, checksums)
-	return pgx.CollectRows(rows, pgx.RowTo[domain.Checksum])
+func (a Archive) Lacking(ctx context.Context, checksums []domain.Checksum) (lacking []domain.Checksum, _ error) {
+	err := a.inBulk(ctx, func(tx pgx.Tx) (err error) {
+		// Locking in order keeps two uploads from deadlock.
+		rows, _ := tx.Query(ctx, `
+			WITH held AS (
+				UPDATE layer_parts SET wanted_at = now() WHERE network = $1 AND part = 0 AND checksum = ANY ($2) AND checksum IN (
+					SELECT checksum FROM layer_parts WHERE network = $1 AND part = 0 AND checksum = ANY ($2) ORDER BY checksum FOR UPDATE)
+				RETURNING checksum)
+			SELECT unnest($2::text[]) EXCEPT SELECT checksum FROM held`, a.network, checksums)
+		lacking, err = pgx.CollectRows(rows, pgx.RowTo[domain.Checksum])
+		return err
+	})
+	return lacking, err
 }
 
 // Write stores content whole or not at all. It does not wait for the disk: the
@@ -79,12 +89,14 @@ func (a Archive) Now(ctx context.Context) (now time.Time, err error) {
 // DeleteAllBut spares what is kept, and what has been wanted since the time. The lock on
 // a content's first part decides a race: an upload either spares it or finds it lacking.
 func (a Archive) DeleteAllBut(ctx context.Context, kept []domain.Checksum, wantedSince time.Time) error {
-	_, err := a.pool.Exec(ctx, `
-		DELETE FROM layer_parts WHERE network = $1 AND checksum IN (
-			SELECT checksum FROM layer_parts
-			WHERE network = $1 AND part = 0 AND wanted_at < $3 AND NOT EXISTS (SELECT FROM unnest($2::text[]) AS kept WHERE kept = checksum)
-			FOR UPDATE SKIP LOCKED)`, a.network, kept, wantedSince)
-	return err
+	return a.inBulk(ctx, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `
+			DELETE FROM layer_parts WHERE network = $1 AND checksum IN (
+				SELECT checksum FROM layer_parts
+				WHERE network = $1 AND part = 0 AND wanted_at < $3 AND NOT EXISTS (SELECT FROM unnest($2::text[]) AS kept WHERE kept = checksum)
+				FOR UPDATE SKIP LOCKED)`, a.network, kept, wantedSince)
+		return err
+	})
 }
 
 // Open returns a reader that fails with [fs.ErrNotExist] if the archive lacks the content.

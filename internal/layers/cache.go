@@ -28,7 +28,7 @@ const (
 	defaultStallTimeout = 30 * time.Second
 
 	// parallelDownloads counts for each start, so a stalled one takes nothing from the others.
-	parallelDownloads = 4
+	parallelDownloads = 16
 )
 
 // CacheConfig says where a host keeps layers and where it gets them.

@@ -12,8 +12,8 @@ import (
 	"spawner/domain"
 )
 
-// parallelSends leaves most of a database's connections to others.
-const parallelSends = 3
+// parallelSends lets many small files share each wait for the disk.
+const parallelSends = 16
 
 // Shelver takes layers: a [Store], a [Library], or a client of one.
 type Shelver interface {
