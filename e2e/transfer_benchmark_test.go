@@ -6,12 +6,13 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"spawner/domain"
 	"strconv"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"spawner/domain"
 )
 
 // BenchmarkLayerTransfer times new files from `apply` to a server that runs on them, on a host that has none of them.
