@@ -24,6 +24,24 @@ func (s *step) reviseReleases(g *Group, before []VariantChoice) {
 			s.amendRelease(g, choice)
 		}
 	}
+	for _, choice := range g.Variants {
+		if _, listed := choiceAmong(before, choice.ID); !listed && g.Type != Persistent {
+			s.replaceLeftovers(g, choice)
+		}
+	}
+}
+
+// replaceLeftovers takes a variant that is listed again, while servers of another revision still run from
+// its last time. Nothing is known of their release, so there is none to defend with a canary or to go back to.
+func (s *step) replaceLeftovers(g *Group, choice VariantChoice) {
+	r := s.RolloutOf(g, choice)
+	for _, i := range g.pool.members {
+		if i.Variant == choice.ID && i.State.Active() && i.State != InstanceDraining && !r.Serving.includes(i) {
+			r.State = RolloutReplacing
+			s.changeRollout(g, choice.ID, ReleaseBegan, r)
+			return
+		}
+	}
 }
 
 // amendRelease takes files that name the serving revision. They reach new servers

@@ -77,6 +77,18 @@ func TestACanarySoaksWithoutPlayersAndThenOldServersGiveWay(t *testing.T) {
 	assert.Equal(t, RolloutCompleted, n.rollout().State)
 }
 
+func TestServersLeftFromAVariantsLastListingGiveWayToItsNewRevision(t *testing.T) {
+	for revision, expected := range map[int]string{1: "lobby-1 r1 RUNNING", 2: "lobby-2 r2 RUNNING"} {
+		n := newScene(t, lobby()).bootAll()
+		for _, listed := range []Variant{variantOf("other", 1), variantOf("lobby", revision)} {
+			n.edit(func(g *GroupSpec) { g.Variants = []VariantChoice{choiceOf(listed, 1)} })
+		}
+		assert.Contains(t, n.revisions(), "lobby-1 r1 RUNNING")
+		assert.Equal(t, []string{expected}, n.tidy().revisions())
+		assert.Equal(t, RolloutCompleted, n.rollout().State)
+	}
+}
+
 func TestARevisionThatBootsSlowlyOrNeverLeavesTheOldServersAlone(t *testing.T) {
 	n := newScene(t, lobby()).bootAll()
 	old := n.named("lobby-1")

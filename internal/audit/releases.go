@@ -28,7 +28,7 @@ func (n *narrator) ofRollout(f *domain.RolloutChanged) string {
 	rollout := fmt.Sprintf("the rollout of revision %d of %s in group %s", r.Target.Revision, f.Variant, f.Group)
 	switch f.Change {
 	case domain.ReleaseBegan:
-		return rollout + " began" + when(r.State != domain.RolloutCanary, " without a canary, since the release before could not start")
+		return rollout + " began" + when(r.State != domain.RolloutCanary, " without a canary, since there was no working release to keep")
 	case domain.ReleaseAdvanced:
 		return rollout + " passed its canary, and went on to replace servers"
 	case domain.ReleaseCompleted:
