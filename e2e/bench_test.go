@@ -64,8 +64,8 @@ func TestBenchDeletesItsNetworkAfterCtrlCAndFailsNoServer(t *testing.T) {
 
 	// The network takes its history with it, so the test keeps a copy.
 	db.exec(`
-		CREATE TABLE erased (type text);
-		CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO erased VALUES (old.type); RETURN old; END';
+		CREATE TABLE erased (type text, body bytea);
+		CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO erased VALUES (old.type, old.body); RETURN old; END';
 		CREATE TRIGGER keep AFTER DELETE ON events FOR EACH ROW EXECUTE FUNCTION keep()`)
 	p.signal(syscall.SIGINT)
 	require.EqualError(t, p.exit(t), "exit status 1")
@@ -75,7 +75,12 @@ func TestBenchDeletesItsNetworkAfterCtrlCAndFailsNoServer(t *testing.T) {
 	var types []string
 	require.NoError(t, conn.QueryRow(t.Context(), `SELECT array_agg(DISTINCT type) FROM erased`).Scan(&types))
 	assert.Contains(t, types, string(new(domain.InstanceRemoved).Type()))
-	assert.NotContains(t, types, string(new(domain.InstanceFaulted).Type()))
+	// A start that is under way at the end is called off, which is no fault of its server's.
+	var failures []string
+	require.NoError(t, conn.QueryRow(t.Context(), `
+		SELECT array_agg(reason) FROM (SELECT convert_from(body, 'UTF8')::jsonb ->> 'reason' AS reason FROM erased WHERE type = $1) AS failed
+		WHERE reason IS DISTINCT FROM $2`, new(domain.InstanceFaulted).Type(), domain.CreateCancelled).Scan(&failures))
+	assert.Empty(t, failures)
 	assert.NotContains(t, controller.output.String(), "level=ERROR")
 }
 
