@@ -9,9 +9,6 @@
 
   <modules>
     <module>core</module>
-    <module>paper</module>
-    <module>velocity</module>
-    <module>example</module>
   </modules>
 
   <properties>
@@ -19,18 +16,10 @@
     <maven.compiler.release>17</maven.compiler.release>
     <!-- The first to read records. Paper and Velocity bring their own. -->
     <gson.version>2.10</gson.version>
-    <junit.version>5.9.2</junit.version>
+    <junit.version>6.0.3</junit.version>
     <paper.version>1.21.4-R0.1-SNAPSHOT</paper.version>
     <velocity.version>3.4.0-SNAPSHOT</velocity.version>
-    <surefire.version>2.22.2</surefire.version>
   </properties>
-
-  <repositories>
-    <repository>
-      <id>papermc</id>
-      <url>https://repo.papermc.io/repository/maven-public/</url>
-    </repository>
-  </repositories>
 
   <dependencyManagement>
     <dependencies>
@@ -55,6 +44,12 @@
       <version>${gson.version}</version>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter</artifactId>
+      <version>${junit.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -69,26 +64,35 @@
       <plugins>
         <plugin>
           <artifactId>maven-resources-plugin</artifactId>
-          <version>3.3.0</version>
+          <version>3.3.1</version>
         </plugin>
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
-          <version>3.10.1</version>
+          <version>3.14.1</version>
           <configuration>
             <proc>none</proc>
+            <compilerArgs>
+              <arg>-Xlint:all</arg>
+              <arg>-Xdoclint:all,-missing</arg>
+              <arg>-Werror</arg>
+            </compilerArgs>
           </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
-          <version>${surefire.version}</version>
+          <version>3.5.4</version>
+          <configuration>
+            <!-- The tests take seconds, which is too short for the optimising compiler to pay. -->
+            <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
-          <version>3.3.0</version>
+          <version>3.4.2</version>
         </plugin>
         <plugin>
           <artifactId>maven-shade-plugin</artifactId>
-          <version>3.4.1</version>
+          <version>3.6.1</version>
           <configuration>
             <createDependencyReducedPom>false</createDependencyReducedPom>
             <filters>
@@ -111,4 +115,30 @@
       </plugins>
     </pluginManagement>
   </build>
+
+  <profiles>
+    <!-- The plugins need PaperMC's repository. Everything else builds from Maven Central alone. -->
+    <profile>
+      <id>plugins</id>
+      <modules>
+        <module>paper</module>
+        <module>velocity</module>
+        <module>example</module>
+      </modules>
+      <repositories>
+        <!-- Named first, so that PaperMC is asked only for what Central lacks. -->
+        <repository>
+          <id>central</id>
+          <url>https://repo.maven.apache.org/maven2</url>
+          <snapshots>
+            <enabled>false</enabled>
+          </snapshots>
+        </repository>
+        <repository>
+          <id>papermc</id>
+          <url>https://repo.papermc.io/repository/maven-public/</url>
+        </repository>
+      </repositories>
+    </profile>
+  </profiles>
 </project>

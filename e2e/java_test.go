@@ -2,12 +2,14 @@ package e2e
 
 import (
 	"bufio"
+	"context"
 	"encoding/pem"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -25,7 +27,7 @@ import (
 // controller, crashes it when asked, and checks what the controller recorded.
 func TestJavaBridgesPlayMatchesThroughControllerCrashes(t *testing.T) {
 	t.Parallel()
-	requireJava(t)
+	buildBridges(t)
 	s := newSite(t, hub("lobby"))
 	s.write(files{"groups/squads.yml": `id: squads
 type: minigame
@@ -43,12 +45,13 @@ matchmaking: {minimum_players: 2, maximum_players: 6, team_count: 2, team_size: 
 
 	// The proxy must pass over a dead address, and ask for the pinned key although it knows the host by name.
 	config := s.config()
-	java := exec.CommandContext(within(t, 5*patience), "../bridge/check", "--select-class", "spawner.bridge.live.WholeMatch")
-	java.Env = []string{
-		"PATH=" + os.Getenv("PATH"), "TMPDIR=" + t.TempDir(), "SERVER_ENVIRONMENTS=" + s.announced,
-		"SPAWNER_URL=https://" + newAddress() + "," + strings.Replace(config.URL, "127.0.0.1", "localhost", 1),
-		"SPAWNER_PIN=" + string(config.Pin), "SPAWNER_NETWORK_SECRET=" + key.Secret,
-	}
+	// Only a test that runs in Maven's own JVM can read its standard input.
+	java := maven(within(t, 5*patience), "--projects", "core", "surefire:test", "-Dtest=WholeMatch", "-DforkCount=0")
+	java.Env = append(java.Environ(),
+		"SERVER_ENVIRONMENTS="+s.announced,
+		"SPAWNER_URL=https://"+newAddress()+","+strings.Replace(config.URL, "127.0.0.1", "localhost", 1),
+		"SPAWNER_PIN="+string(config.Pin), "SPAWNER_NETWORK_SECRET="+key.Secret,
+	)
 	serveRequests(t, java, map[string]func(){
 		"controller: kill":  func() { controller.kill() },
 		"controller: start": func() { controller = s.up(flags...) },
@@ -75,13 +78,20 @@ matchmaking: {minimum_players: 2, maximum_players: 6, team_count: 2, team_size: 
 	})
 }
 
-func requireJava(t *testing.T) {
+// buildBridges leaves the jars in bridge/*/target. Maven runs once, however many tests ask.
+func buildBridges(t testing.TB) {
 	testkit.RequireProgram(t, "javac")
-	for _, jar := range []string{"gson", "junit-platform-console"} {
-		if _, err := os.Stat("/usr/share/java/" + jar + ".jar"); err != nil {
-			testkit.Missing(t, "Debian's libgoogle-gson-java and junit5")
-		}
-	}
+	testkit.RequireProgram(t, "mvn")
+	output, err := packageBridges()
+	require.NoError(t, err, "%s", output)
+}
+
+var packageBridges = sync.OnceValues(func() ([]byte, error) {
+	return maven(context.Background(), "package", "-DskipTests").CombinedOutput()
+})
+
+func maven(ctx context.Context, arguments ...string) *exec.Cmd {
+	return exec.CommandContext(ctx, "mvn", append([]string{"--batch-mode", "--quiet", "--file", "../bridge"}, arguments...)...)
 }
 
 // serveRequests runs a script to its end. It acts on each line of output that is a request, and answers "done".

@@ -22,7 +22,11 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: 22
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: 25
       - run: git config --global --add safe.directory "$PWD"
       - run: .ci/run
 
@@ -42,7 +46,7 @@ jobs:
           distribution: temurin
           java-version: 21
           cache: maven
-      - run: mvn --batch-mode -f bridge package
+      - run: mvn --batch-mode -f bridge -Pplugins package
       - run: .ci/dist
         env:
           VERSION: ${{ github.ref_type == 'tag' && github.ref_name || '' }}
