@@ -31,32 +31,52 @@ linters:
   settings:
     depguard:
       rules:
+        # A folder imports only those below it: each rule lists what its folder may import of ours.
+        api:
+          list-mode: lax
+          files: ["${base-path}/api/**", "!${base-path}/api/wire/**"]
+          allow: [spawner/api, spawner/controller, spawner/projections, spawner/eventstore, spawner/groups, spawner/templates, spawner/internal, spawner/domain]
+          deny: [{pkg: spawner/, desc: a folder imports only those below it}]
+        controller:
+          list-mode: lax
+          files: ["${base-path}/controller/**"]
+          allow: [spawner/controller, spawner/projections, spawner/eventstore, spawner/groups, spawner/templates, spawner/internal, spawner/api/wire, spawner/domain, spawner/migrations]
+          deny: [{pkg: spawner/, desc: a folder imports only those below it}]
+        projections:
+          list-mode: lax
+          files: ["${base-path}/projections/**"]
+          allow: [spawner/projections, spawner/eventstore, spawner/internal, spawner/api/wire, spawner/domain]
+          deny: [{pkg: spawner/, desc: a folder imports only those below it}]
+        eventstore:
+          list-mode: lax
+          files: ["${base-path}/eventstore/**"]
+          allow: [spawner/eventstore, spawner/internal, spawner/api/wire, spawner/domain]
+          deny: [{pkg: spawner/, desc: a folder imports only those below it}]
+        agent:
+          list-mode: lax
+          files: ["${base-path}/agent/**"]
+          allow: [spawner/agent, spawner/internal, spawner/api/wire, spawner/domain]
+          deny: [{pkg: spawner/, desc: "an agent has no database, and reaches the controller only through the bus"}]
+        loaders:
+          list-mode: lax
+          files: ["${base-path}/groups/**", "${base-path}/templates/**"]
+          allow: [spawner/groups, spawner/templates, spawner/internal, spawner/domain]
+          deny: [{pkg: spawner/, desc: a folder imports only those below it}]
+        internal:
+          list-mode: lax
+          files: ["${base-path}/internal/**"]
+          allow: [spawner/internal, spawner/api/wire, spawner/domain, spawner/migrations]
+          deny: [{pkg: spawner/, desc: internal/ holds only foundations}]
+        wire:
+          list-mode: lax
+          files: ["${base-path}/api/wire/**"]
+          allow: [spawner/domain]
+          deny: [{pkg: spawner/, desc: api/wire holds only shapes}]
         domain:
           list-mode: lax
-          files: ["${base-path}/domain/**"]
+          files: ["${base-path}/domain/**", "${base-path}/migrations/**"]
           allow: [spawner/domain]
-          deny:
-            - pkg: spawner/
-              desc: the domain depends on nothing else of ours
-        agent:
-          files: ["${base-path}/agent/**"]
-          deny:
-            - pkg: spawner/eventstore
-              desc: an agent has no database
-            - pkg: spawner/projections
-              desc: an agent has no database
-            - pkg: spawner/internal/controller
-              desc: an agent reaches the controller only through the bus
-        api-server:
-          files:
-            - $all
-            - "!$test"
-            - "!${base-path}/cmd/spawner/**"
-            - "!${base-path}/internal/cli/**"
-            - "!${base-path}/internal/node/**"
-          deny:
-            - pkg: spawner/api$
-              desc: only the wiring imports the API server; use api/client or api/wire
+          deny: [{pkg: spawner/, desc: the domain depends on nothing else of ours}]
     errcheck:
       exclude-functions:
         - (github.com/jackc/pgx/v5.Tx).Rollback

@@ -17,7 +17,7 @@ tasks:
 
   docs:
     desc: Rewrite the references, schemas and transcripts that tests compare with
-    cmd: go test ./domain ./internal/audit ./internal/cli ./internal/netdir -run 'Current|Transcript|Sentence|Schemas' -update
+    cmd: go test ./domain ./controller/audit ./cmd/spawner/cli ./cmd/spawner/netdir -run 'Current|Transcript|Sentence|Schemas' -update
 
   test:
     desc: Run the tests; those whose programs are missing skip (task test -- -race ./domain/...)

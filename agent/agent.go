@@ -20,10 +20,10 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"spawner/agent/world"
+	"spawner/api/wire"
 	"spawner/domain"
 	"spawner/internal/bus"
-	"spawner/internal/certificate"
-	"spawner/internal/world"
 )
 
 // parallelFetches keeps a burst of starts from flooding the controller with
@@ -62,7 +62,7 @@ type Config struct {
 	// ControllerURLs is where this machine reaches the API of each controller.
 	ControllerURLs []string
 	// Pin names the key by which servers know those controllers, if they use TLS.
-	Pin certificate.Pin
+	Pin wire.Pin
 	// GameAddress is the IP address or name at which proxies reach this machine.
 	// It defaults to loopback.
 	GameAddress string
@@ -84,7 +84,7 @@ type Agent struct {
 	offer    domain.HostOffer
 	started  domain.Time
 	headroom domain.Bytes
-	pin      certificate.Pin
+	pin      wire.Pin
 	runtime  Runtime
 	link     Link
 	layers   Layers

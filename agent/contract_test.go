@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"spawner/agent/mcping"
 	"spawner/domain"
-	"spawner/internal/mcping"
 	"spawner/internal/testkit/dockertest"
 )
 

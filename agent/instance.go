@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"time"
 
+	"spawner/agent/mcping"
 	"spawner/domain"
-	"spawner/internal/mcping"
 )
 
 const (

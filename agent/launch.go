@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"spawner/agent/configurator"
 	"spawner/domain"
 	"spawner/internal/bus"
-	"spawner/internal/configurator"
 )
 
 const launchTimeout = time.Minute

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"spawner/agent/world"
 	"spawner/domain"
-	"spawner/internal/world"
 )
 
 // originsDir has a directory for each network.

@@ -14,8 +14,8 @@ import (
 	"github.com/shirou/gopsutil/v4/disk"
 	"golang.org/x/sync/semaphore"
 
+	"spawner/agent/world"
 	"spawner/domain"
-	"spawner/internal/world"
 )
 
 const (

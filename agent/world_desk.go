@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"spawner/agent/world"
 	"spawner/domain"
-	"spawner/internal/world"
 )
 
 // countingTime bounds the adding up of all the worlds' files for a list.

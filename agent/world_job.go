@@ -15,8 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"spawner/agent/world"
 	"spawner/domain"
-	"spawner/internal/world"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 
 	v0 "spawner/api/v0"
 	"spawner/api/wire"
+	"spawner/controller/installation"
 	"spawner/domain"
-	"spawner/internal/installation"
 	"spawner/projections"
 )
 

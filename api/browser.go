@@ -14,9 +14,9 @@ import (
 
 	"spawner/api/dashboard"
 	"spawner/api/wire"
+	"spawner/controller/installation"
 	"spawner/domain"
 	"spawner/internal/auth"
-	"spawner/internal/installation"
 )
 
 const formLimit = 8 << 10

@@ -16,10 +16,10 @@ import (
 
 	v0 "spawner/api/v0"
 	"spawner/api/wire"
+	"spawner/controller"
+	"spawner/controller/installation"
 	"spawner/domain"
 	"spawner/internal/bus"
-	"spawner/internal/controller"
-	"spawner/internal/installation"
 	"spawner/projections"
 )
 

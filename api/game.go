@@ -57,9 +57,9 @@ func commandOf(id domain.InstanceID, e wire.GameEvent) (domain.Command[domain.Do
 	case wire.Heartbeat:
 		return domain.Heartbeat{Instance: id, Players: e.Players, TPS: e.TPS}, checkNoNull("playerIds", e.Players)
 	case wire.PlayerJoined:
-		return domain.PlayerJoined{Instance: id, Player: e.Player, Session: e.Session}, noPlayer
+		return domain.ReportJoin{Instance: id, Player: e.Player, Session: e.Session}, noPlayer
 	case wire.PlayerLeft:
-		return domain.PlayerLeft{Instance: id, Player: e.Player, Session: e.Session}, noPlayer
+		return domain.ReportQuit{Instance: id, Player: e.Player, Session: e.Session}, noPlayer
 	case wire.PlayerEliminated:
 		return domain.PlayerEliminated{Instance: id, Player: e.Player, Session: e.Session}, noPlayer
 	case wire.GameStarting:

@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"spawner/api/wire"
+	"spawner/controller/audit"
 	"spawner/domain"
-	"spawner/internal/audit"
 )
 
 const (

@@ -9,17 +9,16 @@ import (
 	"strings"
 
 	"spawner/api/wire"
+	"spawner/controller"
+	"spawner/controller/installation"
 	"spawner/domain"
 	"spawner/internal/auth"
-	"spawner/internal/certificate"
-	"spawner/internal/controller"
-	"spawner/internal/installation"
 )
 
 // Endpoints is how machines reach this controller, and how it cuts one off.
 type Endpoints interface {
 	// Address is where other machines reach the API. The pin is empty without TLS.
-	Address() (url string, pin certificate.Pin)
+	Address() (url string, pin wire.Pin)
 	// Welcome says where a machine that reached the API under this Host header finds the bus.
 	Welcome(apiHost string) wire.Welcome
 	// CheckJoin says why no host may join from that host:port.

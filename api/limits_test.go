@@ -18,7 +18,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"spawner/api/wire"
-	"spawner/internal/installation"
+	"spawner/controller/installation"
 )
 
 func callFrom(ctx context.Context, s *server, address string, role wire.Role) *call {

@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 
 	"spawner/api/wire"
+	"spawner/controller/logarchive"
 	"spawner/domain"
 	"spawner/internal/bus"
-	"spawner/internal/logarchive"
 	"spawner/projections"
 )
 

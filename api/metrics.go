@@ -9,8 +9,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"spawner/controller/cluster"
 	"spawner/domain"
-	"spawner/internal/cluster"
 )
 
 type requestMetrics struct {

@@ -9,8 +9,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"spawner/api/wire"
+	"spawner/controller/monitoring"
 	"spawner/domain"
-	"spawner/internal/monitoring"
 	"spawner/projections"
 )
 

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"spawner/api/wire"
+	"spawner/controller/cluster"
 	"spawner/domain"
-	"spawner/internal/cluster"
 	"spawner/projections"
 )
 

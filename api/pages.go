@@ -13,8 +13,8 @@ import (
 
 	"spawner/api/dashboard"
 	"spawner/api/wire"
+	"spawner/controller/installation"
 	"spawner/domain"
-	"spawner/internal/installation"
 	"spawner/projections"
 )
 

@@ -20,10 +20,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"spawner/api/wire"
+	"spawner/controller"
+	"spawner/controller/installation"
 	"spawner/domain"
-	"spawner/internal/controller"
 	"spawner/internal/fastjson"
-	"spawner/internal/installation"
 	"spawner/projections"
 )
 

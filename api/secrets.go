@@ -5,8 +5,8 @@ import (
 	"net/http"
 
 	"spawner/api/wire"
+	"spawner/controller/secrets"
 	"spawner/domain"
-	"spawner/internal/secrets"
 )
 
 func (s *server) addSecretRoutes() {

@@ -7,7 +7,7 @@ import (
 	swagger "github.com/swaggo/files/v2"
 
 	"spawner/api/wire"
-	"spawner/internal/controller"
+	"spawner/controller"
 )
 
 // swaggerSettings keeps the page from calling any other server.

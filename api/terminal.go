@@ -72,7 +72,7 @@ func readLogs(c *call, _ none) (lines stream[wire.LogLine], err error) {
 	}
 	ctx, cancel := c.untilClosing()
 	defer cancel()
-	if options.Follow = options.Follow && instance.State != domain.InstanceStopped; options.Follow {
+	if options.Follow = options.Follow && instance.State != domain.InstanceStateStopped; options.Follow {
 		go func(follower *projections.Follower) {
 			defer cancel()
 			awaitStop(ctx, follower, instance.ID)
@@ -107,7 +107,7 @@ func awaitStop(ctx context.Context, follower *projections.Follower, id domain.In
 		}
 		stopped, _ = projections.Read(follower, func(state *domain.State) (bool, error) {
 			i := state.Instance(id)
-			return i == nil || i.State == domain.InstanceStopped, nil
+			return i == nil || i.State == domain.InstanceStateStopped, nil
 		})
 	}
 }
@@ -117,7 +117,7 @@ func typeIntoConsole(c *call, input wire.ConsoleInput) (none, error) {
 	if err != nil {
 		return none{}, err
 	}
-	if instance.State == domain.InstanceStopped {
+	if instance.State == domain.InstanceStateStopped {
 		return none{}, conflict("server %s has stopped", instance.Name)
 	}
 	if instance.Host == "" {

@@ -9,8 +9,8 @@ import (
 
 	v0 "spawner/api/v0"
 	"spawner/api/wire"
+	"spawner/controller/installation"
 	"spawner/domain"
-	"spawner/internal/installation"
 )
 
 func (s *server) addV0NetworkRoutes() {

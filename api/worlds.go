@@ -13,9 +13,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"spawner/api/wire"
+	"spawner/controller"
 	"spawner/domain"
 	"spawner/internal/bus"
-	"spawner/internal/controller"
 	"spawner/projections"
 )
 

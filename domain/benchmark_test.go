@@ -106,7 +106,7 @@ func (a *arena) enqueue(group GroupID, size int) {
 func (a *arena) arrive(session *Session) {
 	for _, m := range session.Members {
 		if m.State == MemberTransferring {
-			must(a, PlayerJoined{Instance: session.Instance, Player: m.Player})
+			must(a, ReportJoin{Instance: session.Instance, Player: m.Player})
 		}
 	}
 }
@@ -115,7 +115,7 @@ func (a *arena) finish(session *Session) {
 	must(a, GameStarting{session.Instance, session.ID})
 	must(a, GameFinished{Instance: session.Instance, Session: session.ID})
 	for _, m := range session.Members {
-		must(a, PlayerLeft{Instance: session.Instance, Player: m.Player})
+		must(a, ReportQuit{Instance: session.Instance, Player: m.Player})
 	}
 }
 
@@ -176,9 +176,9 @@ func (a *arena) playDuel() {
 	must(a, SendToHub{game, players})
 	hub := a.moving[players[0]].Target
 	for _, player := range players {
-		must(a, PlayerJoined{Instance: hub, Player: player})
-		must(a, PlayerLeft{Instance: game, Player: player})
-		must(a, PlayerLeft{Instance: hub, Player: player})
+		must(a, ReportJoin{Instance: hub, Player: player})
+		must(a, ReportQuit{Instance: game, Player: player})
+		must(a, ReportQuit{Instance: hub, Player: player})
 	}
 	must(a, Heartbeat{Instance: hub})
 	a.obey()

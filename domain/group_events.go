@@ -1,7 +1,7 @@
 package domain
 
 // VariantDefined makes a variant's exact content known. Earlier content stays
-// known until [VariantsForgotten], since instances keep what they were created with.
+// known until [VariantForgotten], since instances keep what they were created with.
 type VariantDefined struct {
 	Variant Variant `json:"variant"`
 }

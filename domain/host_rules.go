@@ -82,9 +82,9 @@ func (c RemoveHost) decide(s *step) (Done, error) {
 	}
 	for i := range byID(h.instances) {
 		if i.State.Active() {
-			s.emit(&InstanceFaulted{Instance: i.ID, Failure: Failure{HostLost, "its host was removed"}})
+			s.emit(&InstanceFailed{Instance: i.ID, Failure: Failure{HostLost, "its host was removed"}})
 		}
-		s.emit(&InstanceRemoved{Instance: i.ID})
+		s.emit(&InstanceStopped{Instance: i.ID})
 	}
 	s.clearHostTroubles(h, topicHealth, topicMaintenance, topicDisk, topicClock, topicForeign)
 	s.emit(&HostRemoved{h.ID})

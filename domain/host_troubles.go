@@ -59,7 +59,7 @@ func (s *step) watchMaintenance(h *Host) {
 		return
 	}
 	for i := range byID(h.instances) {
-		if i.State != InstanceRunning || i.reserved() {
+		if i.State != InstanceStateRunning || i.reserved() {
 			continue
 		}
 		g := s.groups[i.Group]

@@ -244,7 +244,7 @@ func TestAFullDiskTakesNoServersAndDoesNotFlap(t *testing.T) {
 	agent := n.agents["host-a"]
 	agent.disk = Disk{GiB - 1, GiB}
 	n.pass(5 * Second)
-	assert.Equal(t, SessionTransferring, n.match(1, 2).State, "what runs there is still used")
+	assert.Equal(t, SessionStateTransferring, n.match(1, 2).State, "what runs there is still used")
 	agent.disk.Free = GiB + MiB
 	n.pass(5 * Second)
 	assert.Empty(t, n.creating())
@@ -259,7 +259,7 @@ func TestAWrongClockIsNamedAndMovesNoDeadline(t *testing.T) {
 	i := n.launch(n.named("lobby-1"))
 	n.pass(89 * Second)
 	assert.Contains(t, n.activeIncident("host-clock:host-a").Summary, "20m0s ahead of")
-	assert.Equal(t, InstanceStarting, i.State)
+	assert.Equal(t, InstanceStateStarting, i.State)
 	assert.Equal(t, epoch.Add(90*Second), i.StartupDeadline)
 }
 

@@ -206,7 +206,7 @@ func (n *scene) reportRound() {
 		}
 	}
 	for i := range n.Instances() {
-		if (i.State == InstanceRunning || i.State == InstanceDraining) && !n.mute[i.ID] && !n.frozen[i.ID] {
+		if (i.State == InstanceStateRunning || i.State == InstanceStateDraining) && !n.mute[i.ID] && !n.frozen[i.ID] {
 			do(n, Heartbeat{Instance: i.ID, Players: n.rosters[i.ID]})
 		}
 	}
@@ -233,7 +233,7 @@ func (n *scene) take(operation Operation) (taken []Order) {
 func (n *scene) named(name string) *Instance {
 	n.t.Helper()
 	for i := range n.Instances() {
-		if i.Name() == name && i.State != InstanceStopped {
+		if i.Name() == name && i.State != InstanceStateStopped {
 			return i
 		}
 	}
@@ -244,7 +244,7 @@ func (n *scene) named(name string) *Instance {
 // fleet lists the instances that have not stopped, as in "duel-1 RUNNING".
 func (n *scene) fleet() (lines []string) {
 	for i := range n.Instances() {
-		if i.State != InstanceStopped {
+		if i.State != InstanceStateStopped {
 			lines = append(lines, fmt.Sprintf("%s %s", i.Name(), i.State))
 		}
 	}
@@ -324,7 +324,7 @@ func (n *scene) join(i *Instance, players ...int) {
 	n.t.Helper()
 	for _, player := range playerIDs(players...) {
 		n.rosters[i.ID] = append(n.rosters[i.ID], player)
-		do(n, PlayerJoined{Instance: i.ID, Player: player})
+		do(n, ReportJoin{Instance: i.ID, Player: player})
 	}
 }
 
@@ -337,7 +337,7 @@ func (n *scene) quit(i *Instance, players ...int) {
 	n.t.Helper()
 	n.vanish(i, players...)
 	for _, player := range playerIDs(players...) {
-		do(n, PlayerLeft{Instance: i.ID, Player: player})
+		do(n, ReportQuit{Instance: i.ID, Player: player})
 	}
 }
 

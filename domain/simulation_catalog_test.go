@@ -151,17 +151,17 @@ func (w *world) checkCatalog(event storedEvent, fact Fact, changes *Changes) {
 		w.expect(listed < 0 && !g.Placement.Exclusive || listed >= 0 && !g.Placement.Hosts[listed].Denied, "%s was placed on a host that it may not use", i.ID)
 		w.expect((g.Host == "" || g.Host == e.Host) && (i.WantedHost == "" || i.WantedHost == e.Host), "%s was placed off its host", i.ID)
 		for _, other := range s.instances {
-			w.expect(g.Type != Persistent || other == i || other.Group != g.ID || other.orphan() || other.State == InstanceStopped,
+			w.expect(g.Type != Persistent || other == i || other.Group != g.ID || other.orphan() || other.State == InstanceStateStopped,
 				"%s starts while %s may hold its world", i.ID, other.ID)
 		}
-	case *InstanceDrainBegan:
+	case *InstanceDraining:
 		if i := s.Instance(e.Instance); e.Reason == DrainIdle {
 			g := s.Group(i.Group)
 			serving, short := w.judgeScaling(g)
 			w.expect(i.PlayerCount() == 0 && event.header.Time >= max(i.ReadyAt, i.EmptiedAt).Add(g.Scaling.IdleTime), "%s was not idle", i.ID)
 			w.expect(!short || serving >= g.Capacity.MaximumInstances, "%s was retired, and its group needs it", i.ID)
 		}
-	case *InstanceStopOrdered:
+	case *InstanceStopping:
 		if server := w.server(e.Instance); e.Reason == StopDrainDeadline && server != nil {
 			w.expect(s.Instance(e.Instance).DrainReason != DrainIdle, "%s was stopped under its players to scale down", e.Instance)
 		}
@@ -196,7 +196,7 @@ func (w *world) judgeScaling(g *Group) (serving int, short bool) {
 		if i.Group != g.ID || !i.State.Active() || i.Host == "" {
 			continue
 		}
-		if players += i.PlayerCount(); i.State == InstanceDraining || i.Silent || i.Soaking {
+		if players += i.PlayerCount(); i.State == InstanceStateDraining || i.Silent || i.Soaking {
 			continue
 		}
 		serving++

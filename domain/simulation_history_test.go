@@ -142,23 +142,23 @@ func (w *world) checkFact(event storedEvent, fact Fact) {
 		w.checkHostBound(w.replica.Host(e.Host))
 		i := w.replica.Instance(e.Instance)
 		w.checkGroupBound(w.replica.Group(i.Group), i.Reason, false)
-	case *InstanceDrainBegan:
+	case *InstanceDraining:
 		w.reached.note("drain", string(e.Reason))
 		if w.replica.Instance(e.Instance).proxy() {
 			w.reached.note("proxy drain", string(e.Reason))
 		}
 		session := w.replica.Session(w.replica.Instance(e.Instance).Session)
 		w.expect(session == nil || session.State.Terminal(), "instance %s drains under its session", e.Instance)
-	case *InstanceStopOrdered:
+	case *InstanceStopping:
 		w.reached.note("stop", string(e.Reason))
-	case *InstanceFaulted:
+	case *InstanceFailed:
 		w.checkEvidence(e)
-	case *InstanceRemoved:
+	case *InstanceStopped:
 		w.expect(event.header.Actor == Operator || w.server(e.Instance) == nil, "instance %s was freed while its host still has it", e.Instance)
 		if e.Killed {
 			w.reached.note("server", "killed")
 		}
-	case *OrphanFound:
+	case *InstanceOrphaned:
 		delete(w.history.states, trait{"instance", string(e.Instance)})
 	case *HostOffered:
 		if h := w.replica.Host(e.Host); w.history.states[trait{"removed", string(h.ID)}] != "" {
@@ -168,7 +168,7 @@ func (w *world) checkFact(event storedEvent, fact Fact) {
 		}
 	case *HostRemoved:
 		w.history.states[trait{"removed", string(e.Host)}] = "yes"
-	case *StartupPolicyChanged:
+	case *GroupStartupPolicyChanged:
 		w.reached.note("policy", string(e.Policy.State))
 	case *SessionEnded:
 		w.reached.note("session end", string(e.Reason))
@@ -194,7 +194,7 @@ func (w *world) checkHostBound(h *Host) {
 	left := h.Offer
 	left.Allocatable.Memory = min(left.Allocatable.Memory, cmp.Or(h.Settings.MemoryCap, left.Allocatable.Memory))
 	for _, i := range w.replica.instances {
-		if i.Host == h.ID && i.State != InstanceStopped {
+		if i.Host == h.ID && i.State != InstanceStateStopped {
 			left.Allocatable.CPU -= i.Resources.CPU
 			left.Allocatable.Memory -= i.Resources.Memory
 			left.Ports--
@@ -205,7 +205,7 @@ func (w *world) checkHostBound(h *Host) {
 }
 
 // checkEvidence compares the reason for giving a server up with what really became of it.
-func (w *world) checkEvidence(e *InstanceFaulted) {
+func (w *world) checkEvidence(e *InstanceFailed) {
 	w.reached.note("failure", string(e.Reason))
 	if e.SpareUntil != 0 {
 		w.reached.note("server", "spared")

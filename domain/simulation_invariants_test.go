@@ -35,18 +35,18 @@ func (w *world) checkPlayers() {
 	}
 	for _, t := range s.tickets {
 		switch session := s.sessions[t.Session]; t.State {
-		case TicketQueued:
+		case TicketStateQueued:
 			for _, player := range t.Players {
 				claim(player, t.ID)
 			}
-		case TicketSelected:
+		case TicketStateSelected:
 			if session == nil || session.State.Terminal() {
 				violate("ticket %s is selected, and its session is over", t.ID)
 			}
 			if slices.ContainsFunc(t.Players, func(player PlayerID) bool { return session.member(player) == nil }) {
 				violate("only part of ticket %s is in session %s", t.ID, session.ID)
 			}
-		case TicketLeft:
+		case TicketStateLeft:
 		}
 	}
 	for _, session := range s.sessions {
@@ -55,7 +55,7 @@ func (w *world) checkPlayers() {
 				continue
 			}
 			claim(m.Player, m.Ticket)
-			if t := s.tickets[m.Ticket]; t.State != TicketSelected || t.Session != session.ID {
+			if t := s.tickets[m.Ticket]; t.State != TicketStateSelected || t.Session != session.ID {
 				violate("player %s is in session %s, and ticket %s is not", m.Player, session.ID, t.ID)
 			}
 		}
@@ -75,11 +75,11 @@ func (w *world) checkSessions() {
 			violate("the parties of session %s do not fit its teams", session.ID)
 		case i != nil && (i.Session != session.ID || i.Group != session.Group):
 			violate("session %s is on instance %s, which belongs to %q", session.ID, i.ID, i.Session)
-		case session.State == SessionForming:
+		case session.State == SessionStateForming:
 			violate("session %s was left forming", session.ID)
-		case session.State == SessionWaitingForInstance && !w.owner.matcher(session.Rules).Dispatchable(active):
+		case session.State == SessionStateWaitingForInstance && !w.owner.matcher(session.Rules).Dispatchable(active):
 			violate("session %s waits for a server, and could not play", session.ID)
-		case !session.State.beforeTransfer() && (i == nil || i.State != InstanceRunning):
+		case !session.State.beforeTransfer() && (i == nil || i.State != InstanceStateRunning):
 			violate("session %s is %s without a running server", session.ID, session.State)
 		}
 	}
@@ -89,7 +89,7 @@ func (w *world) checkSessions() {
 		}
 	}
 	for _, t := range s.transfers {
-		if session := s.sessions[t.Session]; s.instances[t.Target].State != InstanceRunning || session != nil && !session.State.inLobby() {
+		if session := s.sessions[t.Session]; s.instances[t.Target].State != InstanceStateRunning || session != nil && !session.State.inLobby() {
 			violate("transfer %s outlives its target or its lobby", t.ID)
 		}
 	}
@@ -98,12 +98,12 @@ func (w *world) checkSessions() {
 func (w *world) checkProxies() {
 	s := w.owner.State
 	for _, i := range s.instances {
-		if g := s.groups[i.Group]; g == nil || g.Type != Proxy || i.orphan() || i.State == InstanceStopped {
+		if g := s.groups[i.Group]; g == nil || g.Type != Proxy || i.orphan() || i.State == InstanceStateStopped {
 			continue
 		}
 		w.expect(len(i.Players) == 0 && i.Session == "" && !s.Registered(i), "proxy %s is taken for a game server", i.ID)
 		for _, other := range s.instances {
-			if other != i && other.State != InstanceStopped && other.Host == i.Host && i.Host != "" && other.Public.Port == i.Public.Port {
+			if other != i && other.State != InstanceStateStopped && other.Host == i.Host && i.Host != "" && other.Public.Port == i.Public.Port {
 				violate("instances %s and %s share port %d of %s", i.ID, other.ID, i.Public.Port, i.Host)
 			}
 		}
@@ -120,8 +120,8 @@ func (w *world) checkNothingIsOverdue() {
 		}
 	}
 	for _, i := range w.owner.instances {
-		check(i.State == InstanceStarting, "startup", string(i.ID), i.StartupDeadline)
-		check(i.State == InstanceDraining || i.State == InstanceFailed, "drain", string(i.ID), i.DrainDeadline)
+		check(i.State == InstanceStateStarting, "startup", string(i.ID), i.StartupDeadline)
+		check(i.State == InstanceStateDraining || i.State == InstanceStateFailed, "drain", string(i.ID), i.DrainDeadline)
 	}
 	for _, session := range w.owner.sessions {
 		check(true, "acquisition", string(session.ID), session.Acquisition)
@@ -131,7 +131,7 @@ func (w *world) checkNothingIsOverdue() {
 		}
 	}
 	for _, t := range w.owner.tickets {
-		check(t.State == TicketQueued, "queue", string(t.ID), t.ExpiresAt)
+		check(t.State == TicketStateQueued, "queue", string(t.ID), t.ExpiresAt)
 	}
 	for _, t := range w.owner.transfers {
 		check(true, "transfer", string(t.ID), t.ExpiresAt)
@@ -147,13 +147,13 @@ func (w *world) checkNoMatchWaits() {
 		}
 		var sizes []int
 		for _, t := range w.owner.tickets {
-			if t.Group == g.ID && t.State == TicketQueued {
+			if t.Group == g.ID && t.State == TicketStateQueued {
 				sizes = append(sizes, len(t.Players))
 			}
 		}
 		w.expect(w.owner.matcher(g.Matchmaking.Rules).Select(sizes) == nil, "%s stands idle while the queue holds a match", i.Name())
 		for _, session := range w.owner.sessions {
-			w.expect(session.Group != g.ID || session.State != SessionWaitingForInstance, "%s stands idle while a session waits", i.Name())
+			w.expect(session.Group != g.ID || session.State != SessionStateWaitingForInstance, "%s stands idle while a session waits", i.Name())
 		}
 	}
 }
@@ -191,7 +191,7 @@ func (w *world) unsettled() string {
 	}
 	for i := range s.Instances() {
 		server := w.server(i.ID)
-		if i.State == InstanceStopped && server == nil {
+		if i.State == InstanceStateStopped && server == nil {
 			continue
 		}
 		if !i.routable() || i.Session != "" || server == nil || !server.responsive() || i.PlayerCount() != len(server.roster) {

@@ -127,7 +127,7 @@ func (s *simServer) play() {
 		if s.temper == startsHastily || s.temper != neverStarts && a.LockEligible && s.chance(60) {
 			insist(s, GameStarting{s.instance, a.Session}, nil)
 		}
-	case a.State == SessionStarting && s.chance(80):
+	case a.State == SessionStateStarting && s.chance(80):
 		say(s, GameStarted{s.instance, a.Session})
 	case s.temper == neverEnds:
 		if len(s.roster) > 0 {
@@ -167,14 +167,14 @@ func idsOf(players []*simPlayer) []PlayerID {
 func (p *simPlayer) moveTo(target *simServer) {
 	if old := p.on; old != nil {
 		old.roster = slices.DeleteFunc(old.roster, func(other *simPlayer) bool { return other == p })
-		say(old, PlayerLeft{Instance: old.instance, Player: p.id})
+		say(old, ReportQuit{Instance: old.instance, Player: p.id})
 	}
 	if p.on = target; target == nil {
 		tell(p.world, Operator, Disconnect{p.id})
 		return
 	}
 	target.roster = append(target.roster, p)
-	say(target, PlayerJoined{Instance: target.instance, Player: p.id})
+	say(target, ReportJoin{Instance: target.instance, Player: p.id})
 }
 
 // logIn has the proxy choose a hub, other than the server that the player is leaving.
@@ -286,7 +286,7 @@ func (p *simPlayer) act() {
 		ask(p.world, Operator, Leave{ticket.Group, ticket.Party}, nil)
 	default:
 		status := p.replica.TicketStatus(ticket, p.now)
-		p.expect(status.State != TicketQueued || status.Place > 0 && status.WaitingFor.Message != "", "a queued ticket is not explained: %+v", status)
+		p.expect(status.State != TicketStateQueued || status.Place > 0 && status.WaitingFor.Message != "", "a queued ticket is not explained: %+v", status)
 	}
 }
 

@@ -58,7 +58,7 @@ func (w *world) resumeRollouts() {
 func (w *world) checkRelease(event storedEvent, fact Fact) {
 	s := w.replica
 	switch e := fact.(type) {
-	case *RolloutChanged:
+	case *GroupRolloutChanged:
 		w.reached.note("release", string(e.Change))
 		if e.Change == ReleaseRolledBack {
 			culprit := s.Instance(e.Rollout.Culprit)
@@ -72,7 +72,7 @@ func (w *world) checkRelease(event storedEvent, fact Fact) {
 		}
 	case *InstanceReserved:
 		w.expect(!s.Instance(e.Instance).Soaking, "canary %s was given a match", e.Instance)
-	case *CanaryAdmitted:
+	case *InstanceAdmitted:
 		i := s.Instance(e.Instance)
 		if event.header.Time >= i.ReadyAt.Add(w.plan.soak) {
 			w.reached.note("canary", "soaked")
@@ -80,14 +80,14 @@ func (w *world) checkRelease(event storedEvent, fact Fact) {
 		}
 		w.reached.note("canary", "was needed at once")
 		for _, other := range s.instances {
-			w.expect(other == i || other.Group != i.Group || !other.State.Active() || other.queued() || other.State == InstanceDraining,
+			w.expect(other == i || other.Group != i.Group || !other.State.Active() || other.queued() || other.State == InstanceStateDraining,
 				"canary %s was admitted early, although %s serves", i.ID, other.ID)
 		}
-	case *InstanceDrainBegan:
+	case *InstanceDraining:
 		if i := s.Instance(e.Instance); e.Reason == DrainRollout && !i.Soaking {
 			w.checkPoolHolds(s.Group(i.Group))
 		}
-	case *VariantsForgotten:
+	case *VariantForgotten:
 		for _, i := range s.instances {
 			w.expect(i.Checksum == "" || s.Variant(i.Checksum) != nil, "the variant of instance %s was forgotten", i.ID)
 		}

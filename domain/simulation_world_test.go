@@ -308,6 +308,6 @@ func (w *world) takeOver() {
 }
 
 func changesSomething(event Event) bool {
-	_, receipt := event.Fact.(*RetryAnswered)
+	_, receipt := event.Fact.(*RequestAnswered)
 	return !receipt
 }

@@ -78,7 +78,7 @@ func TestAnOperatorLooksAndActsFromTheCommandLine(t *testing.T) {
 
 	s.run("queues", "join", "duel", players[0].String())
 	s.run("queues", "join", "duel", players[1].String())
-	match := string(awaitSession(t, s.operator(), domain.SessionTransferring).ID)
+	match := string(awaitSession(t, s.operator(), domain.SessionStateTransferring).ID)
 	assert.Contains(t, s.run("sessions"), match)
 	assert.Contains(t, s.run("why", players[0].String()), "Held back: a proxy has yet to move the player to duel-1")
 	assert.Contains(t, s.refused("servers", "stop", "duel-1"), "duel-1 holds match "+match)

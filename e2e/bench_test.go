@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"spawner/api/wire"
+	"spawner/cmd/spawner/bench"
 	"spawner/domain"
-	"spawner/internal/bench"
 	"spawner/internal/testkit/pgtest"
 )
 
@@ -74,12 +74,12 @@ func TestBenchDeletesItsNetworkAfterCtrlCAndFailsNoServer(t *testing.T) {
 	assert.Len(t, networks(), 1)
 	var types []string
 	require.NoError(t, conn.QueryRow(t.Context(), `SELECT array_agg(DISTINCT type) FROM erased`).Scan(&types))
-	assert.Contains(t, types, string(new(domain.InstanceRemoved).Type()))
+	assert.Contains(t, types, string(new(domain.InstanceStopped).Type()))
 	// A start that is under way at the end is called off, which is no fault of its server's.
 	var failures []string
 	require.NoError(t, conn.QueryRow(t.Context(), `
 		SELECT array_agg(reason) FROM (SELECT convert_from(body, 'UTF8')::jsonb ->> 'reason' AS reason FROM erased WHERE type = $1) AS failed
-		WHERE reason IS DISTINCT FROM $2`, new(domain.InstanceFaulted).Type(), domain.CreateCancelled).Scan(&failures))
+		WHERE reason IS DISTINCT FROM $2`, new(domain.InstanceFailed).Type(), domain.CreateCancelled).Scan(&failures))
 	assert.Empty(t, failures)
 	assert.NotContains(t, controller.output.String(), "level=ERROR")
 }

@@ -108,7 +108,7 @@ func (v dashboardVisit) watchMatch() {
 	v.sees("h1", "Transferring")
 	v.sees("#details", "Awaits 2 players")
 	v.awaits(`window.neverReloaded = true`)
-	session := awaitSession(t, v.operator, domain.SessionTransferring).ID
+	session := awaitSession(t, v.operator, domain.SessionStateTransferring).ID
 	game.report(wire.GameEvent{Type: wire.Heartbeat, Players: players})
 	v.sees("#details", "1 v 1")
 	game.report(wire.GameEvent{Type: wire.GameStarting, Session: session})

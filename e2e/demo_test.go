@@ -14,11 +14,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"spawner/agent/mcping"
 	"spawner/api/client"
 	"spawner/api/wire"
+	"spawner/cmd/spawner/demo"
 	"spawner/domain"
-	"spawner/internal/demo"
-	"spawner/internal/mcping"
 	"spawner/internal/testkit/pgtest"
 )
 
@@ -74,11 +74,11 @@ func TestTheDemoPlaysBothGamesAndLeavesNothingAfterCtrlC(t *testing.T) {
 	} {
 		eventually(t, func(c *assert.CollectT) { assert.Regexp(c, story, p.output.String()) })
 	}
-	finished := awaitSession(t, operator, domain.SessionFinished)
+	finished := awaitSession(t, operator, domain.SessionStateFinished)
 	eventually(t, func(c *assert.CollectT) {
 		game, err := operator.Instance(t.Context(), string(finished.Instance))
 		require.NoError(c, err)
-		assert.Equal(c, domain.InstanceStopped, game.State)
+		assert.Equal(c, domain.InstanceStateStopped, game.State)
 		hub, err := operator.Instance(t.Context(), "lobby-1")
 		require.NoError(c, err)
 		status, err := mcping.Ping(t.Context(), hub.Endpoint)

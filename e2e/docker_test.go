@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"spawner/agent/mcping"
+	"spawner/cmd/spawner/standin"
 	"spawner/domain"
-	"spawner/internal/mcping"
-	"spawner/internal/standin"
 	"spawner/internal/testkit/dockertest"
 )
 
@@ -31,7 +31,7 @@ func TestAMatchIsPlayedInContainersWhileNothingListensInPublic(t *testing.T) {
 		operator := s.operator()
 		leave := playDuels(t, operator, 2)
 
-		session := awaitSession(t, operator, domain.SessionFinished)
+		session := awaitSession(t, operator, domain.SessionStateFinished)
 		var results standin.Results
 		require.NoError(t, json.Unmarshal(session.Results, &results))
 		assert.Equal(t, []int{1, 1}, results.Teams)
@@ -39,7 +39,7 @@ func TestAMatchIsPlayedInContainersWhileNothingListensInPublic(t *testing.T) {
 		eventually(t, func(c *assert.CollectT) {
 			game, err := operator.Instance(ctx, string(session.Instance))
 			require.NoError(c, err)
-			assert.Equal(c, domain.InstanceStopped, game.State)
+			assert.Equal(c, domain.InstanceStateStopped, game.State)
 			assert.False(c, game.Killed)
 			hub, err := operator.Instance(ctx, "lobby-1")
 			require.NoError(c, err)

@@ -12,11 +12,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"spawner/cmd/spawner/netdir"
+	keys "spawner/controller/installation"
 	"spawner/domain"
 	"spawner/eventstore"
 	store "spawner/internal/database"
-	keys "spawner/internal/installation"
-	"spawner/internal/netdir"
 	"spawner/internal/testkit"
 	"spawner/internal/testkit/natstest"
 )

@@ -56,7 +56,7 @@ func TestEveryReplicaServesEveryRouteAndOutlivesTheOwner(t *testing.T) {
 	assert.Contains(t, game.environment[domain.EnvURL], first.url())
 	_, err = game.Enqueue(ctx, partyOf("duel", players[1]))
 	require.NoError(t, err)
-	assert.Equal(t, game.id, awaitSession(t, viaSecond, domain.SessionTransferring).Instance)
+	assert.Equal(t, game.id, awaitSession(t, viaSecond, domain.SessionStateTransferring).Instance)
 	assert.Regexp(t, `c2 +owner, leader`, s.run("status"))
 
 	// A graceful stop hands over first, so a client with no patience and no ID sees nothing of it.
@@ -132,7 +132,7 @@ func TestAPromotedOlderDatabaseStopsNothingUntilAnOperatorDecides(t *testing.T) 
 		require.NoError(t, err)
 	}
 	game := s.readyServers("duel", 1)[0]
-	awaitSession(t, operator, domain.SessionTransferring)
+	awaitSession(t, operator, domain.SessionStateTransferring)
 
 	require.NoError(t, primary.Stop())
 	hasty := s.config()

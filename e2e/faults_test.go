@@ -84,7 +84,7 @@ func TestNoFaultLosesDoublesOrReordersAWrite(t *testing.T) {
 	i.joinHost(operator, "one")
 	i.joinHost(operator, "two")
 	playDuels(t, operator, 4)
-	awaitSession(t, operator, domain.SessionFinished)
+	awaitSession(t, operator, domain.SessionStateFinished)
 
 	load := startLoad(t, i)
 	random := rand.New(rand.NewPCG(*faultSeed, 0))
@@ -111,7 +111,7 @@ func TestNoFaultLosesDoublesOrReordersAWrite(t *testing.T) {
 	}
 	healed := domain.TimeOf(time.Now())
 	eventually(t, func(c *assert.CollectT) {
-		finished, err := operator.Sessions(t.Context(), client.Filter{State: string(domain.SessionFinished)})
+		finished, err := operator.Sessions(t.Context(), client.Filter{State: string(domain.SessionStateFinished)})
 		require.NoError(c, err)
 		assert.Greater(c, finished[0].FormedAt, healed, "matches are played again")
 	})
@@ -119,7 +119,7 @@ func TestNoFaultLosesDoublesOrReordersAWrite(t *testing.T) {
 	require.NoError(t, err)
 	for _, session := range sessions {
 		if session.StartedAt != 0 && session.State.Terminal() {
-			assert.Equal(t, domain.SessionFinished, session.State, "%+v", session)
+			assert.Equal(t, domain.SessionStateFinished, session.State, "%+v", session)
 		}
 	}
 }

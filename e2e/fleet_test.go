@@ -74,7 +74,7 @@ func TestAFleetHealsUnderPlayAndLeavesNothingAstray(t *testing.T) {
 		require.NoError(t, err)
 		for _, session := range sessions {
 			if session.StartedAt != 0 && !f.killed[session.Instance] {
-				assert.Equal(t, domain.SessionFinished, session.State, "%+v", session)
+				assert.Equal(t, domain.SessionStateFinished, session.State, "%+v", session)
 			}
 		}
 		for _, h := range f.hosts {
@@ -137,7 +137,7 @@ func (f *playedFleet) instance(c *assert.CollectT, id domain.InstanceID) wire.In
 func (f *playedFleet) hub() (hub wire.Instance) {
 	f.t.Helper()
 	eventually(f.t, func(c *assert.CollectT) {
-		hubs, err := f.operator.Instances(f.t.Context(), client.Filter{Group: "lobby", State: string(domain.InstanceRunning)})
+		hubs, err := f.operator.Instances(f.t.Context(), client.Filter{Group: "lobby", State: string(domain.InstanceStateRunning)})
 		require.NoError(c, err)
 		require.Len(c, hubs, 1)
 		hub = hubs[0]
@@ -149,7 +149,7 @@ func (f *playedFleet) hub() (hub wire.Instance) {
 func (f *playedFleet) gamesOn(h *fleetHost) (games []wire.Session) {
 	f.t.Helper()
 	eventually(f.t, func(c *assert.CollectT) {
-		running, err := f.operator.Sessions(f.t.Context(), client.Filter{State: string(domain.SessionRunning)})
+		running, err := f.operator.Sessions(f.t.Context(), client.Filter{State: string(domain.SessionStateRunning)})
 		require.NoError(c, err)
 		games = slices.DeleteFunc(running, func(game wire.Session) bool {
 			return time.Since(game.StartedAt.UTC()) > fleetGameLength/2 || f.instance(c, game.Instance).Host != h.id
@@ -174,7 +174,7 @@ func (f *playedFleet) assertFinish(games []wire.Session) {
 	f.t.Helper()
 	for _, game := range games {
 		ended := f.awaitEnd(game)
-		assert.Equal(f.t, domain.SessionFinished, ended.State, "%+v", ended)
+		assert.Equal(f.t, domain.SessionStateFinished, ended.State, "%+v", ended)
 	}
 }
 
@@ -182,7 +182,7 @@ func (f *playedFleet) awaitRemoval(games []wire.Session) {
 	f.t.Helper()
 	eventually(f.t, func(c *assert.CollectT) {
 		for _, game := range games {
-			assert.Equal(c, domain.InstanceStopped, f.instance(c, game.Instance).State)
+			assert.Equal(c, domain.InstanceStateStopped, f.instance(c, game.Instance).State)
 		}
 	})
 }
@@ -195,7 +195,7 @@ func (f *playedFleet) killContainersInMidGame(h *fleetHost) {
 			f.killed[instance] = true
 			_ = f.engine.Client.ContainerKill(f.t.Context(), container, "SIGKILL") // it may have ended by itself
 		}
-		if game = f.awaitEnd(game); game.State == domain.SessionFinished {
+		if game = f.awaitEnd(game); game.State == domain.SessionStateFinished {
 			continue
 		}
 		assert.Equal(f.t, domain.EndInstanceLost, game.EndReason)

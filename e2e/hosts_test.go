@@ -16,7 +16,6 @@ import (
 	"spawner/api/client"
 	"spawner/api/wire"
 	"spawner/domain"
-	"spawner/internal/certificate"
 )
 
 func TestAHostJoinsOnceOverTLSAndCanBeRemoved(t *testing.T) {
@@ -32,7 +31,7 @@ func TestAHostJoinsOnceOverTLSAndCanBeRemoved(t *testing.T) {
 	misled, err := wire.ParseJoinToken(token)
 	require.NoError(t, err)
 	require.Equal(t, s.config().Pin, misled.Pin)
-	misled.Pin = certificate.Pin("sha256//" + strings.Repeat("A", 43) + "=")
+	misled.Pin = wire.Pin("sha256//" + strings.Repeat("A", 43) + "=")
 	_, err = tryRun(agentWith(misled.Encode(), newDataDir(t))...)
 	require.ErrorContains(t, err, "is not the pinned controller")
 

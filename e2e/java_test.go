@@ -64,14 +64,14 @@ matchmaking: {minimum_players: 2, maximum_players: 6, team_count: 2, team_size: 
 	for _, session := range sessions {
 		byState[session.State] = session
 	}
-	finished := byState[domain.SessionFinished]
+	finished := byState[domain.SessionStateFinished]
 	assert.Len(t, finished.Members, 4)
 	assert.JSONEq(t, `{"winner":"<rød>","mvp":null}`, string(finished.Results))
-	assert.Equal(t, "the map is broken", byState[domain.SessionCancelled].EndDetail)
+	assert.Equal(t, "the map is broken", byState[domain.SessionStateCancelled].EndDetail)
 	eventually(t, func(c *assert.CollectT) {
 		arena, err := operator.Instance(t.Context(), string(finished.Instance))
 		require.NoError(c, err)
-		assert.Equal(c, domain.InstanceStopped, arena.State)
+		assert.Equal(c, domain.InstanceStateStopped, arena.State)
 		lobby, err := operator.Instance(t.Context(), "lobby-1")
 		require.NoError(c, err)
 		assert.Equal(c, domain.TPS{OneMinute: 19.5, FiveMinutes: 19.75, FifteenMinutes: 20}, lobby.Vitals.TPS)

@@ -15,12 +15,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"spawner/api/wire"
+	"spawner/cmd/spawner/node"
 	"spawner/domain"
 	"spawner/eventstore"
 	"spawner/internal/auth"
 	"spawner/internal/datadir"
-	"spawner/internal/node"
-	"spawner/internal/testkit/stage"
+	"spawner/projections/stage"
 )
 
 var longLog = flag.String("long-log", "", "the data directory of BenchmarkLongLog, which it fills on its first run and keeps")

@@ -76,7 +76,7 @@ func TestAMatchIsPlayedFromTheQueueToTheRemovalOfItsServer(t *testing.T) {
 	assert.Equal(t, "127.0.0.1:"+game.environment[domain.EnvPort], transfer.Endpoint)
 	assert.ElementsMatch(t, players, transfer.Players)
 	assignment := <-waited
-	assert.Equal(t, domain.SessionTransferring, assignment.State)
+	assert.Equal(t, domain.SessionStateTransferring, assignment.State)
 	assert.Equal(t, transfer, next(wire.TransferPlayers).Transfer, "a transfer repeats until its players arrive")
 	late := proxyStream(t, operator)
 	assert.Len(t, late(wire.RegistrySnapshot).Registry.Servers, 2)
@@ -93,7 +93,7 @@ func TestAMatchIsPlayedFromTheQueueToTheRemovalOfItsServer(t *testing.T) {
 	stale := assignment.Revision
 	assignment, err = game.Assignment(ctx, game.id, 0, 0)
 	require.NoError(t, err)
-	assert.Equal(t, domain.SessionWaiting, assignment.State)
+	assert.Equal(t, domain.SessionStateWaiting, assignment.State)
 	assert.Equal(t, 12, assignment.Connected)
 	assert.True(t, assignment.LockEligible)
 	assert.EqualValues(t, []int{3, 3, 3, 3}, assignment.Recommended)
@@ -126,7 +126,7 @@ func TestAMatchIsPlayedFromTheQueueToTheRemovalOfItsServer(t *testing.T) {
 	eventually(t, func(c *assert.CollectT) {
 		instance, err := operator.Instance(ctx, string(game.id))
 		require.NoError(c, err)
-		assert.Equal(c, domain.InstanceStopped, instance.State)
+		assert.Equal(c, domain.InstanceStateStopped, instance.State)
 		assert.False(c, instance.Killed)
 		assert.Equal(c, 19.5, instance.Vitals.TPS.OneMinute)
 	})
@@ -134,7 +134,7 @@ func TestAMatchIsPlayedFromTheQueueToTheRemovalOfItsServer(t *testing.T) {
 	assert.NoDirExists(t, game.environment["PWD"])
 	session, err := operator.Session(ctx, assignment.Session)
 	require.NoError(t, err)
-	assert.Equal(t, domain.SessionFinished, session.State)
+	assert.Equal(t, domain.SessionStateFinished, session.State)
 	assert.JSONEq(t, string(results), string(session.Results))
 	s.servers("squads", 2)
 

@@ -20,9 +20,9 @@ import (
 
 	"spawner/api/client"
 	"spawner/api/wire"
+	"spawner/cmd/spawner/standin"
 	"spawner/domain"
 	"spawner/internal/datadir"
-	"spawner/internal/standin"
 	"spawner/internal/testkit/dockertest"
 	"spawner/internal/testkit/natstest"
 )
@@ -51,7 +51,7 @@ type settler struct {
 func (s settler) running(former wire.Instance) (found wire.Instance) {
 	s.t.Helper()
 	eventually(s.t, func(c *assert.CollectT) {
-		instances, err := s.Instances(s.t.Context(), client.Filter{Group: "survival", State: string(domain.InstanceRunning)})
+		instances, err := s.Instances(s.t.Context(), client.Filter{Group: "survival", State: string(domain.InstanceStateRunning)})
 		require.NoError(c, err)
 		require.Len(c, instances, 1)
 		found = instances[0]

@@ -16,10 +16,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"spawner/agent/mcping"
 	"spawner/api/client"
 	"spawner/api/wire"
 	"spawner/domain"
-	"spawner/internal/mcping"
 	"spawner/internal/testkit/dockertest"
 )
 
@@ -38,9 +38,9 @@ func TestADisconnectThatSaysItIsLateSparesANewerTicket(t *testing.T) {
 		require.NoError(t, err)
 		return ticket.State
 	}
-	assert.Equal(t, domain.TicketQueued, stateAfter("soon", http.StatusBadRequest))
-	assert.Equal(t, domain.TicketQueued, stateAfter("3600000", http.StatusNoContent))
-	assert.Equal(t, domain.TicketLeft, stateAfter("0", http.StatusNoContent))
+	assert.Equal(t, domain.TicketStateQueued, stateAfter("soon", http.StatusBadRequest))
+	assert.Equal(t, domain.TicketStateQueued, stateAfter("3600000", http.StatusNoContent))
+	assert.Equal(t, domain.TicketStateLeft, stateAfter("0", http.StatusNoContent))
 }
 
 func TestAProxyHasItsPortAndTheProxyRoutesForAsLongAsItLives(t *testing.T) {
@@ -114,14 +114,14 @@ func playStarterNetwork(t *testing.T, gameAddress string) {
 	s.up("--runtime", "docker", "--game-address", gameAddress)
 	operator := s.operator()
 	leave := playDuels(t, operator, 2)
-	awaitSession(t, operator, domain.SessionFinished)
+	awaitSession(t, operator, domain.SessionStateFinished)
 	leave()
 
 	var proxy, lobby wire.Instance
 	eventually(t, func(c *assert.CollectT) {
 		for name, instance := range map[string]*wire.Instance{"proxy-1": &proxy, "lobby-1": &lobby} {
 			*instance, _ = operator.Instance(ctx, name)
-			require.Equal(c, domain.InstanceRunning, instance.State)
+			require.Equal(c, domain.InstanceStateRunning, instance.State)
 			require.NotEmpty(c, instance.Endpoint)
 		}
 	})

@@ -89,7 +89,7 @@ func TestRedisGetsEachNetworksEnvelopesOnceAndItsAbsenceHarmsNothing(t *testing.
 		_, err := operator.Enqueue(ctx, partyOf("duel", player))
 		require.NoError(t, err)
 	}
-	awaitSession(t, operator, domain.SessionTransferring)
+	awaitSession(t, operator, domain.SessionStateTransferring)
 	eventually(t, func(c *assert.CollectT) { assert.Contains(c, s.run("incidents"), "publish to Redis at "+address) })
 
 	channel, envelope = startRedis(t, address).next(wire.TransferPlayers)

@@ -17,11 +17,11 @@ import (
 
 	"spawner/api/client"
 	"spawner/api/wire"
+	"spawner/cmd/spawner/netdir"
 	"spawner/domain"
 	"spawner/eventstore"
 	"spawner/internal/datadir"
 	"spawner/internal/layers"
-	"spawner/internal/netdir"
 	"spawner/internal/testkit/pgtest"
 )
 
@@ -59,7 +59,7 @@ func releaseUnderLoad(t *testing.T, soak time.Duration, edit func(variant string
 	network["groups/duel.yml"] = strings.ReplaceAll(network["groups/duel.yml"], "warm_instances: 1", "warm_instances: 3")
 	s := newLiveSite(t, network)
 	playDuels(t, s.api, 4)
-	awaitSession(t, s.api, domain.SessionRunning)
+	awaitSession(t, s.api, domain.SessionStateRunning)
 	network[standInFile] = edit(strings.Replace(network[standInFile], "revision: 1", "revision: 2", 1))
 	assert.Contains(t, s.run("apply", newSite(t, network).dir), "stand-in: revision 1 -> 2")
 	return s
@@ -81,7 +81,7 @@ func (s *liveSite) awaitRollouts(are func(wire.RolloutStatus) bool) {
 func (s *liveSite) awaitGameOn(revision int) {
 	since := domain.TimeOf(time.Now())
 	eventually(s.t, func(c *assert.CollectT) {
-		sessions, err := s.api.Sessions(s.t.Context(), client.Filter{State: string(domain.SessionFinished), Ended: true})
+		sessions, err := s.api.Sessions(s.t.Context(), client.Filter{State: string(domain.SessionStateFinished), Ended: true})
 		require.NoError(c, err)
 		require.NotEmpty(c, sessions)
 		require.Greater(c, sessions[0].FormedAt, since)
@@ -104,8 +104,8 @@ func (s *liveSite) requireNobodyNoticed() (drains int) {
 			}
 			switch e := step[n].Fact.(type) {
 			case *domain.SessionEnded:
-				assert.Equal(s.t, domain.SessionFinished, e.State, "%+v", e)
-			case *domain.InstanceDrainBegan:
+				assert.Equal(s.t, domain.SessionStateFinished, e.State, "%+v", e)
+			case *domain.InstanceDraining:
 				if g := state.Group(state.Instance(e.Instance).Group); e.Reason == domain.DrainRollout {
 					drains++
 					assert.GreaterOrEqual(s.t, g.Census().WarmReady, g.Capacity.MinimumWarm, g.ID)
@@ -199,7 +199,7 @@ func TestApplyPlansUndoNeedsNoFilesAndTheRestIsCollected(t *testing.T) {
 	s.run("rollout", "status", "--wait")
 	eventually(t, func(c *assert.CollectT) {
 		old, _ := s.api.Instance(t.Context(), string(first.id))
-		assert.Equal(c, domain.InstanceStopped, old.State)
+		assert.Equal(c, domain.InstanceStateStopped, old.State)
 	})
 
 	// An upload that is never applied, a day ago.

@@ -95,13 +95,13 @@ timeouts: {startup: 30m, player_stale: ` + silence + `, health: ` + silence + `}
 	up := s.up("--host-offline-timeout", "12s")
 	operator := s.operator()
 	playDuels(t, operator, 2)
-	game := awaitSession(t, operator, domain.SessionRunning)
+	game := awaitSession(t, operator, domain.SessionStateRunning)
 
 	up.kill()
 	time.Sleep(outage)
 	s.up("--host-offline-timeout", "12s")
 
-	finished := awaitSession(t, operator, domain.SessionFinished)
+	finished := awaitSession(t, operator, domain.SessionStateFinished)
 	assert.Equal(t, game.ID, finished.ID)
 	instances, err := operator.Instances(t.Context(), client.Filter{Ended: true})
 	require.NoError(t, err)

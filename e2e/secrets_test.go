@@ -89,7 +89,7 @@ environment: {DSN: "db://${secret.DB}@host", MEMORY: 16M}
 	eventually(t, func(c *assert.CollectT) {
 		instance, err := operator.Instance(ctx, string(lobby.id))
 		require.NoError(c, err)
-		assert.Equal(c, domain.InstanceStopped, instance.State)
+		assert.Equal(c, domain.InstanceStateStopped, instance.State)
 		assert.Contains(c, instance.Failure.Detail, "last words: db://[redacted]@host")
 	})
 	logs := s.run("logs", string(lobby.id))

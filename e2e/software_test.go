@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"spawner/agent/mcping"
 	"spawner/api/client"
 	"spawner/domain"
-	"spawner/internal/mcping"
 	"spawner/internal/testkit"
 	"spawner/internal/testkit/dockertest"
 	"spawner/internal/testkit/downloadtest"

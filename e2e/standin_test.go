@@ -13,8 +13,8 @@ import (
 
 	"spawner/api/client"
 	"spawner/api/wire"
+	"spawner/cmd/spawner/standin"
 	"spawner/domain"
-	"spawner/internal/standin"
 )
 
 // standInImage is the name under which a test imports [binary] into its engine.

@@ -15,9 +15,9 @@ import (
 
 	"spawner/api/client"
 	"spawner/api/wire"
+	"spawner/cmd/spawner/netdir"
 	"spawner/domain"
 	"spawner/internal/datadir"
-	"spawner/internal/netdir"
 	"spawner/internal/testkit/natstest"
 )
 

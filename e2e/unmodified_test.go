@@ -92,7 +92,7 @@ environment: {PORT: '${SPAWNER_PORT}', NODE_PATH: %q}
 	eventually(t, func(c *assert.CollectT) {
 		stopped, err := operator.Instance(ctx, string(second.ID))
 		require.NoError(c, err)
-		assert.Equal(c, domain.InstanceStopped, stopped.State)
+		assert.Equal(c, domain.InstanceStateStopped, stopped.State)
 		assert.False(c, stopped.Killed)
 		assert.Zero(c, stopped.Failure)
 	})

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"spawner/api/wire"
+	"spawner/cmd/spawner/standin"
 	"spawner/domain"
-	"spawner/internal/standin"
 )
 
 // standInSource makes a blueprint for [fakeJava], and returns the source that names it.

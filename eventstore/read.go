@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"spawner/domain"
-	"spawner/internal/bulk"
+	"spawner/eventstore/bulk"
 )
 
 const (

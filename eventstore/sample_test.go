@@ -24,7 +24,7 @@ const (
 	sampleLog = sampleDir + "/log.jsonl"
 
 	howToExtend = `append a line such as {"type":"…","concerns":"group:duel","body":{…}} to ` + sampleLog +
-		", and run: go test ./eventstore -run Sample -seal && go test ./internal/audit -run Sentence -update"
+		", and run: go test ./eventstore -run Sample -seal && go test ./controller/audit -run Sentence -update"
 )
 
 var sealSample = flag.Bool("seal", false, "seal the lines added to the sample log, and save the state that they lead to")

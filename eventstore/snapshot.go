@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"spawner/domain"
-	"spawner/internal/bulk"
+	"spawner/eventstore/bulk"
 	"spawner/internal/fastjson"
 )
 

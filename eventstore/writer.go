@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"spawner/domain"
-	"spawner/internal/bulk"
+	"spawner/eventstore/bulk"
 )
 
 var (

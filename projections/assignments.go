@@ -96,7 +96,7 @@ func (a *Assignments) view(id domain.InstanceID) (*assignmentView, error) {
 				return nil, err
 			}
 		}
-		if i.State == domain.InstanceStopped { // no event would ever drop it
+		if i.State == domain.InstanceStateStopped { // no event would ever drop it
 			return view, nil
 		}
 		view.outdated = make(chan struct{})

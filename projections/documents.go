@@ -12,7 +12,7 @@ import (
 
 func instanceRow(i *domain.Instance) row[wire.Instance] {
 	return row[wire.Instance]{
-		id: string(i.ID), name: i.Name(), group: i.Group, state: string(i.State), live: i.State != domain.InstanceStopped, beganAt: i.CreatedAt,
+		id: string(i.ID), name: i.Name(), group: i.Group, state: string(i.State), live: i.State != domain.InstanceStateStopped, beganAt: i.CreatedAt,
 		version: i.ChangedAt, document: wire.Instance{
 			ID: i.ID, Name: i.Name(), Group: i.Group, Variant: i.Variant, Revision: i.Revision,
 			State: i.State, Phase: i.Phase(), Adjustments: i.Adjustments, Availability: i.Availability(), Host: i.Host, Endpoint: i.Endpoint, Resources: i.Resources,

@@ -14,7 +14,7 @@ import (
 	"spawner/api/wire"
 	"spawner/domain"
 	"spawner/eventstore"
-	"spawner/internal/bulk"
+	"spawner/eventstore/bulk"
 )
 
 const (
@@ -88,7 +88,7 @@ func (m *ReadModels) reset(state *domain.State) {
 func liveIn(state *domain.State) *domain.Changes {
 	live := &domain.Changes{Incidents: slices.Collect(state.Incidents())}
 	for i := range state.Instances() {
-		if i.State != domain.InstanceStopped {
+		if i.State != domain.InstanceStateStopped {
 			live.Instances = append(live.Instances, i)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 	"spawner/api/wire"
 	"spawner/domain"
-	"spawner/internal/bulk"
+	"spawner/eventstore/bulk"
 	"spawner/internal/fastjson"
 )
 

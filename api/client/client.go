@@ -24,7 +24,7 @@ type Config struct {
 	// URL may list several controllers, with commas between them. A call goes to the one that last answered.
 	URL string
 	// Pin is the key that the controller must have. Without it, the system's authorities vouch for it.
-	Pin certificate.Pin
+	Pin wire.Pin
 
 	// An operator or proxy sets Network and Secret, and a game server or an administrator sets Token.
 	Network domain.NetworkID
@@ -42,7 +42,7 @@ type Config struct {
 
 // FromEnvironment returns the configuration that Spawner gives a server that it starts.
 func FromEnvironment() (Config, domain.InstanceID) {
-	config := Config{URL: os.Getenv(domain.EnvURL), Pin: certificate.Pin(os.Getenv(domain.EnvPin)), Token: os.Getenv(domain.EnvToken)}
+	config := Config{URL: os.Getenv(domain.EnvURL), Pin: wire.Pin(os.Getenv(domain.EnvPin)), Token: os.Getenv(domain.EnvToken)}
 	return config, domain.InstanceID(os.Getenv(domain.EnvInstanceID))
 }
 
@@ -77,9 +77,9 @@ func New(config Config) (*Client, error) {
 }
 
 // NewHTTPClient returns a client that trusts the pin, and takes credentials nowhere else.
-func NewHTTPClient(pin certificate.Pin) *http.Client {
+func NewHTTPClient(pin wire.Pin) *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.TLSClientConfig = pin.ClientConfig()
+	transport.TLSClientConfig = certificate.ClientConfig(pin)
 	transport.MaxIdleConnsPerHost = 64
 	transport.ResponseHeaderTimeout = 5 * time.Minute // an upload is stored before its reply
 	return &http.Client{

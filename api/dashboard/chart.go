@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"spawner/api/wire"
+	"spawner/controller/monitoring"
 	"spawner/domain"
-	"spawner/internal/monitoring"
 )
 
 const (

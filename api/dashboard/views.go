@@ -128,8 +128,8 @@ func (Servers) heading() heading {
 // States lists those to filter by.
 func (Servers) States() []domain.InstanceState {
 	return []domain.InstanceState{
-		domain.InstanceCreating, domain.InstanceStarting, domain.InstanceRunning, domain.InstanceDraining,
-		domain.InstanceStopping, domain.InstanceStopped, domain.InstanceFailed, domain.InstanceOrphaned,
+		domain.InstanceStateCreating, domain.InstanceStateStarting, domain.InstanceStateRunning, domain.InstanceStateDraining,
+		domain.InstanceStateStopping, domain.InstanceStateStopped, domain.InstanceStateFailed, domain.InstanceStateOrphaned,
 	}
 }
 
@@ -156,8 +156,8 @@ func (Matches) heading() heading {
 // States lists those to filter by.
 func (Matches) States() []domain.SessionState {
 	return []domain.SessionState{
-		domain.SessionForming, domain.SessionWaitingForInstance, domain.SessionTransferring, domain.SessionWaiting, domain.SessionStarting,
-		domain.SessionRunning, domain.SessionFinished, domain.SessionCancelled, domain.SessionFailed,
+		domain.SessionStateForming, domain.SessionStateWaitingForInstance, domain.SessionStateTransferring, domain.SessionStateWaiting, domain.SessionStateStarting,
+		domain.SessionStateRunning, domain.SessionStateFinished, domain.SessionStateCancelled, domain.SessionStateFailed,
 	}
 }
 

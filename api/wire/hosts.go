@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"spawner/domain"
-	"spawner/internal/certificate"
 )
 
 // NewHost asks for a token with which one machine can join.
@@ -26,7 +25,7 @@ type Invitation struct {
 // JoinToken is all that a new machine needs to find its controller and trust it.
 type JoinToken struct {
 	URL        string           `json:"u"`
-	Pin        certificate.Pin  `json:"p,omitempty"`
+	Pin        Pin              `json:"p,omitempty"`
 	Network    domain.NetworkID `json:"n"`
 	Host       domain.HostID    `json:"h,omitempty"`
 	Invitation string           `json:"i"`
@@ -63,9 +62,9 @@ type Join struct {
 // Welcome tells an agent where to take its orders.
 type Welcome struct {
 	// Controllers lists the URLs of those that live, with commas between them.
-	Controllers string          `json:"controllers"`
-	NATSURL     string          `json:"natsUrl"`
-	NATSPin     certificate.Pin `json:"natsPin,omitempty"`
+	Controllers string `json:"controllers"`
+	NATSURL     string `json:"natsUrl"`
+	NATSPin     Pin    `json:"natsPin,omitempty"`
 	// NATSCA is the authority, in PEM, that vouches for external servers.
 	NATSCA string `json:"natsCa,omitempty"`
 }

@@ -7,7 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"spawner/internal/cli"
+	"spawner/cmd/spawner/cli"
 )
 
 func main() {

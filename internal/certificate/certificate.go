@@ -1,47 +1,31 @@
 // Package certificate gives an installation TLS without a certificate authority.
-// Its controllers share one key, and clients know them by that key's [Pin].
+// Its controllers share one key, and clients know them by that key's [wire.Pin].
 package certificate
 
 import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
-	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
-	"encoding/base64"
 	"fmt"
-	"strings"
 	"time"
+
+	"spawner/api/wire"
 )
 
 // pinnedName is what a client with a pin asks for. It gets the installation's own
 // certificate, so that renewing an operator's certificate locks out no host.
 const pinnedName = "spawner.internal"
 
-const pinPrefix = "sha256//"
-
-// Pin is the digest of a public key, as curl's --pinnedpubkey takes it.
-type Pin string
-
-func pinOf(certificate *x509.Certificate) Pin {
-	digest := sha256.Sum256(certificate.RawSubjectPublicKeyInfo)
-	return Pin(pinPrefix + base64.StdEncoding.EncodeToString(digest[:]))
-}
-
-// Check accepts a well-formed pin, or none.
-func (p Pin) Check() error {
-	encoded, found := strings.CutPrefix(string(p), pinPrefix)
-	if digest, err := base64.StdEncoding.DecodeString(encoded); p != "" && (!found || err != nil || len(digest) != sha256.Size) {
-		return fmt.Errorf("%.80q is not a pin: expected %s and a digest in base64", p, pinPrefix)
-	}
-	return nil
+func pinOf(certificate *x509.Certificate) wire.Pin {
+	return wire.PinOf(certificate.RawSubjectPublicKeyInfo)
 }
 
 // ClientConfig trusts the pinned key and nothing else. With no pin it returns
 // nil, which stands for the system's authorities.
-func (p Pin) ClientConfig() *tls.Config {
+func ClientConfig(p wire.Pin) *tls.Config {
 	if p == "" {
 		return nil
 	}
@@ -98,7 +82,7 @@ func Identify(storedKey []byte) (Identity, error) {
 }
 
 // Pin names the identity's key.
-func (i Identity) Pin() Pin { return pinOf(i.own.Leaf) }
+func (i Identity) Pin() wire.Pin { return pinOf(i.own.Leaf) }
 
 // ServerConfig presents the operator's certificate, if there is one, to all but clients with a pin.
 func (i Identity) ServerConfig(given *tls.Certificate) *tls.Config {

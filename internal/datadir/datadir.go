@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"spawner/api/wire"
 	"spawner/domain"
-	"spawner/internal/certificate"
 	"spawner/internal/durable"
 )
 
@@ -62,8 +62,8 @@ func (f SecretFile) Save(secret string) error { return replaceFile(string(f), []
 
 // Address is how a controller is reached.
 type Address struct {
-	URL string          `json:"url"`
-	Pin certificate.Pin `json:"pin,omitempty"`
+	URL string   `json:"url"`
+	Pin wire.Pin `json:"pin,omitempty"`
 }
 
 // Address is where this directory's controller last listened, or zero.

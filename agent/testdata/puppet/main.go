@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"spawner/internal/mcping"
+	"spawner/agent/mcping"
 )
 
 var counted int

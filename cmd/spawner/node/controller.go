@@ -1,0 +1,290 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/nats-io/nats.go"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+
+	"spawner/api"
+	"spawner/api/client"
+	"spawner/api/journal"
+	"spawner/api/parking"
+	"spawner/api/wire"
+	"spawner/cmd/spawner/backup"
+	"spawner/cmd/spawner/netdir"
+	"spawner/controller"
+	"spawner/controller/cluster"
+	"spawner/controller/download"
+	"spawner/controller/installation"
+	"spawner/controller/logarchive"
+	"spawner/controller/notify/redisfeed"
+	"spawner/controller/notify/webhook"
+	"spawner/controller/secrets"
+	"spawner/domain"
+	"spawner/internal/auth"
+	"spawner/internal/database"
+	"spawner/internal/datadir"
+	"spawner/internal/version"
+)
+
+// ControllerConfig describes the controller's role.
+type ControllerConfig struct {
+	// Name defaults to the machine's, with the API's port.
+	Name string
+	// Dir holds the groups/ and templates/ of the default network, or is empty if they come from elsewhere.
+	Dir     string
+	DataDir datadir.Dir
+	Listening
+	// Without these, the controller runs a private PostgreSQL and an embedded NATS.
+	DatabaseURL, NATSURL string
+	// NATSSecret and NATSCAFile go with NATSURL; see [bus.ClusterConfig].
+	NATSSecret, NATSCAFile string
+	// The first start gives the default network this secret and the administrator this token, or draws them.
+	Secret, AdminToken string
+	// ResetAdminToken does so for the token again.
+	ResetAdminToken bool
+	// Lease is how long this controller keeps its networks while it is frozen or cut off.
+	Lease     time.Duration
+	Settings  domain.Settings
+	Webhooks  []webhook.Target
+	Downloads download.Config
+	// Redis, if set, also gets the proxy stream, and caches metrics.
+	Redis *redisfeed.Target
+	// LogArchive, if set, keeps the output of servers.
+	LogArchive *logarchive.Archive
+	// SecretKeys outrank the key that the database itself holds.
+	SecretKeys []secrets.Key
+	// Retention is the age at which events are moved to ArchiveDir. Zero keeps them all.
+	Retention  time.Duration
+	ArchiveDir string
+	// Ready, if set, is called once the API answers.
+	Ready func(Entrance)
+}
+
+// Entrance is how to reach a controller that has just started.
+type Entrance struct {
+	datadir.Address
+	// Dashboard logs one browser in, if this is `up`. A lone controller's output tends to end up in shared logs.
+	Dashboard string `json:"dashboard"`
+}
+
+// RunController runs a controller until ctx ends.
+func RunController(ctx context.Context, config ControllerConfig, logger *slog.Logger) error {
+	return run(ctx, logger, func(n *node) error {
+		c, err := prepareController(n, config)
+		if err == nil {
+			err = c.start()
+		}
+		if err == nil {
+			c.declareReady(wire.DashboardPath(domain.DefaultNetwork))
+		}
+		return err
+	})
+}
+
+// controllerNode is the parts of the controller's role.
+type controllerNode struct {
+	*node
+	config       ControllerConfig
+	name         string
+	files        *netdir.Directory
+	endpoints    *endpoints
+	journal      *journal.Journal
+	metrics      *prometheus.Registry
+	ownerMetrics controller.Metrics
+
+	// Owners have a pool of their own, so that no reader or upload can hold up a commit.
+	pool, ownersPool *pgxpool.Pool
+	installation     *installation.Installation
+	secrets          *secrets.Store
+	conn             *nats.Conn
+	member           *cluster.Member
+	peers            *controller.Peers
+	replica          *replica
+	// network is the default one.
+	network *api.Network
+}
+
+// prepareController makes the checks that must come before anything is changed.
+func prepareController(n *node, config ControllerConfig) (c *controllerNode, err error) {
+	config.Settings.Version = domain.Version(version.String())
+	c = &controllerNode{node: n, config: config, journal: new(journal.Journal), metrics: prometheus.NewRegistry()}
+	n.logger = slog.New(slog.NewMultiHandler(n.logger.Handler(), slog.NewTextHandler(c.journal, nil)))
+	c.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	c.ownerMetrics, c.replica = controller.NewMetrics(c.metrics), &replica{peerWatch: newPeerWatch(c), evicted: make(chan struct{}, 1)}
+	for variable, secret := range map[string]string{"SPAWNER_NETWORK_SECRET": config.Secret, "SPAWNER_ADMIN_TOKEN": config.AdminToken} {
+		if err := auth.CheckSecret(secret); secret != "" && err != nil {
+			return nil, fmt.Errorf("%s: %w", variable, err)
+		}
+	}
+	if err := domain.CheckConfigID(config.Name); config.Name != "" && err != nil {
+		return nil, fmt.Errorf("--name: %w", err)
+	}
+	if err := checkOpenNATS(config.NATSURL, config.NATSSecret); err != nil {
+		return nil, err
+	}
+	if config.Dir != "" {
+		if c.files, err = netdir.Load(config.Dir); err != nil {
+			return nil, err
+		}
+	}
+	lock, err := config.DataDir.Lock(datadir.ControllerRole)
+	if err != nil {
+		return nil, err
+	}
+	n.atEnd(lock.Release)
+	if c.endpoints, err = listen(config.Listening); err != nil {
+		return nil, err
+	}
+	n.atEnd(func() { _ = c.endpoints.listener.Close() }) // serving closes it too
+	c.name = cmp.Or(config.Name, fmt.Sprintf("%s:%d", machineName(), c.endpoints.bound.Port()))
+	return c, nil
+}
+
+func (c *controllerNode) start() (err error) {
+	c.background(paceCollector)
+	if err := c.openPools(); err != nil {
+		return err
+	}
+	if c.installation, err = installation.Open(c.ctx, c.pool); err != nil {
+		return err
+	}
+	if c.secrets, err = secrets.Open(c.ctx, c.pool, append(c.config.SecretKeys, secrets.NewKey(c.installation.Key.Bytes()))); err != nil {
+		return err
+	}
+	c.endpoints.identity = c.installation.Identity
+	if err := c.settleSecrets(); err != nil {
+		return err
+	}
+	if err := c.openBus(); err != nil {
+		return err
+	}
+	if redis := c.config.Redis; redis != nil {
+		c.atEnd(redis.Close)
+	}
+	if err := c.joinCluster(); err != nil {
+		return err
+	}
+	if err := c.serve(); err != nil {
+		return err
+	}
+	c.atEnd(c.handOver)
+	if c.network, err = c.awaitDefaultNetwork(); err != nil {
+		return err
+	}
+	return c.syncFiles(c.network)
+}
+
+func (c *controllerNode) joinCluster() (err error) {
+	e := c.endpoints
+	url, _ := e.Address()
+	c.peers = &controller.Peers{Client: client.NewHTTPClient(e.identity.Pin()), Token: c.installation.Key.PeerToken()}
+	c.member, err = cluster.Join(c.ctx, cluster.Config{
+		Pool: c.pool, Lost: func() { c.pool.Reset(); c.ownersPool.Reset() },
+		Self:  cluster.Controller{Name: c.name, URL: url, PeerURL: cmp.Or(e.PeerURL, e.own().URL), Version: version.String(), OwnBus: e.embedded != nil},
+		Lease: cmp.Or(c.config.Lease, cluster.DefaultLease), Report: c.replica.report, Logger: c.logger,
+	})
+	if err == nil {
+		c.background(c.member.Run)
+		c.background(c.replica.peerWatch.run)
+		c.background(c.replica.run)
+		if c.config.LogArchive != nil {
+			c.background(c.replica.keepSweepingArchive)
+		}
+	}
+	return err
+}
+
+func (c *controllerNode) declareReady(dashboardPath string) {
+	c.replica.open.Store(true)
+	if c.config.Ready != nil {
+		local := c.endpoints.local()
+		c.config.Ready(Entrance{local, local.URL + dashboardPath})
+	}
+}
+
+func (c *controllerNode) openPools() (err error) {
+	if c.pool, err = c.openDatabase(c.config.DataDir, c.config.DatabaseURL, database.Open); err != nil {
+		return err
+	}
+	if c.ownersPool, err = pgxpool.NewWithConfig(c.ctx, c.pool.Config()); err == nil {
+		c.atEnd(c.ownersPool.Close)
+	}
+	return err
+}
+
+func (c *controllerNode) writeBackup(ctx context.Context, w io.Writer) error {
+	return backup.Write(ctx, w, c.pool, c.config.DataDir, c.logger)
+}
+
+func (c *controllerNode) serve() error {
+	e := c.endpoints
+	if err := c.config.DataDir.SaveAddress(e.local()); err != nil {
+		return err
+	}
+	c.background(func(ctx context.Context) error {
+		lot := parking.NewLot(e.listener.Addr(), c.logger)
+		server := &http.Server{
+			Handler: api.New(ctx, api.Config{
+				Installation: c.installation,
+				Secrets:      c.secrets,
+				Member:       c.member,
+				Replica:      c.replica,
+				Endpoints:    e,
+				Forwarded:    c.peers.Handler(c.replica.gateway),
+				Probed:       c.replica.probeHandler(),
+				Lot:          lot,
+				WriteBackup:  c.writeBackup,
+				Journal:      c.journal,
+				Metrics:      c.metrics,
+				Settings:     c.config.Settings,
+				Logger:       c.logger,
+			}),
+			MaxHeaderBytes: api.HeaderLimit,
+			ReadTimeout:    30 * time.Second,
+			IdleTimeout:    2 * time.Minute,
+			ErrorLog:       slog.NewLogLogger(c.logger.Handler(), slog.LevelDebug),
+		}
+		listener := e.listener
+		if config := e.serverTLS(e.apiUsesTLS()); config != nil {
+			listener = tls.NewListener(listener, config)
+		}
+		failed := make(chan error, 2)
+		go func() { failed <- server.Serve(listener) }()
+		go func() { failed <- server.Serve(lot) }()
+		select {
+		case err := <-failed:
+			return fmt.Errorf("serve the API: %w", err)
+		case <-ctx.Done():
+		}
+		finishing, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+		defer cancel()
+		if server.Shutdown(finishing) != nil {
+			_ = server.Close() // the listener is closed already
+		}
+		return nil
+	})
+	return nil
+}
+
+// handOverLimit bounds a graceful stop. After it the others take over as from a crash.
+const handOverLimit = 15 * time.Second
+
+func (c *controllerNode) handOver() {
+	c.replica.open.Store(false)
+	ctx, cancel := context.WithTimeout(context.Background(), handOverLimit)
+	defer cancel()
+	if err := c.member.Leave(ctx); err != nil {
+		c.logger.Warn("no other controller took over in time")
+	}
+}

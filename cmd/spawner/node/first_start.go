@@ -1,0 +1,124 @@
+package node
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"spawner/api"
+	"spawner/controller"
+	"spawner/controller/cluster"
+	"spawner/controller/installation"
+	"spawner/domain"
+	"spawner/eventstore"
+	"spawner/internal/auth"
+	"spawner/internal/datadir"
+	"spawner/internal/layers"
+)
+
+func (c *controllerNode) settleSecrets() error {
+	dir := c.config.DataDir
+	if c.config.ResetAdminToken {
+		if err := errors.Join(dir.AdminToken().Save(""), c.installation.ForgetAdminToken(c.ctx)); err != nil {
+			return err
+		}
+		c.logger.Warn("the administrator's token is replaced", "file", dir.AdminToken())
+	}
+	return errors.Join(
+		c.settleSecret(c.installation.DefaultSecret(), "SPAWNER_NETWORK_SECRET", c.config.Secret, dir.NetworkSecret()),
+		c.settleSecret(c.installation.AdminToken(), "SPAWNER_ADMIN_TOKEN", c.config.AdminToken, dir.AdminToken()),
+	)
+}
+
+// settleSecret never replaces a secret: the variable also serves client commands, so it may hold
+// an old one or another network's. The file comes first, so that no crash leaves a secret that nobody knows.
+func (c *controllerNode) settleSecret(secret installation.FirstSecret, variable, given string, file datadir.SecretFile) error {
+	stored, err := secret.Hash(c.ctx)
+	if err == nil && stored == nil {
+		stored, err = c.offerSecret(secret, given, file)
+	}
+	switch {
+	case err != nil || given == "":
+		return err
+	case stored.Matches(given):
+		return file.Save(given)
+	}
+	c.logger.Warn(variable + " counts only at the first start, and this one differs from the installation's, so it is ignored")
+	return nil
+}
+
+// offerSecret returns the hash that stands, which is another's if that controller was quicker.
+func (c *controllerNode) offerSecret(secret installation.FirstSecret, given string, file datadir.SecretFile) (auth.SecretHash, error) {
+	saved, err := file.Read()
+	if err != nil {
+		return nil, err
+	}
+	offered := cmp.Or(given, saved, auth.NewSecret())
+	if err := auth.CheckSecret(offered); err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	if err := file.Save(offered); err != nil {
+		return nil, err
+	}
+	if err := secret.Offer(c.ctx, offered); err != nil {
+		return nil, err
+	}
+	stored, err := secret.Hash(c.ctx)
+	if err == nil && !stored.Matches(offered) {
+		err = file.Save("")
+	}
+	return stored, err
+}
+
+// awaitDefaultNetwork gives up only on a log that cannot be read.
+func (c *controllerNode) awaitDefaultNetwork() (network *api.Network, failure error) {
+	_, err := c.member.Await(c.ctx, func(*cluster.View) bool {
+		if t := c.replica.tenant(domain.DefaultNetwork); t != nil {
+			if last := t.failure.Load(); last != nil && errors.Is(*last, eventstore.ErrUnreadable) {
+				failure = *last
+			}
+			network = t.loaded.Load()
+		}
+		return failure != nil || network != nil && network.Gateway.Ready()
+	})
+	return network, cmp.Or(failure, err)
+}
+
+// syncFiles applies the directory only if it has changed, so that a restart undoes no later apply.
+func (c *controllerNode) syncFiles(network *api.Network) error {
+	if c.files == nil {
+		return nil
+	}
+	digest := c.files.Digest()
+	fresh, err := c.installation.FilesAreNew(c.ctx, network.ID, c.name, digest)
+	if err == nil && fresh {
+		err = c.configure()
+	}
+	if err == nil {
+		err = c.installation.NoteFiles(c.ctx, network.ID, c.name, digest)
+	}
+	if err != nil {
+		return fmt.Errorf("apply the files of %s: %w", c.config.Dir, err)
+	}
+	return nil
+}
+
+// configure waits for as long as the owner is away.
+func (c *controllerNode) configure() error {
+	for {
+		network, err := c.awaitDefaultNetwork()
+		if err == nil { // each time, since files that nothing uses yet are not kept for ever
+			err = c.files.Send(c.ctx, network.Layers, func(layers.Entry) {})
+		}
+		if err != nil {
+			return err
+		}
+		_, err = controller.Do(c.ctx, network.Gateway, domain.Request{Actor: domain.Files}, domain.Configure{Configuration: c.files.Configuration})
+		if !errors.Is(err, controller.ErrUnavailable) && !errors.Is(err, controller.ErrBusy) {
+			return err
+		}
+		c.logger.Warn("cannot apply the files yet", "error", err)
+		time.Sleep(time.Second)
+	}
+}

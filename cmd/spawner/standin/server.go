@@ -1,0 +1,244 @@
+// Package standin plays the parts of a Minecraft network that Spawner does not
+// provide: game servers, a proxy and players. All of them use only the public API.
+package standin
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"maps"
+	"math/rand/v2"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"spawner/agent/mcping"
+	"spawner/api/client"
+	"spawner/api/wire"
+	"spawner/domain"
+)
+
+const (
+	heartbeatInterval = time.Second
+	// capacity is what a ping shows. The group's own limits are the ones that count.
+	capacity = 1000
+)
+
+// Server stands in for a Minecraft server and its plugins. It plays a game if
+// it is given an assignment, and is a hub if it never is.
+type Server struct {
+	API        *client.Client
+	Instance   domain.InstanceID
+	GameLength time.Duration
+	// Heartbeat is the time between two heartbeats. The default is a second.
+	Heartbeat time.Duration
+	// Wait is how long a read of the assignment waits for news. The default is 10 seconds.
+	Wait time.Duration
+	// Finished, if set, is called once the controller has the game's results.
+	Finished func()
+	// SaveTime is how long it takes to save its world, as it does before it stops.
+	SaveTime time.Duration
+	Log      *log.Logger
+
+	prepared sync.Once
+	mu       sync.Mutex
+	roster   map[domain.PlayerID]*stay
+	// unreported keeps joins and quits in order while the controller is away.
+	unreported []wire.GameEvent
+	changed    chan struct{}
+}
+
+// stay is one player's time on the server.
+type stay struct{ kick func() }
+
+var errStopped = errors.New("stopped from the console")
+
+// Run serves pings and players until ctx ends or the console says stop. It gives
+// up when the controller stays away for longer than the client's patience.
+func (s *Server) Run(ctx context.Context, listener net.Listener, console io.Reader) error {
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go s.readConsole(running, console, stop) // a read of standard input cannot be called off
+
+	s.Log.Printf("Listening on %s", listener.Addr())
+	var pings sync.WaitGroup
+	pings.Go(func() {
+		if err := mcping.Serve(running, divertLogins(listener, func(conn net.Conn) { s.host(running, conn) }), s.status); err != nil {
+			stop(err)
+		}
+	})
+	stop(s.Play(running))
+	pings.Wait()
+	if err := context.Cause(running); ctx.Err() == nil && !errors.Is(err, errStopped) {
+		return err
+	}
+	s.Log.Print("Stopped")
+	return nil
+}
+
+// Play is [Server.Run] without sockets or a console, for players who come through [Server.Admit].
+func (s *Server) Play(ctx context.Context) error {
+	s.prepare()
+	playing, fail := context.WithCancelCause(ctx)
+	var game sync.WaitGroup
+	game.Go(func() {
+		if err := s.playAssignment(playing); err != nil {
+			fail(err)
+		}
+	})
+	fail(s.keepReporting(playing))
+	if game.Wait(); ctx.Err() == nil {
+		return context.Cause(playing)
+	}
+	return nil
+}
+
+func (s *Server) prepare() {
+	s.prepared.Do(func() { s.roster, s.changed = map[domain.PlayerID]*stay{}, make(chan struct{}, 1) })
+}
+
+func (s *Server) readConsole(ctx context.Context, console io.Reader, stop context.CancelCauseFunc) {
+	world := memory{log: s.Log, saveTime: s.SaveTime}
+	for lines := bufio.NewScanner(console); lines.Scan(); {
+		switch verb, text, _ := strings.Cut(strings.TrimSpace(lines.Text()), " "); verb {
+		case "list":
+			players := s.players()
+			s.Log.Printf("%d online: %v", len(players), players)
+		case "say":
+			s.Log.Printf("[Server] %s", text)
+			world.note(text)
+		case "save-off", "save-on":
+			world.setSaving(verb == "save-on")
+		case "save-all":
+			world.save()
+		case "ping":
+			if status, err := mcping.Ping(ctx, text); err == nil {
+				s.Log.Printf("%s answers as %s", text, status.Version.Name)
+			} else {
+				s.Log.Printf("%s does not answer: %v", text, err)
+			}
+		case "stop":
+			world.save()
+			stop(errStopped)
+		case "crash":
+			stop(errors.New("crashed, as the console asked"))
+		default:
+			s.Log.Print("The commands are list, say, ping, save-off, save-all, save-on, stop and crash")
+		}
+	}
+}
+
+func (s *Server) status() mcping.Status {
+	return mcping.Status{Version: mcping.Version{Name: "Spawner stand-in"}, Players: mcping.Players{Online: len(s.players()), Max: capacity}}
+}
+
+func (s *Server) players() []domain.PlayerID {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.roster))
+}
+
+// host keeps a player on the roster for as long as the connection lasts.
+func (s *Server) host(ctx context.Context, conn net.Conn) {
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	player, err := acceptLogin(conn)
+	if err != nil {
+		return
+	}
+	leave := s.Admit(player, func() { _ = conn.Close() })
+	if awaitHangUp(conn); ctx.Err() == nil {
+		leave()
+	}
+}
+
+// Admit keeps a player on the roster until leave is called. It calls kick if the same player joins again.
+func (s *Server) Admit(player domain.PlayerID, kick func()) (leave func()) {
+	s.prepare()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if earlier := s.roster[player]; earlier != nil {
+		earlier.kick()
+	}
+	this := &stay{kick}
+	s.roster[player] = this
+	s.note(wire.PlayerJoined, player, "joined")
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.roster[player] == this {
+			delete(s.roster, player)
+			s.note(wire.PlayerLeft, player, "left")
+		}
+	}
+}
+
+func (s *Server) note(event wire.GameEventType, player domain.PlayerID, verb string) {
+	s.Log.Printf("%s %s the game", player, verb)
+	s.unreported = append(s.unreported, wire.GameEvent{Type: event, Player: player})
+	raise(s.changed)
+}
+
+// keepReporting sends all that concerns the roster, so that no report overtakes another.
+func (s *Server) keepReporting(ctx context.Context) error {
+	due := []wire.GameEvent{{Type: wire.ServerReady}}
+	interval := cmp.Or(s.Heartbeat, heartbeatInterval)
+	// Real servers take different times to boot, and so are not in step.
+	for heartbeat := time.NewTimer(rand.N(interval)); ; {
+		for _, event := range due {
+			if err := s.report(ctx, event); err != nil {
+				return err
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-heartbeat.C:
+			heartbeat.Reset(interval)
+			due = []wire.GameEvent{{Type: wire.Heartbeat, Players: s.players(), TPS: &domain.TPS{OneMinute: 20, FiveMinutes: 20, FifteenMinutes: 20}}}
+		case <-s.changed:
+			s.mu.Lock()
+			due, s.unreported = s.unreported, nil
+			s.mu.Unlock()
+		}
+	}
+}
+
+func (s *Server) report(ctx context.Context, event wire.GameEvent) error {
+	return s.tolerate(string(event.Type), s.API.Report(ctx, s.Instance, event))
+}
+
+// tolerate only logs a refusal: a server that has been given up is told to stop soon enough.
+func (s *Server) tolerate(what string, err error) error {
+	if client.Temporary(err) {
+		return fmt.Errorf("%s: the controller is out of reach: %w", what, err)
+	}
+	if err != nil {
+		s.Log.Printf("%s was refused: %v", what, err)
+	}
+	return nil
+}
+
+// raise wakes the reader of a channel with room for one, now or at its next look.
+func raise(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
+
+// pause returns false if ctx ends first.
+func pause(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(length):
+		return true
+	}
+}

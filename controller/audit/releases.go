@@ -1,0 +1,55 @@
+package audit
+
+import (
+	"fmt"
+
+	"spawner/domain"
+)
+
+func (n *narrator) ofReleases(e happening) string {
+	switch f := e.fact.(type) {
+	case *domain.GroupRolloutChanged:
+		return n.ofRollout(f)
+	case *domain.InstanceAdmitted:
+		return "canary " + n.server(f.Instance) + " was opened to players"
+	case *domain.DownloadChanged:
+		return ofDownload(e, f)
+	case *domain.VariantForgotten:
+		return "Spawner forgot " + count(len(f.Checksums), "old variant") + " that nothing needed any more"
+	}
+	return ""
+}
+
+func (n *narrator) ofRollout(f *domain.GroupRolloutChanged) string {
+	r := f.Rollout
+	if r == nil {
+		return fmt.Sprintf("group %s let go of the releases of %s", f.Group, f.Variant)
+	}
+	rollout := fmt.Sprintf("the rollout of revision %d of %s in group %s", r.Target.Revision, f.Variant, f.Group)
+	switch f.Change {
+	case domain.ReleaseBegan:
+		return rollout + " began" + when(r.State != domain.RolloutCanary, " without a canary, since there was no working release to keep")
+	case domain.ReleaseAdvanced:
+		return rollout + " passed its canary, and went on to replace servers"
+	case domain.ReleaseCompleted:
+		return rollout + " was complete"
+	case domain.ReleasePaused:
+		return rollout + " was paused"
+	case domain.ReleaseResumed:
+		return rollout + " was resumed"
+	case domain.ReleaseRolledBack:
+		return fmt.Sprintf("%s was rolled back to revision %d, since server %s %s", rollout, r.Serving.Revision, n.server(r.Culprit), describeFailure(r.Failure))
+	case domain.ReleaseUndone:
+		return fmt.Sprintf("%s was undone, so revision %d served", rollout, r.Serving.Revision)
+	default:
+		return fmt.Sprintf("revision %d of %s got other content for new servers in %s", r.Serving.Revision, f.Variant, f.Group)
+	}
+}
+
+func (o *outlook) ofRollouts(g *domain.Group) {
+	for _, choice := range g.Variants {
+		if r := o.state.RolloutOf(g, choice); r.State.UnderWay() {
+			o.say("the rollout of revision %d of %s is %s%s", r.Target.Revision, choice.ID, r.State, when(r.Paused, ", and paused"))
+		}
+	}
+}

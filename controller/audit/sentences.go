@@ -1,0 +1,238 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"spawner/domain"
+)
+
+// sentence words an event as a clause, or only names its type if nobody has given that a sentence.
+func (n *narrator) sentence(e happening) string {
+	for _, tell := range [...]func(happening) string{n.ofPlayers, n.ofMatches, n.ofServers, n.ofHosts, n.ofGroups, n.ofCatalog, n.ofReleases, n.ofWorlds, n.ofIncidents} {
+		if clause := tell(e); clause != "" {
+			return clause
+		}
+	}
+	return unworded + string(e.Type)
+}
+
+const unworded = "an event of the type "
+
+func (n *narrator) ofPlayers(e happening) string {
+	target := func() string { return n.server(domain.InstanceID(e.first(domain.KindInstance))) }
+	switch f := e.fact.(type) {
+	case *domain.TicketQueued:
+		return fmt.Sprintf("%s queued for %s with %s", n.party(f.Players), f.Group, n.ticket(f.Ticket))
+	case *domain.TicketBackfilled:
+		return fmt.Sprintf("%s filled a free place in %s", n.ticket(f.Ticket), n.match(f.Session))
+	case *domain.TicketReturned:
+		return n.ticket(f.Ticket) + " went back to its old place in the queue" + when(f.Counted, ", which used up one of its retries")
+	case *domain.TicketClosed:
+		return fmt.Sprintf("%s for %s was closed unplayed: %s", n.ticket(f.Ticket), e.first(domain.KindGroup), phrase(closeReasons, f.Reason))
+	case *domain.PlayerJoined:
+		return fmt.Sprintf("%s joined %s", n.crowd(e, f.Player), n.server(f.Instance))
+	case *domain.PlayerLeft:
+		clause := n.crowd(e, f.Player) + " left " + n.server(f.Instance)
+		if f.Reason == domain.LeftStale {
+			clause = n.crowd(e, f.Player) + " had not been seen on " + n.server(f.Instance) + " for too long, and counted as gone"
+		}
+		if f.Session != "" {
+			clause += ", and so dropped out of " + n.match(f.Session)
+		}
+		return clause
+	case *domain.TransferOrdered:
+		clause := n.party(f.Players) + " " + wasOrWere(len(f.Players)) + " sent "
+		if f.Source != "" {
+			clause += "from " + n.server(f.Source) + " "
+		}
+		return clause + "to " + n.server(f.Target) + when(f.Evacuation, ", since the match was called off")
+	case *domain.TransferPlayerDropped:
+		return fmt.Sprintf("the move of %s to %s ended: %s", n.player(f.Player), target(), phrase(moveEnds, f.State))
+	case *domain.TransferEnded:
+		if f.State == domain.TransferExpired {
+			return fmt.Sprintf("%s did not reach %s in time", n.players(e.ids(domain.KindPlayer)), target())
+		}
+		return fmt.Sprintf("the move of %s to %s was called off", n.players(e.ids(domain.KindPlayer)), target())
+	case *domain.RequestAnswered:
+		if f.Refusal != nil {
+			return "a retried request was refused" + detail(f.Refusal.Message)
+		}
+		return "a retried request found nothing to change"
+	}
+	return ""
+}
+
+func (n *narrator) ofMatches(e happening) string {
+	switch f := e.fact.(type) {
+	case *domain.SessionFormed:
+		return fmt.Sprintf("%s was formed in %s, for %s", n.match(f.Session), f.Group, n.players(e.ids(domain.KindPlayer)))
+	case *domain.SessionAdvanced:
+		return n.ofAdvance(e, f)
+	case *domain.SessionEnded:
+		return n.match(f.Session) + " " + phrase(endReasons, f.Reason) + when(f.Reason != domain.EndInstanceLost, detail(f.Detail))
+	case *domain.SessionBackfillClosed:
+		return n.match(f.Session) + " stopped taking new players, who could no longer arrive in time"
+	case *domain.SessionMemberLeft:
+		return fmt.Sprintf("%s was out of %s: %s", n.player(f.Player), n.match(f.Session), phrase(leaveReasons, f.Reason))
+	case *domain.SessionAcknowledged:
+		return fmt.Sprintf("the server of %s confirmed revision %d of its line-up", n.match(f.Session), f.Revision)
+	}
+	return ""
+}
+
+func (n *narrator) ofAdvance(e happening, f *domain.SessionAdvanced) string {
+	switch match := n.match(f.Session); f.State {
+	case domain.SessionStateForming:
+		return match + " had lost too many players, and looked for more"
+	case domain.SessionStateWaitingForInstance:
+		return fmt.Sprintf("%s had no ready server, and could wait %s for one", match, span(e.Time, f.Acquisition))
+	case domain.SessionStateTransferring:
+		return fmt.Sprintf("%s called its players, and had %s to start", match, span(e.Time, f.Lobby))
+	case domain.SessionStateWaiting:
+		return "everybody in " + match + " had arrived"
+	case domain.SessionStateStarting:
+		late := e.ids(domain.KindPlayer)
+		return "the game closed " + match + " to new players" + when(late != nil, ", leaving behind "+n.players(late)+", who had not arrived")
+	default:
+		return match + " began"
+	}
+}
+
+func (n *narrator) ofServers(e happening) string {
+	switch f := e.fact.(type) {
+	case *domain.InstanceCreated:
+		if f.Checksum == "" {
+			return fmt.Sprintf("server %s was queued %s", n.serverInFull(f.Instance), phrase(startReasons, f.Reason))
+		}
+		return fmt.Sprintf("server %s was ordered %s%s, from revision %d of %s", n.serverInFull(f.Instance),
+			when(f.Replaces != "", "to replace "+n.server(f.Replaces)+" "), phrase(startReasons, f.Reason), f.Revision, f.Variant)
+	case *domain.InstancePlaced:
+		return fmt.Sprintf("server %s was placed on host %s", n.server(f.Instance), f.Host) +
+			when(f.Content.Checksum != "", fmt.Sprintf(", to run revision %d of %s", f.Content.Revision, f.Content.Variant))
+	case *domain.InstanceCommandTaken:
+		return fmt.Sprintf("the host of %s was still %s it", n.server(f.Instance), cmp.Or(when(f.Deadline != 0, "stopping"), "preparing"))
+	case *domain.InstanceStarted:
+		return fmt.Sprintf("server %s was launched, and had %s to become ready", n.server(f.Instance), span(e.Time, f.Deadline))
+	case *domain.InstanceConfirmed:
+		return fmt.Sprintf("server %s got the address %s", n.server(f.Instance), f.Endpoint)
+	case *domain.InstanceReady:
+		return "server " + n.server(f.Instance) + " was ready for players"
+	case *domain.InstanceSilenceChanged:
+		if f.Silent {
+			return "server " + n.server(f.Instance) + " stopped reporting, so it got no more players"
+		}
+		return "server " + n.server(f.Instance) + " reported again"
+	case *domain.InstanceCounted:
+		return fmt.Sprintf("server %s counted %s", n.server(f.Instance), count(f.Players, "player"))
+	case *domain.InstanceReserved:
+		return fmt.Sprintf("server %s was reserved for %s", n.serverInFull(f.Instance), n.match(f.Session))
+	case *domain.InstanceReleased:
+		return fmt.Sprintf("%s let go of %s before anybody was sent there", n.match(f.Session), n.server(f.Instance))
+	case *domain.InstanceDraining:
+		return fmt.Sprintf("server %s was taken out of service %s", n.server(f.Instance), phrase(drainReasons, f.Reason))
+	case *domain.InstanceFailed:
+		return fmt.Sprintf("server %s %s", n.serverInFull(f.Instance), describeFailure(f.Failure))
+	case *domain.InstanceStopping:
+		return fmt.Sprintf("server %s was told to stop %s", n.server(f.Instance), phrase(stopReasons, f.Reason))
+	case *domain.InstanceStopped:
+		return "server " + n.server(f.Instance) + when(f.Killed, " ignored its stop, and was killed and") + when(!f.Killed, " was") + " removed"
+	case *domain.InstanceOrphaned:
+		return fmt.Sprintf("host %s still ran server %s, which nothing wanted any more", f.Host, f.Instance)
+	case *domain.InstanceHalting:
+		return "server " + n.server(f.Instance) + " was told to halt, with its files kept for diagnosis"
+	case *domain.InstanceHalted:
+		return "server " + n.server(f.Instance) + " halted"
+	}
+	return ""
+}
+
+func describeFailure(failure domain.Failure) string {
+	return phrase(failureReasons, failure.Reason) + detail(failure.Detail)
+}
+
+func (*narrator) ofHosts(e happening) string {
+	switch f := e.fact.(type) {
+	case *domain.HostOffered:
+		return fmt.Sprintf("host %s offered %s CPU, %s of memory and %s, on the %s runtime",
+			f.Host, f.Offer.Allocatable.CPU, size(f.Offer.Allocatable.Memory), count(f.Offer.Ports, "port"), f.Offer.Runtime)
+	case *domain.HostConfigured:
+		return fmt.Sprintf("host %s was set to %s", f.Host, hostSettings(f.Settings))
+	case *domain.HostUpdateChanged:
+		return fmt.Sprintf("host %s %s", f.Host, hostUpdate(f.Update))
+	case *domain.HostHealthChanged:
+		return fmt.Sprintf("host %s %s%s", f.Host, phrase(hostHealths, f.Health), detail(f.Detail))
+	case *domain.HostAdminChanged:
+		return fmt.Sprintf("host %s %s", f.Host, phrase(hostAdmins, f.Admin))
+	case *domain.HostPauseChanged:
+		if f.Until == 0 {
+			return fmt.Sprintf("the pause of host %s ended", f.Host)
+		}
+		return fmt.Sprintf("host %s was given no new servers for %s, after failing one by its own fault", f.Host, span(e.Time, f.Until))
+	case *domain.HostDiskChanged:
+		if f.Low == (domain.Disk{}) {
+			return fmt.Sprintf("the disk of host %s had room again", f.Host)
+		}
+		return fmt.Sprintf("the disk of host %s fell to %s free, below its headroom of %s", f.Host, size(f.Low.Free), size(f.Low.Headroom))
+	case *domain.HostRemoved:
+		return fmt.Sprintf("host %s was removed", f.Host)
+	}
+	return ""
+}
+
+// size rounds an amount that nobody chose.
+func size(amount domain.Bytes) string {
+	if amount < domain.GiB || amount%domain.GiB == 0 {
+		return (amount / domain.MiB * domain.MiB).String()
+	}
+	return fmt.Sprintf("%.1fG", float64(amount)/float64(domain.GiB))
+}
+
+func (*narrator) ofGroups(e happening) string {
+	switch f := e.fact.(type) {
+	case *domain.VariantDefined:
+		v := f.Variant
+		return fmt.Sprintf("revision %d of variant %s was defined, needing %s CPU and %s of memory", v.Revision, v.ID, v.Resources.CPU, v.Resources.Memory)
+	case *domain.GroupConfigured:
+		return describeGroup(f.Group)
+	case *domain.SecretChanged:
+		return fmt.Sprintf("secret %s %s", f.Name, cmp.Or(when(f.Deleted, "was deleted"), "got a new value"))
+	case *domain.GroupStartupPolicyChanged:
+		variant, failures := fmt.Sprintf("revision %d of %s", f.Policy.Revision, f.Variant), count(f.Policy.Failures, "failed start")
+		switch f.Policy.State {
+		case domain.StartupBackingOff:
+			return fmt.Sprintf("after %s, %s had to wait %s for its next", failures, variant, (domain.Duration(f.Policy.RetryAt-e.Time) * domain.Millisecond).Brief())
+		case domain.StartupProbing:
+			return variant + " got another try"
+		case domain.StartupBlocked:
+			return fmt.Sprintf("%s was blocked in %s after %s", variant, f.Group, failures)
+		}
+		return fmt.Sprintf("variant %s got a clean slate in %s", f.Variant, f.Group)
+	}
+	return ""
+}
+
+// upward begins a range, unless that is one number.
+func upward(least, most int) string { return when(least != most, strconv.Itoa(least)+" to ") }
+
+func (*narrator) ofIncidents(e happening) string {
+	switch f := e.fact.(type) {
+	case *domain.IncidentOpened:
+		return fmt.Sprintf("trouble %s was noticed%s", f.Fingerprint, detail(f.Summary))
+	case *domain.IncidentActivated:
+		return fmt.Sprintf("trouble %s became incident %s", f.Fingerprint, f.Incident)
+	case *domain.IncidentUpdated:
+		return fmt.Sprintf("trouble %s went on%s", f.Fingerprint, detail(f.Summary))
+	case *domain.IncidentResolved:
+		return fmt.Sprintf("trouble %s was over", f.Fingerprint)
+	}
+	return ""
+}
+
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}

@@ -1,0 +1,281 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"spawner/api/wire"
+	"spawner/domain"
+	"spawner/eventstore"
+	"spawner/projections"
+)
+
+const (
+	// causeDepth bounds a chain of causes, which in a busy network reaches back to its first event.
+	causeDepth = 4
+	// crowd is the number of arrivals or departures in a row from which they share a sentence.
+	crowd = 3
+	// routineShare keeps a busy group's routine from pushing its troubles out of its history.
+	routineShare = 4
+)
+
+type types = []domain.EventType
+
+// chapter is a part of a history that has a limit of its own.
+type chapter struct {
+	types, except types
+	routine       bool
+}
+
+// chapters leave out the comings and goings of players where those would drown the rest.
+var chapters = map[domain.Kind][]chapter{
+	domain.KindPlayer:   {{}},
+	domain.KindTicket:   {{}},
+	domain.KindIncident: {{}},
+	domain.KindSession:  {{except: types{"session.acknowledged"}}},
+	domain.KindInstance: {{types: types{"instance"}, except: types{"instance.counted"}}},
+	domain.KindGroup: {
+		{types: types{"group", "world", "incident"}},
+		{types: types{"instance.failed"}, routine: true},
+		{types: types{"instance.created"}, routine: true},
+	},
+	domain.KindHost: {{types: types{"host", "world", "incident"}}, {types: types{"instance"}, routine: true}},
+}
+
+// Why explains something by its ID or name, with up to so many of its own latest events.
+func (h Historian) Why(ctx context.Context, subject string, limit int) (explanation wire.Explanation, err error) {
+	ref, err := h.identify(ctx, subject)
+	if err != nil {
+		return explanation, err
+	}
+	explanation = wire.Explanation{Kind: ref.Kind, ID: ref.ID}
+	s := &story{Historian: h, subject: ref}
+	_, _ = projections.Read(h.Follower, func(state *domain.State) (bool, error) {
+		present := outlook{state: state, now: domain.TimeOf(time.Now()), sentences: []string{}, obstacles: []wire.Obstacle{}}
+		if !present.describe(ref) {
+			present.say("%s", gone[ref.Kind])
+		}
+		explanation.Now, explanation.Obstacles, s.upTo = present.sentences, present.obstacles, state.Position()
+		return true, nil
+	})
+	if explanation.Earlier, err = s.gather(ctx, limit); err != nil {
+		return explanation, err
+	}
+	if explanation.History, err = s.tell(ctx); err != nil {
+		return explanation, err
+	}
+	explanation.Name = s.servers[domain.InstanceID(ref.ID)].name
+	base, err := h.Log.Base(ctx)
+	explanation.PrunedUpTo = base.Position
+	return explanation, err
+}
+
+// story is the events that tell of one subject.
+type story struct {
+	Historian
+	subject domain.Ref
+	upTo    domain.Position
+
+	happenings []happening
+	servers    map[domain.InstanceID]server
+}
+
+func (s *story) search(ctx context.Context, query eventstore.Query) ([]happening, error) {
+	query.UpTo = cmp.Or(query.UpTo, s.upTo)
+	records, err := s.Log.Search(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return decode(records)
+}
+
+func (s *story) add(happenings []happening) {
+	s.happenings = append(s.happenings, happenings...)
+	slices.SortFunc(s.happenings, func(a, b happening) int { return cmp.Compare(a.Position, b.Position) })
+	s.happenings = slices.CompactFunc(s.happenings, func(a, b happening) bool { return a.Position == b.Position })
+}
+
+func (s *story) gather(ctx context.Context, limit int) (earlier bool, err error) {
+	for _, c := range chapters[s.subject.Kind] {
+		wanted := limit
+		if c.routine {
+			wanted = max(1, limit/routineShare)
+		}
+		found, err := s.search(ctx, eventstore.Query{Concerns: []domain.Ref{s.subject}, Types: c.types, Except: c.except, Limit: wanted + 1, Latest: true})
+		if err != nil {
+			return false, err
+		}
+		earlier = earlier || len(found) > wanted
+		s.add(found[max(0, len(found)-wanted):])
+	}
+	switch s.subject.Kind {
+	case domain.KindPlayer:
+		err = s.addMatches(ctx, "instance.reserved", "session.advanced")
+		if err == nil {
+			err = s.addLostServers(ctx)
+		}
+	case domain.KindTicket:
+		err = s.addMatches(ctx, "instance.reserved", "session.advanced", "session.ended")
+	case domain.KindInstance:
+		err = s.addMatches(ctx, "session.advanced", "session.ended")
+	default:
+	}
+	return earlier, err
+}
+
+// addMatches adds what became of the subject's matches while it was part of them. Such events do not name it.
+func (s *story) addMatches(ctx context.Context, told ...domain.EventType) error {
+	const limit = 20
+	spans, latest := map[string]eventstore.Query{}, ""
+	for _, e := range s.happenings {
+		for _, id := range e.ids(domain.KindSession) {
+			spans[id], latest = eventstore.Query{After: cmp.Or(spans[id].After, e.Position), UpTo: e.Position}, id
+		}
+		if ends(e.fact) {
+			latest = ""
+		}
+	}
+	for id, query := range spans {
+		if id == latest {
+			query.UpTo = s.upTo
+		}
+		query.Concerns, query.Types, query.Limit = []domain.Ref{{Kind: domain.KindSession, ID: id}}, told, limit
+		found, err := s.search(ctx, query)
+		if err != nil {
+			return err
+		}
+		s.add(found)
+	}
+	return nil
+}
+
+// ends says that the subject of an event has no further part in its match.
+func ends(fact domain.Fact) bool {
+	switch fact := fact.(type) {
+	case *domain.SessionEnded, *domain.SessionMemberLeft, *domain.TicketClosed, *domain.TicketReturned, *domain.InstanceReleased:
+		return true
+	case *domain.PlayerLeft:
+		return fact.Session != ""
+	default:
+		return false
+	}
+}
+
+// addLostServers adds the end of each server that the player never left. That event names no player.
+func (s *story) addLostServers(ctx context.Context) error {
+	stays := map[domain.InstanceID]happening{}
+	for _, e := range s.happenings {
+		switch fact := e.fact.(type) {
+		case *domain.PlayerJoined:
+			stays[fact.Instance] = e
+		case *domain.PlayerLeft:
+			delete(stays, fact.Instance)
+		}
+	}
+	servers, err := s.serversIn(ctx, slices.Collect(maps.Values(stays)))
+	if err != nil {
+		return err
+	}
+	for id, arrival := range stays {
+		if !servers[id].lost {
+			continue
+		}
+		found, err := s.search(ctx, eventstore.Query{
+			After: arrival.Position, Concerns: []domain.Ref{{Kind: domain.KindInstance, ID: string(id)}},
+			Types: types{"instance.failed", "instance.stopping"}, Limit: 1,
+		})
+		if err != nil {
+			return err
+		}
+		s.add(found)
+	}
+	return nil
+}
+
+// causes fetches, by position, the events that led to those of the story and are not part of it.
+func (s *story) causes(ctx context.Context) (map[domain.Position]happening, error) {
+	causes, seen := map[domain.Position]happening{}, map[domain.Position]bool{0: true}
+	for _, e := range s.happenings {
+		seen[e.Position] = true
+	}
+	for depth, effects := 0, s.happenings; depth < causeDepth; depth++ {
+		var wanted []domain.Position
+		for _, e := range effects {
+			if !seen[e.Cause] {
+				seen[e.Cause], wanted = true, append(wanted, e.Cause)
+			}
+		}
+		if wanted == nil {
+			break
+		}
+		records, err := s.Log.At(ctx, wanted)
+		if err != nil {
+			return nil, err
+		}
+		if effects, err = decode(records); err != nil {
+			return nil, err
+		}
+		for _, e := range effects {
+			causes[e.Position] = e
+		}
+	}
+	return causes, nil
+}
+
+// tell gives each cause once, with the first event that it led to.
+func (s *story) tell(ctx context.Context) ([]wire.Episode, error) {
+	causes, err := s.causes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if s.servers, err = s.serversIn(ctx, slices.AppendSeq(slices.Clone(s.happenings), maps.Values(causes))); err != nil {
+		return nil, err
+	}
+	teller, entries := narrator{servers: s.servers, subject: s.subject}, []wire.Episode{}
+	for _, e := range fold(s.happenings) {
+		entry := wire.Episode{Line: teller.line(e)}
+		if faulted, failed := e.fact.(*domain.InstanceFailed); failed && s.subject.Kind == domain.KindInstance {
+			entry.Output = lastOutput(faulted.Failure)
+		}
+		_, configured := e.fact.(*domain.GroupConfigured) // it only shares a command with its "cause"
+		for cause, untold := causes[e.Cause]; untold && !configured; cause, untold = causes[cause.Cause] {
+			aside := teller
+			entry.Causes = append(entry.Causes, aside.line(cause))
+			delete(causes, cause.Position)
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+// fold lets the first of a crowd's arrivals or departures stand for them all.
+func fold(happenings []happening) (folded []happening) {
+	for len(happenings) > 0 {
+		first, run := happenings[0], 1
+		for run < len(happenings) && alike(first.fact, happenings[run].fact) {
+			run++
+		}
+		if run < crowd {
+			run = 1
+		}
+		first.alike = run - 1
+		folded, happenings = append(folded, first), happenings[run:]
+	}
+	return folded
+}
+
+func alike(a, b domain.Fact) bool {
+	switch a := a.(type) {
+	case *domain.PlayerJoined:
+		b, same := b.(*domain.PlayerJoined)
+		return same && a.Instance == b.Instance && a.Player != b.Player
+	case *domain.PlayerLeft:
+		b, same := b.(*domain.PlayerLeft)
+		return same && a.Instance == b.Instance && a.Player != b.Player && a.Reason == b.Reason
+	default:
+		return false
+	}
+}

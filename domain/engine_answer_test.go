@@ -1,0 +1,60 @@
+package domain
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestAnAttemptThatIsOvertakenByItsRetryChangesNothing(t *testing.T) {
+	n := newScene(t, duel())
+	late, retry := Request{Actor: Operator, ID: "leave"}, Request{Actor: Operator, ID: "leave", Retry: true}
+	told, err := attempt(n, retry, Leave{"duel", partyOf(1)})
+	require.NoError(t, err)
+
+	ticket := n.enqueue(1).ID
+	n.restart(Second)
+	toldAgain, err := attempt(n, late, Leave{"duel", partyOf(1)})
+	require.NoError(t, err)
+	assert.Equal(t, told, toldAgain)
+	assert.Equal(t, TicketStateQueued, n.Ticket(ticket).State)
+
+	late.ID, retry.ID = "enqueue", "enqueue"
+	second := Enqueue{"duel", "another", playerIDs(1)}
+	_, refusal := attempt(n, retry, second)
+	require.Error(t, refusal)
+	do(n, Leave{"duel", partyOf(1)})
+	_, err = attempt(n, late, second)
+	assert.Equal(t, refusal, err)
+	assert.Nil(t, n.TicketOf(playerID(1)))
+}
+
+func TestOnlyARetryThatMightHaveHadAnEffectIsRecorded(t *testing.T) {
+	n := newScene(t, duel())
+	_, err := attempt(n, Request{Actor: Operator, ID: "first"}, Leave{"duel", "nobody"})
+	require.NoError(t, err)
+	assert.Empty(t, n.last.Events)
+	_, err = attempt(n, Request{Actor: Operator, ID: "wrong", Retry: true}, Enqueue{"duel", "", playerIDs(1)})
+	require.Error(t, err)
+	assert.Empty(t, n.last.Events)
+}
+
+func TestForeignServersAreStoppedOnlyWhenAnOperatorSaysSo(t *testing.T) {
+	n := newScene(t, duel()).bootAll()
+	refused(n, SweepHost{"host-a"}, Conflict, "no server that this log does not know")
+	stranger := InstanceID("0123456789abcdef")
+	do(n, ReportForeign{"host-a", []InstanceID{stranger}})
+	assert.Empty(t, n.take(Stop))
+
+	assert.Equal(t, []InstanceID{stranger}, do(n, SweepHost{"host-a"}))
+	stops := n.take(Stop)
+	require.Len(t, stops, 1)
+	assert.Equal(t, stranger, stops[0].Instance)
+}
+
+func TestASweepRecordsOnlyWhatCouldBeAnInstancesID(t *testing.T) {
+	n := newScene(t)
+	do(n, ReportForeign{"host-a", []InstanceID{"a\x00b", "0123456789abcdef"}})
+	assert.Equal(t, []InstanceID{"0123456789abcdef"}, do(n, SweepHost{"host-a"}))
+}

@@ -1,0 +1,178 @@
+package domain
+
+import (
+	"cmp"
+	"fmt"
+)
+
+// startOption is a variant that a group could start now, and where.
+type startOption struct {
+	choice VariantChoice
+	host   *Host
+}
+
+// startOptions returns the choices that fit a host and are the most
+// under-represented in the warm pool, or else why there are none.
+func (s *State) startOptions(choices []VariantChoice, g *Group, now Time, wish startWish) (options []startOption, cause BlockerCause) {
+	switch {
+	case !g.Enabled:
+		return nil, GroupDisabled
+	case g.File == "" && len(g.Variants) == 0:
+		return nil, NothingToRun
+	case g.awaitsPredecessor():
+		return nil, PredecessorAlive
+	case s.awaitedDownload(choices) != nil:
+		return nil, DownloadMissing
+	case g.pool.active >= g.Capacity.MaximumInstances+wish.surge:
+		return nil, GroupMaximumReached
+	}
+	cause = VariantsFailing
+	for _, choice := range choices {
+		if !s.mayStart(g, choice, now) {
+			continue
+		}
+		policy, _ := g.policyOf(choice)
+		host := s.place(g, wish, s.variants[choice.Checksum].Resources, policy.LastHost)
+		if host == nil {
+			cause = InsufficientResources
+			continue
+		}
+		order := -1
+		if len(options) > 0 { // share of the pool per weight, cross-multiplied to stay exact
+			best := options[0].choice
+			order = cmp.Compare(g.pool.warm[choice.ID]*best.Weight, g.pool.warm[best.ID]*choice.Weight)
+		}
+		if order < 0 {
+			options = options[:0]
+		}
+		if order <= 0 {
+			options = append(options, startOption{choice, host})
+		}
+	}
+	if len(options) > 0 {
+		return options, ""
+	}
+	return nil, cause
+}
+
+func (s *State) mayStart(g *Group, choice VariantChoice, now Time) bool {
+	policy, failing := g.policyOf(choice)
+	return choice.Enabled && (!failing || policy.State == StartupBackingOff && policy.RetryAt <= now) && s.missingDownload(choice.Checksum) == nil
+}
+
+// StartBlocker says why the group could not start a server now, if it could not.
+func (s *State) StartBlocker(g *Group, now Time) Blocker {
+	return s.blockerAmong(g.choices, g, now, startWish{})
+}
+
+func (s *State) blockerAmong(choices []VariantChoice, g *Group, now Time, wish startWish) Blocker {
+	switch _, cause := s.startOptions(choices, g, now, wish); cause {
+	case GroupDisabled:
+		return Blocker{cause, g.describeDisabled()}
+	case GroupMaximumReached:
+		return Blocker{cause, g.describeMaximum()}
+	case NothingToRun:
+		return Blocker{cause, fmt.Sprintf("group %s has neither a blueprint nor an image to run", g.ID)}
+	case PredecessorAlive:
+		return s.describePredecessor(g)
+	case DownloadMissing:
+		return Blocker{cause, s.awaitedDownload(choices).Describe()}
+	case VariantsFailing:
+		return Blocker{cause, g.describeFailingVariant(choices)}
+	case InsufficientResources:
+		return s.describeShortage(g, wish, s.smallestNeed(choices, g, now))
+	default:
+		return Blocker{}
+	}
+}
+
+func (g *Group) describeDisabled() string { return fmt.Sprintf("group %s is disabled", g.ID) }
+
+func (g *Group) describeMaximum() string {
+	return fmt.Sprintf("group %s is at its maximum of %d instances", g.ID, g.Capacity.MaximumInstances)
+}
+
+func (g *Group) describeFailingVariant(choices []VariantChoice) string {
+	for _, choice := range choices {
+		if policy, failing := g.Startup[choice.ID]; failing && choice.Enabled {
+			return fmt.Sprintf("revision %d of variant %s is %s after %d failed starts; the last was %s",
+				policy.Revision, choice.ID, policy.State, policy.Failures, policy.LastFailure.headline())
+		}
+	}
+	return fmt.Sprintf("group %s has no enabled variant", g.ID)
+}
+
+func (s *State) smallestNeed(choices []VariantChoice, g *Group, now Time) (need Resources) {
+	for _, choice := range choices {
+		if r := s.variants[choice.Checksum].Resources; s.mayStart(g, choice, now) && (need.Memory == 0 || r.Memory < need.Memory) {
+			need = r
+		}
+	}
+	return need
+}
+
+// findStart is [State.startOptions] for a group that wants a server. If only room
+// is lacking, the group is settled again when a host changes.
+func (s *step) findStart(g *Group, surge int) ([]startOption, BlockerCause) {
+	return s.findStartAmong(g.choices, g, startWish{surge: surge})
+}
+
+func (s *step) findStartAmong(choices []VariantChoice, g *Group, wish startWish) ([]startOption, BlockerCause) {
+	options, cause := s.startOptions(choices, g, s.now, wish)
+	if cause == InsufficientResources {
+		s.starved[g.ID] = g.ID
+	}
+	return options, cause
+}
+
+// start creates and places an instance of one of the options, drawn by weight.
+func (s *step) start(g *Group, options []startOption, reason StartReason, replaces InstanceID) *Instance {
+	option := s.drawByWeight(options)
+	i := s.create(g, Origin{Content: s.contentOf(g, option.choice), Reason: reason, Replaces: replaces})
+	s.launch(g, i, option, Content{})
+	return i
+}
+
+func (s *step) create(g *Group, origin Origin) *Instance {
+	id := newID[InstanceID](s)
+	origin.Group, origin.Number = g.ID, g.pool.numbers.lowestFree()
+	s.emit(&InstanceCreated{id, origin})
+	return s.instances[id]
+}
+
+func (s *step) placeQueued(g *Group, i *Instance, options []startOption) {
+	option := s.drawByWeight(options)
+	s.launch(g, i, option, s.contentOf(g, option.choice))
+}
+
+func (s *State) contentOf(g *Group, choice VariantChoice) Content {
+	v := s.variants[choice.Checksum]
+	content := Content{Variant: v.ID, Revision: v.Revision, Checksum: v.Checksum, Resources: v.Resources, Public: g.Public}
+	if v.Configurator != "" {
+		content.Places = g.maximumPlayers()
+	}
+	return content
+}
+
+// launch takes content only for an instance that has none.
+func (s *step) launch(g *Group, i *Instance, option startOption, content Content) {
+	s.emit(&InstancePlaced{i.ID, option.host.ID, newID[CommandID](s), content})
+	if policy, failing := g.policyOf(option.choice); failing {
+		policy.State, policy.Probe, policy.RetryAt = StartupProbing, i.ID, 0
+		s.emit(&GroupStartupPolicyChanged{g.ID, i.Variant, policy})
+	}
+	s.started++
+	s.sendCommand(i)
+}
+
+func (s *step) drawByWeight(options []startOption) startOption {
+	total := 0
+	for _, option := range options {
+		total += option.choice.Weight
+	}
+	draw := s.random.IntN(total)
+	for draw >= options[0].choice.Weight {
+		draw, options = draw-options[0].choice.Weight, options[1:]
+	}
+	return options[0]
+}

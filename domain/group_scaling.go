@@ -1,0 +1,179 @@
+package domain
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+)
+
+// ScalingMode says how a group's players turn into a number of servers.
+type ScalingMode string
+
+// The scaling modes.
+const (
+	ScaleBySlots   ScalingMode = "SLOTS"  // keep places free across the group
+	ScaleByServers ScalingMode = "SERVER" // keep the minimum of servers with room
+)
+
+// ParseScalingMode reads a mode in any case, and takes SERVERS for SERVER.
+func ParseScalingMode(text string) (ScalingMode, error) {
+	switch mode := ScalingMode(strings.ToUpper(text)); mode {
+	case ScaleBySlots, ScaleByServers:
+		return mode, nil
+	case ScaleByServers + "S":
+		return ScaleByServers, nil
+	}
+	return "", fmt.Errorf("must be %s or %s, not %.80q", ScaleBySlots, ScaleByServers, text)
+}
+
+// What a [Scaling] and its group have unless they say otherwise.
+const (
+	DefaultThreshold      = 0.75
+	DefaultIdleTime       = 3 * Minute
+	DefaultMaximumPlayers = 50
+)
+
+// Scaling takes the place of a warm pool and a soft target. The zero value is none.
+type Scaling struct {
+	Mode ScalingMode `json:"mode"`
+	// Threshold is the share of places at which the group, or by servers each server, counts as full. Zero is never.
+	Threshold float64 `json:"playerThreshold"`
+	// AvailableSlots is how many places to keep free. If set, it outranks the threshold.
+	AvailableSlots int `json:"availableSlots,omitempty"`
+	// IdleTime is how long a server must have been both empty and needless before it is stopped.
+	IdleTime Duration `json:"idleTime"`
+	// IgnorePlayers is only stored: no occupied server is stopped to scale down.
+	IgnorePlayers bool `json:"ignorePlayers,omitempty"`
+}
+
+func (c Scaling) check() error {
+	switch {
+	case c == Scaling{}:
+	case c.Mode != ScaleBySlots && c.Mode != ScaleByServers:
+		return fmt.Errorf("the scaling mode must be %s or %s, not %.80q", ScaleBySlots, ScaleByServers, c.Mode)
+	case !(c.Threshold >= 0 && c.Threshold <= 1):
+		return fmt.Errorf("the player threshold must be from 0 to 1, not %v", c.Threshold)
+	case c.AvailableSlots < 0 || c.AvailableSlots > PlayersLimit:
+		return fmt.Errorf("the available slots must be from 0 to %d", PlayersLimit)
+	case c.IdleTime < 0:
+		return errors.New("the idle time cannot be negative")
+	}
+	return nil
+}
+
+// placesFor returns the fewest places that so many players leave under the threshold.
+// It counts in millionths, since in floating point 80 of 100 may fall either side of 0.8.
+func (c Scaling) placesFor(players int) int {
+	const million = 1_000_000
+	if c.Threshold == 0 || players == 0 {
+		return 0
+	}
+	return players*million/max(int(math.Round(c.Threshold*million)), 1) + 1
+}
+
+// indexPlaces takes a server that serves, or will once it has booted.
+func (g *Group) indexPlaces(i *Instance, sign sign) {
+	places := g.placesOn(i)
+	if i.Held || places < g.Scaling.placesFor(i.PlayerCount()) {
+		g.pool.full += int(sign)
+	}
+	if i.Held {
+		places = i.PlayerCount()
+	}
+	g.pool.extraPlaces += int(sign) * (places - g.maximumPlayers())
+}
+
+// required is how many serving servers the group's players call for.
+func (g *Group) required() int {
+	players := g.demandingPlayers()
+	switch g.Scaling.Mode {
+	case ScaleByServers:
+		return g.Capacity.MinimumInstances + g.pool.full
+	case ScaleBySlots:
+		places := g.Scaling.placesFor(players)
+		if g.Scaling.AvailableSlots > 0 {
+			places = players + g.Scaling.AvailableSlots
+		}
+		each := g.maximumPlayers()
+		return (max(places-g.pool.extraPlaces, 0) + each - 1) / each
+	}
+	if g.Type == Minigame || g.Routing.TargetPlayers == 0 || players == 0 {
+		return 0
+	}
+	return players/g.Routing.TargetPlayers + 1 // reaching the soft target asks for the next
+}
+
+// demandingPlayers includes those on their way to a hub.
+func (g *Group) demandingPlayers() int {
+	if g.Type == Hub {
+		return len(g.pool.audience) + g.pool.headcount
+	}
+	return g.pool.players
+}
+
+// needless is how many servers a group with a scaling mode could do without. Those that boot cannot stand in yet.
+func (g *Group) needless() int {
+	beyond := g.serving() - g.Capacity.MaximumInstances
+	if g.Scaling.Mode == ScaleBySlots {
+		beyond = max(beyond, g.spare())
+	}
+	return max(0, beyond-g.pool.booting.len())
+}
+
+// surplus is a spell in which a group has never had fewer than so many needless servers.
+type surplus struct {
+	since Time
+	least int
+}
+
+// retireIdle acts only on a surplus that has lasted, so that players who come and go around a threshold start nothing.
+func (s *step) retireIdle(g *Group, needless int) {
+	if needless == 0 {
+		delete(s.surpluses, g.ID)
+		return
+	}
+	spell := s.surpluses[g.ID]
+	if spell.least == 0 {
+		spell = surplus{s.now, needless}
+	}
+	spell.least = min(spell.least, needless)
+	if s.reached(spell.since.Add(g.Scaling.IdleTime)) {
+		if victim := s.idleVictim(g); victim != nil {
+			spell.least--
+			s.watch(victim).seenEmpty = false
+			s.emit(&InstanceDraining{Instance: victim.ID, Reason: DrainIdle})
+		}
+	}
+	s.surpluses[g.ID] = spell
+}
+
+// idleVictim picks the highest number, which keeps the names of the rest compact.
+func (s *step) idleVictim(g *Group) (victim *Instance) {
+	old, replacement := s.replacementUnderWay(g)
+	for i := range g.pool.idle.all {
+		if i == old || i == replacement || s.watch(i).doubt || g.placesOn(i) > g.maximumPlayers()*g.needless() {
+			continue
+		}
+		if s.reached(max(i.ReadyAt, i.EmptiedAt).Add(g.Scaling.IdleTime)) && (victim == nil || i.Number > victim.Number) {
+			victim = i
+		}
+	}
+	return victim
+}
+
+// hastenIdleDrains gives a deadline to the servers that a player has kept from stopping, once a rollout needs their room.
+func (s *step) hastenIdleDrains(g *Group) {
+	for g.pool.lingering.len() > 0 {
+		s.drain(g.pool.lingering.first(), DrainRollout)
+	}
+}
+
+// awaitsEmptyPing says that the count of a server which is to stop only when empty may be out of date, and asks for another.
+func (s *step) awaitsEmptyPing(i *Instance) bool {
+	if i.DrainReason != DrainIdle || !s.pinged(i) || s.watch(i).seenEmpty {
+		return false
+	}
+	s.keepPinging(i)
+	return true
+}

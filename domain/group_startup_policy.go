@@ -1,0 +1,144 @@
+package domain
+
+import (
+	"maps"
+	"slices"
+)
+
+// StartupState says what is being done about a variant that fails to start.
+type StartupState string
+
+// The states of a startup policy. A variant with no policy is healthy.
+const (
+	StartupBackingOff StartupState = "BACKING_OFF"
+	StartupProbing    StartupState = "PROBING"
+	StartupBlocked    StartupState = "BLOCKED"
+)
+
+// StartupPolicy is the failure history of one exact variant in one group.
+type StartupPolicy struct {
+	State       StartupState `json:"state"`
+	Revision    int          `json:"revision"`
+	Checksum    Checksum     `json:"checksum"`
+	Failures    int          `json:"failures"`
+	LastFailure Failure      `json:"lastFailure"`
+	// LastHost is where that was. The next attempt goes elsewhere if it can.
+	LastHost HostID     `json:"lastHostId,omitempty"`
+	RetryAt  Time       `json:"retryAt,omitzero"`
+	Probe    InstanceID `json:"probe,omitempty"`
+	// Retained is the instance whose failure blocked the variant. It is kept for diagnosis.
+	Retained InstanceID `json:"retained,omitempty"`
+}
+
+// GroupStartupPolicyChanged replaces a variant's policy, or with none clears it.
+type GroupStartupPolicyChanged struct {
+	Group   GroupID       `json:"groupId"`
+	Variant VariantID     `json:"variantId"`
+	Policy  StartupPolicy `json:"policy,omitzero"`
+}
+
+// Type implements [Fact].
+func (*GroupStartupPolicyChanged) Type() EventType { return "group.startup_policy_changed" }
+
+func (e *GroupStartupPolicyChanged) apply(s *State) {
+	g := existing(s.groups, e.Group)
+	if e.Policy == (StartupPolicy{}) {
+		delete(g.Startup, e.Variant)
+	} else {
+		g.Startup[e.Variant] = e.Policy
+	}
+	note(s, &s.changes.Groups, g)
+}
+
+// policyOf goes by content, since a canary shares its variant's ID and not its history.
+func (g *Group) policyOf(choice VariantChoice) (_ StartupPolicy, failing bool) {
+	policy, failing := g.Startup[choice.ID]
+	return policy, failing && policy.Checksum == choice.Checksum
+}
+
+func (r FailureReason) blamesVariant() bool {
+	return r != HostFault && r != HostLost && r != CreateCancelled && r != Forgotten
+}
+
+// blameVariant counts a failed start. Starts that were already under way when
+// the first of them failed do not count again.
+func (s *step) blameVariant(i *Instance) {
+	g := s.groups[i.Group]
+	choice, _ := g.choice(i.Variant)
+	policy, failing := g.Startup[i.Variant]
+	if i.ReadyAt != 0 || !i.Failure.Reason.blamesVariant() || choice.Checksum != i.Checksum || failing && policy.Probe != i.ID {
+		return
+	}
+	if r := g.Rollouts[i.Variant]; i.Soaking && r != nil && r.Serving.PinnedBefore != 0 {
+		return // the canary has other downloads than the release that serves
+	}
+	policy = StartupPolicy{State: StartupBlocked, Revision: i.Revision, Checksum: i.Checksum, Failures: policy.Failures + 1, LastFailure: i.Failure, LastHost: i.Host}
+	if policy.Failures <= s.settings.StartRetryLimit {
+		policy.State, policy.RetryAt = StartupBackingOff, s.now.Add(s.settings.StartRetryBaseDelay<<(policy.Failures-1))
+	} else if i.Failure.Reason != RuntimeMissing && g.Type != Persistent { // whose files are kept anyway
+		policy.Retained = i.ID
+	}
+	s.emit(&GroupStartupPolicyChanged{g.ID, i.Variant, policy})
+}
+
+func (s *step) forgiveVariant(ready *Instance) {
+	if s.groups[ready.Group].Startup[ready.Variant].Checksum == ready.Checksum {
+		s.dropPolicy(s.groups[ready.Group], ready.Variant)
+	}
+}
+
+// dropPolicy gives a variant a fresh history, and lets go of what was kept of the old one.
+func (s *step) dropPolicy(g *Group, variant VariantID) {
+	retained, t := g.Startup[variant].Retained, startupTrouble(g, variant)
+	s.emit(&GroupStartupPolicyChanged{Group: g.ID, Variant: variant})
+	s.clear(t)
+	s.touch(refTo(KindInstance, retained))
+}
+
+func (s *step) settleStartupPolicies(g *Group) {
+	if len(g.Startup) == 0 {
+		return
+	}
+	for _, variant := range slices.Sorted(maps.Keys(g.Startup)) {
+		policy := g.Startup[variant]
+		choice, _ := g.choice(variant)
+		switch probe := s.instances[policy.Probe]; {
+		// New content has a fresh history. So has a variant that nothing has needed since it failed.
+		case !g.Enabled, choice.Checksum != policy.Checksum, policy.State == StartupBackingOff && s.due(policy.RetryAt.Add(failureWindow)):
+			s.dropPolicy(g, variant)
+			continue
+		case policy.State == StartupProbing && (probe == nil || !probe.State.beforeReady()):
+			policy.State, policy.Probe, policy.RetryAt = StartupBackingOff, "", s.now.Add(s.settings.StartRetryBaseDelay)
+			s.emit(&GroupStartupPolicyChanged{g.ID, variant, policy})
+		case policy.RetryAt > s.now:
+			s.wakeAt(policy.RetryAt)
+		}
+		s.watchStartup(g, variant)
+	}
+}
+
+// RetryStartup gives a blocked variant a fresh history.
+type RetryStartup struct {
+	Group    GroupID
+	Variant  VariantID
+	Revision int
+}
+
+func (c RetryStartup) decide(s *step) (Done, error) {
+	g, err := s.knownGroup(c.Group)
+	if err != nil {
+		return Done{}, err
+	}
+	choice, ok := g.choice(c.Variant)
+	if !ok {
+		return Done{}, refuse(NotFound, "group %s has no variant %.80q", g.ID, c.Variant)
+	}
+	if current := s.variants[choice.Checksum].Revision; current != c.Revision {
+		return Done{}, refuse(NotFound, "variant %s is at revision %d, not %d", c.Variant, current, c.Revision)
+	}
+	if g.Startup[c.Variant].State != StartupBlocked {
+		return Done{}, refuse(Conflict, "variant %s is not blocked in group %s", c.Variant, g.ID)
+	}
+	s.dropPolicy(g, c.Variant)
+	return Done{}, nil
+}

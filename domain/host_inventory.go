@@ -1,0 +1,183 @@
+package domain
+
+import (
+	"net"
+	"reflect"
+	"strconv"
+	"strings"
+)
+
+const (
+	// resendAfter gives an order time to arrive before an inventory counts as having missed it.
+	resendAfter = 2 * Second
+	// cleanupTime is what a stop may take beyond its grace before it counts as failed and is ordered afresh.
+	cleanupTime = Minute
+
+	javaVersionsLimit = 64
+)
+
+func (KeepAlive) isObservation() {}
+
+func (k KeepAlive) decide(s *step) (Strangers, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	if len(k.Offer.JavaVersions) == 0 {
+		k.Offer.JavaVersions = nil // as the log would give it back
+	}
+	w := s.watchHost(k.Host)
+	w.heardAt, w.startedAt, w.blind = s.now, k.StartedAt, cleanText(k.Blind, FailureDetailLimit)
+	if h := s.hosts[k.Host]; h == nil || !reflect.DeepEqual(h.Offer, k.Offer) {
+		s.emit(&HostOffered{k.Host, k.Offer})
+	}
+	h := s.hosts[k.Host]
+	if h.Health == HostOffline || h.Health == HostOnline && k.Blind != "" {
+		s.changeHost(h, &HostHealthChanged{h.ID, HostRecovering, w.blind})
+	}
+	s.observeDisk(h, k.Disk)
+	s.observeClock(h, k.Clock)
+	s.observeVersion(h, k.Update)
+	if k.Blind != "" {
+		return nil, nil
+	}
+	w.sightedAt = s.now
+	strangers := s.compareInventory(h, k.Report)
+	if len(strangers) == 0 {
+		w.foreign = nil
+		s.clearHostTroubles(h, topicForeign)
+	}
+	if h.Health == HostRecovering {
+		s.changeHost(h, &HostHealthChanged{Host: h.ID, Health: HostOnline})
+	}
+	return strangers, nil
+}
+
+func (k KeepAlive) check() error {
+	if err := CheckConfigID(k.Host); err != nil {
+		return refuse(Invalid, "host: %v", err)
+	}
+	if k.Offer.Allocatable.CPU <= 0 || k.Offer.Allocatable.Memory <= 0 || k.Offer.Ports <= 0 {
+		return refuse(Invalid, "host %s must offer some CPU, memory and ports", k.Host)
+	}
+	if len(k.Offer.JavaVersions) > javaVersionsLimit {
+		return refuse(Invalid, "host %s lists more than %d versions of Java", k.Host, javaVersionsLimit)
+	}
+	return checkText("the host's address, runtime and version", k.Offer.GameAddress+k.Offer.Runtime+string(k.Offer.Version), 0, 512)
+}
+
+func (s *step) compareInventory(h *Host, inventory Report) (strangers Strangers) {
+	listed := make(map[InstanceID]RuntimeState, len(inventory.Runtimes))
+	for _, runtime := range inventory.Runtimes {
+		listed[runtime.Instance] = runtime.State
+		switch i := s.instances[runtime.Instance]; {
+		case h.instances[runtime.Instance] != nil:
+			s.observeRuntime(i, runtime, inventory.Stamp)
+		case i == nil:
+			strangers = append(strangers, runtime)
+		case i.State == InstanceStateStopped && i.Host == h.ID && runtime.State != RuntimeStopping:
+			s.Orders = append(s.Orders, s.order(i, Stop))
+		}
+	}
+	for i := range byID(h.instances) {
+		state, found := listed[i.ID]
+		switch {
+		case !found && i.confirmedBefore(inventory.Stamp):
+			s.observeLoss(i, "the host's inventory no longer lists it")
+		case !i.Command.unfinished():
+		case i.Command.Operation == Start && found, i.Command.Operation == Stop && state == RuntimeStopping:
+			s.observeWork(i)
+		case s.watch(i).orderedAt.Add(resendAfter) <= s.now:
+			s.sendCommand(i)
+		}
+	}
+	return strangers
+}
+
+// observeWork takes an agent's word that it is still at work on the instance's command.
+func (s *step) observeWork(i *Instance) {
+	switch command := i.Command; {
+	case command.State == CommandPending:
+		taken := &InstanceCommandTaken{Instance: i.ID, Command: command.ID}
+		if command.Operation == Stop {
+			taken.Deadline = s.now.Add(command.Grace + cleanupTime)
+		}
+		s.emit(taken)
+	case s.due(command.Deadline):
+		s.emit(&InstanceFailed{Instance: i.ID, Failure: Failure{StopFailed, "its host had not removed it by " + command.Deadline.String()}})
+	}
+}
+
+func (Report) isObservation() {}
+
+func (r Report) decide(s *step) (Done, error) {
+	h := s.hosts[r.Host]
+	if h == nil {
+		return Done{}, nil // its first keep-alive will say the same
+	}
+	for _, runtime := range r.Runtimes {
+		if i := h.instances[runtime.Instance]; i != nil {
+			s.observeRuntime(i, runtime, r.Stamp)
+		}
+	}
+	return Done{}, nil
+}
+
+func (s *step) observeRuntime(i *Instance, runtime Runtime, stamp Stamp) {
+	switch runtime.State {
+	case RuntimeRunning:
+		if i.State == InstanceStateCreating {
+			s.beginStartup(i)
+		}
+		if i.Command.Operation == Start && i.Command.unfinished() && checkEndpoint(runtime.Endpoint) == nil {
+			s.emit(&InstanceConfirmed{i.ID, runtime.Endpoint, stamp})
+		}
+		if runtime.Ping != nil {
+			s.observePing(i, *runtime.Ping)
+		}
+	case RuntimeExited:
+		s.observeExit(i, Failure{runtime.Failure.Reason, cleanText(runtime.Failure.Detail, FailureDetailLimit)})
+	case RuntimeRemoved:
+		if i.State == InstanceStateStopping {
+			s.emit(&InstanceStopped{i.ID, runtime.Killed})
+		} else if i.Command.unfinished() || i.confirmedBefore(stamp) {
+			s.observeLoss(i, "its host has removed it")
+		}
+	case RuntimePreparing, RuntimeStopping:
+	}
+}
+
+func (s *step) observeLoss(i *Instance, detail string) {
+	if i.State == InstanceStateFailed {
+		s.stop(i, StopAfterFailure) // nothing is left to spare or to keep
+	} else {
+		s.fail(i, Failure{RuntimeMissing, detail})
+	}
+}
+
+func (s *step) observeExit(i *Instance, failure Failure) {
+	switch failure.Reason {
+	case CreateFailed, HostFault, OutOfMemory, RuntimeMissing:
+	default:
+		failure.Reason = ServerExited
+	}
+	switch {
+	case i.Command.Operation == Halt && i.Command.unfinished():
+		s.emit(&InstanceHalted{i.ID, failure.Detail})
+	case i.State == InstanceStateFailed:
+		s.watch(i).pingEmpty = true
+		s.touch(refTo(KindInstance, i.ID))
+	case i.State == InstanceStateDraining && failure.Reason == ServerExited:
+		s.stop(i, StopDrained) // a game may well shut its own server down when it is over
+	case i.State.Active():
+		s.fail(i, failure)
+	}
+}
+
+func checkEndpoint(endpoint string) error {
+	host, port, err := net.SplitHostPort(endpoint)
+	number, _ := strconv.Atoi(port)
+	if err != nil || host == "" || strings.ContainsAny(host, " /") || number < 1 || number > 65535 {
+		return refuse(Invalid, "endpoint %.80q is not of the form host:port", endpoint)
+	}
+	return checkText("endpoint", endpoint, 1, 300)
+}

@@ -1,0 +1,91 @@
+package domain
+
+import (
+	"cmp"
+	"slices"
+
+	"spawner/domain/teams"
+)
+
+// Assignment is a session as its game server sees it.
+type Assignment struct {
+	Session  SessionID    `json:"sessionId"`
+	Group    GroupID      `json:"groupId"`
+	State    SessionState `json:"state"`
+	Revision int          `json:"revision"`
+	// Version rises with every change, where Revision follows only membership.
+	// Of two assignments of one server, the higher version is the newer.
+	Version          Position `json:"version"`
+	Expected         int      `json:"expectedPlayerCount"`
+	Connected        int      `json:"connectedPlayerCount"`
+	AcceptingTickets bool     `json:"acceptingTickets"`
+	// LockEligible says that the connected players would make a valid match. Starting is still the game's choice.
+	LockEligible bool `json:"lockEligible"`
+	// The profiles are those of the connected players.
+	Feasible    []teams.Profile  `json:"feasibleProfiles"`
+	Recommended teams.Profile    `json:"recommendedProfile"`
+	Players     []AssignedPlayer `json:"players"`
+}
+
+// AssignedPlayer is a member of an [Assignment].
+type AssignedPlayer struct {
+	Player PlayerID    `json:"playerId"`
+	Party  PartyID     `json:"partyId"`
+	Ticket TicketID    `json:"ticketId"`
+	State  MemberState `json:"state"`
+}
+
+// Assignment derives the game server's view of the session.
+func (s *Session) Assignment() Assignment {
+	connected := s.parties((*Member).connected)
+	a := Assignment{
+		Session:          s.ID,
+		Group:            s.Group,
+		State:            s.State,
+		Revision:         s.Revision,
+		Version:          s.ChangedAt,
+		Expected:         s.count((*Member).active),
+		Connected:        connected.Players(),
+		AcceptingTickets: s.acceptingTickets(),
+		Feasible:         s.Rules.Profiles(connected),
+		Players:          make([]AssignedPlayer, len(s.Members)),
+	}
+	if len(a.Feasible) > 0 {
+		a.Recommended = slices.MinFunc(a.Feasible, teams.Profile.Compare)
+		a.LockEligible = a.Connected >= s.Rules.MinimumPlayers && (a.Connected == s.Rules.MaximumPlayers || s.Rules.Balanced(a.Recommended))
+	}
+	bySelection := func(a, b Member) int {
+		return cmp.Or(cmp.Compare(a.SelectedAt, b.SelectedAt), a.Player.Compare(b.Player))
+	}
+	for n, m := range slices.SortedFunc(slices.Values(s.Members), bySelection) {
+		a.Players[n] = AssignedPlayer{m.Player, m.Party, m.Ticket, m.State}
+	}
+	return a
+}
+
+// Acknowledge records that a server has seen a revision of its assignment. Its
+// result is false unless that is the current one. Nothing waits for it.
+type Acknowledge struct {
+	Instance InstanceID
+	Revision int
+}
+
+func (c Acknowledge) decide(s *step) (current bool, _ error) {
+	if c.Revision < 1 {
+		return false, refuse(Invalid, "revision must be 1 or more, not %d", c.Revision)
+	}
+	i, err := s.reporting(c.Instance)
+	if err != nil {
+		return false, err
+	}
+	session := s.sessions[i.Session]
+	if session == nil || session.Revision != c.Revision {
+		return false, nil
+	}
+	if session.Acknowledged != c.Revision {
+		s.emit(&SessionAcknowledged{session.ID, c.Revision})
+	}
+	return true, nil
+}
+
+func (Acknowledge) repeat(*step, Receipt) bool { return true }

@@ -1,0 +1,215 @@
+package domain
+
+import (
+	"bytes"
+	"encoding/json"
+	"unicode/utf8"
+)
+
+const (
+	// ResultsLimit bounds a game's results, in bytes, so that their event fits in a message.
+	ResultsLimit      = 512 << 10
+	cancelReasonLimit = 512
+)
+
+// reporting finds the instance that a server's command speaks for.
+func (s *step) reporting(id InstanceID) (*Instance, error) {
+	i := s.instances[id]
+	if i == nil || i.orphan() {
+		return nil, refuse(Conflict, "no instance has the ID %.80q", id)
+	}
+	if i.Host == "" {
+		return nil, refuse(Conflict, "instance %s was never given a host", id)
+	}
+	return i, nil
+}
+
+// playing also finds the instance's session, which must be the one that the server names.
+func (s *step) playing(id InstanceID, named SessionID) (*Session, error) {
+	if named == "" {
+		return nil, refuse(Invalid, "sessionId is required")
+	}
+	i, err := s.reporting(id)
+	if err != nil {
+		return nil, err
+	}
+	return s.sessions[i.Session], checkSession(i, named)
+}
+
+func checkSession(i *Instance, named SessionID) error {
+	if named != "" && named != i.Session {
+		return refuse(Conflict, "session %.80q is not the one on instance %s", named, i.ID)
+	}
+	return nil
+}
+
+func tooLateOrEarly(event string, session *Session) error {
+	return refuse(Conflict, "%s does not apply to session %s, which is %s", event, session.ID, session.State)
+}
+
+// ServerReady says that a server can take players. It may overtake the agent's
+// report of the launch.
+type ServerReady struct {
+	Instance InstanceID
+	// Endpoint optionally replaces the one that the agent reports.
+	Endpoint string
+}
+
+func (c ServerReady) decide(s *step) (Done, error) {
+	if c.Endpoint != "" {
+		if err := checkEndpoint(c.Endpoint); err != nil {
+			return Done{}, err
+		}
+	}
+	i, err := s.reporting(c.Instance)
+	if err != nil {
+		return Done{}, err
+	}
+	if !i.State.beforeReady() && i.State != InstanceStateRunning {
+		return Done{}, refuse(Conflict, "instance %s is %s, so it cannot become ready", i.ID, i.State)
+	}
+	s.hear(i)
+	if i.State.beforeReady() {
+		s.markReady(i, c.Endpoint)
+	}
+	return Done{}, nil
+}
+
+// GameStarting locks a session: backfill closes, and members who have not arrived are left behind.
+type GameStarting struct {
+	Instance InstanceID
+	Session  SessionID
+}
+
+func (c GameStarting) decide(s *step) (Done, error) {
+	session, err := s.playing(c.Instance, c.Session)
+	switch {
+	case err != nil:
+		return Done{}, err
+	case session.State == SessionStateStarting:
+	case session.State.inLobby():
+		s.cancelTransfersTo(s.instances[c.Instance])
+		s.emit(&SessionAdvanced{Session: session.ID, State: SessionStateStarting})
+		s.closeDesertedTickets(session)
+	default:
+		return Done{}, tooLateOrEarly("GAME_STARTING", session)
+	}
+	return Done{}, nil
+}
+
+// GameStarted says that play has begun.
+type GameStarted struct {
+	Instance InstanceID
+	Session  SessionID
+}
+
+func (c GameStarted) decide(s *step) (Done, error) {
+	session, err := s.playing(c.Instance, c.Session)
+	if err != nil {
+		return Done{}, err
+	}
+	if !session.State.inGame() {
+		return Done{}, tooLateOrEarly("GAME_STARTED", session)
+	}
+	s.beginPlay(session)
+	return Done{}, nil
+}
+
+func (s *step) beginPlay(session *Session) {
+	if session.State == SessionStateStarting {
+		s.emit(&SessionAdvanced{Session: session.ID, State: SessionStateRunning})
+	}
+}
+
+// GameFinished ends a session and drains its server. Of repeats, the first results stand.
+type GameFinished struct {
+	Instance InstanceID
+	Session  SessionID
+	Results  json.RawMessage
+}
+
+func (c GameFinished) decide(s *step) (Done, error) {
+	results, err := compactResults(c.Results)
+	if err != nil {
+		return Done{}, err
+	}
+	session, err := s.playing(c.Instance, c.Session)
+	switch {
+	case err != nil:
+		return Done{}, err
+	case session.State == SessionStateFinished:
+	case session.State.inGame():
+		s.beginPlay(session)
+		s.endSession(session, SessionEnded{State: SessionStateFinished, Reason: EndGameFinished, Results: results})
+	default:
+		return Done{}, tooLateOrEarly("GAME_FINISHED", session)
+	}
+	return Done{}, nil
+}
+
+// compactResults gives results the form that they will have when read back from the log.
+func compactResults(results json.RawMessage) (json.RawMessage, error) {
+	if len(results) > ResultsLimit {
+		return nil, refuse(Invalid, "results take %d bytes, and the limit is %d", len(results), ResultsLimit)
+	}
+	if len(results) == 0 {
+		return nil, nil
+	}
+	var compact bytes.Buffer
+	if !utf8.Valid(results) || json.Compact(&compact, results) != nil {
+		return nil, refuse(Invalid, "results are not valid JSON in UTF-8")
+	}
+	if nesting(results) > depthLimit {
+		return nil, refuse(Invalid, "results are nested more than %d levels deep", depthLimit)
+	}
+	return compact.Bytes(), nil
+}
+
+// GameCancelled calls a session off and sends its players to hubs.
+type GameCancelled struct {
+	Instance InstanceID
+	Session  SessionID
+	Reason   string
+}
+
+func (c GameCancelled) decide(s *step) (Done, error) {
+	if length := utf8.RuneCountInString(c.Reason); length > cancelReasonLimit {
+		return Done{}, refuse(Invalid, "reason must have at most %d characters, not %d", cancelReasonLimit, length)
+	}
+	session, err := s.playing(c.Instance, c.Session)
+	switch {
+	case err != nil:
+		return Done{}, err
+	case session.State == SessionStateCancelled:
+	case session.State.inLobby() || session.State.inGame():
+		s.endSession(session, SessionEnded{State: SessionStateCancelled, Reason: EndGameCancelled, Detail: cleanText(c.Reason, len(c.Reason))})
+	default:
+		return Done{}, tooLateOrEarly("GAME_CANCELLED", session)
+	}
+	return Done{}, nil
+}
+
+// PlayerEliminated frees a player to queue again while still on the server.
+type PlayerEliminated struct {
+	Instance InstanceID
+	Session  SessionID
+	Player   PlayerID
+}
+
+func (c PlayerEliminated) decide(s *step) (Done, error) {
+	session, err := s.playing(c.Instance, c.Session)
+	if err != nil {
+		return Done{}, err
+	}
+	if session.State != SessionStateRunning {
+		return Done{}, tooLateOrEarly("PLAYER_ELIMINATED", session)
+	}
+	m := session.member(c.Player)
+	if m == nil {
+		return Done{}, refuse(Conflict, "player %s is no member of session %s", c.Player, session.ID)
+	}
+	if m.active() || m.Left == LeftStale {
+		s.emit(&SessionMemberLeft{session.ID, c.Player, LeftEliminated})
+	}
+	return Done{}, nil
+}

@@ -1,0 +1,160 @@
+package domain
+
+import (
+	"encoding/json"
+
+	"spawner/domain/teams"
+)
+
+// EndReason says why a session is over.
+type EndReason string
+
+// The reasons for a session to end.
+const (
+	EndGameFinished       EndReason = "GAME_FINISHED"
+	EndGameCancelled      EndReason = "GAME_CANCELLED"
+	EndTooFewPlayers      EndReason = "TOO_FEW_PLAYERS"
+	EndGroupDisabled      EndReason = "GROUP_DISABLED"
+	EndAcquisitionTimeout EndReason = "ACQUISITION_TIMEOUT"
+	EndLobbyTimeout       EndReason = "LOBBY_TIMEOUT"
+	EndInstanceLost       EndReason = "INSTANCE_LOST"
+	EndAbandoned          EndReason = "ABANDONED"
+)
+
+// SessionFormed makes a match of queued tickets.
+type SessionFormed struct {
+	Session SessionID   `json:"sessionId"`
+	Group   GroupID     `json:"groupId"`
+	Rules   teams.Rules `json:"rules"`
+	Tickets []TicketID  `json:"tickets"`
+}
+
+// Type implements [Fact].
+func (*SessionFormed) Type() EventType { return "session.formed" }
+
+func (e *SessionFormed) apply(s *State) {
+	s.addSession(&Session{
+		ID: e.Session, State: SessionStateForming, Group: e.Group, Rules: e.Rules,
+		Place: s.position, Revision: 1, FormedAt: s.time,
+		Tickets: make([]TicketID, 0, len(e.Tickets)), Members: make([]Member, 0, len(e.Tickets)),
+	})
+	s.editSession(e.Session, func(session *Session) {
+		for _, ticket := range e.Tickets {
+			s.seat(session, ticket)
+		}
+	})
+}
+
+// SessionAdvanced takes an arrow of [SessionMachine] that does not end the session.
+type SessionAdvanced struct {
+	Session SessionID    `json:"sessionId"`
+	State   SessionState `json:"state"`
+	// Deadlines replace those of the state before.
+	Deadlines
+}
+
+// Type implements [Fact].
+func (*SessionAdvanced) Type() EventType { return "session.advanced" }
+
+func (e *SessionAdvanced) apply(s *State) {
+	s.editSession(e.Session, func(session *Session) {
+		SessionMachine.move(&session.State, e.State)
+		session.Deadlines = e.Deadlines
+		switch e.State {
+		case SessionStateStarting:
+			session.LockedAt = s.time
+			s.leaveBehind(session)
+		case SessionStateRunning:
+			session.StartedAt = s.time
+		default:
+		}
+	})
+}
+
+// leaveBehind drops the members who have not arrived.
+func (s *State) leaveBehind(session *Session) {
+	before := len(s.changes.Players)
+	for n := range session.Members {
+		if m := &session.Members[n]; m.active() && !m.connected() {
+			s.dropMember(session, m, LeftBehind)
+			s.notePlayers(m.Player)
+		}
+	}
+	if len(s.changes.Players) > before {
+		session.Revision++
+	}
+}
+
+// SessionEnded ends a session and frees its players. If its game had started,
+// it closes the tickets as played; otherwise events of their own follow.
+type SessionEnded struct {
+	Session SessionID       `json:"sessionId"`
+	State   SessionState    `json:"state"`
+	Reason  EndReason       `json:"reason"`
+	Detail  string          `json:"detail,omitempty"`
+	Results json.RawMessage `json:"results,omitempty"`
+}
+
+// Type implements [Fact].
+func (*SessionEnded) Type() EventType { return "session.ended" }
+
+func (e *SessionEnded) apply(s *State) {
+	s.editSession(e.Session, func(session *Session) {
+		s.leaveBehind(session)
+		s.holdMembers(session, takeOut)
+		for _, m := range session.Members {
+			if m.connected() {
+				s.notePlayers(m.Player)
+			}
+		}
+		for _, id := range session.Tickets {
+			if session.State.inGame() && s.tickets[id].State == TicketStateSelected {
+				s.closeTicket(id, ClosedPlayed)
+			}
+		}
+		SessionMachine.move(&session.State, e.State)
+		session.Deadlines, session.EndedAt = Deadlines{}, s.time
+		session.EndReason, session.EndDetail, session.Results = e.Reason, e.Detail, e.Results
+		s.retireSession(session)
+	})
+}
+
+// SessionBackfillClosed records that a lobby has too little time left for another transfer.
+type SessionBackfillClosed struct {
+	Session SessionID `json:"sessionId"`
+}
+
+// Type implements [Fact].
+func (*SessionBackfillClosed) Type() EventType { return "session.backfill_closed" }
+
+func (e *SessionBackfillClosed) apply(s *State) {
+	s.editSession(e.Session, func(session *Session) { session.SessionBackfillClosed = true })
+}
+
+// SessionMemberLeft takes a player out of a session, but not off its server.
+type SessionMemberLeft struct {
+	Session SessionID   `json:"sessionId"`
+	Player  PlayerID    `json:"playerId"`
+	Reason  LeaveReason `json:"reason"`
+}
+
+// Type implements [Fact].
+func (*SessionMemberLeft) Type() EventType { return "session.member_left" }
+
+func (e *SessionMemberLeft) apply(s *State) {
+	s.editMember(e.Session, e.Player, func(session *Session, m *Member) { s.dropMember(session, m, e.Reason) })
+	s.notePlayers(e.Player)
+}
+
+// SessionAcknowledged records that the server has seen a revision.
+type SessionAcknowledged struct {
+	Session  SessionID `json:"sessionId"`
+	Revision int       `json:"revision"`
+}
+
+// Type implements [Fact].
+func (*SessionAcknowledged) Type() EventType { return "session.acknowledged" }
+
+func (e *SessionAcknowledged) apply(s *State) {
+	s.editSession(e.Session, func(session *Session) { session.Acknowledged = e.Revision })
+}

@@ -1,0 +1,191 @@
+package domain
+
+import (
+	"cmp"
+	"slices"
+)
+
+// retryLimit bounds how often a ticket returns from sessions that went wrong.
+const retryLimit = 2
+
+func (s *step) settleSession(session *Session) {
+	i := s.instances[session.Instance]
+	switch {
+	case session.State.Terminal():
+	case session.State.beforeTransfer():
+		s.settleUnserved(session, i)
+	case i.State != InstanceStateRunning:
+		s.endSession(session, SessionEnded{State: SessionStateFailed, Reason: EndInstanceLost, Detail: string(i.Failure.Reason)})
+	case session.State.inLobby():
+		s.settleLobby(session)
+	case s.abandoned(i):
+		s.endSession(session, SessionEnded{State: SessionStateFailed, Reason: EndAbandoned})
+	}
+}
+
+// abandoned goes by rosters alone, never by silence: one empty roster may be an old one.
+func (s *step) abandoned(i *Instance) bool {
+	w := s.watch(i)
+	return w.emptySince != 0 && w.emptySince.Add(s.timeouts(i).PlayerStale) <= w.rosterAt
+}
+
+// settleUnserved looks after a session whose players have not been sent anywhere
+// yet. Finding it an instance is its group's business.
+func (s *step) settleUnserved(session *Session, held *Instance) {
+	g := s.groups[session.Group]
+	switch {
+	case !g.Enabled:
+		s.endSession(session, SessionEnded{State: SessionStateCancelled, Reason: EndGroupDisabled})
+	case held != nil && !held.booting() && !s.usable(held):
+		s.release(session)
+	case !s.dispatchable(session):
+		s.emit(&SessionAdvanced{session.ID, SessionStateForming, session.Deadlines})
+		if s.refill(g, session) {
+			s.dispatch(g, session)
+		} else {
+			s.endSession(session, SessionEnded{State: SessionStateCancelled, Reason: EndTooFewPlayers})
+		}
+	case held != nil && s.usable(held):
+		s.dispatch(g, session)
+	case s.due(session.Acquisition):
+		s.endSession(session, SessionEnded{State: SessionStateCancelled, Reason: EndAcquisitionTimeout})
+	}
+}
+
+// dispatch sends a session's players to its instance, or has them wait for it to boot.
+func (s *step) dispatch(g *Group, session *Session) {
+	if i := s.instances[session.Instance]; i == nil || !s.usable(i) {
+		deadlines := Deadlines{Acquisition: cmp.Or(session.Acquisition, s.now.Add(g.Timeouts.InstanceAcquisition))}
+		s.emit(&SessionAdvanced{session.ID, SessionStateWaitingForInstance, deadlines})
+		return
+	}
+	lobby := s.now.Add(g.Timeouts.LobbyStale)
+	s.emit(&SessionAdvanced{session.ID, SessionStateTransferring, Deadlines{Lobby: lobby, Backfill: lobby.Add(-g.Timeouts.Transfer)}})
+	s.transferSelected(session)
+}
+
+func (s *step) transferSelected(session *Session) {
+	players := make([]PlayerID, 0, len(session.Members))
+	for _, m := range session.Members {
+		if m.State == MemberSelected {
+			players = append(players, m.Player)
+		}
+	}
+	i := s.instances[session.Instance]
+	s.orderTransfer(i, players, Route{Session: session.ID})
+	for _, player := range players {
+		if i.Players.Has(player) && !s.seenElsewhere(player, i) {
+			s.sight(i, player, false)
+		}
+	}
+}
+
+func (s *step) release(session *Session) {
+	if session.Instance != "" {
+		s.emit(&InstanceReleased{session.Instance, session.ID})
+	}
+}
+
+func (s *step) settleLobby(session *Session) {
+	for n := range session.Members {
+		if m := &session.Members[n]; s.due(m.TransferDeadline) {
+			if t := s.moving[m.Player]; t != nil && t.Session == session.ID {
+				s.expire(t) // or dropping its last player would pass for completion
+			}
+			s.emit(&SessionMemberLeft{session.ID, m.Player, LeftTransferTimeout})
+		}
+	}
+	s.closeDesertedTickets(session)
+	if s.due(session.Lobby) {
+		s.endSession(session, SessionEnded{State: SessionStateCancelled, Reason: EndLobbyTimeout})
+		return
+	}
+	if session.acceptingTickets() && s.reached(session.Backfill) {
+		s.emit(&SessionBackfillClosed{session.ID})
+	}
+	if active := session.count((*Member).active); session.State == SessionStateTransferring && active > 0 && session.count((*Member).connected) == active {
+		s.emit(&SessionAdvanced{session.ID, SessionStateWaiting, session.Deadlines})
+	}
+}
+
+// closeDesertedTickets tells a party at once that it is out. A member who only
+// went stale may well be there, and keeps the ticket open.
+func (s *step) closeDesertedTickets(session *Session) {
+	for members := range session.byTicket {
+		if slices.ContainsFunc(members, func(m Member) bool { return m.active() || m.Left == LeftStale }) {
+			continue
+		}
+		if first := members[0]; s.tickets[first.Ticket].State == TicketStateSelected {
+			s.emit(&TicketClosed{first.Ticket, first.Left.closeReason()})
+		}
+	}
+}
+
+func (r LeaveReason) closeReason() CloseReason {
+	switch r {
+	case LeftDisconnected:
+		return ClosedDisconnected
+	case LeftTransferTimeout:
+		return ClosedTransferFailed
+	case LeftBehind:
+		return ClosedMissedStart
+	default:
+		return ClosedLeftLobby
+	}
+}
+
+// endSession also settles the tickets of a game that never started: those that
+// are whole go back to their old place, unless the game itself called it off.
+func (s *step) endSession(session *Session, end SessionEnded) {
+	var unplayed []Fact
+	if session.State.Open() {
+		free := s.blameless(session, end.Reason)
+		for _, id := range session.Tickets {
+			if t := s.tickets[id]; t.State == TicketStateSelected {
+				unplayed = append(unplayed, s.fateOf(t, end.Reason, free))
+			}
+		}
+	}
+	if session.State.beforeTransfer() {
+		s.release(session)
+	} else {
+		s.cancelTransfersTo(s.instances[session.Instance])
+	}
+	end.Session = session.ID
+	s.emit(&end)
+	for _, fact := range unplayed {
+		s.emit(fact)
+	}
+}
+
+// blameless says that nothing went wrong with the session: it lost players, or its server only boots slowly.
+func (s *step) blameless(session *Session, reason EndReason) bool {
+	switch reason {
+	case EndAcquisitionTimeout:
+		return session.Instance != ""
+	case EndLobbyTimeout:
+		walkedOut := func(m *Member) bool { return m.Left == LeftDisconnected || m.Left == LeftQuit }
+		return session.count(walkedOut) > 0 && !s.dispatchable(session)
+	default:
+		return reason == EndTooFewPlayers
+	}
+}
+
+func (s *step) dispatchable(session *Session) bool {
+	return s.matcher(session.Rules).Dispatchable(session.parties((*Member).active))
+}
+
+func (s *step) fateOf(t *Ticket, reason EndReason, free bool) Fact {
+	switch {
+	case reason == EndGameCancelled:
+		return &TicketClosed{t.ID, ClosedGameCancelled}
+	case !s.groups[t.Group].Enabled:
+		return &TicketClosed{t.ID, ClosedGroupDisabled}
+	case s.heldCount(t) < len(t.Players):
+		return &TicketClosed{t.ID, ClosedPartyIncomplete}
+	case !free && t.Retries >= retryLimit:
+		return &TicketClosed{t.ID, ClosedRetriesExhausted}
+	default:
+		return &TicketReturned{t.ID, !free}
+	}
+}

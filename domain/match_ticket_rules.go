@@ -1,0 +1,175 @@
+package domain
+
+import "slices"
+
+const (
+	partyIDLimit = 128
+	// RosterLimit bounds every list of players in a command.
+	RosterLimit = 10_000
+	// queueLimit bounds the players who wait for one group. A ticket that returns to the queue is never refused.
+	queueLimit = 500_000
+)
+
+// Enqueue puts a party in a minigame's queue. A repeat returns the same ticket.
+type Enqueue struct {
+	Group   GroupID
+	Party   PartyID
+	Players []PlayerID
+}
+
+// Entry is the ticket that an [Enqueue] made or found, as it stood before matchmaking saw it.
+type Entry struct {
+	Ticket TicketID    `json:"entryId"`
+	State  TicketState `json:"state"`
+}
+
+func (c Enqueue) decide(s *step) (Entry, error) {
+	if err := checkText("partyId", string(c.Party), 1, partyIDLimit); err != nil {
+		return Entry{}, err
+	}
+	if err := checkPlayers("players", c.Players); err != nil {
+		return Entry{}, err
+	}
+	g := s.groups[c.Group]
+	switch {
+	case g == nil:
+		return Entry{}, refuse(Conflict, "no group has the ID %.80q", c.Group)
+	case !g.Enabled:
+		return Entry{}, refuse(Conflict, "%s", g.describeDisabled())
+	case g.Type != Minigame:
+		return Entry{}, refuse(Conflict, "group %s is a %s, and only a minigame has a queue", g.ID, g.Type)
+	case len(c.Players) > g.Matchmaking.LargestParty():
+		return Entry{}, refuse(Conflict, "a party of %d is too large for group %s, which takes parties of up to %d",
+			len(c.Players), g.ID, g.Matchmaking.LargestParty())
+	}
+	if t := s.holders[c.Players[0]]; t != nil && t.Group == c.Group && t.Party == c.Party && s.holdsExactly(t, c.Players) {
+		return Entry{t.ID, t.State}, nil
+	}
+	if slices.ContainsFunc(g.queue.parties[c.Party], func(t *Ticket) bool { return t.State == TicketStateQueued }) {
+		return Entry{}, refuse(Conflict, "party %q is already queued for group %s with other players", c.Party, g.ID)
+	}
+	for _, player := range c.Players {
+		if t := s.holders[player]; t != nil {
+			return Entry{}, refuse(Conflict, "player %s already has ticket %s, %s in group %s", player, t.ID, t.State, t.Group)
+		}
+	}
+	if g.queue.players+len(c.Players) > queueLimit {
+		return Entry{}, refuse(Conflict, "the queue of group %s is full: %d players wait, and the limit is %d", g.ID, g.queue.players, queueLimit)
+	}
+	id := newID[TicketID](s)
+	s.emit(&TicketQueued{id, g.ID, c.Party, slices.Clone(c.Players), s.now.Add(g.Timeouts.Queue)})
+	return Entry{id, TicketStateQueued}, nil
+}
+
+func (Enqueue) repeat(s *step, receipt Receipt) Entry {
+	if t := s.tickets[receipt.Ticket]; t != nil {
+		return Entry{t.ID, t.State}
+	}
+	return Entry{receipt.Ticket, TicketStateLeft}
+}
+
+func checkPlayers(field string, players []PlayerID) error {
+	if len(players) == 0 || len(players) > RosterLimit {
+		return refuse(Invalid, "%s must list 1 to %d players, not %d", field, RosterLimit, len(players))
+	}
+	if len(players) == 1 {
+		return nil
+	}
+	distinct := make(PlayerSet, len(players))
+	for _, player := range players {
+		if distinct.Has(player) {
+			return refuse(Invalid, "%s lists %s twice", field, player)
+		}
+		distinct.add(player)
+	}
+	return nil
+}
+
+func (s *State) heldCount(t *Ticket) (held int) {
+	for _, player := range t.Players {
+		if s.holders[player] == t {
+			held++
+		}
+	}
+	return held
+}
+
+func (s *State) holdsExactly(t *Ticket, players []PlayerID) bool {
+	return s.heldCount(t) == len(players) && !slices.ContainsFunc(players, func(p PlayerID) bool { return s.holders[p] != t })
+}
+
+// unsent holds until the ticket's first transfer is ordered.
+func (s *State) unsent(t *Ticket) bool {
+	return t.State == TicketStateQueued || s.sessions[t.Session].State.beforeTransfer()
+}
+
+// Leave withdraws a party's queued ticket. Its result is false only if it is too
+// late: the party has been selected into a session.
+type Leave struct {
+	Group GroupID
+	Party PartyID
+}
+
+func (c Leave) decide(s *step) (removed bool, _ error) {
+	if err := checkText("partyId", string(c.Party), 1, partyIDLimit); err != nil {
+		return false, err
+	}
+	g := s.groups[c.Group]
+	if g == nil {
+		return true, nil
+	}
+	var newest *Ticket // several tickets share a party ID only when their players differ
+	tooLate := false
+	for _, t := range g.queue.parties[c.Party] {
+		if t.State != TicketStateQueued {
+			tooLate = tooLate || s.heldCount(t) > 0
+		} else if newest == nil || t.Place > newest.Place {
+			newest = t
+		}
+	}
+	if newest == nil {
+		return !tooLate, nil
+	}
+	s.emit(&TicketClosed{newest.ID, ClosedWithdrawn})
+	return true, nil
+}
+
+func (Leave) repeat(*step, Receipt) bool { return true }
+
+// Disconnect says that a player has left the network. Before the party's first
+// transfer that withdraws its whole ticket; afterwards only that player is gone.
+type Disconnect struct {
+	Player PlayerID
+}
+
+// rejoinTime is the least that a player needs to log in again and queue. A ticket
+// that follows a disconnect more closely was asked for before it.
+const rejoinTime = Second
+
+func (c Disconnect) decide(s *step) (Done, error) {
+	switch t := s.holders[c.Player]; {
+	case t == nil:
+	case t.QueuedAt.Add(s.request.Age) > s.now.Add(rejoinTime):
+		return Done{}, nil // the report is late, and the player is back by another proxy
+	case s.unsent(t):
+		s.emit(&TicketClosed{t.ID, ClosedDisconnected})
+	default:
+		s.emit(&SessionMemberLeft{t.Session, c.Player, LeftDisconnected})
+	}
+	if t := s.moving[c.Player]; t != nil {
+		s.emit(&TransferPlayerDropped{t.ID, c.Player, MoveLeft})
+	}
+	return Done{}, nil
+}
+
+func (s *step) settleTicket(t *Ticket) {
+	switch g := s.groups[t.Group]; {
+	case t.State != TicketStateQueued:
+	case !g.Enabled:
+		s.emit(&TicketClosed{t.ID, ClosedGroupDisabled})
+	case len(t.Players) > g.Matchmaking.LargestParty():
+		s.emit(&TicketClosed{t.ID, ClosedPartyTooLarge})
+	case s.due(t.ExpiresAt):
+		s.emit(&TicketClosed{t.ID, ClosedExpired})
+	}
+}

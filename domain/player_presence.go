@@ -1,0 +1,250 @@
+package domain
+
+import "cmp"
+
+// PlayerJoined records a player on a server, and completes a transfer that awaits the player there.
+type PlayerJoined struct {
+	Instance InstanceID `json:"instanceId"`
+	Player   PlayerID   `json:"playerId"`
+	// Session is set if this connects a member.
+	Session SessionID `json:"sessionId,omitempty"`
+}
+
+// Type implements [Fact].
+func (*PlayerJoined) Type() EventType { return "player.joined" }
+
+func (e *PlayerJoined) apply(s *State) {
+	s.editInstance(e.Instance, func(i *Instance) {
+		if !i.Players.Has(e.Player) {
+			i.Players.add(e.Player)
+			s.indexPresence(i, e.Player, enter)
+		}
+	})
+	if t := s.moving[e.Player]; t != nil && t.Target == e.Instance {
+		s.endMove(t, e.Player, MoveArrived)
+	}
+	if e.Session != "" {
+		s.editMember(e.Session, e.Player, func(_ *Session, m *Member) { s.connectMember(m) })
+	}
+	s.notePlayers(e.Player)
+}
+
+// PlayerLeft records that a player is no longer on a server.
+type PlayerLeft struct {
+	Instance InstanceID  `json:"instanceId"`
+	Player   PlayerID    `json:"playerId"`
+	Reason   LeaveReason `json:"reason"`
+	// Session is set if this drops a member.
+	Session SessionID `json:"sessionId,omitempty"`
+}
+
+// Type implements [Fact].
+func (*PlayerLeft) Type() EventType { return "player.left" }
+
+func (e *PlayerLeft) apply(s *State) {
+	s.editInstance(e.Instance, func(i *Instance) {
+		if i.Players.Has(e.Player) {
+			delete(i.Players, e.Player)
+			s.indexPresence(i, e.Player, takeOut)
+		}
+	})
+	if e.Session != "" {
+		s.editMember(e.Session, e.Player, func(session *Session, m *Member) { s.dropMember(session, m, e.Reason) })
+	}
+	s.notePlayers(e.Player)
+}
+
+// ReportJoin is a server's word that a player has joined it.
+type ReportJoin struct {
+	Instance InstanceID
+	Player   PlayerID
+	// Session is optional; if given it must be the instance's.
+	Session SessionID
+}
+
+func (c ReportJoin) decide(s *step) (Done, error) {
+	i, err := s.hosting(c.Instance)
+	if err != nil {
+		return Done{}, err
+	}
+	if err := checkSession(i, c.Session); err != nil {
+		return Done{}, err
+	}
+	if !i.State.Active() {
+		return Done{}, refuse(Conflict, "instance %s is %s, so nobody can join it", i.ID, i.State)
+	}
+	s.hear(i)
+	w := s.watch(i)
+	w.emptySince = 0
+	delete(w.quit, c.Player)
+	s.sight(i, c.Player, true)
+	if t := s.moving[c.Player]; t != nil && t.Session == "" && t.Source != i.ID {
+		s.emit(&TransferPlayerDropped{t.ID, c.Player, MoveSuperseded}) // the player went elsewhere, and is not dragged back
+	}
+	return Done{}, nil
+}
+
+// ReportQuit is a server's word that a player has left it.
+type ReportQuit struct {
+	Instance InstanceID
+	Player   PlayerID
+	// Session is optional; if given it must be the instance's.
+	Session SessionID
+}
+
+func (c ReportQuit) decide(s *step) (Done, error) {
+	i, err := s.hosting(c.Instance)
+	if err != nil {
+		return Done{}, err
+	}
+	if err := checkSession(i, c.Session); err != nil {
+		return Done{}, err
+	}
+	if i.State.Active() {
+		s.hear(i)
+		s.watch(i).quit.add(c.Player)
+		s.depart(i, c.Player, LeftQuit)
+	}
+	if t := s.moving[c.Player]; t != nil && t.Source == i.ID && s.pinged(s.instances[t.Target]) {
+		s.emit(&TransferPlayerDropped{t.ID, c.Player, MoveArrived}) // such a hub never says who has joined it
+	}
+	return Done{}, nil
+}
+
+// Heartbeat carries a server's whole roster. A player who is missing from it is
+// not removed, since events may overtake it, but goes stale in time.
+type Heartbeat struct {
+	Instance InstanceID
+	Players  []PlayerID
+	TPS      *TPS
+}
+
+func (Heartbeat) isObservation() {}
+
+func (c Heartbeat) decide(s *step) (Done, error) {
+	if err := c.check(); err != nil {
+		return Done{}, err
+	}
+	i, err := s.reporting(c.Instance)
+	if err != nil {
+		return Done{}, err
+	}
+	if i.State != InstanceStateRunning && i.State != InstanceStateDraining {
+		return Done{}, refuse(Conflict, "instance %s is %s, and only a running or draining one has a roster", i.ID, i.State)
+	}
+	s.hear(i)
+	w := s.watch(i)
+	w.rosterAt = s.now
+	if c.TPS != nil {
+		w.TPS = *c.TPS
+	}
+	if i.proxy() {
+		s.countThrough(i, c.Players)
+		return Done{}, nil
+	}
+	if i.Headcount != 0 && !i.SelfCounted && !s.pinged(i) { // a roster outranks a number that somebody once set
+		s.emit(&InstanceCounted{Instance: i.ID})
+	}
+	for _, player := range c.Players {
+		if !w.quit.Has(player) {
+			s.sight(i, player, false)
+		}
+	}
+	w.quit = nil
+	if w.doubt {
+		w.doubt = false
+		s.touch(refTo(KindInstance, i.ID))
+		s.touch(refTo(KindGroup, i.Group))
+	}
+	if len(c.Players) > 0 {
+		w.emptySince = 0
+	} else if session := s.sessions[i.Session]; session != nil && session.State.inGame() {
+		w.emptySince = cmp.Or(w.emptySince, s.now)
+		s.touch(refTo(KindSession, session.ID))
+	}
+	return Done{}, nil
+}
+
+func (c Heartbeat) check() error {
+	if len(c.Players) > RosterLimit {
+		return refuse(Invalid, "playerIds must list at most %d players, not %d", RosterLimit, len(c.Players))
+	}
+	if t := c.TPS; t != nil && (min(t.OneMinute, t.FiveMinutes, t.FifteenMinutes) < 0 || max(t.OneMinute, t.FiveMinutes, t.FifteenMinutes) > 100) {
+		return refuse(Invalid, "each tps value must be from 0 to 100")
+	}
+	return nil
+}
+
+// sight renews a player's presence, and emits only if that is news. A roster
+// that merely still lists a player does not bring back a member who has left.
+func (s *step) sight(i *Instance, player PlayerID, joined bool) {
+	w := s.watch(i)
+	w.seen[player] = s.now
+	t := s.moving[player]
+	news := !i.Players.Has(player) || t != nil && t.Target == i.ID
+	if !news && !joined {
+		return
+	}
+	arrived := &PlayerJoined{Instance: i.ID, Player: player}
+	if session := s.sessions[i.Session]; session != nil && s.connects(session, player) {
+		arrived.Session = session.ID
+	} else if !news {
+		return
+	}
+	s.emit(arrived)
+	s.timers.advance(task{ref: refTo(kindRoster, i.ID), cause: s.position}, s.now.Add(s.timeouts(i).PlayerStale))
+}
+
+// connects reports whether being seen on the server makes the player a connected member.
+func (s *step) connects(session *Session, player PlayerID) bool {
+	m := session.member(player)
+	switch {
+	case m == nil || m.connected() || !session.State.inLobby() && !session.State.inGame():
+		return false
+	case m.active():
+		return true
+	case s.holders[player] != nil || m.Left == LeftWithdrawn || session.State.inGame() && m.Left != LeftStale:
+		return false
+	}
+	// Backfill may have given the place away.
+	parties := session.parties(func(other *Member) bool { return other.active() || other == m })
+	_, feasible := s.matcher(session.Rules).Recommend(parties)
+	return feasible && parties.Players() <= session.Rules.MaximumPlayers
+}
+
+func (s *step) depart(i *Instance, player PlayerID, reason LeaveReason) {
+	delete(s.watch(i).seen, player)
+	departed := &PlayerLeft{Instance: i.ID, Player: player, Reason: reason}
+	if session := s.sessions[i.Session]; session != nil && !session.State.Terminal() {
+		m := session.member(player)
+		if m != nil && (m.connected() || m.State == MemberTransferring && reason == LeftQuit) {
+			departed.Session = session.ID
+		}
+	}
+	if departed.Session != "" || i.Players.Has(player) {
+		s.emit(departed)
+	}
+}
+
+func (s *step) settleRoster(i *Instance) {
+	if len(i.Players) == 0 {
+		return
+	}
+	w, patience := s.watch(i), s.timeouts(i).PlayerStale
+	for _, player := range i.Players.Sorted() {
+		if seen := s.sinceListening(w.seen[player]); s.due(seen.Add(patience)) {
+			w.doubt = w.doubt || w.rosterAt <= seen
+			s.depart(i, player, LeftStale)
+		}
+	}
+}
+
+// seenElsewhere reports whether another server has seen the player more recently than this one.
+func (s *step) seenElsewhere(player PlayerID, here *Instance) bool {
+	for _, other := range s.whereabouts[player] {
+		if s.watch(other).seen[player] > s.watch(here).seen[player] {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,230 @@
+package domain
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+)
+
+// GroupPreview is what a configuration would do to one group.
+type GroupPreview struct {
+	Group  GroupID     `json:"groupId"`
+	Change GroupChange `json:"change"`
+	// Servers counts those that are active beforehand.
+	Servers  int              `json:"servers"`
+	Settings []SettingChange  `json:"settings,omitempty"`
+	Releases []ReleasePreview `json:"releases,omitempty"`
+	// Start and Drain list what happens at once. Drain includes starts that are called off.
+	Start []ServerPreview `json:"start,omitempty"`
+	Drain []ServerPreview `json:"drain,omitempty"`
+	// Move is set if a persistent server would leave the host that has its world.
+	Move HostMove `json:"move,omitzero"`
+	// Blocker is set if the group would want a server that it could not start.
+	Blocker Blocker `json:"blocker,omitzero"`
+}
+
+// HostMove is a change of [Group.PinnedHost].
+type HostMove struct {
+	From HostID `json:"fromHostId"`
+	To   HostID `json:"toHostId"`
+}
+
+// GroupChange says what becomes of a group's specification.
+type GroupChange string
+
+// The changes to a group.
+const (
+	GroupUnchanged GroupChange = "UNCHANGED"
+	GroupAdded     GroupChange = "ADDED"
+	GroupEdited    GroupChange = "EDITED"
+	GroupRemoved   GroupChange = "REMOVED"
+)
+
+// SettingChange is one changed field, such as "capacity.maximumInstances", with its values as JSON.
+type SettingChange struct {
+	Field string `json:"field"`
+	From  string `json:"from,omitempty"`
+	To    string `json:"to,omitempty"`
+}
+
+// ReleasePreview is a variant whose files differ from what its group serves.
+type ReleasePreview struct {
+	Variant VariantID     `json:"variantId"`
+	Effect  ReleaseEffect `json:"effect"`
+	From    int           `json:"fromRevision"`
+	To      int           `json:"toRevision"`
+	// Replace names the open servers that would give way, and Finish those whose games would end first.
+	Replace []string `json:"replace,omitempty"`
+	Finish  []string `json:"finish,omitempty"`
+}
+
+// ReleaseEffect says what becomes of a variant's files.
+type ReleaseEffect string
+
+// The effects of a variant's files.
+const (
+	RollsOut  ReleaseEffect = "ROLLS_OUT"
+	Unrevised ReleaseEffect = "UNREVISED"  // other content under the serving revision, which reaches new servers only
+	NextStart ReleaseEffect = "NEXT_START" // a persistent server takes it when it next starts
+	Withheld  ReleaseEffect = "WITHHELD"   // it was rolled back or undone, and has not changed since
+)
+
+// ServerPreview is a server that would start or drain.
+type ServerPreview struct {
+	Name     string    `json:"name"`
+	Variant  VariantID `json:"variantId"`
+	Revision int       `json:"revision"`
+	Host     HostID    `json:"hostId"`
+	Players  int       `json:"players"`
+	Reason   string    `json:"reason"`
+}
+
+// Preview decides a configuration on a state that it may change, and tells which groups that would concern, and how.
+func Preview(state *State, settings Settings, now Time, c Configuration) ([]GroupPreview, error) {
+	d, request := NewDecider(state, settings, rand.NewPCG(0, 0), now), Request{Actor: Operator}
+	_, _, _ = Decide(d, now, request, Resume{}) // what the network was about to do anyway is no part of the plan
+	type standing struct {
+		GroupSpec
+		servers  int
+		pinned   HostID
+		rollouts map[VariantID]Rollout
+	}
+	before := map[GroupID]standing{}
+	for g := range d.Groups() {
+		before[g.ID] = standing{g.GroupSpec, g.pool.active, g.PinnedHost(), map[VariantID]Rollout{}}
+		for _, choice := range g.Variants {
+			before[g.ID].rollouts[choice.ID] = d.RolloutOf(g, choice)
+		}
+	}
+	_, effects, err := Decide(d, now, request, Configure{c})
+	if err != nil {
+		return nil, err
+	}
+	events := effects.Events
+	for wake := d.NextWake(); wake != 0 && wake <= d.time; wake = d.NextWake() { // a large pool takes several steps
+		_, effects, _ = Decide(d, now, request, Tick{})
+		events = append(events, effects.Events...)
+	}
+
+	previews := []GroupPreview{}
+	for g := range d.Groups() {
+		old, existed := before[g.ID]
+		p := GroupPreview{Group: g.ID, Change: GroupEdited, Servers: old.servers}
+		switch {
+		case !existed:
+			p.Change = GroupAdded
+		case sameJSON(old.GroupSpec, g.GroupSpec):
+			p.Change = GroupUnchanged
+		case !c.lists(g.ID) && g.File != "":
+			p.Change = GroupRemoved
+		default:
+			p.Settings = compareSettings(old.GroupSpec, g.GroupSpec)
+		}
+		for _, choice := range g.Variants {
+			if was, listed := choiceAmong(old.Variants, choice.ID); listed {
+				p.previewRelease(d.State, choice, was.Checksum != choice.Checksum, old.rollouts[choice.ID].Serving)
+			}
+		}
+		if pinned := g.PinnedHost(); old.pinned != "" && pinned != "" && pinned != old.pinned {
+			p.Move = HostMove{old.pinned, pinned}
+		}
+		p.previewServers(d.State, events)
+		if p.Change != GroupUnchanged || len(p.Releases)+len(p.Start)+len(p.Drain) > 0 {
+			p.Blocker = d.GroupBlocker(g, now)
+			previews = append(previews, p)
+		}
+	}
+	return previews, nil
+}
+
+func (p *GroupPreview) previewRelease(s *State, choice VariantChoice, changed bool, served Release) {
+	g := s.groups[p.Group]
+	r := s.RolloutOf(g, choice)
+	release := ReleasePreview{Variant: choice.ID, From: served.Revision, To: s.variants[choice.Checksum].Revision}
+	switch {
+	case choice.Checksum == served.Checksum, !changed && r.Target.Checksum == choice.Checksum && r.State.UnderWay():
+		return
+	case !changed:
+		release.Effect = Withheld
+	case g.Type == Persistent:
+		release.Effect = NextStart
+	case release.From == release.To:
+		release.Effect = Unrevised
+	default:
+		release.Effect = RollsOut
+		for _, i := range g.pool.members {
+			switch {
+			case i.Variant != choice.ID || !i.State.Active() || i.State == InstanceStateDraining || r.Target.includes(i):
+			case !i.reserved():
+				release.Replace = append(release.Replace, i.Name())
+			default:
+				release.Finish = append(release.Finish, i.Name())
+			}
+		}
+		slices.Sort(release.Replace)
+		slices.Sort(release.Finish)
+	}
+	p.Releases = append(p.Releases, release)
+}
+
+func (p *GroupPreview) previewServers(s *State, events []Event) {
+	add := func(list *[]ServerPreview, id InstanceID, reason string) {
+		if i := s.instances[id]; i != nil && i.Group == p.Group {
+			*list = append(*list, ServerPreview{i.Name(), i.Variant, i.Revision, i.Host, i.PlayerCount(), reason})
+		}
+	}
+	for _, event := range events {
+		switch e := event.Fact.(type) {
+		case *InstanceCreated:
+			add(&p.Start, e.Instance, string(e.Reason))
+		case *InstanceDraining:
+			add(&p.Drain, e.Instance, string(e.Reason))
+		case *InstanceFailed:
+			add(&p.Drain, e.Instance, string(e.Reason))
+		case *InstanceStopping:
+			if e.Reason == StopUnwanted {
+				add(&p.Drain, e.Instance, string(e.Reason))
+			}
+		}
+	}
+}
+
+func compareSettings(from, to GroupSpec) (changes []SettingChange) {
+	old, current := settingsOf(from), settingsOf(to)
+	all := maps.Clone(old)
+	maps.Copy(all, current)
+	for _, field := range slices.Sorted(maps.Keys(all)) {
+		if old[field] != current[field] {
+			changes = append(changes, SettingChange{field, old[field], current[field]})
+		}
+	}
+	return changes
+}
+
+// settingsOf goes by the JSON, so that no new field can be forgotten. Content is no setting.
+func settingsOf(spec GroupSpec) map[string]string {
+	settings := map[string]string{}
+	var flatten func(path string, value json.RawMessage)
+	flatten = func(path string, value json.RawMessage) {
+		var fields map[string]json.RawMessage
+		if !bytes.HasPrefix(value, []byte("{")) || json.Unmarshal(value, &fields) != nil {
+			settings[strings.TrimPrefix(path, ".")] = string(value)
+		}
+		for name, field := range fields {
+			flatten(path+"."+name, field)
+		}
+	}
+	for _, choice := range spec.Variants {
+		encoded, _ := json.Marshal(choice) // it holds nothing that can fail
+		path := "variants." + string(choice.ID)
+		flatten(path, encoded)
+		delete(settings, path+".id")
+		delete(settings, path+".checksum")
+	}
+	spec.Variants = nil
+	flatten("", encode(spec))
+	return settings
+}

@@ -1,0 +1,183 @@
+package domain
+
+import (
+	"cmp"
+	"slices"
+)
+
+// DefaultSoak is how long a canary must stay up, unless its group says otherwise.
+const DefaultSoak = Minute
+
+// RolloutPolicy says how a group takes a new revision.
+type RolloutPolicy struct {
+	Soak Duration `json:"soak"`
+}
+
+// RolloutState says how far a release has come.
+type RolloutState string
+
+// The states of a rollout.
+const (
+	RolloutCanary     RolloutState = "CANARY"    // one server, which gets no players, tries the release
+	RolloutReplacing  RolloutState = "REPLACING" // new servers get it, and old ones give way
+	RolloutCompleted  RolloutState = "COMPLETED"
+	RolloutRolledBack RolloutState = "ROLLED_BACK" // it failed
+	RolloutUndone     RolloutState = "UNDONE"      // an operator took it back
+)
+
+// UnderWay reports whether the release has yet to succeed or be given up.
+func (s RolloutState) UnderWay() bool { return s == RolloutCanary || s == RolloutReplacing }
+
+// Release is a variant's revision as one group was given it.
+type Release struct {
+	Revision int      `json:"revision"`
+	Checksum Checksum `json:"checksum"`
+	// Since is when its rollout began. Older servers are not of it, even if their content is, as in a restart.
+	Since Time `json:"since,omitzero"`
+	// PinnedBefore holds it to the downloads that were pinned before this position. Zero takes the newest.
+	PinnedBefore Position `json:"pinnedBefore,omitzero"`
+}
+
+func (r Release) includes(i *Instance) bool {
+	return i.Revision == r.Revision && max(i.CreatedAt, i.DequeuedAt) >= r.Since
+}
+
+// restarts says that the two differ at most in when they began.
+func (r Release) restarts(other Release) bool {
+	return r.Revision == other.Revision && r.PinnedBefore == other.PinnedBefore
+}
+
+// Rollout is the latest release of one variant in one group. A variant that has
+// had only its first release has none. Events replace it whole, so it never changes.
+type Rollout struct {
+	State  RolloutState `json:"state"`
+	Paused bool         `json:"paused,omitempty"`
+	// Target is the release that is or was being rolled out.
+	Target Release `json:"target"`
+	// Serving is the release that new servers get.
+	Serving Release `json:"serving"`
+	// Earlier holds the good releases before Serving, newest first.
+	Earlier []Release `json:"earlier,omitempty"`
+
+	Soak Duration `json:"soak"`
+	// SoakEnd is set as the canary is admitted. It lies ahead only if the group could not wait.
+	SoakEnd Time `json:"soakEnd,omitzero"`
+	// Culprit is the server whose Failure rolled the release back.
+	Culprit InstanceID `json:"culprit,omitempty"`
+	Failure Failure    `json:"failure,omitzero"`
+}
+
+// earlierLimit is how many good releases can be gone back to.
+const earlierLimit = 3
+
+// advanced has new servers get the target.
+func (r Rollout) advanced() Rollout {
+	r.State, r.Serving, r.Earlier = RolloutReplacing, r.Target, slices.Concat([]Release{r.Serving}, r.Earlier)
+	r.Earlier = r.Earlier[:min(len(r.Earlier), earlierLimit)]
+	return r
+}
+
+// reversible says that there is a release to go back to.
+func (r Rollout) reversible() bool { return r.State == RolloutCanary || len(r.Earlier) > 0 }
+
+// reversed has new servers get the release before.
+func (r Rollout) reversed(state RolloutState) Rollout {
+	if r.State != RolloutCanary {
+		r.Target, r.Serving, r.Earlier = r.Serving, r.Earlier[0], r.Earlier[1:]
+	}
+	r.State, r.Paused, r.Culprit, r.Failure = state, false, "", Failure{}
+	return r
+}
+
+// GroupRolloutChanged replaces a variant's rollout, or with none drops it.
+type GroupRolloutChanged struct {
+	Group   GroupID       `json:"groupId"`
+	Variant VariantID     `json:"variantId"`
+	Change  RolloutChange `json:"change"`
+	Rollout *Rollout      `json:"rollout,omitempty"`
+}
+
+// RolloutChange says what happened to a rollout.
+type RolloutChange string
+
+// What can happen to a rollout.
+const (
+	ReleaseBegan      RolloutChange = "BEGAN"
+	ReleaseAdvanced   RolloutChange = "ADVANCED"
+	ReleaseCompleted  RolloutChange = "COMPLETED"
+	ReleasePaused     RolloutChange = "PAUSED"
+	ReleaseResumed    RolloutChange = "RESUMED"
+	ReleaseRolledBack RolloutChange = "ROLLED_BACK"
+	ReleaseUndone     RolloutChange = "UNDONE"
+	ReleaseAmended    RolloutChange = "AMENDED" // the serving revision got other content
+	ReleaseDropped    RolloutChange = "DROPPED" // the group no longer lists the variant
+)
+
+// Type implements [Fact].
+func (*GroupRolloutChanged) Type() EventType { return "group.rollout_changed" }
+
+func (e *GroupRolloutChanged) apply(s *State) {
+	g := existing(s.groups, e.Group)
+	s.reindexAround(g.pool.members, func() {
+		if g.Rollouts[e.Variant] = e.Rollout; e.Rollout == nil {
+			delete(g.Rollouts, e.Variant)
+		}
+		g.indexChoices()
+	})
+	note(s, &s.changes.Groups, g)
+}
+
+// InstanceAdmitted opens a canary to players.
+type InstanceAdmitted struct {
+	Instance InstanceID `json:"instanceId"`
+}
+
+// Type implements [Fact].
+func (*InstanceAdmitted) Type() EventType { return "instance.admitted" }
+
+func (e *InstanceAdmitted) apply(s *State) {
+	s.editInstance(e.Instance, func(i *Instance) { i.Soaking = false })
+}
+
+func (g *Group) indexChoices() {
+	g.choices = slices.Clone(g.Variants)
+	for n, choice := range g.choices {
+		if r := g.Rollouts[choice.ID]; r != nil {
+			g.choices[n].Checksum = r.Serving.Checksum
+		}
+	}
+}
+
+// indexRelease takes an active instance that is no canary.
+func (g *Group) indexRelease(i *Instance, sign sign) {
+	r := g.Rollouts[i.Variant]
+	if r == nil || r.Serving.includes(i) {
+		return
+	}
+	g.pool.behind[i.Variant] += int(sign)
+	if i.State == InstanceStateRunning && !i.reserved() && !i.booting() && !r.Paused {
+		g.pool.outdated.update(sign, int64(i.ReadyAt), string(i.ID), i)
+	}
+}
+
+// RolloutOf takes one of the group's variants. A first release counts as completed.
+func (s *State) RolloutOf(g *Group, choice VariantChoice) Rollout {
+	if r := g.Rollouts[choice.ID]; r != nil {
+		return *r
+	}
+	first := Release{Revision: s.variants[choice.Checksum].Revision, Checksum: choice.Checksum}
+	return Rollout{State: RolloutCompleted, Target: first, Serving: first, Soak: g.soak()}
+}
+
+func (g *Group) soak() Duration { return cmp.Or(g.Rollout.Soak, DefaultSoak) }
+
+// Outdated counts the variant's active servers that are not of its serving release.
+func (g *Group) Outdated(variant VariantID) int { return g.pool.behind[variant] }
+
+// Canary returns the server that is trying a release of the variant, or nil.
+func (g *Group) Canary(variant VariantID) *Instance {
+	if i := g.pool.canary; i != nil && i.Variant == variant {
+		return i
+	}
+	return nil
+}

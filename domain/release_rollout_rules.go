@@ -1,0 +1,279 @@
+package domain
+
+import (
+	"fmt"
+	"slices"
+)
+
+func (s *step) changeRollout(g *Group, variant VariantID, change RolloutChange, r Rollout) {
+	s.emit(&GroupRolloutChanged{g.ID, variant, change, &r})
+}
+
+// reviseReleases follows a group's new specification, given the variants that it had before.
+func (s *step) reviseReleases(g *Group, before []VariantChoice) {
+	for _, old := range before {
+		switch choice, listed := choiceAmong(g.Variants, old.ID); {
+		case (!listed || g.Type == Persistent) && g.Rollouts[old.ID] != nil:
+			s.emit(&GroupRolloutChanged{Group: g.ID, Variant: old.ID, Change: ReleaseDropped})
+			s.clear(rollbackTrouble(g, old.ID))
+		case !listed, choice.Checksum == old.Checksum:
+		case g.Type == Persistent: // no canary can run beside it, so its next start takes the change
+		case s.variants[choice.Checksum].Revision != s.RolloutOf(g, old).Serving.Revision:
+			s.beginRollout(g, old, choice.Checksum)
+		case g.Rollouts[old.ID] != nil:
+			s.amendRelease(g, choice)
+		}
+	}
+	for _, choice := range g.Variants {
+		if _, listed := choiceAmong(before, choice.ID); !listed && g.Type != Persistent {
+			s.replaceLeftovers(g, choice)
+		}
+	}
+}
+
+// replaceLeftovers takes a variant that is listed again, while servers of another revision still run from
+// its last time. Nothing is known of their release, so there is none to defend with a canary or to go back to.
+func (s *step) replaceLeftovers(g *Group, choice VariantChoice) {
+	r := s.RolloutOf(g, choice)
+	for _, i := range g.pool.members {
+		if i.Variant == choice.ID && i.State.Active() && i.State != InstanceStateDraining && !r.Serving.includes(i) {
+			r.State = RolloutReplacing
+			s.changeRollout(g, choice.ID, ReleaseBegan, r)
+			return
+		}
+	}
+}
+
+// amendRelease takes files that name the serving revision. They reach new servers
+// only, and end any other revision's trial.
+func (s *step) amendRelease(g *Group, choice VariantChoice) {
+	r, change := *g.Rollouts[choice.ID], ReleaseAmended
+	if r.Target == r.Serving {
+		r.Target.Checksum = choice.Checksum
+	} else if r.State != RolloutUndone {
+		r.State, r.Paused, change = RolloutUndone, false, ReleaseUndone
+	}
+	r.Serving.Checksum = choice.Checksum
+	s.changeRollout(g, choice.ID, change, r)
+}
+
+func (s *step) beginRollout(g *Group, from VariantChoice, to Checksum) {
+	s.beginRolloutAfter(g, from.ID, s.RolloutOf(g, from), to)
+}
+
+func (s *step) beginRolloutAfter(g *Group, variant VariantID, last Rollout, to Checksum) {
+	r := Rollout{
+		State: RolloutCanary, Soak: g.soak(),
+		Target: Release{Revision: s.variants[to].Revision, Checksum: to, Since: s.now}, Serving: last.Serving, Earlier: last.Earlier,
+	}
+	// A release that cannot start has nothing to defend, and is a good one only if it still has servers.
+	runs, missing := g.runs(variant, last.Serving), s.missingDownload(last.Serving.Checksum)
+	if g.Startup[variant].State == StartupBlocked || missing != nil && (!runs || missing.State == DownloadGivenUp) {
+		if r = r.advanced(); !runs {
+			r.Earlier = last.Earlier
+		}
+	} else if g.File == "" && g.pool.active == 0 { // nor has a group that is still being put together
+		r = r.advanced()
+	}
+	s.changeRollout(g, variant, ReleaseBegan, r)
+}
+
+func (g *Group) runs(variant VariantID, release Release) bool {
+	for _, i := range g.pool.members {
+		if i.Variant == variant && i.State == InstanceStateRunning && release.includes(i) {
+			return true
+		}
+	}
+	return false
+}
+
+// settleRollouts comes before matchmaking, so that a busy group's next free place goes to the canary.
+func (s *step) settleRollouts(g *Group) {
+	if i := g.pool.canary; i != nil {
+		s.judgeCanary(g, i)
+	}
+	if len(g.Rollouts) == 0 {
+		return
+	}
+	if wanted := g.wantedCanary(); wanted != nil {
+		if options, _ := s.findStartAmong(wanted, g, startWish{}); options != nil {
+			s.start(g, options, StartForCanary, "")
+		}
+	}
+	for _, choice := range g.Variants {
+		if r := g.Rollouts[choice.ID]; r != nil && r.State == RolloutReplacing && g.Outdated(choice.ID) == 0 && s.reached(r.SoakEnd) {
+			s.completeRollout(g, choice.ID, *r)
+		}
+	}
+}
+
+// wantedCanary returns the one choice to start a canary of, if any. A group tries one release at a time.
+func (g *Group) wantedCanary() []VariantChoice {
+	for _, choice := range g.Variants {
+		if r := g.Rollouts[choice.ID]; r != nil && r.State == RolloutCanary && !r.Paused && choice.Enabled && g.pool.canary == nil {
+			choice.Checksum = r.Target.Checksum
+			return []VariantChoice{choice}
+		}
+	}
+	return nil
+}
+
+// trialOf returns the rollout that a canary was started for, unless that has moved on.
+func (g *Group) trialOf(canary *Instance) *Rollout {
+	if r := g.Rollouts[canary.Variant]; r != nil && r.State == RolloutCanary && r.Target.Checksum == canary.Checksum && r.Target.includes(canary) {
+		return r
+	}
+	return nil
+}
+
+func (s *step) judgeCanary(g *Group, i *Instance) {
+	r, h := g.trialOf(i), s.hosts[i.Host]
+	switch choice, _ := g.choice(i.Variant); {
+	case r == nil || !g.Enabled || !choice.Enabled:
+		s.dismiss(i, DrainRollout)
+	case h.Admin != HostActive:
+		s.dismiss(i, DrainMaintenance)
+	case i.booting() || i.Silent || h.Health != HostOnline:
+	case s.hasOnlyCanary(g), !r.Paused && s.soaked(i, r.Soak):
+		advanced := r.advanced()
+		advanced.SoakEnd = i.ReadyAt.Add(r.Soak)
+		s.changeRollout(g, i.Variant, ReleaseAdvanced, advanced)
+		s.emit(&InstanceAdmitted{i.ID})
+	}
+}
+
+// soaked has a new owner listen first, since the canary may have crashed while nobody did.
+func (s *step) soaked(canary *Instance, soak Duration) bool {
+	if canary.ReadyAt < s.listeningSince && !s.reached(s.listeningSince.Add(ReportRound)) {
+		return false
+	}
+	return s.reached(canary.ReadyAt.Add(soak))
+}
+
+// hasOnlyCanary says that players would have no server at all while the canary soaks.
+func (s *step) hasOnlyCanary(g *Group) bool {
+	if g.serving()+g.pool.silent > 0 { // a passing silence must not cut the soak short
+		return false
+	}
+	options, cause := s.findStart(g, 0)
+	return cause == GroupMaximumReached || options == nil && g.Plan().Start > 0
+}
+
+// dismiss takes a server out of service, whether or not it has booted.
+func (s *step) dismiss(i *Instance, reason DrainReason) {
+	if i.booting() {
+		s.cancelStart(i, "its release is no longer wanted there")
+	} else {
+		s.drain(i, reason)
+	}
+}
+
+func (s *step) completeRollout(g *Group, variant VariantID, r Rollout) {
+	// After a restart, the release before is the same one.
+	r.Earlier = slices.DeleteFunc(slices.Clone(r.Earlier), func(earlier Release) bool { return earlier.restarts(r.Serving) })
+	r.State, r.Paused = RolloutCompleted, false
+	s.changeRollout(g, variant, ReleaseCompleted, r)
+}
+
+// blameRelease rolls a release back for one server that failed to start, or failed within the soak.
+// A runtime that has vanished tells of its host, not of its content.
+func (s *step) blameRelease(i *Instance) {
+	g := s.groups[i.Group]
+	r := g.Rollouts[i.Variant]
+	if r == nil || !i.Failure.Reason.blamesVariant() || i.Failure.Reason == RuntimeMissing || i.DrainReason != "" {
+		return
+	}
+	failedAt := s.now
+	if i.Failure.Reason == HealthTimeout { // a freeze is known only long after
+		failedAt = s.sinceListening(s.watch(i).HeardAt)
+	}
+	young := i.ReadyAt == 0 || failedAt < i.ReadyAt.Add(r.Soak)
+	if i.Soaking && g.trialOf(i) != nil || r.State == RolloutReplacing && r.reversible() && r.Target.includes(i) && young {
+		back := r.reversed(RolloutRolledBack)
+		back.Culprit, back.Failure = i.ID, i.Failure
+		s.withdraw(g, i.Variant, ReleaseRolledBack, back)
+	}
+}
+
+// withdraw goes back to an earlier release. Servers that already run the other are replaced like any outdated one.
+func (s *step) withdraw(g *Group, variant VariantID, change RolloutChange, back Rollout) {
+	if g.Rollouts[variant].State != RolloutCanary && back.Serving.Revision == back.Target.Revision && !back.Serving.restarts(back.Target) {
+		back.Serving.Since = s.now // only their downloads differ, so no server can be told to be of the earlier one
+	}
+	s.changeRollout(g, variant, change, back)
+	for i := range byID(g.pool.members) {
+		if i.Variant == variant && i.booting() && !back.Serving.includes(i) {
+			s.dismiss(i, DrainRollout)
+		}
+	}
+}
+
+// wantedForRollout returns the choices of which a rollout needs a server now, if it needs one.
+func (s *State) wantedForRollout(g *Group) []VariantChoice {
+	if canary := g.wantedCanary(); canary != nil {
+		return canary
+	}
+	if old := g.pool.outdated.first(); old != nil && g.pool.booting.len() == 0 && !s.canSpare(g, old) {
+		return g.choices
+	}
+	return nil
+}
+
+// RolloutBlocker says why a rollout of the group cannot start the server that it needs next, if it cannot.
+func (s *State) RolloutBlocker(g *Group, now Time) Blocker {
+	if wanted := s.wantedForRollout(g); wanted != nil {
+		return s.blockerAmong(wanted, g, now, startWish{})
+	}
+	return Blocker{}
+}
+
+func rollbackTrouble(g *Group, variant VariantID) trouble {
+	return trouble{"rollout", ScopeVariant, string(variant), g.ID, string(variant)}
+}
+
+func (s *step) watchRollouts(g *Group) {
+	if len(g.Rollouts) == 0 && len(s.incidents)+len(s.observations.troubles) == 0 {
+		return
+	}
+	for _, choice := range g.Variants {
+		if r := g.Rollouts[choice.ID]; r != nil {
+			s.watchRollback(g, choice.ID, r)
+		}
+	}
+	s.watchRolloutRoom(g)
+}
+
+func (s *step) watchRollback(g *Group, variant VariantID, r *Rollout) {
+	t := rollbackTrouble(g, variant)
+	if r.State != RolloutRolledBack {
+		s.clear(t)
+		return
+	}
+	s.raise(t, symptom{kind: RolloutFailed, severity: Warning, explain: func() (string, string) {
+		return string(r.Failure.Reason), fmt.Sprintf("Revision %d of variant %s was rolled back in group %s, where revision %d keeps serving. Its server %s failed with %s. "+
+			"Read `spawner logs %[5]s`, then apply a mended revision, or run `spawner rollout resume %[3]s` to try again.",
+			r.Target.Revision, variant, g.ID, r.Serving.Revision, r.Culprit, r.Failure.headline())
+	}})
+}
+
+// watchRolloutRoom leaves out a wait that ends by itself, for a game or a drain.
+func (s *step) watchRolloutRoom(g *Group) {
+	t, remedy := groupTrouble("rollout-blocked", g, ""), ""
+	if wanted := s.wantedForRollout(g); wanted != nil {
+		switch _, cause := s.findStartAmong(wanted, g, startWish{}); {
+		case g.pool.draining > 0 || g.pool.booting.len() > 0:
+		case cause == InsufficientResources:
+			remedy = "Add a host or make room on one."
+		case cause == GroupMaximumReached && (g.Type != Minigame || g.pool.ready.len() > 0):
+			remedy = "Raise " + g.maximumKey() + ", and see that a host has room."
+		}
+	}
+	if remedy == "" {
+		s.clear(t)
+		return
+	}
+	s.raise(t, symptom{kind: RolloutBlocked, severity: Warning, patience: s.settings.BlockedAfter, explain: func() (string, string) {
+		blocker := s.RolloutBlocker(g, s.now)
+		return string(blocker.Cause), fmt.Sprintf("The rollout in group %s has no room for a new server: %s. %s", g.ID, blocker.Message, remedy)
+	}})
+}

@@ -1,0 +1,68 @@
+package domain
+
+// desertedAfter is how long a server may answer pings and say nothing else, once nobody is on it.
+// It outlasts a passing outage of the API, in which replacements could not report either.
+const desertedAfter = 5 * Minute
+
+// hear notes a sign of life.
+func (s *step) hear(i *Instance) {
+	w := s.watch(i)
+	w.HeardAt, w.pingFailed = s.now, false
+	s.observations.unsaved[i.ID] = w
+	if i.Silent && i.State.Active() {
+		s.emit(&InstanceSilenceChanged{i.ID, false})
+	}
+}
+
+// watchHealth withdraws a silent server from routing, but fails it only on a
+// second kind of evidence: a broken path from the bridges alone ends no game.
+func (s *step) watchHealth(i *Instance) {
+	w, health := s.watch(i), s.timeouts(i).Health
+	heard := s.sinceListening(w.HeardAt)
+	if !s.due(heard.Add(health)) {
+		return
+	}
+	if !i.Silent {
+		w.pingFailed, w.pingEmpty = false, false // one from before the silence is no evidence
+		s.emit(&InstanceSilenceChanged{i.ID, true})
+	}
+	switch {
+	case !s.due(heard.Add(2 * health)):
+	case s.hosts[i.Host].Health == HostOffline && s.groups[i.Group].Type == Persistent && i.State == InstanceStateRunning:
+		// Nothing could take its place, so it may as well be there when its host returns.
+	case s.hosts[i.Host].Health == HostOffline:
+		s.fail(i, Failure{HostLost, "it has been silent since " + heard.String() + ", and its host is offline"})
+	case w.pingFailed:
+		s.fail(i, Failure{HealthTimeout, "it has been silent since " + heard.String() + ", and does not answer a ping"})
+	case w.pingEmpty && s.due(heard.Add(desertedAfter)):
+		s.fail(i, Failure{HealthTimeout, "its bridge has been silent since " + heard.String() + ", and a ping shows nobody on it"})
+	default:
+		s.keepPinging(i)
+	}
+}
+
+func (s *step) keepPinging(i *Instance) {
+	if s.every(KeepAliveInterval, &s.watch(i).pingedAt) {
+		s.Orders = append(s.Orders, s.order(i, Ping))
+	}
+}
+
+// pinged says that the server has no bridge, so that only pings tell of it.
+func (s *State) pinged(i *Instance) bool { return s.variants[i.Checksum].Ready == ReadyByPing }
+
+func (s *step) observePing(i *Instance, ping PingResult) {
+	w, players := s.watch(i), min(max(ping.Players, 0), PlayersLimit) // a plugin may claim any number
+	w.pingFailed, w.pingEmpty = !ping.Answered, !ping.Answered || players == 0
+	w.seenEmpty = ping.Answered && players == 0
+	s.touch(refTo(KindInstance, i.ID))
+	if !ping.Answered || !i.State.Active() || !s.pinged(i) {
+		return
+	}
+	s.hear(i)
+	if i.State.beforeReady() {
+		s.markReady(i, "")
+	}
+	if i.Headcount != players && !i.SelfCounted {
+		s.emit(&InstanceCounted{i.ID, players})
+	}
+}

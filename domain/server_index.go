@@ -1,0 +1,141 @@
+package domain
+
+import "slices"
+
+func (s *State) addInstance(i *Instance) {
+	insert(s.instances, i.ID, i)
+	if i.State == InstanceStateStopped {
+		s.retireInstance(i)
+		return
+	}
+	s.enrol(i, enter)
+	s.indexInstance(i, enter)
+	for player := range i.Players {
+		s.indexPresence(i, player, enter)
+	}
+}
+
+func (s *State) retireInstance(i *Instance) {
+	s.retiring = append(s.retiring, retirement{i.StoppedAt, refTo(KindInstance, i.ID)})
+}
+
+// enrol keeps the indexes that hold an instance from its creation until it has stopped.
+func (s *State) enrol(i *Instance, sign sign) {
+	s.occupy(i, sign)
+	if !i.orphan() {
+		pool := &existing(s.groups, i.Group).pool
+		setMember(pool.members, sign, i.ID, i)
+		pool.numbers.update(sign, i.Number)
+	}
+}
+
+// indexInstance keeps the indexes that depend on how an instance, its host and its group stand.
+func (s *State) indexInstance(i *Instance, sign sign) {
+	if !i.State.Active() {
+		return
+	}
+	g := s.groups[i.Group]
+	pool, id := &g.pool, string(i.ID)
+	if i.queued() {
+		waiting := &pool.queued
+		if i.Reason == StartByOperator {
+			waiting = &pool.requested
+		}
+		waiting.update(sign, int64(i.CreatedAt)*InstancesLimit+int64(i.Number), id, i)
+		return
+	}
+	pool.active += int(sign)
+	pool.headcount += int(sign) * i.Headcount
+	pool.players += int(sign) * i.PlayerCount()
+	if len(g.Rollouts) > 0 && !i.Soaking {
+		g.indexRelease(i, sign)
+	}
+	if i.State == InstanceStateDraining {
+		pool.draining += int(sign)
+		if i.DrainReason == DrainIdle {
+			pool.lingering.update(sign, 0, id, i)
+		}
+		return
+	}
+	if i.Soaking {
+		if pool.canary = nil; sign == enter {
+			pool.canary = i
+		}
+		return
+	}
+	if g.Scaling.Mode != "" && !i.Silent {
+		g.indexPlaces(i, sign)
+	}
+	if i.reserved() {
+		if i.Held && i.Silent {
+			pool.silent += int(sign)
+		}
+		return
+	}
+	pool.warm[i.Variant] += int(sign)
+	if i.booting() {
+		pool.booting.update(sign, int64(i.CreatedAt), id, i)
+		return
+	}
+	if i.RenewalDeadline != 0 {
+		pool.renewals.update(sign, int64(i.RenewalDeadline), id, i)
+	}
+	if s.hosts[i.Host].Admin == HostDraining {
+		pool.displaced.update(sign, int64(i.ReadyAt), id, i)
+	}
+	if i.Silent {
+		pool.silent += int(sign)
+	}
+	if s.hosts[i.Host].Health == HostOffline {
+		pool.marooned.update(sign, int64(i.ReadyAt), id, i)
+	}
+	if !s.usable(i) {
+		if i.routable() && g.Type == Hub && g.Enabled {
+			s.lesserHubs.update(sign, int64(i.load()), id, i)
+		}
+		return
+	}
+	pool.ready.update(sign, int64(i.ReadyAt), id, i)
+	if i.load() == 0 {
+		pool.idle.update(sign, int64(i.ReadyAt), id, i)
+	}
+	if i.Reason == StartByOperator {
+		pool.ordered.update(sign, int64(i.ReadyAt), id, i)
+	}
+	if s.usableHub(i) {
+		s.hubs.update(sign, int64(i.load()), id, i)
+	}
+}
+
+func (s *State) indexPresence(i *Instance, player PlayerID, sign sign) {
+	setListed(s.whereabouts, sign, player, i)
+	s.groups[i.Group].countAudience(player, sign)
+}
+
+func (s *State) editInstance(id InstanceID, edit func(*Instance)) {
+	i := existing(s.instances, id)
+	before, occupied := s.server(i), i.PlayerCount() > 0
+	s.indexInstance(i, takeOut)
+	edit(i)
+	if i.UpdatedAt = s.time; occupied && i.PlayerCount() == 0 {
+		i.EmptiedAt = s.time
+	}
+	s.indexInstance(i, enter)
+	s.reviseRegistry(before, s.server(i))
+	note(s, &s.changes.Instances, i)
+}
+
+// reindexAround edits a host or a group, on which the indexes of its instances depend.
+func (s *State) reindexAround(instances map[InstanceID]*Instance, edit func()) {
+	affected := slices.Collect(byID(instances))
+	before := make([]Server, len(affected))
+	for n, i := range affected {
+		before[n] = s.server(i)
+		s.indexInstance(i, takeOut)
+	}
+	edit()
+	for n, i := range affected {
+		s.indexInstance(i, enter)
+		s.reviseRegistry(before[n], s.server(i))
+	}
+}
