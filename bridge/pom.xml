@@ -9,14 +9,20 @@
 
   <modules>
     <module>core</module>
+    <module>example</module>
   </modules>
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
+    <!-- Passes -Werror to javac. -->
+    <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <!-- The first to read records. Paper and Velocity bring their own. -->
     <gson.version>2.10</gson.version>
     <junit.version>6.0.3</junit.version>
+    <!-- The newest that the bots of the end-to-end tests speak. -->
+    <minestom.version>2026.07.01-26.1.2</minestom.version>
+    <!-- The oldest that the plugins are built for. They call nothing that later versions dropped. -->
     <paper.version>1.21.4-R0.1-SNAPSHOT</paper.version>
     <velocity.version>3.4.0-SNAPSHOT</velocity.version>
   </properties>
@@ -32,6 +38,13 @@
         <groupId>io.papermc.paper</groupId>
         <artifactId>paper-api</artifactId>
         <version>${paper.version}</version>
+        <scope>provided</scope>
+      </dependency>
+      <!-- Paper's classes name these, and javac warns if it cannot find them. -->
+      <dependency>
+        <groupId>org.jetbrains</groupId>
+        <artifactId>annotations</artifactId>
+        <version>26.1.0</version>
         <scope>provided</scope>
       </dependency>
     </dependencies>
@@ -74,7 +87,6 @@
             <compilerArgs>
               <arg>-Xlint:all</arg>
               <arg>-Xdoclint:all,-missing</arg>
-              <arg>-Werror</arg>
             </compilerArgs>
           </configuration>
         </plugin>
@@ -89,6 +101,10 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.4.2</version>
+          <configuration>
+            <!-- Or a second build would shade its own shaded jar, and keep the old classes. -->
+            <forceCreation>true</forceCreation>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-shade-plugin</artifactId>
@@ -97,9 +113,10 @@
             <createDependencyReducedPom>false</createDependencyReducedPom>
             <filters>
               <filter>
-                <artifact>spawner:spawner-core</artifact>
+                <artifact>*:*</artifact>
                 <excludes>
-                  <exclude>META-INF/**</exclude>
+                  <exclude>META-INF/maven/**</exclude>
+                  <exclude>**/module-info.class</exclude>
                 </excludes>
               </filter>
             </filters>
@@ -117,13 +134,23 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>minestom</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <modules>
+        <module>minestom</module>
+        <module>example-minestom</module>
+      </modules>
+    </profile>
     <!-- The plugins need PaperMC's repository. Everything else builds from Maven Central alone. -->
     <profile>
       <id>plugins</id>
       <modules>
         <module>paper</module>
         <module>velocity</module>
-        <module>example</module>
+        <module>example-paper</module>
       </modules>
       <repositories>
         <!-- Named first, so that PaperMC is asked only for what Central lacks. -->

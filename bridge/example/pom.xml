@@ -7,17 +7,13 @@
     <artifactId>spawner-bridge</artifactId>
     <version>0.1.0</version>
   </parent>
-  <artifactId>last-standing</artifactId>
+  <artifactId>last-standing-rules</artifactId>
 
   <dependencies>
     <dependency>
       <groupId>spawner</groupId>
       <artifactId>spawner-core</artifactId>
       <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.papermc.paper</groupId>
-      <artifactId>paper-api</artifactId>
     </dependency>
   </dependencies>
 </project>

@@ -2,26 +2,19 @@ package spawner.example;
 
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
-import net.kyori.adventure.text.Component;
-import org.bukkit.GameMode;
-import org.bukkit.entity.Player;
-import org.bukkit.event.EventHandler;
-import org.bukkit.event.Listener;
-import org.bukkit.event.entity.EntityDamageEvent;
-import org.bukkit.event.entity.PlayerDeathEvent;
-import org.bukkit.event.player.PlayerJoinEvent;
-import org.bukkit.plugin.java.JavaPlugin;
 import spawner.bridge.Assignment;
 import spawner.bridge.Spawner;
 import spawner.bridge.Teams;
 
-/** A whole minigame: the last team alive wins. It suits any group of two or more teams. */
-public final class LastStanding extends JavaPlugin implements Listener {
-  private static final long TICKS_PER_SECOND = 20;
-  private static final int TIME_LIMIT_SECONDS = 180;
-
+/**
+ * The rules of a whole minigame: the last team alive wins. It suits any group of two or more teams.
+ * A hub is never given a match, so there it is a lobby in which nobody can be hurt.
+ */
+public final class LastStanding {
   private enum Phase {
     LOBBY,
     COUNTDOWN,
@@ -30,32 +23,63 @@ public final class LastStanding extends JavaPlugin implements Listener {
     OVER
   }
 
-  private Spawner spawner;
+  private final Spawner spawner;
+  private final Arena arena;
+  private final Timing timing;
+  private final Set<UUID> alive = new HashSet<>();
   private Phase phase = Phase.LOBBY;
   private Teams teams = Teams.none();
 
-  @Override
-  public void onEnable() {
-    spawner = getServer().getServicesManager().load(Spawner.class);
+  public LastStanding(Spawner spawner, Arena arena, Timing timing) {
+    this.spawner = spawner;
+    this.arena = arena;
+    this.timing = timing;
     spawner.onAssignment(this::onAssignment);
-    getServer().getPluginManager().registerEvents(this, this);
+  }
+
+  /** Whoever comes after the start only watches. */
+  public void joined(UUID player) {
+    if (phase == Phase.PLAYING && !alive.contains(player)) {
+      arena.spectate(player);
+    }
+  }
+
+  /** Whether a player is in a running game. Nothing may hurt the others. */
+  public boolean isFighting(UUID player) {
+    return phase == Phase.PLAYING && alive.contains(player);
+  }
+
+  public boolean mayHit(UUID attacker, UUID victim) {
+    return isFighting(attacker) && isFighting(victim) && !teams.teamOf(attacker).equals(teams.teamOf(victim));
+  }
+
+  /** Takes out a player who died. It waits for no answer, so a game also ends while the controller is away. */
+  public void defeat(UUID player) {
+    if (isFighting(player)) {
+      alive.remove(player);
+      arena.spectate(player);
+      spawner.eliminate(player);
+      finishIfDecided();
+    }
+  }
+
+  public void forfeit(UUID player) {
+    arena.tell(player, isFighting(player) ? "You gave up." : "You are not in a fight.");
+    defeat(player);
   }
 
   private void onAssignment(Assignment match) {
     if (match.state().over()) {
       phase = Phase.OVER;
     } else if (phase == Phase.PLAYING) {
-      // A death and a quit both take a member out of the assignment, so only this needs to count.
-      List<Integer> alive = teamsAlive(match);
-      if (alive.size() < 2) {
-        finish(alive);
-      }
+      alive.retainAll(connected(match));
+      finishIfDecided();
     } else if (match.state().inLobby()) {
       place(match);
       if (phase == Phase.LOBBY && match.lockEligible()) {
         phase = Phase.COUNTDOWN; // Backfill may add parties meanwhile.
-        announce("The game starts in 10 seconds.");
-        after(10, this::lock);
+        announce("The game starts in " + timing.countdown().toSeconds() + " seconds.");
+        arena.after(timing.countdown(), this::lock);
       }
     }
   }
@@ -82,68 +106,51 @@ public final class LastStanding extends JavaPlugin implements Listener {
       return;
     }
     place(locked);
-    if (teamsAlive(locked).size() < 2) {
+    teams.members().forEach(alive::addAll);
+    if (teamsAlive().size() < 2) {
       spawner.gameCancelled("too few players at the start");
       return;
     }
     phase = Phase.PLAYING;
     spawner.gameStarted();
-    after(TIME_LIMIT_SECONDS, () -> finish(List.of()));
-    for (Player player : getServer().getOnlinePlayers()) {
+    arena.after(timing.limit(), () -> finish(List.of()));
+    for (UUID player : arena.players()) {
       teams
-          .teamOf(player.getUniqueId())
-          .ifPresentOrElse(
-              team -> player.sendMessage(Component.text("Fight! You are in team " + (team + 1) + ".")),
-              () -> player.setGameMode(GameMode.SPECTATOR));
+          .teamOf(player)
+          .ifPresentOrElse(team -> arena.tell(player, "Fight! You are in team " + (team + 1) + "."), () -> arena.spectate(player));
     }
   }
 
-  private void finish(List<Integer> alive) {
+  private void finishIfDecided() {
+    List<Integer> left = teamsAlive();
+    if (left.size() < 2) {
+      finish(left);
+    }
+  }
+
+  private void finish(List<Integer> winningTeams) {
     if (phase != Phase.PLAYING) {
       return;
     }
     phase = Phase.OVER;
     var winners = new JsonArray();
-    alive.forEach(team -> teams.members().get(team).forEach(player -> winners.add(player.toString())));
+    winningTeams.forEach(team -> teams.members().get(team).forEach(player -> winners.add(player.toString())));
     var results = new JsonObject();
     results.add("winners", winners);
     spawner.gameFinished(results);
-    announce(alive.isEmpty() ? "Nobody wins." : "Team " + (alive.get(0) + 1) + " wins!");
-    after(5, () -> spawner.sendToHub(everybody()));
+    announce(winningTeams.isEmpty() ? "Nobody wins." : "Team " + (winningTeams.get(0) + 1) + " wins!");
+    arena.after(timing.ending(), () -> spawner.sendToHub(arena.players()));
   }
 
-  @EventHandler
-  public void onJoin(PlayerJoinEvent event) {
-    event.getPlayer().setGameMode(phase == Phase.PLAYING ? GameMode.SPECTATOR : GameMode.ADVENTURE);
+  private List<Integer> teamsAlive() {
+    return alive.stream().map(player -> teams.teamOf(player).orElseThrow()).distinct().toList();
   }
 
-  @EventHandler
-  public void onDamage(EntityDamageEvent event) {
-    if (phase != Phase.PLAYING) {
-      event.setCancelled(true);
-    }
-  }
-
-  @EventHandler
-  public void onDeath(PlayerDeathEvent event) {
-    event.setCancelled(true);
-    event.getPlayer().setGameMode(GameMode.SPECTATOR);
-    spawner.eliminate(event.getPlayer().getUniqueId());
-  }
-
-  private List<Integer> teamsAlive(Assignment match) {
-    return match.connected().stream().flatMap(member -> teams.teamOf(member.playerId()).stream().boxed()).distinct().toList();
-  }
-
-  private List<UUID> everybody() {
-    return getServer().getOnlinePlayers().stream().map(Player::getUniqueId).toList();
+  private static List<UUID> connected(Assignment match) {
+    return match.connected().stream().map(Assignment.Member::playerId).toList();
   }
 
   private void announce(String message) {
-    getServer().broadcast(Component.text(message));
-  }
-
-  private void after(int seconds, Runnable task) {
-    getServer().getScheduler().runTaskLater(this, task, seconds * TICKS_PER_SECOND);
+    arena.players().forEach(player -> arena.tell(player, message));
   }
 }
