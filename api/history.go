@@ -94,7 +94,7 @@ func (c *call) eventFilter() (filter wire.EventFilter, err error) {
 	if err != nil {
 		return filter, err
 	}
-	return c.network.Historian.Pin(c.context(), filter)
+	return c.network.History.Pin(c.context(), filter)
 }
 
 func listEvents(c *call, _ none) (wire.Events, error) {
@@ -104,7 +104,7 @@ func listEvents(c *call, _ none) (wire.Events, error) {
 	if err := cmp.Or(badLimit, badFlag, err); err != nil {
 		return wire.Events{}, err
 	}
-	return c.network.Historian.Events(c.context(), filter, int(limit), latest)
+	return c.network.History.Events(c.context(), filter, int(limit), latest)
 }
 
 func followEvents(c *call, _ none) (events stream[wire.Event], _ error) {
@@ -120,7 +120,7 @@ func followEvents(c *call, _ none) (events stream[wire.Event], _ error) {
 	events = openStream[wire.Event](c)
 	for err = events.send(keepAliveComment); err == nil && ctx.Err() == nil; err = events.send(keepAliveComment) {
 		advanced := c.network.Follower.Advanced()
-		page, err := inTurn(c, func() (wire.Events, error) { return c.network.Historian.Events(ctx, filter, eventsPerPage, false) })
+		page, err := inTurn(c, func() (wire.Events, error) { return c.network.History.Events(ctx, filter, eventsPerPage, false) })
 		for n := 0; n < len(page.Items) && err == nil; n++ {
 			err = events.sendOne(page.Items[n])
 		}
@@ -147,7 +147,7 @@ func (c *call) explain(subject string) (wire.Explanation, error) {
 	if err != nil {
 		return wire.Explanation{}, err
 	}
-	return c.network.Historian.Why(c.context(), subject, int(limit))
+	return c.network.History.Why(c.context(), subject, int(limit))
 }
 
 func (c *call) replay(when string) (wire.Moment, error) {
@@ -159,11 +159,11 @@ func (c *call) replay(when string) (wire.Moment, error) {
 		return wire.Moment{}, err
 	}
 	if position, err := parseNumber("at", when, 0, math.MaxInt64); err == nil {
-		return c.network.Historian.ReplayTo(c.context(), domain.Position(position))
+		return c.network.History.ReplayTo(c.context(), domain.Position(position))
 	}
 	at, err := parseTime("at, unless it is a position,", when)
 	if err != nil {
 		return wire.Moment{}, err
 	}
-	return c.network.Historian.ReplayAt(c.context(), at)
+	return c.network.History.ReplayAt(c.context(), at)
 }

@@ -77,7 +77,7 @@ type Network struct {
 	Samples  monitoring.Store
 	// LogArchive is nil if the controller has none.
 	LogArchive *logarchive.Shelf
-	Historian  audit.Historian
+	History    audit.History
 	Custodian  *audit.Custodian
 	// Served ends when this replica stops serving the network.
 	Served context.Context

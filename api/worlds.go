@@ -88,7 +88,7 @@ func (c *call) worldJob() domain.WorldJobID { return domain.WorldJobID(c.param("
 
 // headMark is what a world remembers when an operator vouches for it.
 func (c *call) headMark() (domain.LogMark, error) {
-	head, err := c.network.Historian.Log.Head(c.context())
+	head, err := c.network.History.Log.Head(c.context())
 	return head.LogMark(), err
 }
 
@@ -123,7 +123,7 @@ func listWorlds(c *call, _ none) (wire.Worlds, error) {
 		}
 	}
 	for _, world := range slices.Concat(found...) {
-		held, err := c.network.Historian.Log.Holds(c.context(), world.Mark)
+		held, err := c.network.History.Log.Holds(c.context(), world.Mark)
 		if err != nil {
 			return wire.Worlds{}, err
 		}

@@ -48,7 +48,7 @@ func TestAPrunedLogVerifiesReplaysAndKnowsItsOldMarks(t *testing.T) {
 	r.play(60)
 	head := r.Commit()
 	require.NoError(t, r.Log.Index(ctx))
-	before, err := r.historian().ReplayTo(ctx, head.Position)
+	before, err := r.history().ReplayTo(ctx, head.Position)
 	require.NoError(t, err)
 
 	pruning, err := r.Prune(ctx, cutAt)
@@ -62,11 +62,11 @@ func TestAPrunedLogVerifiesReplaysAndKnowsItsOldMarks(t *testing.T) {
 	report := r.verify(held)
 	assert.Empty(t, report.Faults)
 	assert.Equal(t, base.LogMark(), report.Base)
-	historian := r.historian()
-	after, err := historian.ReplayTo(ctx, head.Position)
+	history := r.history()
+	after, err := history.ReplayTo(ctx, head.Position)
 	require.NoError(t, err)
 	assert.Equal(t, before, after)
-	_, err = historian.ReplayTo(ctx, base.Position-1)
+	_, err = history.ReplayTo(ctx, base.Position-1)
 	assert.ErrorContains(t, err, "has been archived and pruned")
 	assert.Contains(t, r.why("lobby-1").Now[0], "is RUNNING", "all its events are gone")
 	assert.ErrorIs(t, r.Log.Read(ctx, held.Position, head.Position, func(*eventstore.Record) error { return nil }), eventstore.ErrPruned)
@@ -148,7 +148,7 @@ func TestEventsThatVerifyNoLongerReadsAreNotShown(t *testing.T) {
 	_, err := r.moveBase(t.Context(), base) // as a pruning that was cut short leaves it
 	require.NoError(t, err)
 	r.play(1)
-	events, err := r.historian().Events(t.Context(), wire.EventFilter{}, 1, false)
+	events, err := r.history().Events(t.Context(), wire.EventFilter{}, 1, false)
 	require.NoError(t, err)
 	assert.Equal(t, base.Position+1, events.Position)
 }

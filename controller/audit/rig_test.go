@@ -57,7 +57,7 @@ func (r rig) play(duels int) (last *domain.Session) {
 	return last
 }
 
-func (r rig) historian() Historian { return Historian{Log: r.Log, Follower: r.Follower()} }
+func (r rig) history() History { return History{Log: r.Log, Follower: r.Follower()} }
 
 func (r rig) sql(statement string, arguments ...any) {
 	r.t.Helper()

@@ -23,7 +23,7 @@ var kindByNickname = map[string]domain.Kind{"server": domain.KindInstance, "matc
 var serverName = regexp.MustCompile(`^[a-z0-9-]{2,63}-[0-9]{1,9}$`)
 
 // identify finds what an ID or name stands for, which may begin with its kind and a colon.
-func (h Historian) identify(ctx context.Context, text string) (domain.Ref, error) {
+func (h History) identify(ctx context.Context, text string) (domain.Ref, error) {
 	kinds, id := Subjects, text
 	if word, rest, qualified := strings.Cut(text, ":"); qualified {
 		kind, nicknamed := kindByNickname[word]
@@ -63,7 +63,7 @@ func (h Historian) identify(ctx context.Context, text string) (domain.Ref, error
 }
 
 // holds finds what has been quiet since before a pruned log's base.
-func (h Historian) holds(ref domain.Ref) bool {
+func (h History) holds(ref domain.Ref) bool {
 	held, _ := projections.Read(h.Follower, func(state *domain.State) (bool, error) {
 		return (&outlook{state: state}).describe(ref), nil
 	})

@@ -46,13 +46,13 @@ var chapters = map[domain.Kind][]chapter{
 }
 
 // Why explains something by its ID or name, with up to so many of its own latest events.
-func (h Historian) Why(ctx context.Context, subject string, limit int) (explanation wire.Explanation, err error) {
+func (h History) Why(ctx context.Context, subject string, limit int) (explanation wire.Explanation, err error) {
 	ref, err := h.identify(ctx, subject)
 	if err != nil {
 		return explanation, err
 	}
 	explanation = wire.Explanation{Kind: ref.Kind, ID: ref.ID}
-	s := &story{Historian: h, subject: ref}
+	s := &story{History: h, subject: ref}
 	_, _ = projections.Read(h.Follower, func(state *domain.State) (bool, error) {
 		present := outlook{state: state, now: domain.TimeOf(time.Now()), sentences: []string{}, obstacles: []wire.Obstacle{}}
 		if !present.describe(ref) {
@@ -75,7 +75,7 @@ func (h Historian) Why(ctx context.Context, subject string, limit int) (explanat
 
 // story is the events that tell of one subject.
 type story struct {
-	Historian
+	History
 	subject domain.Ref
 	upTo    domain.Position
 

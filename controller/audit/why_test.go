@@ -14,7 +14,7 @@ import (
 
 func (r rig) why(subject string) wire.Explanation {
 	r.t.Helper()
-	explanation, err := r.historian().Why(r.t.Context(), subject, 30)
+	explanation, err := r.history().Why(r.t.Context(), subject, 30)
 	require.NoError(r.t, err)
 	return explanation
 }
@@ -126,13 +126,13 @@ func TestACrowdSharesASentence(t *testing.T) {
 func TestASubjectThatIsUnknownOrAmbiguousIsRefusedByName(t *testing.T) {
 	r := newRig(t)
 	r.AddHost("duel", 1)
-	historian := r.historian()
+	history := r.history()
 	for subject, complaint := range map[string]string{
 		"Notch": "knows nothing called", "": "knows nothing called", "a\x00b": "knows nothing called", "duel-9": "knows nothing called",
 		"AAAAAAAAAAAAAAAA": "knows nothing called", "planet:mars": "no kind of thing", "player:Notch": "not a player UUID",
 		"duel": "ask about group:duel or host:duel",
 	} {
-		_, err := historian.Why(t.Context(), subject, 30)
+		_, err := history.Why(t.Context(), subject, 30)
 		assert.ErrorContains(t, err, complaint, "%q", subject)
 	}
 	assert.Equal(t, domain.KindHost, r.why("host:duel").Kind)

@@ -130,7 +130,7 @@ func (t *tenant) load(ctx context.Context, network *api.Network) (ownership cont
 		return ownership, err
 	}
 	network.Gateway, network.Follower = gateway, follower
-	network.Historian, network.Custodian = audit.Historian{Log: log, Follower: follower}, audit.NewCustodian(t.pool, t.id, t.archives(), t.logger)
+	network.History, network.Custodian = audit.History{Log: log, Follower: follower}, audit.NewCustodian(t.pool, t.id, t.archives(), t.logger)
 
 	ownership = controller.Config{
 		Network: t.id, Name: string(t.member.ID()), Settings: t.config.Settings, Key: t.installation.Key,

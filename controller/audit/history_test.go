@@ -33,7 +33,7 @@ func TestASearchFindsWhatAScanFinds(t *testing.T) {
 	other := newNetwork(t, r.Pool, "other")
 	other.play(60)
 	other.Commit()
-	historian := r.historian()
+	history := r.history()
 	var all []*eventstore.Record
 	require.NoError(t, r.Log.Read(t.Context(), 0, r.Position(), func(record *eventstore.Record) error {
 		all = append(all, record)
@@ -67,14 +67,14 @@ func TestASearchFindsWhatAScanFinds(t *testing.T) {
 				expected = append(expected, record.Position)
 			}
 		}
-		latest, err := historian.Events(t.Context(), filter, 3, true)
+		latest, err := history.Events(t.Context(), filter, 3, true)
 		require.NoError(t, err)
 		require.Len(t, latest.Items, min(3, len(expected)), "%+v", filter)
 		for n, event := range latest.Items {
 			require.Equal(t, expected[len(expected)-len(latest.Items)+n], event.Position, "%+v", filter)
 		}
 		for more := true; more; {
-			page, err := historian.Events(t.Context(), filter, 700, false)
+			page, err := history.Events(t.Context(), filter, 700, false)
 			require.NoError(t, err)
 			for _, event := range page.Items {
 				found = append(found, event.Position)
@@ -95,34 +95,34 @@ func TestAReplayShowsTheNetworkAsItStood(t *testing.T) {
 	r.Wait(domain.Minute)
 	r.Enqueue("duel", stage.Player(4)) // a step of many events
 	r.Finish(match)
-	historian := r.historian()
+	history := r.history()
 
-	byTime, err := historian.ReplayAt(t.Context(), then)
+	byTime, err := history.ReplayAt(t.Context(), then)
 	require.NoError(t, err)
 	assert.Equal(t, expected, byTime)
 	assert.Equal(t, domain.SessionStateRunning, byTime.Sessions[0].State)
 	assert.Equal(t, "needs 1 more player", byTime.Queues[0].WaitingFor.Message)
 
-	withinAStep, err := historian.ReplayTo(t.Context(), mark.Position+2)
+	withinAStep, err := history.ReplayTo(t.Context(), mark.Position+2)
 	require.NoError(t, err)
 	assert.Equal(t, mark.Position, withinAStep.Position)
 	assert.Equal(t, expected.Instances, withinAStep.Instances)
 
-	beforeAll, err := historian.ReplayAt(t.Context(), 1)
+	beforeAll, err := history.ReplayAt(t.Context(), 1)
 	require.NoError(t, err)
 	assert.Empty(t, beforeAll.Groups)
-	_, err = historian.ReplayTo(t.Context(), r.Position()+1)
+	_, err = history.ReplayTo(t.Context(), r.Position()+1)
 	assert.ErrorContains(t, err, "the log has no position")
 }
 
 func TestRepeatingATypeCostsASearchNothing(t *testing.T) {
 	r := newRig(t)
 	r.play(1)
-	historian, types := r.historian(), []domain.EventType{"ticket", "host"}
-	once, err := historian.Events(t.Context(), wire.EventFilter{Types: types}, 10, false)
+	history, types := r.history(), []domain.EventType{"ticket", "host"}
+	once, err := history.Events(t.Context(), wire.EventFilter{Types: types}, 10, false)
 	require.NoError(t, err)
 	require.NotEmpty(t, once.Items)
-	often, err := historian.Events(t.Context(), wire.EventFilter{Types: slices.Repeat(types, 5000)}, 10, false)
+	often, err := history.Events(t.Context(), wire.EventFilter{Types: slices.Repeat(types, 5000)}, 10, false)
 	require.NoError(t, err)
 	assert.Equal(t, once, often)
 }

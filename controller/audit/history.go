@@ -1,4 +1,4 @@
-// Package audit makes the event log answer questions. A [Historian] tells what
+// Package audit makes the event log answer questions. A [History] tells what
 // happened and why, and a [Custodian] proves that the log is whole, mends what
 // derives from it, and prunes it.
 package audit
@@ -16,8 +16,8 @@ import (
 	"spawner/projections"
 )
 
-// Historian reads one network's log, as far as its follower has seen. It changes nothing.
-type Historian struct {
+// History reads one network's log, as far as its follower has seen. It changes nothing.
+type History struct {
 	Log      *eventstore.Log
 	Follower *projections.Follower
 }
@@ -27,7 +27,7 @@ func refuse(kind domain.RefusalKind, format string, args ...any) error {
 }
 
 // Events returns the first events that the filter selects, or else the latest.
-func (h Historian) Events(ctx context.Context, filter wire.EventFilter, limit int, latest bool) (events wire.Events, err error) {
+func (h History) Events(ctx context.Context, filter wire.EventFilter, limit int, latest bool) (events wire.Events, err error) {
 	query, err := h.query(ctx, filter)
 	if err != nil {
 		return events, err
@@ -57,7 +57,7 @@ func (h Historian) Events(ctx context.Context, filter wire.EventFilter, limit in
 }
 
 // Pin checks a filter, and replaces a server's name, which a later server would take over, by its ID.
-func (h Historian) Pin(ctx context.Context, filter wire.EventFilter) (_ wire.EventFilter, err error) {
+func (h History) Pin(ctx context.Context, filter wire.EventFilter) (_ wire.EventFilter, err error) {
 	filter.Types = slices.Compact(slices.Sorted(slices.Values(filter.Types))) // each lengthens the query
 	for _, wanted := range filter.Types {
 		if !slices.ContainsFunc(domain.EventTypes(), func(t domain.EventType) bool { return wanted == t || wanted == eventstore.Family(t) }) {
@@ -73,7 +73,7 @@ func (h Historian) Pin(ctx context.Context, filter wire.EventFilter) (_ wire.Eve
 	return filter, nil
 }
 
-func (h Historian) query(ctx context.Context, filter wire.EventFilter) (query eventstore.Query, err error) {
+func (h History) query(ctx context.Context, filter wire.EventFilter) (query eventstore.Query, err error) {
 	if filter, err = h.Pin(ctx, filter); err != nil {
 		return query, err
 	}
@@ -100,7 +100,7 @@ func (h Historian) query(ctx context.Context, filter wire.EventFilter) (query ev
 }
 
 // normalise returns a reference as the log spells it.
-func (h Historian) normalise(ctx context.Context, ref domain.Ref) (_ domain.Ref, err error) {
+func (h History) normalise(ctx context.Context, ref domain.Ref) (_ domain.Ref, err error) {
 	switch ref.Kind {
 	case domain.KindPlayer:
 		var player domain.PlayerID
@@ -123,7 +123,7 @@ func (h Historian) normalise(ctx context.Context, ref domain.Ref) (_ domain.Ref,
 }
 
 // ReplayAt returns the network as it stood at a time.
-func (h Historian) ReplayAt(ctx context.Context, at domain.Time) (wire.Moment, error) {
+func (h History) ReplayAt(ctx context.Context, at domain.Time) (wire.Moment, error) {
 	beyond, err := h.Log.Begins(ctx, at+1, h.Follower.Position())
 	if err != nil {
 		return wire.Moment{}, err
@@ -132,14 +132,14 @@ func (h Historian) ReplayAt(ctx context.Context, at domain.Time) (wire.Moment, e
 }
 
 // ReplayTo returns the network as it stood after the last whole step up to a position.
-func (h Historian) ReplayTo(ctx context.Context, position domain.Position) (wire.Moment, error) {
+func (h History) ReplayTo(ctx context.Context, position domain.Position) (wire.Moment, error) {
 	if head := h.Follower.Position(); position > head {
 		return wire.Moment{}, refuse(domain.NotFound, "the log has no position %d yet: it ends at %d", position, head)
 	}
 	return h.replay(ctx, position, 0)
 }
 
-func (h Historian) replay(ctx context.Context, position domain.Position, at domain.Time) (moment wire.Moment, err error) {
+func (h History) replay(ctx context.Context, position domain.Position, at domain.Time) (moment wire.Moment, err error) {
 	var state *domain.State
 	mark, err := h.Log.StepBy(ctx, position)
 	if err == nil {
@@ -195,7 +195,7 @@ type server struct {
 }
 
 // serversIn looks up the instances that the events mention: in the state, or else in the read model.
-func (h Historian) serversIn(ctx context.Context, happenings []happening) (map[domain.InstanceID]server, error) {
+func (h History) serversIn(ctx context.Context, happenings []happening) (map[domain.InstanceID]server, error) {
 	var ids []string
 	for _, e := range happenings {
 		switch ids = append(ids, e.ids(domain.KindInstance)...); fact := e.fact.(type) {
