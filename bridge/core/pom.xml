@@ -8,4 +8,14 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>spawner-core</artifactId>
+
+  <dependencies>
+    <!-- Only the proxy's side uses it, and Velocity brings its own: keep to what versions 4.17 and 5 share. -->
+    <dependency>
+      <groupId>net.kyori</groupId>
+      <artifactId>adventure-text-minimessage</artifactId>
+      <version>4.17.0</version>
+      <scope>provided</scope>
+    </dependency>
+  </dependencies>
 </project>

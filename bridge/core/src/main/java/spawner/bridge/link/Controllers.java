@@ -14,6 +14,7 @@ import java.net.http.HttpResponse.BodyHandlers;
 import java.net.http.HttpTimeoutException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -71,6 +72,10 @@ public final class Controllers {
           builder.header("X-Request-Retry", "true"); // or a frozen controller could yet apply an earlier attempt
         }
         Reply reply = exchange(builder.build(), wait, attempt);
+        if (request.deadline().isPresent() && reply.refusedWith("DEADLINE_PASSED")) {
+          request = request.until(Optional.empty()); // If the answer is still wanted, the two clocks differ.
+          continue;
+        }
         if (reply.worthRetrying() || reply.status() == 500 && ++internalErrors < ATTEMPTS_ON_INTERNAL_ERROR) {
           throw new IOException(reply.refusal().getMessage());
         }
@@ -148,6 +153,7 @@ public final class Controllers {
             .method(request.method(), BodyPublishers.ofString(request.body()))
             .header("Content-Type", "application/json")
             .header("X-Request-Id", request.id().toString());
+    request.deadline().ifPresent(time -> builder.header("X-Request-Deadline", Long.toString(time.toEpochMilli())));
     settings.credentials().forEach(builder::header);
     return builder;
   }

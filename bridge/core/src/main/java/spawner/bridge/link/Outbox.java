@@ -3,6 +3,8 @@ package spawner.bridge.link;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -18,7 +20,6 @@ public final class Outbox {
 
   private final BlockingQueue<Letter> backlog = new LinkedBlockingQueue<>();
   private final Controllers controllers;
-  private final Pace pace;
   private final Logger log;
   private final Worker worker;
   private CompletableFuture<Reply> last = CompletableFuture.completedFuture(null);
@@ -27,7 +28,6 @@ public final class Outbox {
 
   public Outbox(Controllers controllers, Pace pace, Logger log) {
     this.controllers = controllers;
-    this.pace = pace;
     this.log = log;
     worker = Worker.repeat("outbox", pace, log, this::sendNext);
   }
@@ -51,9 +51,9 @@ public final class Outbox {
   }
 
   /** Like {@link #offer}, but gives up in time, so that nobody is queued long after asking. */
-  public CompletableFuture<Reply> ask(Request request) {
-    return offer(request)
-        .orTimeout(pace.patience().toNanos(), NANOSECONDS)
+  public CompletableFuture<Reply> ask(Request request, Duration patience) {
+    return offer(request.until(Optional.of(Instant.now().plus(patience))))
+        .orTimeout(patience.toNanos(), NANOSECONDS)
         .exceptionally(
             failure -> {
               throw failure instanceof TimeoutException

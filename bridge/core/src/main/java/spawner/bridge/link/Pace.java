@@ -9,14 +9,20 @@ import java.util.concurrent.ThreadLocalRandom;
  * @param reply for an answer, before it tries the next controller
  * @param quiet for news; a controller's stream says something at least this often
  * @param longestPause between two attempts
- * @param patience before it gives up a request that a player waits for
+ * @param patience before it gives up a plugin's call on the queue
+ * @param command before it tells a player that a command has failed
  * @param heartbeat between two heartbeats
  */
-public record Pace(Duration reply, Duration quiet, Duration longestPause, Duration patience, Duration heartbeat) {
+public record Pace(Duration reply, Duration quiet, Duration longestPause, Duration patience, Duration command, Duration heartbeat) {
   /** The pace that suits the controller's default timeouts. */
   public static final Pace USUAL =
       new Pace(
-          Duration.ofSeconds(7), Duration.ofSeconds(10), Duration.ofSeconds(2), Duration.ofSeconds(30), Duration.ofSeconds(5));
+          Duration.ofSeconds(7),
+          Duration.ofSeconds(10),
+          Duration.ofSeconds(2),
+          Duration.ofSeconds(30),
+          Duration.ofMillis(1700),
+          Duration.ofSeconds(5));
 
   /** How long a controller may hold a read. It stays below the minute at which reverse proxies tend to give up. */
   public Duration hold() {

@@ -10,25 +10,23 @@ record ClosedTicket(String groupId, List<UUID> players, String reason) {
     players = List.copyOf(players);
   }
 
-  /** What to tell the party, which is nothing if it got its game. */
-  Optional<String> message() {
-    if ("PLAYED".equals(reason)) {
-      return Optional.empty();
-    }
-    String text =
+  /** Empty if the party got its game, or has heard why not from the server that refused it. */
+  Optional<Message.Filled> message() {
+    Message message =
         switch (String.valueOf(reason)) {
-          case "WITHDRAWN" -> "You have left the queue for %s.";
-          case "DISCONNECTED", "PARTY_INCOMPLETE" -> "You are out of the queue for %s, because one of your party left.";
-          case "EXPIRED" -> "No match of %s was found in time. Please queue again.";
-          case "GROUP_DISABLED" -> "The queue for %s has closed.";
-          case "PARTY_TOO_LARGE" -> "Your party is too large for %s.";
-          case "TRANSFER_FAILED" -> "You could not be moved to your match of %s. Please queue again.";
-          case "LEFT_LOBBY" -> "You have left your match of %s.";
-          case "MISSED_START" -> "Your match of %s started without you. Please queue again.";
-          case "GAME_CANCELLED" -> "Your match of %s was cancelled.";
-          case "RETRIES_EXHAUSTED" -> "Your match of %s could not be started. Please queue again.";
-          default -> "You are no longer in the queue for %s.";
+          case "PLAYED", "REFUSED" -> null;
+          case "WITHDRAWN" -> Message.CLOSED_WITHDRAWN;
+          case "DISCONNECTED", "ABSENT", "PARTY_INCOMPLETE" -> players.size() > 1 ? Message.CLOSED_PARTY_LEFT : Message.CLOSED_OTHER;
+          case "EXPIRED" -> Message.CLOSED_EXPIRED;
+          case "GROUP_DISABLED" -> Message.CLOSED_GAME_DISABLED;
+          case "PARTY_TOO_LARGE" -> Message.CLOSED_PARTY_TOO_LARGE;
+          case "TRANSFER_FAILED" -> Message.CLOSED_TRANSFER_FAILED;
+          case "LEFT_LOBBY" -> Message.CLOSED_LEFT_MATCH;
+          case "MISSED_START" -> Message.CLOSED_MISSED_START;
+          case "GAME_CANCELLED" -> Message.CLOSED_CANCELLED;
+          case "RETRIES_EXHAUSTED" -> Message.CLOSED_COULD_NOT_START;
+          default -> Message.CLOSED_OTHER;
         };
-    return Optional.of(text.formatted(groupId));
+    return Optional.ofNullable(message).map(known -> known.with(groupId));
   }
 }

@@ -4,19 +4,25 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 
 /**
- * The servers that the bridge has registered with the proxy, by instance ID: an address may pass to
- * a new server before the old one is removed. One thread changes it, and any may read it.
+ * The games, and the servers that the bridge has registered with the proxy, by instance ID: an address
+ * may pass to a new server before the old one is removed. Only the stream's thread registers, and any may read.
  */
 final class Directory {
   private final Proxy proxy;
   private final Logger log;
   private final Map<String, Backend> servers = new ConcurrentHashMap<>();
   private final Map<String, Backend> hubs = new ConcurrentHashMap<>();
+
+  /** It keeps a server that has left the registry while players are on it. */
+  private final Map<String, Backend> byName = new ConcurrentHashMap<>();
+
+  private volatile List<String> games = List.of();
 
   Directory(Proxy proxy, Logger log) {
     this.proxy = proxy;
@@ -31,8 +37,26 @@ final class Directory {
     return hubs.values();
   }
 
-  List<String> minigames() {
-    return servers.values().stream().filter(Backend::isMinigame).map(Backend::groupId).distinct().sorted().toList();
+  Optional<Backend> named(String name) {
+    return Optional.ofNullable(byName.get(name));
+  }
+
+  boolean lists(Backend server) {
+    return servers.containsKey(server.instanceId());
+  }
+
+  /** Forgets the servers that have left the registry, except these. */
+  synchronized void keepUnlisted(Set<String> names) {
+    byName.values().removeIf(server -> !lists(server) && !names.contains(server.name()));
+  }
+
+  List<String> games() {
+    var running = servers.values().stream().filter(Backend::isMinigame).map(Backend::groupId);
+    return java.util.stream.Stream.concat(games.stream(), running).distinct().sorted().toList();
+  }
+
+  void setGames(List<String> groupIds) {
+    games = groupIds == null ? List.of() : List.copyOf(groupIds);
   }
 
   void replaceAll(Map<String, Backend> wanted) {
@@ -40,7 +64,7 @@ final class Directory {
     servers.keySet().stream().filter(id -> !wanted.containsKey(id)).toList().forEach(this::remove);
   }
 
-  void put(Backend server) {
+  synchronized void put(Backend server) {
     Backend known = servers.get(server.instanceId());
     if (known == null || !known.endpoint().equals(server.endpoint())) {
       remove(server.instanceId());
@@ -52,6 +76,7 @@ final class Directory {
       }
     }
     servers.put(server.instanceId(), server);
+    byName.put(server.name(), server);
     if (server.isHub()) {
       hubs.put(server.instanceId(), server);
     }

@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -20,29 +21,42 @@ final class Envelopes implements Consumer<String> {
 
   private record Envelope(int schemaVersion, String type, String occurredAt, long registryRevision, JsonElement payload) {}
 
-  private record Snapshot(long revision, List<JsonElement> servers) {
+  private record Snapshot(long revision, List<JsonElement> servers, List<String> games) {
     Snapshot {
       Objects.requireNonNull(servers, "it has no servers");
     }
   }
 
-  private record Unregistration(String instanceId) {}
+  private record Unregistration(String instanceId, boolean silent) {}
+
+  private record Games(List<String> games) {}
+
+  private record Wait(String groupId, List<UUID> players, String reason) {}
 
   private record Transfer(
-      String commandId, String instanceId, Map<UUID, Long> playerGenerations, String expiresAt, String sourceInstanceId) {}
+      String commandId,
+      String instanceId,
+      Map<UUID, Long> playerGenerations,
+      String expiresAt,
+      String sessionId,
+      String sourceInstanceId) {}
 
   /** Completes with the first snapshot. */
   final CompletableFuture<Void> synced = new CompletableFuture<>();
 
-  private final Proxy proxy;
+  private final Directory directory;
   private final Registry registry;
   private final Transfers transfers;
+  private final Waits waits;
+  private final Rescue rescue;
   private final Logger log;
 
-  Envelopes(Proxy proxy, Registry registry, Transfers transfers, Logger log) {
-    this.proxy = proxy;
+  Envelopes(Directory directory, Registry registry, Transfers transfers, Waits waits, Rescue rescue, Logger log) {
+    this.directory = directory;
     this.registry = registry;
     this.transfers = transfers;
+    this.waits = waits;
+    this.rescue = rescue;
     this.log = log;
   }
 
@@ -65,13 +79,15 @@ final class Envelopes implements Consumer<String> {
       case "REGISTRY_SNAPSHOT" -> {
         Snapshot snapshot = Json.read(payload, Snapshot.class);
         registry.snapshot(snapshot.revision(), snapshot.servers());
+        directory.setGames(snapshot.games());
         synced.complete(null);
       }
       case "SERVER_REGISTERED", "SERVER_UPDATED" -> registry.put(envelope.registryRevision(), payload);
-      case "SERVER_UNREGISTERED" ->
-          registry.remove(envelope.registryRevision(), Json.read(payload, Unregistration.class).instanceId());
+      case "SERVER_UNREGISTERED" -> unregister(envelope.registryRevision(), Json.read(payload, Unregistration.class));
+      case "GAMES_CHANGED" -> directory.setGames(Json.read(payload, Games.class).games());
       case "TRANSFER_PLAYERS" -> ifCurrent(envelope, () -> transfer(Json.read(payload, Transfer.class), envelope.occurredAt()));
       case "TICKET_CLOSED" -> ifCurrent(envelope, () -> announce(Json.read(payload, ClosedTicket.class)));
+      case "PLAYERS_WAITING" -> ifCurrent(envelope, () -> announce(Json.read(payload, Wait.class)));
       default -> log.fine(() -> "Skipped a message of the unknown type " + envelope.type());
     }
   }
@@ -88,18 +104,40 @@ final class Envelopes implements Consumer<String> {
     }
   }
 
+  private void unregister(long revision, Unregistration gone) {
+    Optional<Backend> server = directory.find(gone.instanceId());
+    registry.remove(revision, gone.instanceId());
+    if (gone.silent()) {
+      server.ifPresent(rescue::fellSilent);
+    }
+  }
+
   private void transfer(Transfer transfer, String sentAt) {
     Duration timeLeft = Duration.between(Instant.parse(sentAt), Instant.parse(transfer.expiresAt()));
+    String target = transfer.instanceId();
+    boolean match = transfer.sessionId() != null;
     transfer
         .playerGenerations()
         .forEach(
             (player, generation) ->
                 transfers.order(
-                    new Transfers.Order(
-                        transfer.commandId(), player, generation, transfer.instanceId(), transfer.sourceInstanceId(), timeLeft)));
+                    new Transfers.Order(transfer.commandId(), player, generation, target, match, transfer.sourceInstanceId(), timeLeft)));
   }
 
   private void announce(ClosedTicket ticket) {
-    ticket.message().ifPresent(message -> ticket.players().forEach(player -> proxy.tell(player, message)));
+    ticket.players().forEach(player -> waits.closed(player, ticket.message()));
+  }
+
+  private void announce(Wait wait) {
+    for (UUID player : wait.players()) {
+      switch (wait.reason()) {
+        case "QUEUED" -> waits.queued(player, wait.groupId());
+        case "RETURNED" -> waits.returned(player, wait.groupId());
+        case "SERVER_STARTING" -> waits.matched(player, wait.groupId(), Message.MATCH_STARTING);
+        case "PLAYER_MISSING" -> waits.matched(player, wait.groupId(), Message.MATCH_SHORT);
+        case "NO_HUB" -> waits.lacksHub(player);
+        default -> log.fine(() -> "Skipped a wait for the unknown reason " + wait.reason());
+      }
+    }
   }
 }

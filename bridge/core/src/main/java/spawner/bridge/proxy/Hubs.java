@@ -10,10 +10,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 
 /**
  * Chooses the emptiest hub with room. It counts players who are still on their way, so that a burst
- * of logins spreads out, and avoids servers that have just kicked a player, so that nobody bounces
+ * of logins spreads out, and avoids servers that have just failed a player, so that nobody bounces
  * between two for ever.
  */
 final class Hubs {
@@ -21,7 +22,7 @@ final class Hubs {
   static final Duration MEMORY = Duration.ofSeconds(45);
 
   private static final class Search {
-    final Set<String> kickedBy = new HashSet<>();
+    final Set<String> avoided = new HashSet<>();
     String headingTo;
     long at;
   }
@@ -40,20 +41,27 @@ final class Hubs {
     this.nanoTime = nanoTime;
   }
 
-  synchronized Optional<String> choose(UUID player) {
+  /** Holds a place for the player, in place of any that was held before. */
+  synchronized Optional<Backend> choose(UUID player, Predicate<Backend> usable) {
     Search search = renew(player);
-    search.kickedBy.clear();
-    return choose(search);
+    Optional<Backend> choice =
+        directory.hubs().stream()
+            .filter(hub -> !search.avoided.contains(hub.name()) && usable.test(hub))
+            .map(hub -> new Candidate(hub, load(hub)))
+            .filter(candidate -> candidate.load() < candidate.hub().maximumPlayers())
+            .min(Comparator.comparingInt(Candidate::load).thenComparing(candidate -> candidate.hub().instanceId()))
+            .map(Candidate::hub);
+    search.headingTo = choice.map(Backend::name).orElse(null);
+    choice.ifPresent(hub -> expected.merge(hub.name(), 1, Integer::sum));
+    return choice;
   }
 
-  synchronized Optional<String> chooseAfterKick(UUID player, String server) {
-    Search search = renew(player);
-    search.kickedBy.add(server);
-    return choose(search);
+  synchronized void avoid(UUID player, String server) {
+    renew(player).avoided.add(server);
   }
 
-  boolean isHub(String server) {
-    return directory.hubs().stream().anyMatch(hub -> hub.name().equals(server));
+  boolean isFull(Backend hub) {
+    return present(hub) >= hub.maximumPlayers();
   }
 
   /** The player has arrived somewhere, or will not. */
@@ -66,22 +74,13 @@ final class Hubs {
     oldestFirst.remove(player);
   }
 
-  private Optional<String> choose(Search search) {
-    Optional<String> choice =
-        directory.hubs().stream()
-            .filter(hub -> !search.kickedBy.contains(hub.name()))
-            .map(hub -> new Candidate(hub, load(hub)))
-            .filter(candidate -> candidate.load() < candidate.hub().maximumPlayers())
-            .min(Comparator.comparingInt(Candidate::load).thenComparing(candidate -> candidate.hub().instanceId()))
-            .map(candidate -> candidate.hub().name());
-    search.headingTo = choice.orElse(null);
-    choice.ifPresent(hub -> expected.merge(hub, 1, Integer::sum));
-    return choice;
+  private int load(Backend hub) {
+    return present(hub) + expected.getOrDefault(hub.name(), 0);
   }
 
   /** The registry counts every proxy's players, and this proxy knows its own sooner. */
-  private int load(Backend hub) {
-    return Math.max(hub.playerCount(), proxy.playersOn(hub.name())) + expected.getOrDefault(hub.name(), 0);
+  private int present(Backend hub) {
+    return Math.max(hub.playerCount(), proxy.playersOn(hub.name()));
   }
 
   private Search renew(UUID player) {

@@ -3,105 +3,129 @@ package spawner.bridge.proxy;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.logging.Logger;
-import spawner.bridge.Matchmaking;
 import spawner.bridge.SpawnerException;
 import spawner.bridge.Ticket;
+import spawner.bridge.link.Queues;
 
 /** What {@code /play}, {@code /leave} and {@code /hub} do. Each answers its player in chat. */
 public final class PlayerCommands {
   private final Proxy proxy;
-  private final Matchmaking queues;
+  private final Queues queues;
   private final Directory directory;
-  private final Hubs hubs;
+  private final Pings pings;
+  private final Moves moves;
+  private final Waits waits;
+  private final Chat chat;
   private final Logger log;
 
-  PlayerCommands(Proxy proxy, Matchmaking queues, Directory directory, Hubs hubs, Logger log) {
+  PlayerCommands(Proxy proxy, Queues queues, Directory directory, Pings pings, Moves moves, Waits waits, Chat chat, Logger log) {
     this.proxy = proxy;
     this.queues = queues;
     this.directory = directory;
-    this.hubs = hubs;
+    this.pings = pings;
+    this.moves = moves;
+    this.waits = waits;
+    this.chat = chat;
     this.log = log;
   }
 
-  /** The minigames to suggest: those that have a server running and begin with what was typed. */
+  /** The minigames to suggest: those that begin with what was typed. */
   public List<String> minigames(String typed) {
-    return directory.minigames().stream().filter(group -> group.startsWith(typed)).toList();
+    return directory.games().stream().filter(game -> game.startsWith(typed.toLowerCase(Locale.ROOT))).toList();
   }
 
   /** Queues a player alone, as a party that bears the player's UUID. */
-  public void play(UUID player, String group) {
-    if (group.isEmpty()) {
-      proxy.tell(player, "Name a game: /play <game>");
-      return;
+  public void play(UUID player, String typed) {
+    List<String> games = directory.games();
+    String game = typed.toLowerCase(Locale.ROOT);
+    if (games.contains(game)) {
+      enqueue(player, game);
+    } else if (games.isEmpty()) {
+      chat.tell(player, Message.NO_GAMES.with());
+    } else {
+      String list = String.join(", ", games);
+      chat.tell(player, typed.isEmpty() ? Message.GAMES.with(list) : Message.UNKNOWN_GAME.with(typed, list));
     }
-    queues
-        .enqueue(group, player.toString(), List.of(player))
-        .thenApply(ticket -> "You are in the queue for " + group + ". Use /leave to leave it.")
-        .exceptionallyCompose(failure -> explainRefusal(player, SpawnerException.of(failure)))
-        .exceptionally(this::apology)
-        .thenAccept(message -> proxy.tell(player, message));
   }
 
   /** Withdraws the player's ticket, whoever made it. Its whole party hears that from the stream. */
   public void leave(UUID player) {
-    queues
-        .ticketOf(player)
-        .thenCompose(ticket -> ticket.map(this::withdraw).orElse(completedFuture(Optional.of("You are not in a queue."))))
-        .exceptionally(failure -> Optional.of(apology(failure)))
-        .thenAccept(objection -> objection.ifPresent(message -> proxy.tell(player, message)));
+    Optional<Message.Filled> notQueued = Optional.of(Message.NOT_QUEUED.with());
+    answer(player, queues.ticketOf(player).thenCompose(ticket -> ticket.map(this::withdraw).orElse(completedFuture(notQueued))));
   }
 
-  /** Needs no controller, so that players can get out of a game during an outage. */
+  /** Needs no controller, so that players can get out of a game, or off a frozen hub, during an outage. */
   public void hub(UUID player) {
-    if (proxy.serverOf(player).filter(hubs::isHub).isPresent()) {
-      proxy.tell(player, "You are already in a hub.");
+    if (moves.underWay(player)) {
+      chat.tell(player, Message.ALREADY_MOVING.with());
       return;
     }
-    Optional<String> hub = hubs.choose(player);
-    if (hub.isEmpty()) {
-      proxy.tell(player, "No hub has room right now. Please try again in a moment.");
-      return;
+    Optional<Backend> hub = proxy.serverOf(player).flatMap(directory::named).filter(Backend::isHub).filter(directory::lists);
+    var content = hub.map(pings::awake).orElse(completedFuture(false));
+    answer(player, content.thenCompose(stays -> stays ? completedFuture(Optional.of(Message.ALREADY_IN_HUB.with())) : goToHub(player)));
+  }
+
+  private CompletableFuture<Optional<Message.Filled>> goToHub(UUID player) {
+    return moves.toHub(player).thenApply(outcome -> Optional.of(describe(outcome)));
+  }
+
+  private static Message.Filled describe(Outcome outcome) {
+    if (outcome instanceof Outcome.Refused refused) {
+      return Message.HUB_REFUSED.with(refused.reason());
     }
-    proxy
-        .connect(player, hub.get())
-        .whenComplete(
-            (arrived, failure) -> {
-              hubs.stopExpecting(player);
-              if (failure != null || !arrived) {
-                proxy.tell(player, "The hub could not be reached. Please try again in a moment.");
-              }
-            });
+    return switch ((Outcome.Plain) outcome) {
+      case ARRIVED -> Message.MOVED_TO_HUB.with();
+      case UNREACHABLE -> Message.NO_HUB.with();
+      case NOT_TRIED -> Message.ALREADY_MOVING.with();
+    };
   }
 
-  private CompletableFuture<Optional<String>> withdraw(Ticket ticket) {
-    return queues
-        .leave(ticket.groupId(), ticket.partyId())
-        .thenApply(removed -> removed ? Optional.empty() : Optional.of(inMatch(ticket)));
+  private void enqueue(UUID player, String game) {
+    Runnable confirm = waits.asking(player, game);
+    answer(
+        player,
+        queues
+            .enter(game, player.toString(), List.of(player))
+            .thenCompose(
+                entry -> {
+                  if (!entry.queued()) {
+                    return completedFuture(Optional.of(Message.ALREADY_IN_MATCH.with(game)));
+                  }
+                  confirm.run();
+                  return completedFuture(Optional.<Message.Filled>empty());
+                })
+            .exceptionallyCompose(failure -> explainRefusal(player, game, SpawnerException.of(failure))));
   }
 
-  private CompletableFuture<String> explainRefusal(UUID player, SpawnerException refusal) {
+  private CompletableFuture<Optional<Message.Filled>> explainRefusal(UUID player, String game, SpawnerException refusal) {
     if (!refusal.code().equals(SpawnerException.CONFLICT)) {
       throw refusal;
     }
+    return queues.ticketOf(player).thenApply(held -> Optional.of(held.map(PlayerCommands::busy).orElse(Message.CANNOT_QUEUE.with(game))));
+  }
+
+  private static Message.Filled busy(Ticket ticket) {
+    return (ticket.queued() ? Message.ALREADY_QUEUED : Message.ALREADY_IN_MATCH).with(ticket.groupId());
+  }
+
+  private CompletableFuture<Optional<Message.Filled>> withdraw(Ticket ticket) {
     return queues
-        .ticketOf(player)
-        .thenApply(held -> held.map(PlayerCommands::busy).orElse("You cannot queue: " + refusal.getMessage() + "."));
+        .leave(ticket.groupId(), ticket.partyId())
+        .thenApply(removed -> removed ? Optional.empty() : Optional.of(Message.ALREADY_IN_MATCH.with(ticket.groupId())));
   }
 
-  private static String busy(Ticket ticket) {
-    return ticket.queued() ? "You are already in the queue for " + ticket.groupId() + ". Use /leave first." : inMatch(ticket);
-  }
-
-  private static String inMatch(Ticket ticket) {
-    return "You already have a match of " + ticket.groupId() + ". Once there, use /hub to leave it.";
-  }
-
-  private String apology(Throwable failure) {
-    log.warning("A player's command failed: " + SpawnerException.of(failure).getMessage());
-    return "Matchmaking is not available right now. Please try again in a moment.";
+  private void answer(UUID player, CompletableFuture<Optional<Message.Filled>> answer) {
+    answer
+        .exceptionally(
+            failure -> {
+              log.warning("A player's command failed: " + SpawnerException.of(failure).getMessage());
+              return Optional.of(Message.UNAVAILABLE.with());
+            })
+        .thenAccept(message -> message.ifPresent(text -> chat.tell(player, text)));
   }
 }

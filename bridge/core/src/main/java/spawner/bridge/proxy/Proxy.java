@@ -5,6 +5,7 @@ import java.util.Collection;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletionStage;
+import net.kyori.adventure.text.Component;
 
 /**
  * What a {@link ProxyBridge} needs of the proxy that it runs in. Servers go by name. Any thread may
@@ -19,15 +20,27 @@ public interface Proxy {
   /** Everybody on this proxy. */
   Collection<UUID> players();
 
+  /** Whether a player is among them. */
+  boolean has(UUID player);
+
   /** How many of them are on a server. */
   int playersOn(String server);
 
-  /** Empty for a player who is not on this proxy, or has yet to reach a server. */
+  /** Empty for a player who is not on this proxy, or is between servers. It names an unregistered server too. */
   Optional<String> serverOf(UUID player);
 
-  /** Moves a player, and tells whether that worked. */
-  CompletionStage<Boolean> connect(UUID player, String server);
+  /** Moves a player, and says nothing in chat. A move that fails may leave the player on no server; the bridge sees to that. */
+  CompletionStage<Outcome> connect(UUID player, String server);
 
-  /** Shows plain text to a player, if the player is on this proxy. */
-  void tell(UUID player, String message);
+  /** Breaks off the player's connection that is under way, if there is one, so that it fails as if the server had closed it. */
+  void abortConnection(UUID player);
+
+  /** Asks a server for its status, as a client's server list does. It fails if the connection ends before the answer. */
+  CompletionStage<?> ping(InetSocketAddress address);
+
+  /** Shows a line of chat to a player, if the player is on this proxy. */
+  void tell(UUID player, Component message);
+
+  /** Takes a player off the network. */
+  void disconnect(UUID player, Component reason);
 }

@@ -1,12 +1,14 @@
 package spawner.bridge.proxy;
 
 import com.google.gson.JsonObject;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.logging.Logger;
 import java.util.stream.Stream;
+import net.kyori.adventure.text.Component;
 import spawner.bridge.Matchmaking;
 import spawner.bridge.SpawnerException;
 import spawner.bridge.link.Controllers;
@@ -27,36 +29,58 @@ public final class ProxyBridge implements AutoCloseable {
   /** Only one player's requests need an order, so a busy proxy sends several at once. */
   private static final int OUTBOXES = 8;
 
+  private static final Duration ROUND = Duration.ofMillis(500);
+
   private final String proxyId;
   private final Proxy proxy;
   private final Pace pace;
   private final Logger log;
   private final Controllers controllers;
   private final List<Outbox> outboxes;
+  private final Outbox reads;
   private final Optional<Reporter> reporter;
   private final Matchmaking queues;
-  private final Hubs hubs;
+  private final Chat chat;
+  private final Moves moves;
+  private final Waits waits;
   private final Transfers transfers;
   private final Envelopes envelopes;
   private final PlayerCommands commands;
   private final Worker stream;
+  private final Worker rounds;
 
-  public ProxyBridge(Settings settings, Proxy proxy, Pace pace, Logger log) {
+  public ProxyBridge(Settings settings, Proxy proxy, Messages messages, Pace pace, Logger log) {
     this.proxy = proxy;
     this.pace = pace;
     this.log = log;
     proxyId = settings.instanceId().orElse("external");
     controllers = new Controllers(settings, pace, log);
     outboxes = Stream.generate(() -> new Outbox(controllers, pace, log)).limit(OUTBOXES).toList();
+    reads = new Outbox(controllers, pace, log); // so that no command waits behind them
     reporter = settings.instanceId().map(id -> new Reporter(id, outboxOf(id), pace, log));
-    queues = new Queues(this::outboxOf);
+    queues = new Queues(this::outboxOf, pace.patience());
 
     var directory = new Directory(proxy, log);
-    hubs = new Hubs(proxy, directory, System::nanoTime);
-    transfers = new Transfers(proxy, directory, System::nanoTime, this::abandon);
-    envelopes = new Envelopes(proxy, new Registry(directory, System::nanoTime, transfers::forgetAll, log), transfers, log);
-    commands = new PlayerCommands(proxy, queues, directory, hubs, log);
+    chat = new Chat(proxy, messages);
+    var pings = new Pings(proxy, Clock.SYSTEM);
+    moves = new Moves(proxy, directory, new Hubs(proxy, directory, System::nanoTime), pings, chat, Clock.SYSTEM);
+    waits = new Waits(proxy, new Queues(player -> reads, pace.reply())::standingOf, chat, Clock.SYSTEM);
+    var rescue = new Rescue(proxy, directory, pings, moves, log);
+    transfers = new Transfers(proxy, directory, moves, waits, chat, System::nanoTime, this::abandon);
+    var registry = new Registry(directory, System::nanoTime, transfers::forgetAll, log);
+    envelopes = new Envelopes(directory, registry, transfers, waits, rescue, log);
+    commands = new PlayerCommands(proxy, new Queues(this::outboxOf, pace.command()), directory, pings, moves, waits, chat, log);
     stream = Worker.repeat("event stream", pace, log, this::follow);
+    rounds =
+        Worker.repeat(
+            "rounds",
+            pace,
+            log,
+            () -> {
+              Thread.sleep(ROUND.toMillis());
+              rescue.round();
+              waits.round();
+            });
   }
 
   /** Says that the proxy accepts connections. One that Spawner started is ready once it also knows the servers. */
@@ -73,24 +97,35 @@ public final class ProxyBridge implements AutoCloseable {
     return commands;
   }
 
-  /** The name of the hub for a player who logs in, unless none has room. */
-  public Optional<String> hubForLogin(UUID player) {
-    return hubs.choose(player);
+  /** Says that a player logs in, and finds a hub that has room and answers. */
+  public CompletableFuture<Destination> playerLoggingIn(UUID player) {
+    return moves.afterLogin(player);
   }
 
-  /** The name of the hub for a player whom a server has kicked, unless none is left to try. */
-  public Optional<String> hubAfterKick(UUID player, String server) {
-    return hubs.chooseAfterKick(player, server);
+  /** What to show a player who logs in and can be sent nowhere. */
+  public Component noHub() {
+    return chat.text(Message.DISCONNECTED_NO_HUB.with());
+  }
+
+  /**
+   * Says that a player has been left on no server, other than by {@link Proxy#connect}: the server kicked
+   * the player or went away, or the one from an earlier {@link Destination} did not take the player.
+   *
+   * @param reason what the server said, or empty if the connection just broke
+   */
+  public CompletableFuture<Destination> playerKicked(UUID player, String server, Optional<Component> reason) {
+    return moves.afterKick(player, server, reason);
   }
 
   /** Says that a player has reached a server. */
   public void playerConnected(UUID player) {
-    hubs.stopExpecting(player);
+    moves.arrived(player);
   }
 
   /** Says that a player has left the network, which takes the player's party out of its queue. */
   public void playerDisconnected(UUID player) {
-    hubs.forget(player);
+    moves.forget(player);
+    waits.forget(player);
     transfers.forget(player);
     send(player, Request.of("POST", "/proxy/players/%s/disconnected", player));
   }
@@ -99,6 +134,8 @@ public final class ProxyBridge implements AutoCloseable {
   @Override
   public void close() {
     stream.stop();
+    rounds.stop();
+    reads.close(Duration.ZERO);
     reporter.ifPresent(Reporter::stop);
     outboxes.stream().map(outbox -> outbox.close(pace.reply())).toList().forEach(CompletableFuture::join);
   }
@@ -108,9 +145,12 @@ public final class ProxyBridge implements AutoCloseable {
     pace.pause(4);
   }
 
-  private void abandon(Transfers.Order order) {
+  private void abandon(Transfers.Order order, boolean refused) {
     var body = new JsonObject();
     body.addProperty("generation", order.generation());
+    if (refused) {
+      body.addProperty("refused", true);
+    }
     var request = Request.of("POST", "/proxies/%s/transfers/%s/players/%s/abandon", proxyId, order.commandId(), order.player());
     send(order.player(), request.with(body));
   }

@@ -5,7 +5,6 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 
 /**
@@ -16,38 +15,52 @@ final class Transfers {
   /**
    * An order to move one player.
    *
+   * @param match whether it leads to the player's match
    * @param source where the player must still be, or null
    * @param timeLeft by the controller's clock, which may differ from ours
    */
-  record Order(String commandId, UUID player, long generation, String target, String source, Duration timeLeft) {}
+  record Order(String commandId, UUID player, long generation, String target, boolean match, String source, Duration timeLeft) {}
+
+  /** Tells the controller that an order will not be carried out. */
+  interface Abandon {
+    void order(Order order, boolean refused);
+  }
 
   private static final class Journey {
     Order order;
     long expiresAt;
     boolean settled;
+    boolean announced;
     boolean connecting;
   }
 
   private final Proxy proxy;
   private final Directory directory;
+  private final Moves moves;
+  private final Waits waits;
+  private final Chat chat;
   private final LongSupplier nanoTime;
-  private final Consumer<Order> abandon;
+  private final Abandon abandon;
   private final Map<UUID, Journey> journeys = new HashMap<>();
 
-  Transfers(Proxy proxy, Directory directory, LongSupplier nanoTime, Consumer<Order> abandon) {
+  Transfers(Proxy proxy, Directory directory, Moves moves, Waits waits, Chat chat, LongSupplier nanoTime, Abandon abandon) {
     this.proxy = proxy;
     this.directory = directory;
+    this.moves = moves;
+    this.waits = waits;
+    this.chat = chat;
     this.nanoTime = nanoTime;
     this.abandon = abandon;
   }
 
   synchronized void order(Order order) {
-    if (proxy.serverOf(order.player()).isEmpty()) {
+    if (proxy.serverOf(order.player()).isEmpty() && !moves.underWay(order.player())) {
       return;
     }
     Journey journey = journeys.computeIfAbsent(order.player(), player -> new Journey());
     if (journey.order == null || order.generation() > journey.order.generation()) {
       journey.settled = false;
+      journey.announced = false;
     } else if (order.generation() < journey.order.generation()) {
       return;
     }
@@ -67,32 +80,55 @@ final class Transfers {
 
   private void proceed(Journey journey) {
     Order order = journey.order;
+    if (journey.settled || journey.connecting || nanoTime.getAsLong() - journey.expiresAt >= 0) {
+      return;
+    }
+    if (order.match() && moves.underWay(order.player())) {
+      journey.connecting = true; // An opponent is waiting, so the match does not wait for a repeat.
+      moves.endOf(order.player()).thenRun(() -> resume(journey));
+      return;
+    }
     Optional<String> here = proxy.serverOf(order.player());
-    if (journey.settled || journey.connecting || here.isEmpty() || nanoTime.getAsLong() - journey.expiresAt >= 0) {
+    if (here.isEmpty()) {
       return;
     }
     if (Backend.names(here.get(), order.target())) {
       journey.settled = true;
     } else if (order.source() != null && !Backend.names(here.get(), order.source())) {
       journey.settled = true;
-      abandon.accept(order);
+      abandon.order(order, false);
     } else {
       directory.find(order.target()).ifPresent(target -> connect(journey, order, target));
     }
   }
 
   private void connect(Journey journey, Order order, Backend target) {
-    var attempt = proxy.connect(order.player(), target.name());
+    if (order.match() && !journey.announced) {
+      journey.announced = true;
+      waits.matched(order.player(), target.groupId(), Message.MATCH_FOUND);
+    }
     journey.connecting = true;
-    attempt.whenComplete((arrived, failure) -> connected(journey, order, failure == null && arrived));
+    var move = target.isHub() ? moves.sendToHub(order.player(), target, Message.MOVED_TO_HUB) : moves.toServer(order.player(), target);
+    move.thenAccept(outcome -> connected(journey, order, target, outcome));
   }
 
-  private synchronized void connected(Journey journey, Order order, boolean arrived) {
-    journey.connecting = false;
+  private synchronized void connected(Journey journey, Order order, Backend target, Outcome outcome) {
+    if (outcome instanceof Outcome.Refused refused && !target.isHub()) {
+      chat.tell(order.player(), Message.MATCH_REFUSED.with(target.groupId(), refused.reason()));
+      abandon.order(order, true);
+    }
     if (journey.order.generation() == order.generation()) {
-      journey.settled = arrived;
-    } else if (journeys.get(order.player()) == journey) {
-      proceed(journey); // A proxy makes one connection at a time for a player, so the newer order waited.
+      journey.connecting = false;
+      journey.settled = outcome == Outcome.ARRIVED || outcome instanceof Outcome.Refused;
+    } else {
+      resume(journey); // A proxy makes one connection at a time for a player, so the newer order waited.
+    }
+  }
+
+  private synchronized void resume(Journey journey) {
+    journey.connecting = false;
+    if (journeys.get(journey.order.player()) == journey) {
+      proceed(journey);
     }
   }
 }

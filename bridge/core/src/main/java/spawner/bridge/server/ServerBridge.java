@@ -55,7 +55,7 @@ public final class ServerBridge implements Spawner, AutoCloseable {
     var controllers = new Controllers(settings, pace, log);
     outbox = new Outbox(controllers, pace, log);
     reporter = new Reporter(instanceId, outbox, pace, log);
-    queues = new Queues(party -> outbox);
+    queues = new Queues(party -> outbox, pace.patience());
     assignments = new Assignments(server, log);
     assignments.listen(this::acknowledge);
     poll = Worker.repeat("assignment reader", pace, log, new AssignmentPoll(instanceId, controllers, pace, assignments::offer));

@@ -67,7 +67,7 @@ class OutboxTest {
     open(PATIENT);
     outbox.insist(post("slow"));
     outbox.insist(post("late"));
-    outbox.ask(post("enqueue"));
+    outbox.ask(post("enqueue"), PATIENCE);
     outbox.insist(post("disconnect"));
 
     Call slow = first.write();
@@ -142,10 +142,10 @@ class OutboxTest {
 
   @Test
   void aQuestionThatWaitedTooLongIsNeverSent() throws Exception {
-    open(new Pace(PATIENCE, PATIENCE, Duration.ZERO, Duration.ofMillis(1), PATIENCE));
+    open(PATIENT);
     outbox.insist(post("stuck"));
 
-    assertEquals(SpawnerException.UNAVAILABLE, failureOf(outbox.ask(post("stale"))).code());
+    assertEquals(SpawnerException.UNAVAILABLE, failureOf(outbox.ask(post("stale"), Duration.ofMillis(1))).code());
     outbox.insist(post("fresh"));
     first.write().accept();
 

@@ -25,6 +25,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.logging.Logger;
 import spawner.bridge.link.Pace;
 import spawner.bridge.link.Settings;
+import spawner.bridge.proxy.Destination;
+import spawner.bridge.proxy.Messages;
+import spawner.bridge.proxy.Outcome;
 import spawner.bridge.proxy.ProxyBridge;
 import spawner.bridge.testing.FakeProxy;
 import spawner.bridge.testing.FakeServer;
@@ -37,7 +40,7 @@ import spawner.bridge.testing.FakeServer;
 final class Network extends FakeProxy implements AutoCloseable {
   /** The usual pace, but for the patience that a restart on a busy machine may need. */
   private static final Pace PACE =
-      new Pace(Pace.USUAL.reply(), Pace.USUAL.quiet(), Duration.ofMillis(500), PATIENCE, Duration.ofMillis(250));
+      new Pace(Pace.USUAL.reply(), Pace.USUAL.quiet(), Duration.ofMillis(500), PATIENCE, PATIENCE, Duration.ofMillis(250));
 
   private static final Logger LOG = Logger.getLogger("bridge");
 
@@ -49,7 +52,7 @@ final class Network extends FakeProxy implements AutoCloseable {
   private final Map<UUID, FakeServer> hosts = new ConcurrentHashMap<>();
 
   Network() {
-    bridge = new ProxyBridge(Settings.of(System.getenv()), this, PACE, LOG);
+    bridge = new ProxyBridge(Settings.of(System.getenv()), this, Messages.defaults(), PACE, LOG);
   }
 
   /** Has the harness {@code kill} or {@code start} the controller, and waits until it has. */
@@ -73,7 +76,7 @@ final class Network extends FakeProxy implements AutoCloseable {
   }
 
   void login(UUID player) {
-    connect(player, bridge.hubForLogin(player).orElseThrow());
+    connect(player, ((Destination.Hub) bridge.playerLoggingIn(player).join()).server());
   }
 
   void logout(UUID player) {
@@ -89,7 +92,7 @@ final class Network extends FakeProxy implements AutoCloseable {
   }
 
   @Override
-  public CompletionStage<Boolean> connect(UUID player, String server) {
+  public CompletionStage<Outcome> connect(UUID player, String server) {
     FakeServer target = byPort.get(servers.get(server).getPort());
     whereabouts.put(player, server);
     Optional.ofNullable(hosts.put(player, target)).ifPresent(source -> source.quit(player));
@@ -97,7 +100,7 @@ final class Network extends FakeProxy implements AutoCloseable {
     return CompletableFuture.supplyAsync(
         () -> {
           bridge.playerConnected(player);
-          return true;
+          return Outcome.ARRIVED;
         });
   }
 

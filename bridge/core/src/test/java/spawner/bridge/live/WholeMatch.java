@@ -32,6 +32,7 @@ import spawner.bridge.SpawnerException;
 import spawner.bridge.Teams;
 import spawner.bridge.Ticket;
 import spawner.bridge.link.Settings;
+import spawner.bridge.proxy.Messages;
 import spawner.bridge.proxy.PlayerCommands;
 import spawner.bridge.proxy.ProxyBridge;
 import spawner.bridge.testing.FakeProxy;
@@ -42,8 +43,6 @@ import spawner.bridge.testing.FakeServer;
  * runs from picking it up. The group {@code squads} has two teams of three, and starts from one in each.
  */
 class WholeMatch {
-  private static final String QUEUED = "You are in the queue for squads. Use /leave to leave it.";
-
   private final Network network = new Network();
   private final PlayerCommands commands = network.bridge.commands();
   private final List<UUID> players = newPlayers(4);
@@ -81,7 +80,7 @@ class WholeMatch {
     log.setFilter(entry -> complaints.add(entry.getMessage()));
     variables.compute("SPAWNER_URL", (name, urls) -> urls.substring(urls.indexOf(',') + 1));
 
-    var misled = new ProxyBridge(Settings.of(variables), new FakeProxy(), PATIENT, log);
+    var misled = new ProxyBridge(Settings.of(variables), new FakeProxy(), Messages.defaults(), PATIENT, log);
     String complaint = next(complaints);
     misled.close();
 
@@ -93,7 +92,7 @@ class WholeMatch {
     commands.leave(first);
     assertTold(first, "You are not in a queue.");
     commands.play(first, "chess");
-    assertTold(first, "You cannot queue: no group has the ID \"chess\".");
+    assertTold(first, "There is no game called chess. Choose one of: squads");
 
     for (String party : List.of("a/b %2F+?#\u00fc", "..")) {
       String id = await(lobby.bridge.enqueue("squads", party, List.of(first)));
@@ -180,12 +179,12 @@ class WholeMatch {
   private void play(UUID... solos) {
     for (UUID player : solos) {
       commands.play(player, "squads");
-      assertTold(player, QUEUED);
     }
   }
 
+  /** Passes over other lines: how many a waiting player gets depends on how long the wait is. */
   private void assertTold(UUID player, String message) {
-    assertEquals(message, next(network.chat(player)));
+    eventually('"' + message + '"', () -> message.equals(network.chat(player).poll()));
   }
 
   private static Assignment assignmentWith(FakeServer arena, int connected) {

@@ -2,11 +2,12 @@ package spawner.bridge.proxy;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
-import static spawner.bridge.proxy.Messages.game;
-import static spawner.bridge.proxy.Messages.hub;
-import static spawner.bridge.proxy.Messages.registered;
-import static spawner.bridge.proxy.Messages.snapshot;
-import static spawner.bridge.proxy.Messages.transfer;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static spawner.bridge.proxy.Lines.game;
+import static spawner.bridge.proxy.Lines.hub;
+import static spawner.bridge.proxy.Lines.registered;
+import static spawner.bridge.proxy.Lines.snapshot;
+import static spawner.bridge.proxy.Lines.transfer;
 import static spawner.bridge.testing.Tests.PATIENCE;
 import static spawner.bridge.testing.Tests.eventually;
 import static spawner.bridge.testing.Tests.next;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import net.kyori.adventure.text.Component;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import spawner.bridge.link.Pace;
@@ -30,13 +32,14 @@ class ProxyBridgeTest {
   private final ScriptedController second = new ScriptedController();
   private final FakeProxy proxy = new FakeProxy();
   private final UUID player = UUID.randomUUID();
+  private Duration command = PATIENCE;
   private ProxyBridge bridge;
 
   ProxyBridgeTest() throws IOException {}
 
   private void open(Duration quiet) {
-    var pace = new Pace(PATIENCE, quiet, Duration.ZERO, PATIENCE, PATIENCE);
-    bridge = new ProxyBridge(ScriptedController.settings(first, second), proxy, pace, silentLog());
+    var pace = new Pace(PATIENCE, quiet, Duration.ZERO, PATIENCE, command, PATIENCE);
+    bridge = new ProxyBridge(ScriptedController.settings(first, second), proxy, Messages.defaults(), pace, silentLog());
   }
 
   @AfterEach
@@ -116,18 +119,86 @@ class ProxyBridgeTest {
     assertEquals("{\"generation\":7}", call.body());
   }
 
-  @Test
-  void aCommandThatFailsShowsThePlayerNoInternals() throws Exception {
+  private PlayerCommands commandsInTheHub() {
     open(PATIENCE);
+    proxy.whereabouts.put(player, "v-hub");
+    stream(first, snapshot(1, hub("hub", 1, 9)));
+    eventually("the games", () -> !bridge.commands().minigames("").isEmpty());
+    return bridge.commands();
+  }
 
-    bridge.commands().play(player, "duel");
+  private void assertTold(String message) {
+    assertEquals(message, next(proxy.chat(player)));
+  }
+
+  @Test
+  void aCommandThatFailsShowsThePlayerNoInternals() {
+    commandsInTheHub().play(player, "duel");
     first.write().answer(403, "{\"error\":\"FORBIDDEN\",\"message\":\"the token is dead\"}");
-    bridge.commands().hub(player);
 
-    assertEquals(
-        Set.of(
-            "Matchmaking is not available right now. Please try again in a moment.",
-            "No hub has room right now. Please try again in a moment."),
-        Set.of(next(proxy.chat(player)), next(proxy.chat(player))));
+    assertTold("Matchmaking is not available right now. Please try again in a moment.");
+  }
+
+  @Test
+  void playListsTheGamesEvenIfNoneHasAServer() {
+    PlayerCommands commands = commandsInTheHub();
+
+    commands.play(player, "");
+    commands.play(player, "<red>chess");
+
+    assertTold("Choose a game with /play: duel, squads");
+    assertTold("There is no game called <red>chess. Choose one of: duel, squads");
+    assertEquals(List.of("squads"), commands.minigames("Sq"));
+  }
+
+  @Test
+  void playTakesANameInAnyCase() {
+    commandsInTheHub().play(player, "Duel");
+
+    assertEquals("duel", first.write().answer(201, "{entryId:t, state:QUEUED}").json().get("groupId").getAsString());
+    assertTold("You are in the queue for duel. Use /leave to leave it.");
+  }
+
+  @Test
+  void playInAMatchSaysSo() {
+    commandsInTheHub().play(player, "duel");
+    first.write().answer(201, "{entryId:t, state:SELECTED}");
+
+    assertTold("You already have a match of duel. Once there, use /hub to leave it.");
+  }
+
+  @Test
+  void playIsAnsweredThoughTheControllerIsFrozen() {
+    command = Duration.ofMillis(1);
+
+    commandsInTheHub().play(player, "duel");
+
+    assertTold("Matchmaking is not available right now. Please try again in a moment.");
+    assertTrue(Pace.USUAL.command().compareTo(Duration.ofSeconds(2)) < 0);
+  }
+
+  @Test
+  void aRequestCarriesItsDeadlineUnlessTheClocksDiffer() {
+    PlayerCommands commands = commandsInTheHub();
+    long earliest = System.currentTimeMillis() + command.toMillis();
+    commands.play(player, "duel");
+    long latest = System.currentTimeMillis() + command.toMillis();
+
+    long deadline = Long.parseLong(first.write().answer(408, "{error:DEADLINE_PASSED}").header("X-Request-Deadline"));
+
+    assertTrue(earliest <= deadline && deadline <= latest);
+    assertNull(first.write().answer(201, "{entryId:t, state:QUEUED}").header("X-Request-Deadline"));
+    assertTold("You are in the queue for duel. Use /leave to leave it.");
+  }
+
+  @Test
+  void tellsTheControllerOfARefusal() {
+    open(PATIENCE);
+    proxy.whereabouts.put(player, "v-hub");
+    stream(first, snapshot(1, game("a")), transfer(player, 7, "a", null));
+
+    next(proxy.connections).outcome().complete(new Outcome.Refused(Component.text("banned")));
+
+    assertEquals("{\"generation\":7,\"refused\":true}", first.write().accept().body());
   }
 }

@@ -3,11 +3,11 @@ package spawner.bridge.proxy;
 import static java.net.InetSocketAddress.createUnresolved;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
-import static spawner.bridge.proxy.Messages.game;
-import static spawner.bridge.proxy.Messages.line;
-import static spawner.bridge.proxy.Messages.registered;
-import static spawner.bridge.proxy.Messages.snapshot;
-import static spawner.bridge.proxy.Messages.unregistered;
+import static spawner.bridge.proxy.Lines.game;
+import static spawner.bridge.proxy.Lines.line;
+import static spawner.bridge.proxy.Lines.registered;
+import static spawner.bridge.proxy.Lines.snapshot;
+import static spawner.bridge.proxy.Lines.unregistered;
 
 import java.util.Map;
 import java.util.Set;

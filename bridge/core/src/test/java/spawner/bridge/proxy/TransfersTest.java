@@ -2,35 +2,26 @@ package spawner.bridge.proxy;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static spawner.bridge.proxy.Messages.game;
-import static spawner.bridge.proxy.Messages.hub;
-import static spawner.bridge.proxy.Messages.line;
-import static spawner.bridge.proxy.Messages.registered;
-import static spawner.bridge.proxy.Messages.snapshot;
-import static spawner.bridge.proxy.Messages.transfer;
-import static spawner.bridge.proxy.Messages.unregistered;
+import static spawner.bridge.proxy.Lines.game;
+import static spawner.bridge.proxy.Lines.hub;
+import static spawner.bridge.proxy.Lines.line;
+import static spawner.bridge.proxy.Lines.registered;
+import static spawner.bridge.proxy.Lines.snapshot;
+import static spawner.bridge.proxy.Lines.transfer;
+import static spawner.bridge.proxy.Lines.unregistered;
 
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
+import net.kyori.adventure.text.Component;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import spawner.bridge.testing.FakeProxy.Connection;
 
 class TransfersTest extends StreamRig {
   @BeforeEach
   void standInTheHub() {
     hear(snapshot(5, hub("hub", 1, 10), game("a"), game("b")));
     proxy.whereabouts.put(player, "v-hub");
-  }
-
-  private Connection onlyConnection(String server) {
-    assertEquals(List.of(server), proxy.connections.stream().map(Connection::server).toList());
-    return proxy.connections.remove();
-  }
-
-  private void assertNoConnection() {
-    assertEquals(List.of(), List.copyOf(proxy.connections));
   }
 
   @Test
@@ -47,7 +38,7 @@ class TransfersTest extends StreamRig {
   @Test
   void anOlderGenerationIsIgnored() {
     hear(transfer(player, 11, "b", null));
-    onlyConnection("v-b").outcome().complete(false);
+    onlyConnection("v-b").outcome().complete(Outcome.UNREACHABLE);
 
     hear(transfer(player, 10, "a", null));
 
@@ -130,6 +121,65 @@ class TransfersTest extends StreamRig {
     hear(transfer(player, 10, "a", null));
 
     onlyConnection("v-a");
+  }
+
+  @Test
+  void aRefusalIsFinalAndSaidOnce() {
+    hear(transfer(player, 10, "a", null));
+    onlyConnection("v-a").outcome().complete(new Outcome.Refused(Component.text("You are banned")));
+    pass(Pings.STOPPING);
+
+    hear(transfer(player, 10, "a", null), line("TICKET_CLOSED", 0, "{groupId:duel, players:['" + player + "'], reason:REFUSED}"));
+
+    assertNoConnection();
+    assertTold("Match found! Sending you to duel.", "You could not join your match of duel: You are banned");
+    assertEquals(1, abandoned.size());
+  }
+
+  @Test
+  void aServerThatRefusesAsItStopsCostsNoTicket() {
+    hear(transfer(player, 10, "a", null));
+    onlyConnection("v-a").outcome().complete(new Outcome.Refused(Component.text("Server closed")));
+    kill("a");
+    pass(Pings.STOPPING);
+
+    hear(transfer(player, 10, "a", null));
+
+    onlyConnection("v-a");
+    assertTold("Match found! Sending you to duel.");
+    assertEquals(List.of(), abandoned);
+  }
+
+  @Test
+  void aMoveToAMatchWaitsForNoPing() {
+    freeze("a");
+
+    hear(transfer(player, 10, "a", null));
+
+    onlyConnection("v-a");
+  }
+
+  @Test
+  void aMatchFollowsALoginAtOnce() {
+    proxy.whereabouts.remove(player);
+    moves.afterLogin(player);
+    hear(transfer(player, 10, "a", null));
+    proxy.whereabouts.put(player, "v-hub");
+    assertNoConnection();
+
+    moves.arrived(player);
+
+    onlyConnection("v-a");
+  }
+
+  @Test
+  void aPlayerWhomAFailedMoveLeavesOnNoServerGoesToAHub() {
+    hear(transfer(player, 10, "a", null));
+    proxy.whereabouts.remove(player);
+
+    onlyConnection("v-a").outcome().complete(Outcome.UNREACHABLE);
+
+    onlyConnection("v-hub");
   }
 
   @Test

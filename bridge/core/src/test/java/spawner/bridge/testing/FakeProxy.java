@@ -11,16 +11,26 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
+import net.kyori.adventure.text.Component;
+import net.kyori.adventure.text.TextComponent;
+import spawner.bridge.proxy.Outcome;
 import spawner.bridge.proxy.Proxy;
 
 /** Stands for Velocity. The test decides how each connection ends. */
 public class FakeProxy implements Proxy {
-  public record Connection(UUID player, String server, CompletableFuture<Boolean> outcome) {}
+  public record Connection(UUID player, String server, CompletableFuture<Outcome> outcome) {}
 
   public final Map<String, InetSocketAddress> servers = new ConcurrentHashMap<>();
   public final Map<UUID, String> whereabouts = new ConcurrentHashMap<>();
   public final BlockingQueue<Connection> connections = new LinkedBlockingQueue<>();
+  public final Map<UUID, String> disconnected = new ConcurrentHashMap<>();
+  public final List<UUID> aborted = new CopyOnWriteArrayList<>();
+
+  /** By port, how pings end. Those to any other port are answered. */
+  public final Map<Integer, CompletableFuture<Void>> pings = new ConcurrentHashMap<>();
+
   private final Map<UUID, BlockingQueue<String>> chats = new ConcurrentHashMap<>();
 
   public BlockingQueue<String> chat(UUID player) {
@@ -29,7 +39,7 @@ public class FakeProxy implements Proxy {
 
   public void complete(Connection connection) {
     whereabouts.put(connection.player(), connection.server());
-    connection.outcome().complete(true);
+    connection.outcome().complete(Outcome.ARRIVED);
   }
 
   @Override
@@ -50,6 +60,11 @@ public class FakeProxy implements Proxy {
   }
 
   @Override
+  public boolean has(UUID player) {
+    return whereabouts.containsKey(player);
+  }
+
+  @Override
   public int playersOn(String server) {
     return Collections.frequency(whereabouts.values(), server);
   }
@@ -60,14 +75,36 @@ public class FakeProxy implements Proxy {
   }
 
   @Override
-  public CompletionStage<Boolean> connect(UUID player, String server) {
+  public CompletionStage<Outcome> connect(UUID player, String server) {
     var connection = new Connection(player, server, new CompletableFuture<>());
     connections.add(connection);
     return connection.outcome();
   }
 
   @Override
-  public void tell(UUID player, String message) {
-    chat(player).add(message);
+  public void tell(UUID player, Component message) {
+    chat(player).add(plain(message));
+  }
+
+  @Override
+  public void abortConnection(UUID player) {
+    aborted.add(player);
+    connections.stream().filter(open -> open.player().equals(player)).forEach(open -> open.outcome().complete(Outcome.UNREACHABLE));
+  }
+
+  @Override
+  public CompletionStage<?> ping(InetSocketAddress address) {
+    return pings.getOrDefault(address.getPort(), CompletableFuture.completedFuture(null));
+  }
+
+  @Override
+  public void disconnect(UUID player, Component reason) {
+    whereabouts.remove(player);
+    disconnected.put(player, plain(reason));
+  }
+
+  public static String plain(Component component) {
+    String own = component instanceof TextComponent text ? text.content() : "";
+    return component.children().stream().map(FakeProxy::plain).reduce(own, String::concat);
   }
 }

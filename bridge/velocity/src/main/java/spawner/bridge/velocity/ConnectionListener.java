@@ -1,10 +1,13 @@
 package spawner.bridge.velocity;
 
+import com.velocitypowered.api.event.EventTask;
 import com.velocitypowered.api.event.PostOrder;
 import com.velocitypowered.api.event.Subscribe;
 import com.velocitypowered.api.event.connection.DisconnectEvent;
 import com.velocitypowered.api.event.permission.PermissionsSetupEvent;
 import com.velocitypowered.api.event.player.KickedFromServerEvent;
+import com.velocitypowered.api.event.player.KickedFromServerEvent.DisconnectPlayer;
+import com.velocitypowered.api.event.player.KickedFromServerEvent.RedirectPlayer;
 import com.velocitypowered.api.event.player.PlayerChooseInitialServerEvent;
 import com.velocitypowered.api.event.player.ServerPostConnectEvent;
 import com.velocitypowered.api.event.proxy.ListenerBoundEvent;
@@ -13,7 +16,11 @@ import com.velocitypowered.api.permission.PermissionFunction;
 import com.velocitypowered.api.permission.PermissionProvider;
 import com.velocitypowered.api.permission.Tristate;
 import com.velocitypowered.api.proxy.ProxyServer;
+import java.util.Optional;
 import java.util.UUID;
+import net.kyori.adventure.text.Component;
+import net.kyori.adventure.text.TranslatableComponent;
+import spawner.bridge.proxy.Destination;
 import spawner.bridge.proxy.ProxyBridge;
 
 /** Passes Velocity's events to the bridge. It chooses hubs early, so that other plugins can overrule it. */
@@ -45,20 +52,50 @@ public record ConnectionListener(ProxyServer velocity, ProxyBridge bridge) {
   }
 
   @Subscribe(order = PostOrder.EARLY)
-  public void onLogin(PlayerChooseInitialServerEvent event) {
-    bridge.hubForLogin(event.getPlayer().getUniqueId()).flatMap(velocity::getServer).ifPresent(event::setInitialServer);
+  public EventTask onLogin(PlayerChooseInitialServerEvent event) {
+    return EventTask.resumeWhenComplete(
+        bridge.playerLoggingIn(event.getPlayer().getUniqueId()).thenAccept(destination -> steer(event, destination)));
+  }
+
+  private void steer(PlayerChooseInitialServerEvent event, Destination destination) {
+    if (destination instanceof Destination.Hub hub) {
+      velocity.getServer(hub.server()).ifPresent(event::setInitialServer);
+    }
+  }
+
+  /** Last, since another plugin may know of a server. */
+  @Subscribe(order = PostOrder.LAST)
+  public void onLoginSteered(PlayerChooseInitialServerEvent event) {
+    if (event.getInitialServer().isEmpty()) {
+      event.getPlayer().disconnect(bridge.noHub());
+    }
   }
 
   @Subscribe(order = PostOrder.EARLY)
-  public void onKick(KickedFromServerEvent event) {
+  public EventTask onKick(KickedFromServerEvent event) {
     if (event.kickedDuringServerConnect()) {
-      return; // The player is still on the previous server.
+      return null; // The player is still on the previous server.
     }
-    bridge
-        .hubAfterKick(event.getPlayer().getUniqueId(), event.getServer().getServerInfo().getName())
-        .flatMap(velocity::getServer)
-        .map(KickedFromServerEvent.RedirectPlayer::create)
-        .ifPresent(event::setResult);
+    Optional<Component> reason = event.getServerKickReason().filter(ConnectionListener::saidByServer);
+    return EventTask.resumeWhenComplete(
+        bridge
+            .playerKicked(event.getPlayer().getUniqueId(), event.getServer().getServerInfo().getName(), reason)
+            .thenAccept(destination -> steer(event, destination)));
+  }
+
+  /** Velocity makes up a reason when a connection just breaks. */
+  private static boolean saidByServer(Component reason) {
+    return !(reason instanceof TranslatableComponent text && text.key().equals("velocity.error.internal-server-connection-error"));
+  }
+
+  private void steer(KickedFromServerEvent event, Destination destination) {
+    if (destination instanceof Destination.Hub hub) {
+      velocity.getServer(hub.server()).map(server -> RedirectPlayer.create(server, hub.greeting())).ifPresent(event::setResult);
+    } else if (destination instanceof Destination.Out out) {
+      event.setResult(DisconnectPlayer.create(out.reason()));
+    } else if (destination instanceof Destination.NoHub none && !(event.getResult() instanceof RedirectPlayer)) {
+      event.setResult(DisconnectPlayer.create(none.reason()));
+    }
   }
 
   @Subscribe

@@ -14,21 +14,22 @@ import java.util.logging.Logger;
 import spawner.bridge.Matchmaking;
 import spawner.bridge.link.Pace;
 import spawner.bridge.link.Settings;
+import spawner.bridge.proxy.Messages;
 import spawner.bridge.proxy.PlayerCommands;
 import spawner.bridge.proxy.ProxyBridge;
 
 /** Runs a {@link ProxyBridge} in Velocity. */
 public final class SpawnerPlugin {
-  private static final Logger LOG = Logger.getLogger("spawner");
+  static final Logger LOG = Logger.getLogger("spawner");
 
   private final ProxyServer velocity;
-  private final Path settingsFile;
+  private final Path directory;
   private volatile ProxyBridge bridge;
 
   @Inject
   public SpawnerPlugin(ProxyServer velocity, @DataDirectory Path directory) {
     this.velocity = velocity;
-    settingsFile = directory.resolve("spawner.properties");
+    this.directory = directory;
   }
 
   /** The queues, for other plugins. Empty until the proxy is initialised, or if the settings are wrong. */
@@ -38,8 +39,10 @@ public final class SpawnerPlugin {
 
   @Subscribe
   public void onInitialize(ProxyInitializeEvent event) {
+    Path settingsFile = directory.resolve("spawner.properties");
+    Messages messages = Messages.load(directory.resolve(Messages.FILE), LOG);
     try {
-      bridge = new ProxyBridge(Settings.of(System.getenv(), settingsFile), new VelocityProxy(velocity), Pace.USUAL, LOG);
+      bridge = new ProxyBridge(Settings.of(System.getenv(), settingsFile), new VelocityProxy(velocity), messages, Pace.USUAL, LOG);
     } catch (IOException | IllegalArgumentException e) {
       LOG.severe("Spawner is off until its settings are mended, in the environment or in " + settingsFile + ": " + e.getMessage());
       return;

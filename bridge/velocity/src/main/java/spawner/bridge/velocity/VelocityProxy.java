@@ -11,7 +11,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import net.kyori.adventure.text.Component;
-import net.kyori.adventure.text.format.NamedTextColor;
+import spawner.bridge.proxy.Outcome;
 import spawner.bridge.proxy.Proxy;
 
 record VelocityProxy(ProxyServer velocity) implements Proxy {
@@ -31,6 +31,11 @@ record VelocityProxy(ProxyServer velocity) implements Proxy {
   }
 
   @Override
+  public boolean has(UUID player) {
+    return velocity.getPlayer(player).isPresent();
+  }
+
+  @Override
   public int playersOn(String server) {
     return velocity.getServer(server).map(known -> known.getPlayersConnected().size()).orElse(0);
   }
@@ -40,21 +45,50 @@ record VelocityProxy(ProxyServer velocity) implements Proxy {
     return velocity.getPlayer(player).flatMap(Player::getCurrentServer).map(link -> link.getServerInfo().getName());
   }
 
-  /**
-   * A player leaves the old server before the new one has accepted. If it then does not, a plain
-   * {@code connect()} leaves the player on neither, while this raises the kick that leads to a hub.
-   */
   @Override
-  public CompletionStage<Boolean> connect(UUID player, String server) {
+  public CompletionStage<Outcome> connect(UUID player, String server) {
     return velocity
         .getPlayer(player)
         .flatMap(online -> velocity.getServer(server).map(online::createConnectionRequest))
-        .map(ConnectionRequestBuilder::connectWithIndication)
-        .orElse(CompletableFuture.completedFuture(false));
+        .map(request -> request.connect().thenApply(VelocityProxy::outcome))
+        .orElse(CompletableFuture.completedFuture(Outcome.UNREACHABLE));
+  }
+
+  private static Outcome outcome(ConnectionRequestBuilder.Result result) {
+    return switch (result.getStatus()) {
+      case SUCCESS, ALREADY_CONNECTED -> Outcome.ARRIVED;
+      case SERVER_DISCONNECTED -> result.getReasonComponent().<Outcome>map(Outcome.Refused::new).orElse(Outcome.UNREACHABLE);
+      default -> Outcome.NOT_TRIED;
+    };
+  }
+
+  /** The API has no such call, so this uses two public methods of the classes behind it. */
+  @Override
+  public void abortConnection(UUID player) {
+    velocity.getPlayer(player).map(online -> call(online, "getConnectionInFlight")).ifPresent(connection -> call(connection, "disconnect"));
+  }
+
+  private static Object call(Object target, String method) {
+    try {
+      return target.getClass().getMethod(method).invoke(target);
+    } catch (ReflectiveOperationException e) {
+      SpawnerPlugin.LOG.warning("This Velocity cannot break off a connection, which must time out instead: " + e);
+      return null;
+    }
   }
 
   @Override
-  public void tell(UUID player, String message) {
-    velocity.getPlayer(player).ifPresent(online -> online.sendMessage(Component.text(message, NamedTextColor.YELLOW)));
+  public CompletionStage<?> ping(InetSocketAddress address) {
+    return velocity.createRawRegisteredServer(new ServerInfo("ping", address)).ping();
+  }
+
+  @Override
+  public void tell(UUID player, Component message) {
+    velocity.getPlayer(player).ifPresent(online -> online.sendMessage(message));
+  }
+
+  @Override
+  public void disconnect(UUID player, Component reason) {
+    velocity.getPlayer(player).ifPresent(online -> online.disconnect(reason));
   }
 }

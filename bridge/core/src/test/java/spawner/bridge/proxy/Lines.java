@@ -3,24 +3,28 @@ package spawner.bridge.proxy;
 import java.util.UUID;
 
 /** Lines of the proxy stream. Every server's variant is {@code v}, so its name is {@code v-} and its ID. */
-final class Messages {
-  private Messages() {}
+final class Lines {
+  private Lines() {}
 
   static String game(String id, String endpoint) {
     return "{instanceId:%s, variantId:v, groupId:duel, groupType:minigame, endpoint:'%s'}".formatted(id, endpoint);
   }
 
   static String game(String id) {
-    return game(id, "127.0.0.1:20000");
+    return game(id, "127.0.0.1:" + port(id));
   }
 
   static String hub(String id, int players, int maximum) {
-    return "{instanceId:%s, variantId:v, groupId:lobby, groupType:hub, endpoint:'127.0.0.1:20001', playerCount:%d, maximumPlayers:%d}"
-        .formatted(id, players, maximum);
+    return "{instanceId:%s, variantId:v, groupId:lobby, groupType:hub, endpoint:'127.0.0.1:%d', playerCount:%d, maximumPlayers:%d}"
+        .formatted(id, port(id), players, maximum);
+  }
+
+  static int port(String id) {
+    return 1024 + Math.floorMod(id.hashCode(), 60_000);
   }
 
   static String snapshot(long revision, String... servers) {
-    return line("REGISTRY_SNAPSHOT", revision, "{revision:%d, servers:[%s]}".formatted(revision, String.join(",", servers)));
+    return line("REGISTRY_SNAPSHOT", revision, "{revision:%d, games:[duel, squads], servers:[%s]}".formatted(revision, String.join(",", servers)));
   }
 
   static String registered(long revision, String server) {
@@ -31,10 +35,15 @@ final class Messages {
     return line("SERVER_UNREGISTERED", revision, "{instanceId:%s}".formatted(id));
   }
 
-  /** It has 20 seconds left, by a clock that is years off. */
+  /** It has 20 seconds left, by a clock that is years off. Without a source it leads to a match. */
   static String transfer(UUID player, long generation, String target, String source) {
-    String payload = "{commandId:c%d, instanceId:%s, sourceInstanceId:%s, expiresAt:'2020-01-01T00:00:20.000Z', playerGenerations:{'%s':%1$d}}";
-    return line("TRANSFER_PLAYERS", 0, payload.formatted(generation, target, source, player));
+    String route = source == null ? "sessionId:s" : "sourceInstanceId:" + source;
+    String payload = "{commandId:c%d, instanceId:%s, %s, expiresAt:'2020-01-01T00:00:20.000Z', playerGenerations:{'%s':%1$d}}";
+    return line("TRANSFER_PLAYERS", 0, payload.formatted(generation, target, route, player));
+  }
+
+  static String waiting(UUID player, String reason) {
+    return line("PLAYERS_WAITING", 0, "{groupId:duel, players:['%s'], reason:%s}".formatted(player, reason));
   }
 
   static String line(String type, long revision, String payload) {

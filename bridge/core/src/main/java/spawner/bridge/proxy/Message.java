@@ -1,0 +1,74 @@
+package spawner.bridge.proxy;
+
+import java.util.List;
+import java.util.Locale;
+
+/** Something that players are told, with the names of its placeholders. Its text is in {@code messages.properties}. */
+enum Message {
+  GAMES("games"),
+  NO_GAMES,
+  UNKNOWN_GAME("game", "games"),
+  CANNOT_QUEUE("game"),
+  ALREADY_QUEUED("game"),
+  ALREADY_IN_MATCH("game"),
+  NOT_QUEUED,
+  UNAVAILABLE,
+  ALREADY_IN_HUB,
+  ALREADY_MOVING,
+  NO_HUB,
+
+  QUEUED("game"),
+  RETURNED("game"),
+  WAITING_FOR_PLAYER("game", "place"),
+  WAITING_FOR_PLAYERS("game", "place", "count"),
+  WAITING_FOR_TEAMS("game", "place"),
+  WAITING_FOR_SERVER("game", "place"),
+  WAITING_FOR_MATCHMAKING("game"),
+
+  MATCH_STARTING("game"),
+  MATCH_FOUND("game"),
+  MATCH_SHORT("game"),
+  MATCH_REFUSED("game", "reason"),
+
+  CLOSED_WITHDRAWN("game"),
+  CLOSED_PARTY_LEFT("game"),
+  CLOSED_EXPIRED("game"),
+  CLOSED_GAME_DISABLED("game"),
+  CLOSED_PARTY_TOO_LARGE("game"),
+  CLOSED_TRANSFER_FAILED("game"),
+  CLOSED_LEFT_MATCH("game"),
+  CLOSED_MISSED_START("game"),
+  CLOSED_CANCELLED("game"),
+  CLOSED_COULD_NOT_START("game"),
+  CLOSED_OTHER("game"),
+
+  MOVED_TO_HUB,
+  MOVED_SERVER_LOST,
+  MOVED_KICKED("reason"),
+  WAITING_FOR_HUB,
+  HUB_REFUSED("reason"),
+
+  DISCONNECTED_NO_HUB,
+  DISCONNECTED_KICKED("reason");
+
+  /** A message with a value for each of its placeholders. */
+  record Filled(Message message, List<Object> values) {}
+
+  final List<String> placeholders;
+
+  Message(String... placeholders) {
+    this.placeholders = List.of(placeholders);
+  }
+
+  String key() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  /** @param values components, or else anything that prints as text */
+  Filled with(Object... values) {
+    if (values.length != placeholders.size()) {
+      throw new IllegalArgumentException(key() + " takes " + placeholders);
+    }
+    return new Filled(this, List.of(values));
+  }
+}

@@ -1,0 +1,86 @@
+package spawner.bridge.proxy;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.logging.Logger;
+
+/** Takes players off frozen servers. After 30 s of silence a proxy would throw them off the network, and ask no plugin. */
+final class Rescue {
+  /** How often a server is pinged, and how long it may leave that unanswered. */
+  record Watch(Duration interval, Duration limit) {}
+
+  static final Watch HUB = new Watch(Duration.ofSeconds(2), Duration.ofSeconds(5));
+
+  /** Leaving a game costs a player more than changing hubs does. */
+  static final Watch GAME = new Watch(Duration.ofSeconds(5), Duration.ofSeconds(12));
+
+  private final Proxy proxy;
+  private final Directory directory;
+  private final Pings pings;
+  private final Moves moves;
+  private final Logger log;
+  private final Set<String> silentHubs = ConcurrentHashMap.newKeySet();
+  private Set<String> frozen = Set.of();
+
+  Rescue(Proxy proxy, Directory directory, Pings pings, Moves moves, Logger log) {
+    this.proxy = proxy;
+    this.directory = directory;
+    this.pings = pings;
+    this.moves = moves;
+    this.log = log;
+  }
+
+  /** A server whose game thread hangs still answers pings, but the controller misses its heartbeats. That alone ends no game. */
+  void fellSilent(Backend server) {
+    if (server.isHub()) {
+      silentHubs.add(server.name());
+    }
+  }
+
+  void round() {
+    Map<String, List<UUID>> occupants = new HashMap<>();
+    for (UUID player : proxy.players()) {
+      proxy.serverOf(player).ifPresent(server -> occupants.computeIfAbsent(server, name -> new ArrayList<>()).add(player));
+    }
+    Map<UUID, Backend> targets = moves.targets();
+    Set<String> watched = new HashSet<>(occupants.keySet());
+    targets.values().forEach(server -> watched.add(server.name()));
+    directory.hubs().forEach(hub -> watched.add(hub.name()));
+    directory.keepUnlisted(watched);
+    pings.keep(watched);
+    silentHubs.removeIf(name -> directory.named(name).filter(hub -> !directory.lists(hub)).isEmpty());
+
+    frozen = findFrozen(watched);
+    targets.forEach(
+        (player, server) -> {
+          if (frozen.contains(server.name())) {
+            proxy.abortConnection(player);
+          }
+        });
+    for (String server : frozen) {
+      occupants.getOrDefault(server, List.of()).forEach(player -> moves.sendToHub(player, null, Message.MOVED_SERVER_LOST));
+    }
+  }
+
+  private Set<String> findFrozen(Set<String> watched) {
+    Set<String> found = new HashSet<>();
+    for (Backend server : watched.stream().flatMap(name -> directory.named(name).stream()).toList()) {
+      Watch watch = server.isHub() ? HUB : GAME;
+      pings.sendEvery(watch.interval(), server);
+      if (pings.silentFor(watch.limit(), server) || silentHubs.contains(server.name())) {
+        found.add(server.name());
+        if (!frozen.contains(server.name())) {
+          log.warning(server.name() + " has stopped answering, so its players are moved to hubs");
+        }
+      }
+    }
+    return found;
+  }
+}
