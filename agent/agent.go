@@ -39,7 +39,7 @@ type Link interface {
 	Reconnected() <-chan struct{}
 	AppendLog(context.Context, domain.InstanceID, bus.LogBatch) error
 	ServeConsoles(bus.ConsoleHandler) (stop func(), err error)
-	ServeWorlds(bus.WorldKeeper) (stop func(), err error)
+	ServeWorlds(bus.WorldHandler) (stop func(), err error)
 	LogHolds(context.Context, domain.LogMark) (bool, error)
 }
 

@@ -31,7 +31,7 @@ const (
 type controller struct {
 	t      testing.TB
 	key    auth.Key
-	server *bus.Server
+	server *bus.Embedded
 	conn   *nats.Conn
 	fleet  *bus.Fleet
 
@@ -47,7 +47,7 @@ type controller struct {
 func newController(t testing.TB) *controller {
 	c := &controller{t: t, key: auth.NewKey()}
 	var err error
-	c.server, err = bus.StartServer(bus.ServerConfig{
+	c.server, err = bus.StartEmbedded(bus.EmbeddedConfig{
 		Dir: t.TempDir(), Listen: "127.0.0.1:0", Key: c.key, Logger: testkit.Logger(t),
 		Admit: func(context.Context, domain.NetworkID, domain.HostID, string) error { return nil },
 	})

@@ -21,8 +21,8 @@ type access int
 
 const (
 	operators access = iota
-	// operatorsAlone keeps viewers from a GET too.
-	operatorsAlone
+	// operatorsOnly keeps viewers from a GET too.
+	operatorsOnly
 	// viewers also admits keys with the viewer role to a route that is no GET.
 	viewers
 	// proxies also admits keys with the proxy role, and the tokens of living proxies.
@@ -31,8 +31,8 @@ const (
 	anyServer
 	// ownServer admits operators, and the token of the server that the request names.
 	ownServer
-	// owners admits only the network's own secret.
-	owners
+	// networkSecretOnly admits only the network's own secret.
+	networkSecretOnly
 	// administrators admits only the installation's token, and concerns no one network.
 	administrators
 	agents
@@ -65,9 +65,9 @@ func (a access) opensTo(role wire.Role, method string) bool {
 	case wire.Owner:
 		return true
 	case wire.Operator:
-		return a != owners
+		return a != networkSecretOnly
 	case wire.Viewer:
-		return a == viewers || a != owners && a != operatorsAlone && method == http.MethodGet
+		return a == viewers || a != networkSecretOnly && a != operatorsOnly && method == http.MethodGet
 	case wire.Proxy:
 		return a == proxies || a == anyServer
 	}
@@ -87,9 +87,9 @@ func (c *call) bearer() string {
 	return ""
 }
 
-func (c *call) enter(network domain.NetworkID, as domain.Actor) (err error) {
+func (c *call) actAs(network domain.NetworkID, as domain.Actor) (err error) {
 	c.actor = as
-	c.network, err = c.server.Replica.Network(c.context(), network)
+	c.network, err = c.service.Replica.Network(c.context(), network)
 	return err
 }
 
@@ -106,12 +106,12 @@ func (c *call) admitKey(a access, id domain.NetworkID, secret string) error {
 
 // authenticate lets a credential that this replica knows pass all who wait to be checked.
 func (c *call) authenticate(id domain.NetworkID, secret string) (*installation.Credential, error) {
-	credential := c.server.Installation.Known(id, secret)
+	credential := c.service.Installation.Known(id, secret)
 	if credential != nil {
 		return credential, nil
 	}
 	err := c.verify(secret, func() (err error) {
-		credential, err = c.server.Installation.Authenticate(c.context(), id, secret)
+		credential, err = c.service.Installation.Authenticate(c.context(), id, secret)
 		return err
 	})
 	return credential, err
@@ -119,17 +119,17 @@ func (c *call) authenticate(id domain.NetworkID, secret string) (*installation.C
 
 func (c *call) admitCredential(a access, id domain.NetworkID, credential *installation.Credential) error {
 	switch {
-	case a == owners && credential.Role != wire.Owner:
+	case a == networkSecretOnly && credential.Role != wire.Owner:
 		return forbidden("only the network's own secret may manage credentials, prune the log or erase the network, and this is a key")
 	case !a.opensTo(credential.Role, c.Request().Method):
 		return forbidden("a key with the role %s does not open this route", credential.Role)
 	}
 	c.credential = credential
-	return c.enter(id, credential.Actor)
+	return c.actAs(id, credential.Actor)
 }
 
 func (c *call) admitServer(a access, token string) error {
-	id, instance, genuine := c.server.Installation.Key.VerifyInstanceToken(token)
+	id, instance, genuine := c.service.Installation.Key.VerifyInstanceToken(token)
 	switch {
 	case !genuine:
 		return unauthorized("the bearer token is not one that this installation gave to a server")
@@ -138,7 +138,7 @@ func (c *call) admitServer(a access, token string) error {
 	case a == ownServer && c.instance() != instance:
 		return forbidden("this token belongs to instance %s, not to %.80q", instance, c.instance())
 	}
-	err := c.enter(id, domain.InstanceActor(instance))
+	err := c.actAs(id, domain.InstanceActor(instance))
 	switch {
 	case errors.Is(err, installation.ErrNotFound):
 		return unauthorized("the bearer token is of a network that was deleted")
@@ -177,7 +177,7 @@ func (c *call) admitAdministrator() error {
 		return unauthorized("this route needs Authorization: Bearer with the administrator's token, which the first start saves in the data directory as admin-token")
 	}
 	return c.verify(c.bearer(), func() error {
-		hash, err := c.server.Installation.AdminToken().Hash(c.context())
+		hash, err := c.service.Installation.AdminToken().Hash(c.context())
 		if err == nil && !hash.Matches(c.bearer()) {
 			return unauthorized("the bearer token is not the administrator's")
 		}
@@ -191,14 +191,14 @@ func (c *call) admitAgent() error {
 	if err := c.verify(secret, func() error { return c.checkHost(domain.NetworkID(network), domain.HostID(host), secret) }); err != nil {
 		return err
 	}
-	return c.enter(domain.NetworkID(network), domain.HostActor(domain.HostID(host)))
+	return c.actAs(domain.NetworkID(network), domain.HostActor(domain.HostID(host)))
 }
 
 func (c *call) checkHost(network domain.NetworkID, host domain.HostID, secret string) error {
 	if domain.CheckConfigID(network) != nil || domain.CheckConfigID(host) != nil {
 		return installation.ErrUnknownHost
 	}
-	return c.server.Installation.CheckHost(c.context(), network, host, secret)
+	return c.service.Installation.CheckHost(c.context(), network, host, secret)
 }
 
 func (c *call) instance() domain.InstanceID {

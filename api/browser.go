@@ -23,7 +23,7 @@ const formLimit = 8 << 10
 
 // loginToken is what the browser's cookie holds for a network, if anything.
 func (c *call) loginToken(network domain.NetworkID) string {
-	cookie, err := c.Cookie(c.server.Installation.Key.CookieName(network))
+	cookie, err := c.Cookie(c.service.Installation.Key.CookieName(network))
 	if err != nil {
 		return ""
 	}
@@ -37,8 +37,8 @@ func (c *call) admitLogin(a access, network domain.NetworkID) error {
 		return installation.ErrLoggedOut
 	}
 	var credential *installation.Credential
-	err := c.verify(noGuess, func() (err error) {
-		credential, err = c.server.Installation.LoggedIn(c.context(), network, token)
+	err := c.verify(neverThrottled, func() (err error) {
+		credential, err = c.service.Installation.LoggedIn(c.context(), network, token)
 		return err
 	})
 	if err != nil {
@@ -52,7 +52,7 @@ func (c *call) admitLogin(a access, network domain.NetworkID) error {
 const loginCheck = 5 * time.Second
 
 // awaitLogout returns once the login no longer holds, or ctx has ended.
-func (s *server) awaitLogout(ctx context.Context, network domain.NetworkID, token string) {
+func (s *service) awaitLogout(ctx context.Context, network domain.NetworkID, token string) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -70,7 +70,7 @@ func (c *call) admitScript(a access, network domain.NetworkID, csrf string) erro
 	if err := c.checkCSRF(network, csrf); err != nil {
 		return err
 	}
-	if a == owners {
+	if a == networkSecretOnly {
 		return forbidden("the dashboard's login does not manage credentials")
 	}
 	return c.admitLogin(a, network)
@@ -81,7 +81,7 @@ func (c *call) checkCSRF(network domain.NetworkID, given string) error {
 	if token == "" {
 		return installation.ErrLoggedOut
 	}
-	if !auth.Equal(given, c.server.Installation.Key.CSRFToken(token)) {
+	if !auth.Equal(given, c.service.Installation.Key.CSRFToken(token)) {
 		return forbidden("this page belongs to another login; reload it")
 	}
 	return nil
@@ -89,7 +89,7 @@ func (c *call) checkCSRF(network domain.NetworkID, given string) error {
 
 func (c *call) setLoginCookie(network domain.NetworkID, token string, lifetime time.Duration) {
 	c.SetCookie(&http.Cookie{
-		Name: c.server.Installation.Key.CookieName(network), Value: token, Path: "/", MaxAge: int(lifetime.Seconds()),
+		Name: c.service.Installation.Key.CookieName(network), Value: token, Path: "/", MaxAge: int(lifetime.Seconds()),
 		// Lax lets a shared link open its page, and no page changes anything.
 		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: c.Scheme() == "https",
 	})
@@ -126,7 +126,7 @@ func logIn(c *call) error {
 		err = c.beginLogin(login.Network, strings.TrimSpace(form.Get("key")), form.Get("link"))
 	}
 	if err != nil {
-		problem := c.server.explainError(err, c)
+		problem := c.service.explainError(err, c)
 		login.Problem = problem.Message
 		return c.writeLogin(problem.Status, login)
 	}
@@ -137,7 +137,7 @@ func (c *call) beginLogin(network domain.NetworkID, key, link string) (err error
 	var credential *installation.Credential
 	if link != "" && domain.CheckConfigID(network) == nil {
 		err = c.verify(link, func() (err error) {
-			credential, err = c.server.Installation.UseLoginLink(c.context(), network, link)
+			credential, err = c.service.Installation.UseLoginLink(c.context(), network, link)
 			return err
 		})
 	} else {
@@ -150,14 +150,14 @@ func (c *call) beginLogin(network domain.NetworkID, key, link string) (err error
 		return forbidden("a key with the role %s does not open the dashboard", credential.Role)
 	}
 	if replaced := c.loginToken(network); replaced != "" {
-		if err := c.server.Installation.LogOut(c.context(), replaced); err != nil {
+		if err := c.service.Installation.LogOut(c.context(), replaced); err != nil {
 			return err
 		}
 	}
-	token, err := c.server.Installation.LogIn(c.context(), network, credential)
+	token, err := c.service.Installation.LogIn(c.context(), network, credential)
 	if err == nil {
 		c.setLoginCookie(network, token, installation.LoginLifetime)
-		c.server.Logger.Info("a browser has logged in", "network", network, "credential", credential.Actor, "from", c.Request().RemoteAddr)
+		c.service.Logger.Info("a browser has logged in", "network", network, "credential", credential.Actor, "from", c.Request().RemoteAddr)
 	}
 	return err
 }
@@ -178,7 +178,7 @@ func logOut(c *call) error {
 		err = c.checkCSRF(network, c.Request().PostForm.Get("csrf"))
 	}
 	if err == nil {
-		err = c.server.Installation.LogOut(c.context(), c.loginToken(network))
+		err = c.service.Installation.LogOut(c.context(), c.loginToken(network))
 	}
 	if err != nil && !errors.Is(err, installation.ErrLoggedOut) {
 		return c.writeProblem(err)
@@ -191,7 +191,7 @@ func createLoginLink(c *call, _ none) (wire.LoginLink, error) {
 	if c.login != "" {
 		return wire.LoginLink{}, forbidden("a login cannot make another, or it would never end")
 	}
-	token, err := c.server.Installation.NewLoginLink(c.context(), c.network.ID, c.credential)
+	token, err := c.service.Installation.NewLoginLink(c.context(), c.network.ID, c.credential)
 	return wire.LoginLink{
 		URL:       c.Scheme() + "://" + c.Request().Host + wire.LoginPath(c.network.ID, token),
 		ExpiresAt: domain.TimeOf(time.Now().Add(installation.LoginLinkLifetime)),
@@ -199,10 +199,10 @@ func createLoginLink(c *call, _ none) (wire.LoginLink, error) {
 }
 
 // forBrowsers adapts the handler of a page or a form.
-func (s *server) forBrowsers(handler func(*call) error) echo.HandlerFunc {
+func (s *service) forBrowsers(handler func(*call) error) echo.HandlerFunc {
 	return func(context echo.Context) error {
-		dashboard.Protect(context.Response().Header())
-		c := &call{Context: context, server: s}
+		dashboard.SetSecurityHeaders(context.Response().Header())
+		c := &call{Context: context, service: s}
 		if err := domain.CheckConfigID(c.pageNetwork()); err != nil {
 			return notFound("network: %v", err)
 		}

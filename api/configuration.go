@@ -20,7 +20,7 @@ const (
 	uploadStall = 30 * time.Second
 )
 
-func (s *server) addConfigurationRoutes() {
+func (s *service) addConfigurationRoutes() {
 	handle(s, route{
 		pattern: "PUT /layers/manifests/{checksum}", name: "addManifest", tag: tagConfiguration,
 		summary: "Add a layer, or learn which of its files must be uploaded first.",
@@ -105,7 +105,7 @@ func previewConfiguration(c *call, configuration domain.Configuration) ([]domain
 	if err != nil {
 		return nil, err
 	}
-	return domain.Preview(state, c.server.Settings, domain.TimeOf(time.Now()), configuration)
+	return domain.Preview(state, c.service.Settings, domain.TimeOf(time.Now()), configuration)
 }
 
 func (c *call) upload(limit int64) io.Reader {

@@ -11,7 +11,7 @@ import (
 	"spawner/eventstore"
 )
 
-func (s *server) addCustodyRoutes() {
+func (s *service) addCustodyRoutes() {
 	handle(s, route{
 		pattern: "GET /log/verification", name: "verifyLog", tag: tagHistory,
 		summary: "Recompute the hash chain, and compare a replay with the snapshots and read models.",
@@ -22,7 +22,7 @@ func (s *server) addCustodyRoutes() {
 		summary: "Rebuild the read models, snapshots and search index from the log, while they are served.",
 	}, func(c *call, _ none) (stream[wire.Progress], error) { return inspect(c, c.network.Custodian.Rebuild) })
 	handle(s, route{
-		pattern: "POST /log/prune", name: "pruneLog", tag: tagHistory, access: owners,
+		pattern: "POST /log/prune", name: "pruneLog", tag: tagHistory, access: networkSecretOnly,
 		summary: "Move old events to an archive on the controller that answers.",
 	}, pruneLog)
 	handle(s, route{
@@ -59,7 +59,7 @@ func inspect(c *call, run func(context.Context, func(wire.Progress)) (wire.Repor
 	case err == nil:
 		tell(wire.Progress{Position: report.Head.Position, Head: report.Head.Position, Report: &report})
 	case c.Response().Committed:
-		c.server.Logger.Warn("a replay of the log was cut short", "network", c.network.ID, "error", err)
+		c.service.Logger.Warn("a replay of the log was cut short", "network", c.network.ID, "error", err)
 		tell(wire.Progress{Error: "the replay was cut short; the controller's log has the cause"})
 	default:
 		return messages, err
@@ -75,7 +75,7 @@ func pruneLog(c *call, body wire.PruneRequest) (wire.Pruning, error) {
 	defer cancel()
 	pruning, err := c.network.Custodian.Prune(ctx, body.Before)
 	if pruning.Events > 0 {
-		c.server.Logger.Info("old events were archived and pruned", "network", c.network.ID, "events", pruning.Events, "archive", pruning.Archive, "by", c.actor)
+		c.service.Logger.Info("old events were archived and pruned", "network", c.network.ID, "events", pruning.Events, "archive", pruning.Archive, "by", c.actor)
 	}
 	return pruning, err
 }
@@ -85,20 +85,20 @@ func backUp(c *call, _ none) (file, error) {
 	defer cancel()
 	c.Response().Header().Set(echo.HeaderContentType, echo.MIMEOctetStream)
 	c.Response().Header().Set(echo.HeaderCacheControl, "no-store")
-	c.server.Logger.Info("a backup was asked for", "from", c.Request().RemoteAddr)
-	err := c.server.WriteBackup(ctx, impatientWriter{c.Response()})
+	c.service.Logger.Info("a backup was asked for", "from", c.Request().RemoteAddr)
+	err := c.service.WriteBackup(ctx, deadlineWriter{c.Response()})
 	if err != nil && c.Response().Committed {
-		c.server.Logger.Warn("a backup was cut short", "error", err)
+		c.service.Logger.Warn("a backup was cut short", "error", err)
 		panic(http.ErrAbortHandler) // a clean end would pass for the whole file
 	}
 	c.Response().Header().Del(echo.HeaderContentType)
 	return file{}, err
 }
 
-// impatientWriter keeps a reader that has stalled from holding a transaction open.
-type impatientWriter struct{ response *echo.Response }
+// deadlineWriter keeps a reader that has stalled from holding a transaction open.
+type deadlineWriter struct{ response *echo.Response }
 
-func (w impatientWriter) Write(data []byte) (int, error) {
+func (w deadlineWriter) Write(data []byte) (int, error) {
 	if err := http.NewResponseController(w.response.Writer).SetWriteDeadline(time.Now().Add(streamWriteTimeout)); err != nil {
 		return 0, err
 	}

@@ -5,13 +5,13 @@ import (
 	"spawner/domain"
 )
 
-func (s *server) addDownloadRoutes() {
+func (s *service) addDownloadRoutes() {
 	handle(s, route{
 		pattern: "GET /downloads", name: "listDownloads", tag: tagConfiguration,
 		summary: "List the server jars and plugins that groups need, and how each stands.",
 	}, listDownloads)
-	orderDownload[domain.RetryDownload](s, wire.RetryDownload, "Try a download again that is failing or was given up.")
-	orderDownload[domain.UpdateDownload](s, wire.UpdateDownload, "Ask the site for its newest file, and roll that out if it is another.")
+	addDownloadOrderRoute[domain.RetryDownload](s, wire.RetryDownload, "Try a download again that is failing or was given up.")
+	addDownloadOrderRoute[domain.UpdateDownload](s, wire.UpdateDownload, "Ask the site for its newest file, and roll that out if it is another.")
 }
 
 func listDownloads(c *call, _ none) ([]wire.DownloadStatus, error) {
@@ -36,7 +36,7 @@ type downloadOrder interface {
 	domain.Command[domain.Done]
 }
 
-func orderDownload[C downloadOrder](s *server, order wire.DownloadOrder, summary string) {
+func addDownloadOrderRoute[C downloadOrder](s *service, order wire.DownloadOrder, summary string) {
 	handle(s, route{
 		pattern: "POST /downloads/{downloadId}/" + string(order), name: string(order) + "Download", tag: tagConfiguration, summary: summary,
 	}, func(c *call, _ none) (encoded[wire.Accepted], error) {

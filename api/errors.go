@@ -56,7 +56,7 @@ func isRefusal(err error, kind domain.RefusalKind) bool {
 	return refused && refusal.Kind == kind
 }
 
-func (s *server) replyWithError(err error, c echo.Context) {
+func (s *service) replyWithError(err error, c echo.Context) {
 	if c.Response().Committed {
 		return
 	}
@@ -69,7 +69,7 @@ func (s *server) replyWithError(err error, c echo.Context) {
 }
 
 // explainError counts an error, logs it if it is ours, and returns what the caller is told.
-func (s *server) explainError(err error, c echo.Context) *wire.Error {
+func (s *service) explainError(err error, c echo.Context) *wire.Error {
 	id := c.Response().Header().Get(wire.HeaderRequest)
 	reply := translate(err, c.Request())
 	if reply == nil {
@@ -97,7 +97,7 @@ func translate(err error, request *http.Request) *wire.Error {
 		return wire.Errorf(http.StatusNotFound, wire.CodeNoAssignment, "%v", err)
 	case errors.Is(err, projections.ErrNotFound), errors.Is(err, installation.ErrNotFound):
 		return notFound("%v", err)
-	case errors.Is(err, installation.ErrExists), errors.Is(err, installation.ErrMovedOn), errors.Is(err, installation.ErrHostID):
+	case errors.Is(err, installation.ErrExists), errors.Is(err, installation.ErrLogGrew), errors.Is(err, installation.ErrHostID):
 		return conflict("%v", err)
 	case errors.Is(err, installation.ErrUnknownHost), errors.Is(err, installation.ErrInvitation), errors.Is(err, installation.ErrUnknownSecret),
 		errors.Is(err, installation.ErrLoggedOut), errors.Is(err, installation.ErrLoginLink):

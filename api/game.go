@@ -15,7 +15,7 @@ const longestWait = time.Minute
 
 var accepted = encoded[wire.Accepted](`{"accepted":true}`)
 
-func (s *server) addGameRoutes() {
+func (s *service) addGameRoutes() {
 	handle(s, route{
 		pattern: "POST /instances/{instanceId}/events", name: "report", tag: tagGames, access: ownServer, status: http.StatusAccepted,
 		summary: "Report readiness, players, or a step of the game. It is applied before the reply.",

@@ -15,8 +15,8 @@ import (
 
 const (
 	eventsPerPage = 1000
-	// followPace lets the events of a busy network share a query.
-	followPace = 100 * time.Millisecond
+	// followInterval lets the events of a busy network share a query.
+	followInterval = 100 * time.Millisecond
 	// replaysAtOnce bounds the copies of a state that readers can make a controller hold.
 	replaysAtOnce = 2
 )
@@ -36,7 +36,7 @@ func eventParameters(more ...parameter) []parameter {
 	return append(parameters, more...)
 }
 
-func (s *server) addHistoryRoutes() {
+func (s *service) addHistoryRoutes() {
 	handle(s, route{
 		pattern: "GET /events", name: "listEvents", tag: tagHistory, summary: "Search the event log, oldest first.",
 		query: eventParameters(
@@ -108,7 +108,7 @@ func listEvents(c *call, _ none) (wire.Events, error) {
 }
 
 func followEvents(c *call, _ none) (events stream[wire.Event], _ error) {
-	filter, err := inTurn(c, c.eventFilter)
+	filter, err := withSearchSlot(c, c.eventFilter)
 	if err != nil {
 		return events, err
 	}
@@ -120,7 +120,7 @@ func followEvents(c *call, _ none) (events stream[wire.Event], _ error) {
 	events = openStream[wire.Event](c)
 	for err = events.send(keepAliveComment); err == nil && ctx.Err() == nil; err = events.send(keepAliveComment) {
 		advanced := c.network.Follower.Advanced()
-		page, err := inTurn(c, func() (wire.Events, error) { return c.network.History.Events(ctx, filter, eventsPerPage, false) })
+		page, err := withSearchSlot(c, func() (wire.Events, error) { return c.network.History.Events(ctx, filter, eventsPerPage, false) })
 		for n := 0; n < len(page.Items) && err == nil; n++ {
 			err = events.sendOne(page.Items[n])
 		}
@@ -131,7 +131,7 @@ func followEvents(c *call, _ none) (events stream[wire.Event], _ error) {
 		}
 		select {
 		case <-advanced:
-			time.Sleep(followPace)
+			time.Sleep(followInterval)
 		case <-time.After(streamKeepAlive):
 		case <-ctx.Done():
 		}
@@ -151,10 +151,10 @@ func (c *call) explain(subject string) (wire.Explanation, error) {
 }
 
 func (c *call) replay(when string) (wire.Moment, error) {
-	if err := c.server.replays.Acquire(c.context(), 1); err != nil {
+	if err := c.service.replaySlots.Acquire(c.context(), 1); err != nil {
 		return wire.Moment{}, err
 	}
-	defer c.server.replays.Release(1)
+	defer c.service.replaySlots.Release(1)
 	if err := c.awaitHead(); err != nil {
 		return wire.Moment{}, err
 	}

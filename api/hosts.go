@@ -23,11 +23,11 @@ type Endpoints interface {
 	Welcome(apiHost string) wire.Welcome
 	// CheckJoin says why no host may join from that host:port.
 	CheckJoin(from string) error
-	// Expel ends the connections of a host whose credential has changed.
-	Expel(domain.NetworkID, domain.HostID) error
+	// DisconnectHost ends the connections of a host whose credential has changed.
+	DisconnectHost(domain.NetworkID, domain.HostID) error
 }
 
-func (s *server) addHostRoutes() {
+func (s *service) addHostRoutes() {
 	handle(s, route{pattern: "GET /hosts", name: "listHosts", tag: tagHosts, summary: "List the hosts that have made contact or are registered."}, listHosts)
 	handle(s, route{pattern: "GET /hosts/{hostId}", name: "readHost", tag: tagHosts, summary: "Read a host."},
 		func(c *call, _ none) (wire.Host, error) { return readHost(c, c.host()) })
@@ -47,7 +47,7 @@ func (s *server) addHostRoutes() {
 		pattern: "POST /hosts/{hostId}/update", name: "updateHost", tag: tagHosts, status: http.StatusAccepted,
 		summary: "Ask a host's agent to run its update command and restart. Its servers go on.",
 	}, func(c *call, body wire.VersionChoice) (encoded[wire.Accepted], error) {
-		return administer(c, domain.UpdateHost{Host: c.host(), Version: body.Version, Downgrade: body.Downgrade})
+		return decideHostChange(c, domain.UpdateHost{Host: c.host(), Version: body.Version, Downgrade: body.Downgrade})
 	})
 	handle(s, route{
 		pattern: "POST /hosts", name: "addHost", tag: tagHosts, status: http.StatusCreated,
@@ -57,13 +57,13 @@ func (s *server) addHostRoutes() {
 		pattern: "POST /hosts/{hostId}/drain", name: "drainHost", tag: tagHosts,
 		summary: "Empty a host. Replacements start first, and games play to their end.",
 	}, func(c *call, _ none) (encoded[wire.Accepted], error) {
-		return administer(c, domain.DrainHost{Host: c.host()})
+		return decideHostChange(c, domain.DrainHost{Host: c.host()})
 	})
 	handle(s, route{
 		pattern: "POST /hosts/{hostId}/activate", name: "activateHost", tag: tagHosts,
 		summary: "End a host's maintenance or its deactivation, or call off its drain.",
 	}, func(c *call, _ none) (encoded[wire.Accepted], error) {
-		return administer(c, domain.ActivateHost{Host: c.host()})
+		return decideHostChange(c, domain.ActivateHost{Host: c.host()})
 	})
 	handle(s, route{
 		pattern: "POST /hosts/{hostId}/sweep", name: "sweepHost", tag: tagHosts,
@@ -88,7 +88,7 @@ func (s *server) addHostRoutes() {
 
 func (c *call) host() domain.HostID { return domain.HostID(c.subject("hostId", hostParameter)) }
 
-func administer(c *call, command domain.Command[domain.Done]) (encoded[wire.Accepted], error) {
+func decideHostChange(c *call, command domain.Command[domain.Done]) (encoded[wire.Accepted], error) {
 	_, err := decide(c, command)
 	if refusal, refused := errors.AsType[*domain.Refusal](err); refused && refusal.Kind == domain.Conflict {
 		reply := conflict("%v", refusal)
@@ -104,7 +104,7 @@ func listHosts(c *call, _ none) ([]wire.Host, error) {
 	}
 	hosts, err := c.network.Follower.ReadModels.Hosts(c.context())
 	for n, h := range hosts {
-		hosts[n] = c.server.markOutdated(h)
+		hosts[n] = c.service.markOutdated(h)
 	}
 	return hosts, err
 }
@@ -114,10 +114,10 @@ func readHost(c *call, id domain.HostID) (wire.Host, error) {
 		return wire.Host{}, err
 	}
 	host, err := c.network.Follower.ReadModels.Host(c.context(), id)
-	return c.server.markOutdated(host), err
+	return c.service.markOutdated(host), err
 }
 
-func (s *server) markOutdated(h wire.Host) wire.Host {
+func (s *service) markOutdated(h wire.Host) wire.Host {
 	h.Outdated = h.Offer.Version.Before(h.Settings.WantedVersion(s.Settings.Version))
 	return h
 }
@@ -134,9 +134,9 @@ func addHost(c *call, body wire.NewHost) (wire.Invitation, error) {
 	if err := domain.CheckConfigID(body.ID); body.ID != "" && err != nil {
 		return wire.Invitation{}, invalid("hostId: %v", err)
 	}
-	invitation, expires, err := c.server.Installation.Invite(c.context(), c.network.ID, body.ID, c.actor)
+	invitation, expires, err := c.service.Installation.Invite(c.context(), c.network.ID, body.ID, c.actor)
 	token := wire.JoinToken{URL: c.controllerURLs(), Network: c.network.ID, Host: body.ID, Invitation: invitation}
-	_, token.Pin = c.server.Endpoints.Address()
+	_, token.Pin = c.service.Endpoints.Address()
 	return wire.Invitation{Token: token.Encode(), URL: token.URL, ExpiresAt: domain.TimeOf(expires)}, err
 }
 
@@ -152,11 +152,11 @@ func removeHost(c *call, _ none) (none, error) {
 		return none{}, unknown
 	}
 	ctx := context.WithoutCancel(c.context()) // a caller that hangs up must not leave the credential working
-	revoked, err := c.server.Installation.Revoke(ctx, c.network.ID, host)
+	revoked, err := c.service.Installation.Revoke(ctx, c.network.ID, host)
 	if err != nil || !revoked && unknown != nil {
 		return none{}, cmp.Or(err, unknown)
 	}
-	if err := errors.Join(c.server.Endpoints.Expel(c.network.ID, host), c.network.Fleet.Forget(ctx, host)); err != nil {
+	if err := errors.Join(c.service.Endpoints.DisconnectHost(c.network.ID, host), c.network.Fleet.Forget(ctx, host)); err != nil {
 		return none{}, err
 	}
 	if _, err := controller.Do(ctx, c.network.Gateway, domain.Request{Actor: c.actor}, domain.RemoveHost{Host: host}); !isNotFound(err) {
@@ -176,22 +176,22 @@ func join(c *call, body wire.Join) (wire.Welcome, error) {
 		return err
 	})
 	if err == nil && body.Invitation != "" { // also on a retry, since this may be what failed
-		err = c.server.Endpoints.Expel(body.Network, body.Host) // the machine that had the ID before
+		err = c.service.Endpoints.DisconnectHost(body.Network, body.Host) // the machine that had the ID before
 	}
 	// Only a host is told, and it keeps its new credential for the next try.
-	if unsafe := c.server.Endpoints.CheckJoin(c.Request().RemoteAddr); err == nil && unsafe != nil {
+	if unsafe := c.service.Endpoints.CheckJoin(c.Request().RemoteAddr); err == nil && unsafe != nil {
 		err = conflict("%v", unsafe)
 	}
-	welcome := c.server.Endpoints.Welcome(c.Request().Host)
+	welcome := c.service.Endpoints.Welcome(c.Request().Host)
 	welcome.Controllers = c.controllerURLs()
 	return welcome, err
 }
 
 // controllerURLs lists the living controllers, with commas between them and this one first.
 func (c *call) controllerURLs() string {
-	own, _ := c.server.Endpoints.Address()
+	own, _ := c.service.Endpoints.Address()
 	urls := []string{own}
-	view, _ := c.server.Member.View()
+	view, _ := c.service.Member.View()
 	for _, controller := range view.Controllers {
 		if !slices.Contains(urls, controller.URL) {
 			urls = append(urls, controller.URL)
@@ -204,9 +204,9 @@ func redeem(c *call, body wire.Join) error {
 	if err := errors.Join(domain.CheckConfigID(body.Network), domain.CheckConfigID(body.Host), auth.CheckSecret(body.Secret)); err != nil {
 		return invalid("%v", err)
 	}
-	if err := c.server.Installation.Join(c.context(), body.Network, body.Host, body.Invitation, body.Secret); err != nil {
+	if err := c.service.Installation.Join(c.context(), body.Network, body.Host, body.Invitation, body.Secret); err != nil {
 		return err
 	}
-	c.server.Logger.Info("a host has joined", "network", body.Network, "host", body.Host, "from", c.Request().RemoteAddr)
+	c.service.Logger.Info("a host has joined", "network", body.Network, "host", body.Host, "from", c.Request().RemoteAddr)
 	return nil
 }

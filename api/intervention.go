@@ -8,7 +8,7 @@ import (
 	"spawner/projections"
 )
 
-func (s *server) addInterventionRoutes() {
+func (s *service) addInterventionRoutes() {
 	handle(s, route{
 		pattern: "GET /queues", name: "listQueues", tag: tagOperator,
 		summary: "List each minigame's queued tickets, and what they wait for.",

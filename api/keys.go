@@ -8,21 +8,21 @@ import (
 	"spawner/domain"
 )
 
-func (s *server) addKeyRoutes() {
-	handle(s, route{pattern: "GET /keys", name: "listKeys", tag: tagCredentials, access: owners, summary: "List the named keys."},
+func (s *service) addKeyRoutes() {
+	handle(s, route{pattern: "GET /keys", name: "listKeys", tag: tagCredentials, access: networkSecretOnly, summary: "List the named keys."},
 		func(c *call, _ none) ([]wire.Key, error) {
-			return c.server.Installation.Keys(c.context(), c.network.ID)
+			return c.service.Installation.Keys(c.context(), c.network.ID)
 		})
 	handle(s, route{
-		pattern: "POST /keys", name: "createKey", tag: tagCredentials, access: owners, status: http.StatusCreated,
+		pattern: "POST /keys", name: "createKey", tag: tagCredentials, access: networkSecretOnly, status: http.StatusCreated,
 		summary: "Make a named key, which is sent in place of the network's secret. It is shown only now.",
 	}, createKey)
 	handle(s, route{
-		pattern: "DELETE /keys/{name}", name: "deleteKey", tag: tagCredentials, access: owners, status: http.StatusNoContent,
+		pattern: "DELETE /keys/{name}", name: "deleteKey", tag: tagCredentials, access: networkSecretOnly, status: http.StatusNoContent,
 		summary: "Revoke a key, and end the streams that it opened.",
 	}, deleteKey)
 	handle(s, route{
-		pattern: "POST /network/secret", name: "rotateSecret", tag: tagCredentials, access: owners,
+		pattern: "POST /network/secret", name: "rotateSecret", tag: tagCredentials, access: networkSecretOnly,
 		summary: "Replace the network's secret. Keys, hosts and servers are unaffected.",
 	}, func(c *call, _ none) (wire.Credentials, error) { return rotateSecret(c, c.network.ID) })
 }
@@ -39,7 +39,7 @@ func createKey(c *call, key wire.NewKey) (wire.Credentials, error) {
 }
 
 func (c *call) makeKey(key wire.NewKey, label string) (string, error) {
-	secret, err := c.server.Installation.CreateKey(c.context(), c.network.ID, key, label)
+	secret, err := c.service.Installation.CreateKey(c.context(), c.network.ID, key, label)
 	return secret, c.credentialsChanged(err, "a key was made", c.network.ID, key.Name)
 }
 
@@ -51,19 +51,19 @@ func (c *call) revokeKey(name wire.KeyName) error {
 	if err := domain.CheckConfigID(name); err != nil {
 		return notFound("no key has that name: %v", err)
 	}
-	return c.credentialsChanged(c.server.Installation.DeleteKey(c.context(), c.network.ID, name), "a key was revoked", c.network.ID, name)
+	return c.credentialsChanged(c.service.Installation.DeleteKey(c.context(), c.network.ID, name), "a key was revoked", c.network.ID, name)
 }
 
 func rotateSecret(c *call, network domain.NetworkID) (wire.Credentials, error) {
-	secret, err := c.server.Installation.RotateSecret(c.context(), network)
+	secret, err := c.service.Installation.RotateSecret(c.context(), network)
 	return wire.Credentials{Network: network, Secret: secret}, c.credentialsChanged(err, "a network's secret was rotated", network, "")
 }
 
 // credentialsChanged tells the other replicas, unless the change failed.
 func (c *call) credentialsChanged(err error, what string, network domain.NetworkID, key wire.KeyName) error {
 	if err == nil {
-		c.server.Logger.Info(what, "network", network, "credential", key.Actor(), "from", c.Request().RemoteAddr)
-		c.server.Member.Announce()
+		c.service.Logger.Info(what, "network", network, "credential", key.Actor(), "from", c.Request().RemoteAddr)
+		c.service.Member.Announce()
 	}
 	return err
 }

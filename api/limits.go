@@ -68,14 +68,14 @@ type caller struct {
 	actor   domain.Actor
 }
 
-// attendance counts the open requests of each caller.
-type attendance struct {
+// openRequests counts the open requests of each caller.
+type openRequests struct {
 	mu   sync.Mutex
 	open map[caller]int
 }
 
 // enter changes nothing if that would pass the limit.
-func (a *attendance) enter(who caller, limit int) bool {
+func (a *openRequests) enter(who caller, limit int) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.open[who] >= limit {
@@ -85,7 +85,7 @@ func (a *attendance) enter(who caller, limit int) bool {
 	return true
 }
 
-func (a *attendance) leave(who caller) {
+func (a *openRequests) leave(who caller) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.open[who]--; a.open[who] == 0 {
@@ -95,9 +95,9 @@ func (a *attendance) leave(who caller) {
 
 func (c *call) isViewer() bool { return c.credential != nil && c.credential.Role == wire.Viewer }
 
-// attend counts an admitted request until it leaves. Writes go uncounted, since the owner's inbox
+// countRequest counts an admitted request until it leaves. Writes go uncounted, since the owner's inbox
 // bounds them, and no reader may keep a server from reporting. Those of /v0 read first, and so count.
-func (c *call) attend() error {
+func (c *call) countRequest() error {
 	request := c.Request()
 	if c.network == nil || request.Method != http.MethodGet && !c.isViewer() && !strings.HasPrefix(request.URL.Path, v0.Prefix) {
 		return nil
@@ -106,25 +106,25 @@ func (c *call) attend() error {
 	if _, isServer := c.actor.Instance(); isServer || c.isViewer() {
 		limit = openLimit
 	}
-	if c.attending = c.server.attendance.enter(caller{c.network.ID, c.actor}, limit); !c.attending {
+	if c.counted = c.service.openRequests.enter(caller{c.network.ID, c.actor}, limit); !c.counted {
 		return tooMany("%s has %d streams and reads open on this controller, which is the limit; close some", c.actor, limit)
 	}
 	return nil
 }
 
-func (c *call) leave() {
-	if c.attending {
-		c.server.attendance.leave(caller{c.network.ID, c.actor})
+func (c *call) uncountRequest() {
+	if c.counted {
+		c.service.openRequests.leave(caller{c.network.ID, c.actor})
 	}
 }
 
-// inTurn runs a read that may search the database. A viewer's waits for those of other viewers.
-func inTurn[T any](c *call, read func() (T, error)) (result T, _ error) {
+// withSearchSlot runs a read that may search the database. A viewer's waits for those of other viewers.
+func withSearchSlot[T any](c *call, read func() (T, error)) (result T, _ error) {
 	if c.isViewer() {
-		if err := c.server.searches.Acquire(c.context(), 1); err != nil {
+		if err := c.service.searchSlots.Acquire(c.context(), 1); err != nil {
 			return result, err
 		}
-		defer c.server.searches.Release(1)
+		defer c.service.searchSlots.Release(1)
 	}
 	return read()
 }

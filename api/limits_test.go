@@ -21,10 +21,10 @@ import (
 	"spawner/controller/installation"
 )
 
-func callFrom(ctx context.Context, s *server, address string, role wire.Role) *call {
+func callFrom(ctx context.Context, s *service, address string, role wire.Role) *call {
 	request := httptest.NewRequestWithContext(ctx, http.MethodGet, "/", nil)
 	request.RemoteAddr = address
-	return &call{Context: echo.New().NewContext(request, httptest.NewRecorder()), server: s, credential: &installation.Credential{Role: role}}
+	return &call{Context: echo.New().NewContext(request, httptest.NewRecorder()), service: s, credential: &installation.Credential{Role: role}}
 }
 
 func TestListItemsAreCountedAtAnyDepthAndNotInText(t *testing.T) {
@@ -38,10 +38,10 @@ func TestListItemsAreCountedAtAnyDepthAndNotInText(t *testing.T) {
 
 func TestViewersSearchInTurnAndOperatorsPassThem(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s, finish := &server{searches: semaphore.NewWeighted(searchesAtOnce)}, make(chan struct{})
+		s, finish := &service{searchSlots: semaphore.NewWeighted(searchesAtOnce)}, make(chan struct{})
 		var begun atomic.Int32
 		search := func(role wire.Role) {
-			_, err := inTurn(callFrom(t.Context(), s, "", role), func() (none, error) { begun.Add(1); <-finish; return none{}, nil })
+			_, err := withSearchSlot(callFrom(t.Context(), s, "", role), func() (none, error) { begun.Add(1); <-finish; return none{}, nil })
 			assert.NoError(t, err)
 		}
 		for range 20 {
@@ -58,29 +58,29 @@ func TestViewersSearchInTurnAndOperatorsPassThem(t *testing.T) {
 
 func TestGuessesAreLimitedByOriginAndForgotten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := &server{doubtful: semaphore.NewWeighted(1)}
+		s := &service{failedAuthSlots: semaphore.NewWeighted(1)}
 		guess := func(address, credential string) int {
 			c := callFrom(t.Context(), s, address, "")
 			return translate(c.verify(credential, func() error { return installation.ErrUnknownSecret }), c.Request()).Status
 		}
-		for n := range guessLimit {
+		for n := range failedAuthLimit {
 			require.Equal(t, http.StatusUnauthorized, guess(fmt.Sprintf("[2001:db8::%d]:1", n), strconv.Itoa(n)))
 		}
 		const guesser = "[2001:db8::f]:2"
 		assert.Equal(t, http.StatusTooManyRequests, guess(guesser, "new"))
 		assert.Equal(t, http.StatusUnauthorized, guess(guesser, "0"), "a repeat")
-		assert.Equal(t, http.StatusUnauthorized, guess(guesser, noGuess))
+		assert.Equal(t, http.StatusUnauthorized, guess(guesser, neverThrottled))
 		assert.Equal(t, http.StatusUnauthorized, guess("[2001:db8:1::f]:2", "new"), "another subscriber")
 		assert.NoError(t, callFrom(t.Context(), s, guesser, "").verify("right", func() error { return nil }))
-		time.Sleep(guessPeriod)
+		time.Sleep(failedAuthPeriod)
 		assert.Equal(t, http.StatusUnauthorized, guess(guesser, "new"))
 	})
 }
 
 func TestOnlyAddressesThatHaveFailedWaitForOneAnother(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s, finish := &server{doubtful: semaphore.NewWeighted(1)}, make(chan struct{})
-		s.guesses.fail(origin("192.0.2.1:1"), "wrong", time.Now())
+		s, finish := &service{failedAuthSlots: semaphore.NewWeighted(1)}, make(chan struct{})
+		s.failedAuths.fail(origin("192.0.2.1:1"), "wrong", time.Now())
 		var begun atomic.Int32
 		for _, address := range []string{"192.0.2.1:1", "192.0.2.1:2", "[::ffff:192.0.2.1]:3", "192.0.2.2:1", "192.0.2.2:2"} {
 			go func() {
@@ -96,10 +96,10 @@ func TestOnlyAddressesThatHaveFailedWaitForOneAnother(t *testing.T) {
 }
 
 func TestGuessersTakeBoundedMemory(t *testing.T) {
-	var g guesses
+	var g failedAuths
 	now := time.Now()
-	for n := range 2 * guesserLimit {
+	for n := range 2 * failedOriginLimit {
 		g.fail(origin(fmt.Sprintf("[2001:db8:%x::1]:1", n)), strconv.Itoa(n), now)
 	}
-	assert.Len(t, g.wrongs, guesserLimit+1)
+	assert.Len(t, g.digests, failedOriginLimit+1)
 }

@@ -15,15 +15,15 @@ import (
 
 const (
 	// A page is drawn again once the log has moved, but no sooner than
-	// quickestRedraw, nor than restFactor times what the last drawing took.
-	quickestRedraw = 500 * time.Millisecond
-	restFactor     = 50
-	// slowestRedraw also picks up what is in no event, such as TPS.
-	slowestRedraw = 5 * time.Second
+	// minRenderInterval, nor than renderCostFactor times what the last drawing took.
+	minRenderInterval = 500 * time.Millisecond
+	renderCostFactor  = 50
+	// maxRenderInterval also picks up what is in no event, such as TPS.
+	maxRenderInterval = 5 * time.Second
 )
 
-// drawing is a page's content as one server-sent event.
-type drawing struct {
+// renderedPage is a page's content as one server-sent event.
+type renderedPage struct {
 	event    []byte
 	position domain.Position
 	still    bool
@@ -31,35 +31,35 @@ type drawing struct {
 	staleAt time.Time
 }
 
-// audience is all who see the same content.
-type audience struct {
+// pageKey is all who see the same content.
+type pageKey struct {
 	network *Network
 	url     string
 	mayAct  bool
 }
 
-// easel holds the latest drawing for an audience.
-type easel struct {
+// pageCache holds the latest drawing for an audience.
+type pageCache struct {
 	watchers int // under the lock of easels
 
 	mu     sync.Mutex
-	latest drawing
+	latest renderedPage
 }
 
-// easels lets a page cost the same however many have it open.
-type easels struct {
+// pageCaches lets a page cost the same however many have it open.
+type pageCaches struct {
 	mu   sync.Mutex
-	open map[audience]*easel
+	open map[pageKey]*pageCache
 }
 
-func (e *easels) join(a audience) (_ *easel, leave func()) {
+func (e *pageCaches) join(a pageKey) (_ *pageCache, leave func()) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.open == nil {
-		e.open = map[audience]*easel{}
+		e.open = map[pageKey]*pageCache{}
 	}
 	if e.open[a] == nil {
-		e.open[a] = new(easel)
+		e.open[a] = new(pageCache)
 	}
 	shared := e.open[a]
 	shared.watchers++
@@ -73,7 +73,7 @@ func (e *easels) join(a audience) (_ *easel, leave func()) {
 }
 
 // current returns a drawing that is not stale, and that has reached a position.
-func (e *easel) current(c *call, p page, reached domain.Position) (drawing, error) {
+func (e *pageCache) current(c *call, p page, reached domain.Position) (renderedPage, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	began, position := time.Now(), c.network.Follower.Position()
@@ -84,22 +84,22 @@ func (e *easel) current(c *call, p page, reached domain.Position) (drawing, erro
 	if err != nil {
 		problem := translate(err, c.Request())
 		if problem == nil || problem.Status >= http.StatusInternalServerError {
-			return drawing{}, err // the browser keeps what it has, and says that it is out of date
+			return renderedPage{}, err // the browser keeps what it has, and says that it is out of date
 		}
 		view = dashboard.Problem{Error: problem}
 	}
-	content, err := dashboard.Draw(view, c.mayAct())
+	content, err := dashboard.RenderContent(view, c.mayAct())
 	if err != nil {
-		return drawing{}, err
+		return renderedPage{}, err
 	}
 	event := bytes.NewBufferString("data: ")
 	encoder := json.NewEncoder(event)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(content); err != nil {
-		return drawing{}, fmt.Errorf("encode a page: %w", err)
+		return renderedPage{}, fmt.Errorf("encode a page: %w", err)
 	}
-	rest := min(max(restFactor*time.Since(began), quickestRedraw), slowestRedraw)
-	e.latest = drawing{append(event.Bytes(), '\n'), position, content.Still, time.Now().Add(rest)}
+	rest := min(max(renderCostFactor*time.Since(began), minRenderInterval), maxRenderInterval)
+	e.latest = renderedPage{append(event.Bytes(), '\n'), position, content.Still, time.Now().Add(rest)}
 	return e.latest, nil
 }
 
@@ -107,7 +107,7 @@ func (e *easel) current(c *call, p page, reached domain.Position) (drawing, erro
 func (p page) push(c *call) error {
 	ctx, cancel := c.untilClosing()
 	defer cancel()
-	shared, leave := c.server.easels.join(audience{c.network, c.place().String(), c.mayAct()})
+	shared, leave := c.service.pageCaches.join(pageKey{c.network, c.place().String(), c.mayAct()})
 	defer leave()
 	// The first is no older than the page that the browser has just loaded.
 	latest, err := shared.current(c, p, c.network.Follower.Position())
@@ -128,8 +128,8 @@ func (p page) push(c *call) error {
 }
 
 // awaitStale returns false if ctx ends first.
-func (c *call) awaitStale(ctx context.Context, shown drawing) bool {
-	anyway := time.After(slowestRedraw)
+func (c *call) awaitStale(ctx context.Context, shown renderedPage) bool {
+	anyway := time.After(maxRenderInterval)
 	select {
 	case <-time.After(time.Until(shown.staleAt)):
 	case <-ctx.Done():

@@ -15,7 +15,7 @@ import (
 
 var errNoArchive = errors.New("the controller has no --clickhouse-url")
 
-func (s *server) addLogSearchRoute() {
+func (s *service) addLogSearchRoute() {
 	handle(s, route{
 		pattern: "GET /logs", name: "searchLogs", tag: tagOperator,
 		summary: "Search the archived output of servers. Without an archive, search the recent output of one.",
@@ -49,8 +49,8 @@ func searchLogs(c *call, _ none) (found wire.LogSearch, _ error) {
 		return found, err
 	}
 	missing := errNoArchive
-	if shelf := c.network.LogArchive; shelf != nil {
-		if found.Lines, missing = shelf.Search(c.context(), search); missing == nil {
+	if archive := c.network.LogArchive; archive != nil {
+		if found.Lines, missing = archive.Search(c.context(), search); missing == nil {
 			return found, nil
 		}
 	}

@@ -31,8 +31,8 @@ func newRequestMetrics(registerer prometheus.Registerer) requestMetrics {
 
 // serveMetrics shows anybody the figures of the process. Those of a network take its
 // credentials, and those of all networks the administrator's token.
-func (s *server) serveMetrics(context echo.Context) (err error) {
-	c := &call{Context: context, server: s}
+func (s *service) serveMetrics(context echo.Context) (err error) {
+	c := &call{Context: context, service: s}
 	collector := networkCollector{self: s.Member.ID()}
 	collector.view, _ = s.Member.View()
 	switch {

@@ -14,7 +14,7 @@ import (
 	"spawner/projections"
 )
 
-func (s *server) addMonitoringRoutes() {
+func (s *service) addMonitoringRoutes() {
 	ranged := []parameter{{"range", "1h (the default), 6h, 24h or 7d."}}
 	handle(s, route{
 		pattern: "GET /dashboard/cluster", name: "readOverview", tag: tagDashboard,

@@ -12,10 +12,10 @@ import (
 	"spawner/projections"
 )
 
-// viewPatience bounds the wait for a change to show in this replica's view. The change stands regardless.
-const viewPatience = 3 * time.Second
+// viewTimeout bounds the wait for a change to show in this replica's view. The change stands regardless.
+const viewTimeout = 3 * time.Second
 
-func (s *server) addNetworkRoutes() {
+func (s *service) addNetworkRoutes() {
 	handle(s, route{
 		pattern: "GET /networks", name: "listNetworks", tag: tagAdministration, access: administrators,
 		summary: "List the networks, and who owns each.",
@@ -59,9 +59,9 @@ func describeNetwork(view *cluster.View, network cluster.Network) wire.Network {
 
 // freshView returns a view that was taken after the call began.
 func (c *call) freshView() (*cluster.View, error) {
-	ctx, cancel := context.WithTimeout(c.context(), viewPatience)
+	ctx, cancel := context.WithTimeout(c.context(), viewTimeout)
 	defer cancel()
-	view, err := c.server.Member.Refresh(ctx)
+	view, err := c.service.Member.Refresh(ctx)
 	if err != nil || view.Stale {
 		return nil, unavailable("the database cannot be read just now")
 	}
@@ -89,9 +89,9 @@ func createNetwork(c *call, body wire.NewNetwork) (wire.Credentials, error) {
 }
 
 func (c *call) registerNetwork(id domain.NetworkID, name string) (secret string, err error) {
-	if secret, err = c.server.Installation.CreateNetwork(c.context(), id, name); err == nil {
-		c.server.Logger.Info("a network was registered", "network", id, "from", c.Request().RemoteAddr)
-		c.server.Member.Announce()
+	if secret, err = c.service.Installation.CreateNetwork(c.context(), id, name); err == nil {
+		c.service.Logger.Info("a network was registered", "network", id, "from", c.Request().RemoteAddr)
+		c.service.Member.Announce()
 	}
 	return secret, err
 }
@@ -108,7 +108,7 @@ func (c *call) eraseNetwork(id domain.NetworkID) error {
 	if id == domain.DefaultNetwork {
 		return conflict("the network %s cannot be deleted, since every controller's directory belongs to it", id)
 	}
-	err := c.enter(id, domain.Operator)
+	err := c.actAs(id, domain.Operator)
 	if err == nil {
 		err = c.awaitHead()
 	}
@@ -121,10 +121,10 @@ func (c *call) eraseNetwork(id domain.NetworkID) error {
 	if err != nil {
 		return err
 	}
-	if err := c.server.Installation.DeleteNetwork(c.context(), id, head); err != nil {
+	if err := c.service.Installation.DeleteNetwork(c.context(), id, head); err != nil {
 		return err
 	}
-	c.server.Logger.Info("a network was deleted", "network", id, "from", c.Request().RemoteAddr)
+	c.service.Logger.Info("a network was deleted", "network", id, "from", c.Request().RemoteAddr)
 	_, _ = c.freshView() // it is deleted, whether or not this replica shows it yet
 	return nil
 }

@@ -97,7 +97,7 @@ func newDocument(version string) *huma.OpenAPI {
 func (a access) security() []map[string][]string {
 	operator := map[string][]string{"network": {}, "secret": {}}
 	switch a {
-	case operators, operatorsAlone, viewers, proxies, owners:
+	case operators, operatorsOnly, viewers, proxies, networkSecretOnly:
 		return []map[string][]string{operator}
 	case anyServer, ownServer:
 		return []map[string][]string{operator, {"server": {}}}

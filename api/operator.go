@@ -23,7 +23,7 @@ var (
 	plainName = regexp.MustCompile(`^[\w-]{0,100}$`)
 )
 
-func (s *server) addOperatorRoutes() {
+func (s *service) addOperatorRoutes() {
 	handle(s, route{
 		pattern: "GET /groups", name: "listGroups", tag: tagOperator,
 		summary: "List the groups, with what each has and what holds it back.",

@@ -32,7 +32,7 @@ var headlines = []domain.EventType{
 // page gathers what one page shows, from the handlers of the API.
 type page func(*call) (dashboard.View, error)
 
-func (s *server) addPages() {
+func (s *service) addPages() {
 	pages := map[string]page{
 		"/": overviewPage, "/groups": groupsPage, "/groups/:groupId": groupPage, "/hosts": hostsPage,
 		"/servers": serversPage, "/servers/:instanceId": serverPage, "/matches": matchesPage, "/matches/:sessionId": matchPage,
@@ -52,15 +52,15 @@ func (s *server) addPages() {
 }
 
 func (p page) gather(c *call) (dashboard.View, error) {
-	return inTurn(c, func() (dashboard.View, error) { return p(c) })
+	return withSearchSlot(c, func() (dashboard.View, error) { return p(c) })
 }
 
 func (p page) serve(c *call) error {
 	network := c.pageNetwork()
 	err := c.admitLogin(operators, network)
 	if err == nil {
-		err = c.attend()
-		defer c.leave()
+		err = c.countRequest()
+		defer c.uncountRequest()
 	}
 	switch {
 	case c.Request().Header.Get(echo.HeaderAccept) == eventStream:
@@ -94,7 +94,7 @@ func (c *call) mayAct() bool {
 
 func (c *call) writePage(status int, view dashboard.View) error {
 	network := c.pageNetwork()
-	frame := dashboard.Frame{Network: network, Actor: c.actor, MayAct: c.mayAct(), CSRF: c.server.Installation.Key.CSRFToken(c.loginToken(network))}
+	frame := dashboard.Frame{Network: network, Actor: c.actor, MayAct: c.mayAct(), CSRF: c.service.Installation.Key.CSRFToken(c.loginToken(network))}
 	document, err := frame.Render(view)
 	if err != nil {
 		return err
@@ -103,7 +103,7 @@ func (c *call) writePage(status int, view dashboard.View) error {
 }
 
 func (c *call) writeProblem(err error) error {
-	problem := c.server.explainError(err, c)
+	problem := c.service.explainError(err, c)
 	return c.writePage(problem.Status, dashboard.Problem{Error: problem})
 }
 
@@ -162,11 +162,11 @@ func groupPage(c *call) (_ dashboard.View, err error) {
 	var failures [3]error
 	view.Details, failures[0] = c.network.Follower.Variants(view.ID)
 	view.Alerts, failures[1] = c.alerts(view.Group)
-	view.Story, failures[2] = c.story(domain.KindGroup, string(view.ID))
+	view.Timeline, failures[2] = c.timeline(domain.KindGroup, string(view.ID))
 	return view, cmp.Or(failures[:]...)
 }
 
-func (c *call) story(kind domain.Kind, id string) (wire.Explanation, error) {
+func (c *call) timeline(kind domain.Kind, id string) (wire.Explanation, error) {
 	return c.network.History.Why(c.context(), domain.Ref{Kind: kind, ID: id}.String(), timelineLength)
 }
 
@@ -189,7 +189,7 @@ func serversPage(c *call) (dashboard.View, error) {
 func serverPage(c *call) (_ dashboard.View, err error) {
 	var view dashboard.Server
 	if view.Instance, err = readInstance(c, none{}); err == nil {
-		view.Story, err = c.story(domain.KindInstance, string(view.ID))
+		view.Timeline, err = c.timeline(domain.KindInstance, string(view.ID))
 	}
 	return view, err
 }
@@ -210,7 +210,7 @@ func matchPage(c *call) (_ dashboard.View, err error) {
 	}
 	names, err := c.serverNames(view.Session)
 	if view.Server = names[view.Instance]; err == nil {
-		view.Story, err = c.story(domain.KindSession, string(view.ID))
+		view.Timeline, err = c.timeline(domain.KindSession, string(view.ID))
 	}
 	return view, err
 }

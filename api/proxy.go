@@ -10,7 +10,7 @@ import (
 	"spawner/projections"
 )
 
-func (s *server) addProxyRoutes() {
+func (s *service) addProxyRoutes() {
 	handle(s, route{
 		pattern: "GET /proxy/servers", name: "readRegistry", tag: tagProxies, access: proxies,
 		summary: "List the servers that players can be sent to.",
@@ -57,7 +57,7 @@ func followProxyEvents(c *call, _ none) (events stream[wire.Envelope[json.RawMes
 			}
 		case <-subscription.Ready():
 			if messages, err = subscription.Take(); err != nil {
-				c.server.Logger.Warn("ended a proxy's stream", "from", c.Request().RemoteAddr, "error", err)
+				c.service.Logger.Warn("ended a proxy's stream", "from", c.Request().RemoteAddr, "error", err)
 				return events, nil
 			}
 		}

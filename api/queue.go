@@ -10,7 +10,7 @@ import (
 	"spawner/projections"
 )
 
-func (s *server) addQueueRoutes() {
+func (s *service) addQueueRoutes() {
 	handle(s, route{
 		pattern: "POST /queue/entries", name: "enqueue", tag: tagQueue, access: anyServer, status: http.StatusCreated,
 		summary: "Queue a party for a minigame. A repeat returns the same ticket.",

@@ -7,15 +7,15 @@ import (
 	"spawner/domain"
 )
 
-func (s *server) addRolloutRoutes() {
+func (s *service) addRolloutRoutes() {
 	handle(s, route{
 		pattern: "GET /rollouts", name: "listRollouts", tag: tagConfiguration,
 		summary: "List how each variant's latest release stands in each group.",
 	}, listRollouts)
-	steer[domain.PauseRollout](s, wire.PauseRollout, "Stop admitting canaries and replacing servers.")
-	steer[domain.ResumeRollout](s, wire.ResumeRollout, "End a pause, or try a revision again that was rolled back or undone.")
-	steer[domain.UndoRollout](s, wire.UndoRollout, "Go back to the good release before.")
-	steer[domain.RestartGroup](s, wire.RestartGroup, "Replace every server with a fresh one of the same release.")
+	addRolloutOrderRoute[domain.PauseRollout](s, wire.PauseRollout, "Stop admitting canaries and replacing servers.")
+	addRolloutOrderRoute[domain.ResumeRollout](s, wire.ResumeRollout, "End a pause, or try a revision again that was rolled back or undone.")
+	addRolloutOrderRoute[domain.UndoRollout](s, wire.UndoRollout, "Go back to the good release before.")
+	addRolloutOrderRoute[domain.RestartGroup](s, wire.RestartGroup, "Replace every server with a fresh one of the same release.")
 }
 
 func listRollouts(c *call, _ none) ([]wire.RolloutStatus, error) {
@@ -31,8 +31,8 @@ type groupOrder interface {
 	domain.Command[domain.Done]
 }
 
-// steer adds the route of an order, which answers with the group's rollouts.
-func steer[C groupOrder](s *server, order wire.RolloutOrder, summary string) {
+// addRolloutOrderRoute adds the route of an order, which answers with the group's rollouts.
+func addRolloutOrderRoute[C groupOrder](s *service, order wire.RolloutOrder, summary string) {
 	handle(s, route{
 		pattern: "POST /groups/{groupId}/rollout/" + string(order), name: string(order) + "Rollout", tag: tagConfiguration, summary: summary,
 	}, func(c *call, _ none) ([]wire.RolloutStatus, error) {

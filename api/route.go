@@ -65,7 +65,7 @@ type preEncoded interface {
 type file struct{}
 
 // handle adds a route whose request and reply have the types In and Out.
-func handle[In, Out any](s *server, r route, handler func(*call, In) (Out, error)) {
+func handle[In, Out any](s *service, r route, handler func(*call, In) (Out, error)) {
 	method, path, _ := strings.Cut(r.pattern, " ")
 	r.status, r.bodyLimit = cmp.Or(r.status, http.StatusOK), cmp.Or(r.bodyLimit, bodyLimit)
 	path = cmp.Or(r.prefix, wire.Prefix) + path
@@ -73,16 +73,18 @@ func handle[In, Out any](s *server, r route, handler func(*call, In) (Out, error
 	takesJSON := reflect.TypeFor[In]() != reflect.TypeFor[none]() && reflect.TypeFor[In]() != reflect.TypeFor[file]()
 	if _, streams := any(*new(Out)).(streamed); !streams && (r.access == operators || r.access == viewers) {
 		read := handler
-		handler = func(c *call, in In) (Out, error) { return inTurn(c, func() (Out, error) { return read(c, in) }) }
+		handler = func(c *call, in In) (Out, error) {
+			return withSearchSlot(c, func() (Out, error) { return read(c, in) })
+		}
 	}
 	seconds := s.requests.seconds.WithLabelValues(r.name)
 	s.echo.Add(method, strings.NewReplacer("{", ":", "}", "").Replace(path), func(context echo.Context) error {
-		c := &call{Context: context, server: s, status: r.status, began: time.Now(), seconds: seconds}
+		c := &call{Context: context, service: s, status: r.status, began: time.Now(), seconds: seconds}
 		defer c.end()
 		if err := r.access.admit(c); err != nil {
 			return err
 		}
-		if err := c.attend(); err != nil {
+		if err := c.countRequest(); err != nil {
 			return err
 		}
 		var in In
@@ -102,7 +104,7 @@ func handle[In, Out any](s *server, r route, handler func(*call, In) (Out, error
 // call is one admitted request.
 type call struct {
 	echo.Context
-	server  *server
+	service *service
 	network *Network
 	actor   domain.Actor
 	// credential is set for a network's secret or key.
@@ -113,13 +115,13 @@ type call struct {
 
 	began   time.Time
 	seconds prometheus.Observer
-	// attending says that it counts among its caller's open requests, and parked that it goes on after its handler.
-	attending, parked bool
+	// counted says that it counts among its caller's open requests, and parked that it goes on after its handler.
+	counted, parked bool
 }
 
 func (c *call) end() {
 	if !c.parked {
-		c.leave()
+		c.uncountRequest()
 		c.seconds.Observe(time.Since(c.began).Seconds())
 	}
 }
@@ -129,16 +131,16 @@ func park[Out any](c *call, rest func(*call) (Out, error)) {
 	later, path := *c, c.Path()
 	request := &http.Request{Method: c.Request().Method, URL: c.Request().URL}
 	c.parked, later.Context = true, nil // Echo has another use for it by then
-	c.server.Lot.Park(c.Response().Writer, c.Request(), func(w http.ResponseWriter) {
+	c.service.Lot.Park(c.Response().Writer, c.Request(), func(w http.ResponseWriter) {
 		defer later.end()
-		later.Context = later.server.echo.NewContext(request, w)
+		later.Context = later.service.echo.NewContext(request, w)
 		later.SetPath(path)
 		out, err := rest(&later)
 		if err == nil {
 			err = later.reply(out)
 		}
 		if err != nil {
-			later.server.replyWithError(err, later.Context)
+			later.service.replyWithError(err, later.Context)
 		}
 	})
 }
@@ -149,9 +151,9 @@ func (c *call) context() context.Context { return c.Request().Context() }
 // with the controller or its touch with the others, the network, and the credential that the request showed.
 func (c *call) untilClosing() (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(c.context())
-	stops := []func() bool{context.AfterFunc(c.server.closing, cancel)}
+	stops := []func() bool{context.AfterFunc(c.service.closing, cancel)}
 	if c.network != nil {
-		stops = append(stops, context.AfterFunc(c.network.Served, cancel), context.AfterFunc(c.server.Replica.InTouch(), cancel))
+		stops = append(stops, context.AfterFunc(c.network.Served, cancel), context.AfterFunc(c.service.Replica.InTouch(), cancel))
 	}
 	if c.credential != nil {
 		stops = append(stops, context.AfterFunc(c.credential.Valid, cancel))
@@ -159,7 +161,7 @@ func (c *call) untilClosing() (context.Context, context.CancelFunc) {
 	if c.login != "" {
 		go func() {
 			defer cancel()
-			c.server.awaitLogout(ctx, c.network.ID, c.login)
+			c.service.awaitLogout(ctx, c.network.ID, c.login)
 		}()
 	}
 	return ctx, func() {

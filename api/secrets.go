@@ -9,9 +9,9 @@ import (
 	"spawner/domain"
 )
 
-func (s *server) addSecretRoutes() {
+func (s *service) addSecretRoutes() {
 	handle(s, route{pattern: "GET /secrets", name: "listSecrets", tag: tagConfiguration, summary: "List the secrets' names. No route returns a value."},
-		func(c *call, _ none) ([]wire.Secret, error) { return c.server.Secrets.List(c.context(), c.network.ID) })
+		func(c *call, _ none) ([]wire.Secret, error) { return c.service.Secrets.List(c.context(), c.network.ID) })
 	handle(s, route{
 		pattern: "PUT /secrets/{name}", name: "setSecret", tag: tagConfiguration, status: http.StatusNoContent,
 		summary: "Set a secret, for the servers that start from now on.",
@@ -27,7 +27,7 @@ func setSecret(c *call, body wire.SecretValue) (none, error) {
 	if err := secrets.Check(name, body.Value); err != nil {
 		return none{}, invalid("%v", err)
 	}
-	err := c.server.Secrets.Set(c.context(), c.network.ID, name, body.Value)
+	err := c.service.Secrets.Set(c.context(), c.network.ID, name, body.Value)
 	if err == nil {
 		_, err = decide(c, domain.NoteSecret{Name: name})
 	}
@@ -39,7 +39,7 @@ func deleteSecret(c *call, _ none) (none, error) {
 	if err := name.Check(); err != nil {
 		return none{}, notFound("%v", err)
 	}
-	err := c.server.Secrets.Delete(c.context(), c.network.ID, name)
+	err := c.service.Secrets.Delete(c.context(), c.network.ID, name)
 	switch {
 	case errors.Is(err, secrets.ErrNeeded):
 		return none{}, conflict("%v", err)

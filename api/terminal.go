@@ -12,15 +12,15 @@ import (
 	"spawner/projections"
 )
 
-// lastWords is how long a followed log stays open after its server has stopped.
-const lastWords = 500 * time.Millisecond
+// logLinger is how long a followed log stays open after its server has stopped.
+const logLinger = 500 * time.Millisecond
 
 var logParameters = []parameter{
 	{"tail", "How many of the latest lines to begin with; all that are kept by default."},
 	{"follow", "With true, go on with new lines until their source has stopped."},
 }
 
-func (s *server) addTerminalRoutes() {
+func (s *service) addTerminalRoutes() {
 	s.addLogSearchRoute()
 	handle(s, route{
 		pattern: "GET /instances/{instanceId}/logs", name: "readLogs", tag: tagOperator,
@@ -53,7 +53,7 @@ func readControllerLogs(c *call, _ none) (lines stream[wire.LogLine], err error)
 	ctx, cancel := c.untilClosing()
 	defer cancel()
 	lines = openStream[wire.LogLine](c)
-	for line := range c.server.Journal.Lines(ctx, options.Tail, options.Follow) {
+	for line := range c.service.Journal.Lines(ctx, options.Tail, options.Follow) {
 		if err := lines.sendOne(line); err != nil {
 			return lines, err
 		}
@@ -85,7 +85,7 @@ func readLogs(c *call, _ none) (lines stream[wire.LogLine], err error) {
 	}
 	for line, err := range c.network.Fleet.Logs(ctx, instance.Host, instance.ID, options) {
 		if err != nil {
-			c.server.Logger.Warn("cannot read a server's log", "instance", instance.ID, "error", err)
+			c.service.Logger.Warn("cannot read a server's log", "instance", instance.ID, "error", err)
 			panic(http.ErrAbortHandler) // a clean end would pass for the whole log
 		}
 		if err := lines.sendOne(wire.LogLine{Time: domain.TimeOf(line.Time), Text: line.Text}); err != nil {
@@ -100,7 +100,7 @@ func awaitStop(ctx context.Context, follower *projections.Follower, id domain.In
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(lastWords):
+		case <-time.After(logLinger):
 		}
 		if stopped {
 			return
@@ -132,6 +132,6 @@ func typeIntoConsole(c *call, input wire.ConsoleInput) (none, error) {
 		return none{}, unavailable("%v", err)
 	}
 	// The line itself may hold a password.
-	c.server.Logger.Info("a line was typed into a console", "instance", instance.ID, "by", c.actor, "from", c.Request().RemoteAddr)
+	c.service.Logger.Info("a line was typed into a console", "instance", instance.ID, "by", c.actor, "from", c.Request().RemoteAddr)
 	return none{}, nil
 }

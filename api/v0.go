@@ -13,8 +13,8 @@ import (
 	"spawner/domain"
 )
 
-// contentionPatience bounds the attempts at a write that other writes keep overtaking.
-const contentionPatience = 20 * time.Second
+// contentionTimeout bounds the attempts at a write that other writes keep overtaking.
+const contentionTimeout = 20 * time.Second
 
 const (
 	tagV0Groups     tag = "v0: server groups"
@@ -26,7 +26,7 @@ const (
 	tagV0Networks   tag = "v0: networks"
 )
 
-func (s *server) addV0Routes() {
+func (s *service) addV0Routes() {
 	s.addV0GroupRoutes()
 	s.addV0ServerRoutes()
 	s.addV0PersistentRoutes()
@@ -37,7 +37,7 @@ func (s *server) addV0Routes() {
 }
 
 // handleV0 is [handle] for a path below [v0.Prefix].
-func handleV0[In, Out any](s *server, r route, handler func(*call, In) (Out, error)) {
+func handleV0[In, Out any](s *service, r route, handler func(*call, In) (Out, error)) {
 	r.prefix, r.name = v0.Prefix, "v0"+r.name
 	handle(s, r, handler)
 }
@@ -57,14 +57,14 @@ const longestContentionPause = 250 * time.Millisecond
 
 // submit makes a command from the state and runs it, and does both again if another write came between them.
 func submit[C domain.Command[R], R any](c *call, translate func(*domain.State) (C, error)) (result R, _ error) {
-	patience, cancel := context.WithTimeout(c.context(), contentionPatience)
+	retrying, cancel := context.WithTimeout(c.context(), contentionTimeout)
 	defer cancel()
 	for pause := time.Millisecond; ; pause = min(2*pause, longestContentionPause) {
 		command, err := view(c, translate)
 		if err == nil {
 			result, err = decide(c, domain.Command[R](command))
 		}
-		if !isRefusal(err, domain.Stale) || patience.Err() != nil {
+		if !isRefusal(err, domain.Stale) || retrying.Err() != nil {
 			return result, err
 		}
 		time.Sleep(rand.N(pause)) // or rivals would all try again at once
@@ -108,7 +108,7 @@ func idsFor[In any](c *call, body In) v0.IDs {
 }
 
 // addPropertyRoutes adds those below the path of r, whose name is that of the resource.
-func addPropertyRoutes(s *server, r route, edit func(*call, v0.PropertyEdit) (v0.Properties, error)) {
+func addPropertyRoutes(s *service, r route, edit func(*call, v0.PropertyEdit) (v0.Properties, error)) {
 	routeOf := func(method, verb, summary string) route {
 		sub := r
 		sub.pattern, sub.name, sub.summary = method+" "+r.pattern+"/properties", verb+r.name+"Properties", summary
@@ -134,7 +134,7 @@ func addPropertyRoutes(s *server, r route, edit func(*call, v0.PropertyEdit) (v0
 }
 
 // addWorkflowRoute adds the one below the path of r, whose name is that of the resource.
-func addWorkflowRoute(s *server, r route, find func(*call, *domain.State) error) {
+func addWorkflowRoute(s *service, r route, find func(*call, *domain.State) error) {
 	r.pattern, r.name, r.summary = "POST "+r.pattern+"/workflows/manual", "Run"+r.name+"Workflow", "Refused with 400: Spawner runs no workflows."
 	handleV0(s, r, func(c *call, body v0.WorkflowRun) (none, error) {
 		return view(c, func(state *domain.State) (none, error) {
@@ -149,7 +149,7 @@ func addWorkflowRoute(s *server, r route, find func(*call, *domain.State) error)
 const alternativesNote = " Commas separate alternatives."
 
 var (
-	traitParameters = []parameter{
+	commonFilters = []parameter{
 		{"name", "Only those of this name." + alternativesNote},
 		{"type", "SERVER, PROXY or LOBBY." + alternativesNote},
 		{"tags", "Only those with this tag." + alternativesNote},
@@ -159,7 +159,7 @@ var (
 	forceParameter = parameter{"force", "With true, a match in progress is ended too."}
 )
 
-func ownerFilter(owner v0.Owner) parameter {
+func groupFilter(owner v0.GroupKind) parameter {
 	return parameter{owner.Parameter, "The ID or name of a " + owner.Noun + "." + alternativesNote}
 }
 

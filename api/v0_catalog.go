@@ -7,7 +7,7 @@ import (
 	"spawner/domain"
 )
 
-func (s *server) addV0BlueprintRoutes() {
+func (s *service) addV0BlueprintRoutes() {
 	one := target("blueprint_id", "the ID of the blueprint.")
 	find := func(c *call, state *domain.State) (*domain.Blueprint, error) {
 		return v0.FindBlueprint(state, domain.BlueprintID(c.QueryParam("blueprint_id")))
@@ -56,7 +56,7 @@ func definedBlueprint(state *domain.State, command domain.Define) (v0.Blueprint,
 	return v0.BlueprintOf(b), nil
 }
 
-func (s *server) addV0PluginRoutes() {
+func (s *service) addV0PluginRoutes() {
 	one := target("plugin_id", "the ID of the plugin.")
 	find := func(c *call, state *domain.State) (*domain.Plugin, error) {
 		return v0.FindPlugin(state, domain.PluginID(c.QueryParam("plugin_id")))
@@ -102,11 +102,11 @@ func (c *call) definedPlugin(state *domain.State, command domain.Define) (v0.Plu
 	return v0.PluginOf(c.network.ID, p), nil
 }
 
-func (s *server) addV0AssignmentRoutes() {
+func (s *service) addV0AssignmentRoutes() {
 	one := target("assignment_id", "the ID of the assignment.")
 	handleV0(s, route{
 		pattern: "GET /plugin-assignments", name: "ListAssignments", tag: tagV0Plugins, summary: "List which plugins each group and persistent server has.",
-		query: []parameter{ownerFilter(v0.ServerGroup), ownerFilter(v0.PersistentServer)},
+		query: []parameter{groupFilter(v0.ServerGroup), groupFilter(v0.PersistentServer)},
 	}, func(c *call, _ none) (v0.Assignments, error) {
 		return view(c, func(state *domain.State) (v0.Assignments, error) {
 			return v0.ListAssignments(state, c.network.ID, c.QueryParams()), nil

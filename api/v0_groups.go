@@ -9,13 +9,13 @@ import (
 	"spawner/domain"
 )
 
-func (s *server) addV0GroupRoutes() {
-	addOwnerRoutes[v0.NewGroup, v0.GroupInput](s, ownerRoutes[v0.Group, v0.Groups]{
-		Owner: v0.ServerGroup, path: "/server-groups", name: "Group", tag: tagV0Groups, describe: v0.GroupOf, list: v0.ListGroups,
+func (s *service) addV0GroupRoutes() {
+	addGroupKindRoutes[v0.NewGroup, v0.GroupInput](s, groupKindRoutes[v0.Group, v0.Groups]{
+		GroupKind: v0.ServerGroup, path: "/server-groups", name: "Group", tag: tagV0Groups, describe: v0.GroupOf, list: v0.ListGroups,
 	})
-	group, restarted := ownerTarget(v0.ServerGroup), target("group_id", "the ID or name of the server group.")
+	group, restarted := groupTarget(v0.ServerGroup), target("group_id", "the ID or name of the server group.")
 	handleV0(s, route{
-		pattern: "POST /server-groups/stop-all", name: "StopAll", tag: tagV0Groups, query: append(ownerTarget(v0.ServerGroup), forceParameter),
+		pattern: "POST /server-groups/stop-all", name: "StopAll", tag: tagV0Groups, query: append(groupTarget(v0.ServerGroup), forceParameter),
 		summary: "Stop a group's servers without waiting for their players. Those in a match play on.",
 	}, stopAll)
 	handleV0(s, route{

@@ -10,7 +10,7 @@ import (
 
 const hostParameter = "serverhost_id"
 
-func (s *server) addV0HostRoutes() {
+func (s *service) addV0HostRoutes() {
 	one := target(hostParameter, "the ID of the host.")
 	handleV0(s, route{
 		pattern: "GET /serverhosts", name: "ListHosts", tag: tagV0Hosts, summary: "List the hosts.",
@@ -59,7 +59,7 @@ func notedHost(c *call, id domain.HostID, note v0.Note) (v0.NotedHost, error) {
 		return v0.NotedHost{}, err
 	}
 	host, err := c.network.Follower.ReadModels.Host(c.context(), id)
-	return v0.NotedHost{Host: v0.HostOf(c.network.ID, c.server.Settings.Version, host), Note: note}, err
+	return v0.NotedHost{Host: v0.HostOf(c.network.ID, c.service.Settings.Version, host), Note: note}, err
 }
 
 func registerHost(c *call, body v0.HostInput) (v0.NotedHost, error) {

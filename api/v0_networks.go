@@ -13,7 +13,7 @@ import (
 	"spawner/domain"
 )
 
-func (s *server) addV0NetworkRoutes() {
+func (s *service) addV0NetworkRoutes() {
 	for name, path := range map[string]string{"RegisterNetwork": "/networks/register", "CreateNetwork": "/networks"} {
 		handleV0(s, route{
 			pattern: "POST " + path, name: name, tag: tagV0Networks, access: administrators, status: http.StatusCreated,
@@ -24,7 +24,7 @@ func (s *server) addV0NetworkRoutes() {
 	handleV0(s, route{pattern: "GET /networks", name: "ListNetworks", tag: tagV0Networks, summary: "List the caller's own network."}, listOwnNetwork)
 	handleV0(s, route{pattern: "PATCH /networks", name: "RenameNetwork", tag: tagV0Networks, summary: "Rename the caller's network. Its ID stays."}, renameNetwork)
 	handleV0(s, route{
-		pattern: "DELETE /networks", name: "DeleteNetwork", tag: tagV0Networks, access: owners,
+		pattern: "DELETE /networks", name: "DeleteNetwork", tag: tagV0Networks, access: networkSecretOnly,
 		summary: "Erase the caller's network with all its history, provided that it runs no server.",
 	}, func(c *call, _ none) (v0.NetworkChanged, error) {
 		name, _, err := s.Installation.NetworkName(c.context(), c.network.ID)
@@ -33,17 +33,17 @@ func (s *server) addV0NetworkRoutes() {
 		}
 		return v0.NetworkChanged{NetworkNames: v0.NetworkNames{ID: c.network.ID, Name: name}, Note: v0.Notef("the network was erased")}, err
 	})
-	handleV0(s, route{pattern: "GET /networks/passwords", name: "ListPasswords", tag: tagV0Networks, access: owners, summary: "List the named keys."},
+	handleV0(s, route{pattern: "GET /networks/passwords", name: "ListPasswords", tag: tagV0Networks, access: networkSecretOnly, summary: "List the named keys."},
 		func(c *call, _ none) (v0.Passwords, error) {
 			keys, err := s.Installation.Keys(c.context(), c.network.ID)
 			return v0.PasswordsOf(keys), err
 		})
 	handleV0(s, route{
-		pattern: "POST /networks/passwords", name: "CreatePassword", tag: tagV0Networks, access: owners, status: http.StatusCreated,
+		pattern: "POST /networks/passwords", name: "CreatePassword", tag: tagV0Networks, access: networkSecretOnly, status: http.StatusCreated,
 		summary: "Make a key with the role operator. It is shown only now.",
 	}, createPassword)
 	handleV0(s, route{
-		pattern: "DELETE /networks/passwords", name: "DeletePassword", tag: tagV0Networks, access: owners, query: target("password_id", "the ID of the password."),
+		pattern: "DELETE /networks/passwords", name: "DeletePassword", tag: tagV0Networks, access: networkSecretOnly, query: target("password_id", "the ID of the password."),
 		summary: "Revoke a key.",
 	}, func(c *call, _ none) (v0.PasswordDeleted, error) {
 		key := wire.KeyName(cmp.Or(c.QueryParam("password_id"), c.QueryParam("secret_id")))
@@ -87,7 +87,7 @@ func listOwnNetwork(c *call, _ none) (v0.Networks, error) {
 	if err != nil {
 		return v0.Networks{}, err
 	}
-	name, since, err := c.server.Installation.NetworkName(c.context(), c.network.ID)
+	name, since, err := c.service.Installation.NetworkName(c.context(), c.network.ID)
 	own := v0.Network{ID: c.network.ID, Name: name, Controller: cluster.Owner, Times: v0.Times{CreatedAt: cluster.CreatedAt, UpdatedAt: domain.TimeOf(since)}}
 	return v0.Networks{Count: 1, Networks: []v0.Network{own}}, err
 }
@@ -95,7 +95,7 @@ func listOwnNetwork(c *call, _ none) (v0.Networks, error) {
 func renameNetwork(c *call, body v0.Named) (v0.NetworkChanged, error) {
 	err := domain.CheckName(body.Name)
 	if err == nil {
-		err = c.server.Installation.RenameNetwork(c.context(), c.network.ID, body.Name)
+		err = c.service.Installation.RenameNetwork(c.context(), c.network.ID, body.Name)
 	}
 	return v0.NetworkChanged{NetworkNames: v0.NetworkNames{ID: c.network.ID, Name: body.Name}, Note: v0.Notef("the network was renamed")}, err
 }

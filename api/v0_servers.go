@@ -12,16 +12,16 @@ import (
 // serverParameter names the server of a /v0 route.
 const serverParameter = "server_id"
 
-func (s *server) addV0ServerRoutes() {
+func (s *service) addV0ServerRoutes() {
 	one := target(serverParameter, "the ID of the server.")
 	handleV0(s, route{
 		pattern: "GET /servers", name: "ListServers", tag: tagV0Servers, summary: "List servers. The filters name, type and tags test their owners.",
 		query: slices.Concat([]parameter{
 			{serverParameter, "Only this server." + alternativesNote},
-			ownerFilter(v0.ServerGroup), ownerFilter(v0.PersistentServer), hostFilter,
+			groupFilter(v0.ServerGroup), groupFilter(v0.PersistentServer), hostFilter,
 			{"state", "Only those in this state. Stopped ones are listed only if it names them." + alternativesNote},
 			{"numerical_id", "Only those with this number." + alternativesNote},
-		}, traitParameters, []parameter{
+		}, commonFilters, []parameter{
 			{"sort_by", "created_at, which is the default, updated_at, numerical_id or state."},
 			{"sort_order", "asc, which is the default, or desc."},
 		}, pageParameters),

@@ -22,11 +22,11 @@ import (
 // listingTimeout keeps one frozen host from hiding the worlds of the others.
 const listingTimeout = 6 * time.Second
 
-func (s *server) addWorldRoutes() {
+func (s *service) addWorldRoutes() {
 	const world, job = " /hosts/{hostId}/worlds/{groupId}", " /hosts/{hostId}/world-jobs/{jobId}"
 	offset := []parameter{{"offset", "The byte to begin with, to go on after an interruption."}}
 	handle(s, route{
-		pattern: "GET /worlds", name: "listWorlds", tag: tagWorlds, access: operatorsAlone,
+		pattern: "GET /worlds", name: "listWorlds", tag: tagWorlds, access: operatorsOnly,
 		summary: "List the persistent worlds that the hosts keep, also those whose groups are gone.",
 	}, listWorlds)
 	handleOnHost(s, route{
@@ -66,8 +66,8 @@ func (s *server) addWorldRoutes() {
 }
 
 // handleOnHost adds a route about the worlds of the host that its path names.
-func handleOnHost[In, Out any](s *server, r route, handler func(*call, bus.Worlds, In) (Out, error)) {
-	r.tag, r.access = tagWorlds, operatorsAlone
+func handleOnHost[In, Out any](s *service, r route, handler func(*call, bus.Worlds, In) (Out, error)) {
+	r.tag, r.access = tagWorlds, operatorsOnly
 	handle(s, r, func(c *call, in In) (out Out, _ error) {
 		hosts, err := listHosts(c, none{})
 		if err != nil {
@@ -194,7 +194,7 @@ func downloadWorld(c *call, worlds bus.Worlds, _ none) (file, error) {
 	header.Set(echo.HeaderContentType, echo.MIMEOctetStream)
 	header.Set(echo.HeaderCacheControl, "no-store")
 	header.Set(echo.HeaderContentLength, strconv.FormatInt(int64(job.Size)-offset, 10)) // so that no cut passes for the end
-	if err = worlds.Download(ctx, c.worldJob(), offset, impatientWriter{c.Response()}); !c.Response().Committed {
+	if err = worlds.Download(ctx, c.worldJob(), offset, deadlineWriter{c.Response()}); !c.Response().Committed {
 		header.Del(echo.HeaderContentType)
 		header.Del(echo.HeaderContentLength)
 	}

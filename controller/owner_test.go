@@ -205,7 +205,7 @@ func TestProjectionsReachTheHeadWhenTheLastMessageIsLost(t *testing.T) {
 func TestAServerOrderedByADeadOwnerIsServedByTheNext(t *testing.T) {
 	r := newRig(t)
 	_, stop := r.addOwner()
-	host, err := bus.DialHost(t.Context(), bus.HostConfig{Server: r.broker, Network: network, Host: "host", Password: "any", Logger: testkit.Logger(t)})
+	host, err := bus.DialHost(t.Context(), bus.HostConfig{Embedded: r.broker, Network: network, Host: "host", Password: "any", Logger: testkit.Logger(t)})
 	require.NoError(t, err)
 	t.Cleanup(host.Close)
 	orders := make(chan domain.Order, 100)

@@ -44,7 +44,7 @@ type rig struct {
 	pool   *pgxpool.Pool
 	log    *eventstore.Log
 	keys   *installation.Installation
-	broker *bus.Server
+	broker *bus.Embedded
 }
 
 func newRig(t *testing.T) *rig {
@@ -57,7 +57,7 @@ func newRig(t *testing.T) *rig {
 	require.NoError(t, err)
 	_, err = r.keys.CreateNetwork(t.Context(), network, "")
 	require.NoError(t, err)
-	r.broker, err = bus.StartServer(bus.ServerConfig{
+	r.broker, err = bus.StartEmbedded(bus.EmbeddedConfig{
 		Dir: t.TempDir(), Key: r.keys.Key, Logger: testkit.Logger(t),
 		Admit: func(context.Context, domain.NetworkID, domain.HostID, string) error { return nil },
 	})

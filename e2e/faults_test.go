@@ -67,7 +67,7 @@ var faults = map[string]fault{
 		return func() {}
 	}},
 	"a NATS node is lost with its store": {strike: func(i *installation, _ *replica, random *rand.Rand) func() {
-		node := i.nats.Servers[random.IntN(len(i.nats.Servers))]
+		node := i.nats.Members[random.IntN(len(i.nats.Members))]
 		node.Wipe()
 		return func() { node.Start(); i.nats.AwaitHealthy() }
 	}},

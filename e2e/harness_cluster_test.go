@@ -31,7 +31,7 @@ const (
 
 // database is a PostgreSQL that a test may crash, copy and promote.
 type database struct {
-	*postgres.Server
+	*postgres.Supervisor
 	t   testing.TB
 	dir string
 }

@@ -29,10 +29,10 @@ func TestUpRunsServersOverAPlainNATSOfItsOwnMachine(t *testing.T) {
 func TestAHostJoinsOverAnExternalClusterAndOutlastsTheLossOfAMember(t *testing.T) {
 	t.Parallel()
 	cluster := natstest.Start(t, natstest.Options{TLS: true})
-	member, secret := cluster.Servers[0], "SPAWNER_NATS_SECRET="+cluster.Secret
+	member, secret := cluster.Members[0], "SPAWNER_NATS_SECRET="+cluster.Secret
 	running, err := member.Render()
 	require.NoError(t, err)
-	assert.Equal(t, running, run(t, secret, "nats-config", "--name", member.Name, "--routes", strings.Join(member.Routes, ","),
+	assert.Equal(t, running, run(t, secret, "nats-config", "--name", member.Name, "--routes", strings.Join(member.Members, ","),
 		"--nats-listen", member.Listen, "--cluster-listen", member.ClusterListen, "--store-dir", member.StoreDir,
 		"--nats-cert", member.CertFile, "--nats-key", member.KeyFile, "--nats-ca", member.CAFile))
 	_, err = tryRun("nats-config", "--no-tls")

@@ -25,9 +25,9 @@ func (c v0Client) standInSource() string {
 }
 
 // enter connects players to the first server of a list.
-func enter(t *testing.T, list document, players int) (visits []standin.Visit) {
+func enter(t *testing.T, list document, players int) (visits []standin.Connection) {
 	for _, player := range newPlayers(players) {
-		visit, err := standin.Sockets{}.Enter(t.Context(), domain.Server{Endpoint: list.text("servers.0.ip") + ":" + list.text("servers.0.port")}, player)
+		visit, err := standin.Sockets{}.Connect(t.Context(), domain.Server{Endpoint: list.text("servers.0.ip") + ":" + list.text("servers.0.port")}, player)
 		require.NoError(t, err)
 		t.Cleanup(visit.Leave)
 		visits = append(visits, visit)

@@ -48,7 +48,7 @@ func readGroup(file *yamlfile.Value, resolve Resolver) (domain.GroupSpec, *yamlf
 	case spec.Type == domain.Minigame:
 		spec.Matchmaking = readMatchmaking(fields["matchmaking"].Required())
 	case spec.Type == domain.Persistent, spec.Scaling.Mode != "":
-		spec.Routing = readPlaces(fields["routing"])
+		spec.Routing = readPlayerLimit(fields["routing"])
 	case spec.Type == domain.Hub, spec.Type != "" && fields["routing"].Given():
 		spec.Routing = readRouting(fields["routing"].Required())
 	}
@@ -132,8 +132,8 @@ func readRouting(section *yamlfile.Value) domain.Routing {
 	return domain.Routing{MaximumPlayers: maximum.n, TargetPlayers: target.n}
 }
 
-// readPlaces is [readRouting] for a group that has no soft target.
-func readPlaces(section *yamlfile.Value) domain.Routing {
+// readPlayerLimit is [readRouting] for a group that has no soft target.
+func readPlayerLimit(section *yamlfile.Value) domain.Routing {
 	noTarget := map[string]string{"target_players_per_instance": "applies only to a group that scales by capacity"}
 	fields := section.FieldsExcept(noTarget, "maximum_players_per_instance")
 	return domain.Routing{MaximumPlayers: fields["maximum_players_per_instance"].Int(domain.DefaultMaximumPlayers, 1, countLimit)}

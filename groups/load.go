@@ -31,18 +31,18 @@ func Load(network fs.FS, resolve Resolver, problems *yamlfile.Problems) []domain
 		problems.Add(Directory, err)
 	}
 	specs := []domain.GroupSpec{}
-	owners := make(map[domain.GroupID]string)
+	fileOf := make(map[domain.GroupID]string)
 	for _, entry := range entries {
 		if entry.IsDir() || !fileName.MatchString(entry.Name()) {
 			continue
 		}
 		file := yamlfile.Read(network, path.Join(Directory, entry.Name()), problems)
 		spec, id := readGroup(file, resolve)
-		if owner, taken := owners[spec.ID]; taken {
-			id.Fail("%q is also the ID of the group in %s", spec.ID, owner)
+		if other, taken := fileOf[spec.ID]; taken {
+			id.Fail("%q is also the ID of the group in %s", spec.ID, other)
 			continue
 		}
-		owners[spec.ID] = spec.File
+		fileOf[spec.ID] = spec.File
 		specs = append(specs, spec)
 	}
 	slices.SortFunc(specs, func(a, b domain.GroupSpec) int { return cmp.Compare(a.ID, b.ID) })

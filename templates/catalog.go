@@ -90,7 +90,7 @@ func (l *layer) holds(wanted func(path string) bool) bool {
 }
 
 // Send hands over every layer of [Catalog.Variants] and [Catalog.Templates], as it was when it was loaded.
-func (c *Catalog) Send(ctx context.Context, to layers.Shelver, sent func(layers.Entry)) error {
+func (c *Catalog) Send(ctx context.Context, to layers.Receiver, sent func(layers.Entry)) error {
 	for _, layer := range c.usedLayers() {
 		if err := layers.Send(ctx, to, filepath.Join(c.network, layer.directory), layer.manifest, sent); err != nil {
 			return err

@@ -12,14 +12,14 @@ const noConfigurator domain.Configurator = "none"
 
 // descriptor is one variant.yml. What it leaves to other layers is zero.
 type descriptor struct {
-	id            placed[domain.LayerID]
-	revision      placed[int]
-	parents       placed[[]placed[domain.LayerID]]
-	image         placed[string]
-	memory        placed[domain.Bytes]
-	cpu           placed[domain.Millicores]
+	id            located[domain.LayerID]
+	revision      located[int]
+	parents       located[[]located[domain.LayerID]]
+	image         located[string]
+	memory        located[domain.Bytes]
+	cpu           located[domain.Millicores]
 	dataDirectory string
-	command       placed[[]string]
+	command       located[[]string]
 	environment   map[string]string
 	ready         domain.Readiness
 	configurator  domain.Configurator
@@ -27,15 +27,15 @@ type descriptor struct {
 	plugins       map[string]plugin
 }
 
-// placed is a setting with its place, for the rules that span layers.
-type placed[T any] struct {
+// located is a setting with its place, for the rules that span layers.
+type located[T any] struct {
 	*yamlfile.Value
 	value T
 }
 
-func parse[T any](place *yamlfile.Value, convert func(string) (T, error)) placed[T] {
+func parse[T any](place *yamlfile.Value, convert func(string) (T, error)) located[T] {
 	var unset T
-	return placed[T]{place, yamlfile.Parse(place, unset, convert)}
+	return located[T]{place, yamlfile.Parse(place, unset, convert)}
 }
 
 var groupKeys = map[string]string{
@@ -50,12 +50,12 @@ func readDescriptor(file *yamlfile.Value) descriptor {
 	docker := fields["docker"].Fields("image", "memory", "cpu", "data_directory")
 	read := descriptor{
 		id:            readID(fields["id"].Required()),
-		revision:      placed[int]{fields["revision"], fields["revision"].Int(0, 1, math.MaxInt32)},
+		revision:      located[int]{fields["revision"], fields["revision"].Int(0, 1, math.MaxInt32)},
 		image:         parse(docker["image"], parseImage),
 		memory:        parse(docker["memory"], ParseMemory),
 		cpu:           parse(docker["cpu"], ParseCPU),
 		dataDirectory: yamlfile.Parse(docker["data_directory"], "", parseDataDirectory),
-		command:       placed[[]string]{fields["command"], readCommand(fields["command"])},
+		command:       located[[]string]{fields["command"], readCommand(fields["command"])},
 		environment:   readEnvironment(fields["environment"]),
 		ready:         yamlfile.OneOf(fields["ready"], domain.ReadyByBridge, domain.ReadyByPing),
 		configurator:  yamlfile.OneOf(fields["configurator"], append(domain.Configurators(), noConfigurator)...),
@@ -69,8 +69,8 @@ func readDescriptor(file *yamlfile.Value) descriptor {
 	return read
 }
 
-func readID(place *yamlfile.Value) placed[domain.LayerID] {
-	return placed[domain.LayerID]{place, yamlfile.ID[domain.LayerID](place)}
+func readID(place *yamlfile.Value) located[domain.LayerID] {
+	return located[domain.LayerID]{place, yamlfile.ID[domain.LayerID](place)}
 }
 
 func readCommand(list *yamlfile.Value) []string {

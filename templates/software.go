@@ -14,14 +14,14 @@ import (
 
 // softwareSection is one layer's part of the software.
 type softwareSection struct {
-	placed[domain.Software]
+	located[domain.Software]
 	// namesJar holds even if the URL is wrong, so that one mistake is one problem.
 	namesJar bool
 }
 
 // plugin is one entry of a layer's plugins.
 type plugin struct {
-	placed[domain.Source]
+	located[domain.Source]
 	optional bool
 }
 
@@ -44,7 +44,7 @@ func readSoftware(section *yamlfile.Value) softwareSection {
 	if err := software.Check(); err != nil {
 		section.Report("is wrong: %v", err)
 	}
-	return softwareSection{placed[domain.Software]{section, software}, fields["url"].Given()}
+	return softwareSection{located[domain.Software]{section, software}, fields["url"].Given()}
 }
 
 // readWords returns nil only if the list is absent.
@@ -63,18 +63,18 @@ func readWords(list *yamlfile.Value) (words []string) {
 }
 
 func readLocation(place *yamlfile.Value, site domain.Site) string {
-	return yamlfile.Parse(place, "", func(text string) (string, error) { return text, wrong(domain.CheckLocation(site, text)) })
+	return yamlfile.Parse(place, "", func(text string) (string, error) { return text, asSettingError(domain.CheckLocation(site, text)) })
 }
 
 func readSHA256(place *yamlfile.Value) domain.Checksum {
 	return yamlfile.Parse(place, "", func(text string) (domain.Checksum, error) {
 		hash := domain.Checksum(strings.ToLower(text))
-		return hash, wrong(domain.CheckSHA256(hash))
+		return hash, asSettingError(domain.CheckSHA256(hash))
 	})
 }
 
-// wrong words one of the domain's errors to follow a setting's name.
-func wrong(err error) error {
+// asSettingError words one of the domain's errors to follow a setting's name.
+func asSettingError(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -84,7 +84,7 @@ func wrong(err error) error {
 func readPlugins(section *yamlfile.Value) map[string]plugin {
 	plugins := map[string]plugin{}
 	for name, entry := range section.Map() {
-		if err := wrong(domain.CheckPluginName(name)); err != nil {
+		if err := asSettingError(domain.CheckPluginName(name)); err != nil {
 			entry.Fail("%v", err)
 		}
 		fields := entry.Fields("modrinth", "url", "version", "sha256", "optional")
@@ -101,14 +101,14 @@ func readPlugins(section *yamlfile.Value) map[string]plugin {
 			Site: site, Location: readLocation(fields[string(site)], site), Version: fields["version"].Text(), SHA256: readSHA256(fields["sha256"]),
 		}
 		if optional := fields["optional"].Bool(false); source.Location != "" && !entry.Failed() {
-			plugins[name] = plugin{placed[domain.Source]{entry, source}, optional}
+			plugins[name] = plugin{located[domain.Source]{entry, source}, optional}
 		}
 	}
 	return plugins
 }
 
-// equip gives a merged variant the software and the plugins of its stack.
-func equip(final *layer, variant *domain.Variant) {
+// addSoftware gives a merged variant the software and the plugins of its stack.
+func addSoftware(final *layer, variant *domain.Variant) {
 	software, given := mergeSoftware(final.stack)
 	if given {
 		variant.Configurator = cmp.Or(variant.Configurator, software.UsualConfigurator())

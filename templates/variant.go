@@ -17,8 +17,8 @@ import (
 const (
 	stackLimit           = 128
 	defaultDataDirectory = "/data"
-	// launchLimit keeps a command and its environment within what a kernel and one event accept.
-	launchLimit = 64 << 10
+	// commandSizeLimit keeps a command and its environment within what a kernel and one event accept.
+	commandSizeLimit = 64 << 10
 )
 
 // Resolve merges the variant that a group refers to, and returns its checksum.
@@ -102,7 +102,7 @@ func merge(final *layer) domain.Variant {
 	if len(environment) > 0 { // else nil, which is how it comes back from JSON
 		variant.Environment = environment
 	}
-	equip(final, &variant)
+	addSoftware(final, &variant)
 	if variant.Configurator == noConfigurator {
 		variant.Configurator = ""
 	}
@@ -138,8 +138,8 @@ func checkRunnable(final *layer, variant domain.Variant) {
 	for name, value := range variant.Environment {
 		size += len(name) + len(value)
 	}
-	if size > launchLimit {
+	if size > commandSizeLimit {
 		final.id.Report("%q has %d bytes of command and environment, and the limit is %d; move long text into a file",
-			variant.ID, size, launchLimit)
+			variant.ID, size, commandSizeLimit)
 	}
 }

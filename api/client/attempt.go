@@ -27,7 +27,7 @@ type request struct {
 }
 
 func exchange[Out any](ctx context.Context, c *Client, r request) (out Out, err error) {
-	err = c.insist(ctx, r, func(response *http.Response) error {
+	err = c.sendWithRetries(ctx, r, func(response *http.Response) error {
 		if _, unwanted := any(out).(nothing); unwanted {
 			_, err := io.Copy(io.Discard, response.Body)
 			return err
@@ -41,20 +41,20 @@ func exchange[Out any](ctx context.Context, c *Client, r request) (out Out, err 
 	return out, err
 }
 
-// insist tries every controller once however short its patience, and pauses only after a whole round.
-func (c *Client) insist(ctx context.Context, r request, read func(*http.Response) error) error {
+// sendWithRetries tries every controller once however short its patience, and pauses only after a whole round.
+func (c *Client) sendWithRetries(ctx context.Context, r request, read func(*http.Response) error) error {
 	header := c.header()
 	deadline, pause := time.Now().Add(c.config.Patience), 20*time.Millisecond
 	for attempts := 1; ; attempts++ {
-		turn := c.turn.Load()
-		err := c.attempt(ctx, c.urls[turn%uint64(len(c.urls))], r, header, read)
+		index := c.urlIndex.Load()
+		err := c.attempt(ctx, c.urls[index%uint64(len(c.urls))], r, header, read)
 		if final, ok := errors.AsType[finalError](err); ok {
 			return final.error
 		}
 		if !Temporary(err) || ctx.Err() != nil {
 			return err
 		}
-		c.turn.CompareAndSwap(turn, turn+1)
+		c.urlIndex.CompareAndSwap(index, index+1)
 		header = header.Clone() // the transport may still be reading the old one
 		header.Set(wire.HeaderRetry, "true")
 		if c.once || attempts%len(c.urls) == 0 && time.Now().After(deadline) {
@@ -79,8 +79,8 @@ func Temporary(err error) bool {
 	if reply, answered := errors.AsType[*wire.Error](err); answered {
 		return reply.Status >= http.StatusBadGateway
 	}
-	_, impostor := errors.AsType[*tls.CertificateVerificationError](err)
-	return err != nil && !impostor && !errors.Is(err, http.ErrSchemeMismatch)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return err != nil && !untrusted && !errors.Is(err, http.ErrSchemeMismatch)
 }
 
 func (c *Client) header() http.Header {
@@ -94,8 +94,8 @@ func (c *Client) header() http.Header {
 	return header
 }
 
-// errSilent is how a frozen controller shows, whose connections stay open.
-var errSilent = errors.New("no answer in time")
+// errNoAnswer is how a frozen controller shows, whose connections stay open.
+var errNoAnswer = errors.New("no answer in time")
 
 // attempt calls read only with a successful response.
 func (c *Client) attempt(ctx context.Context, base string, r request, header http.Header, read func(*http.Response) error) error {
@@ -112,7 +112,7 @@ func (c *Client) attempt(ctx context.Context, base string, r request, header htt
 	}
 	stopWaiting := func() bool { return true }
 	if r.timeout > 0 {
-		stopWaiting = time.AfterFunc(r.timeout, func() { cancel(errSilent) }).Stop
+		stopWaiting = time.AfterFunc(r.timeout, func() { cancel(errNoAnswer) }).Stop
 	}
 	response, err := c.http.Do(request)
 	if stopWaiting(); err != nil {

@@ -21,7 +21,7 @@ func callV0[Out, In any](ctx context.Context, c *Client, method, route string, q
 	return out, err
 }
 
-func ownerOf(g domain.GroupSpec) (route string, query url.Values) {
+func resourceOf(g domain.GroupSpec) (route string, query url.Values) {
 	if g.Type == domain.Persistent {
 		return "/persistent-servers", url.Values{v0.PersistentServer.Parameter: {string(g.ID)}}
 	}
@@ -35,7 +35,7 @@ func (c *Client) CreateGroup(ctx context.Context, group v0.GroupInput) (v0.Group
 
 // ChangeGroup changes the fields that are set.
 func (c *Client) ChangeGroup(ctx context.Context, id domain.GroupID, change v0.GroupInput) (v0.Group, error) {
-	route, query := ownerOf(domain.GroupSpec{ID: id})
+	route, query := resourceOf(domain.GroupSpec{ID: id})
 	return callV0[v0.Group](ctx, c, http.MethodPatch, route, query, change)
 }
 
@@ -46,13 +46,13 @@ func (c *Client) CreatePersistentServer(ctx context.Context, server v0.Persisten
 
 // ChangePersistentServer changes the fields that are set.
 func (c *Client) ChangePersistentServer(ctx context.Context, id domain.GroupID, change v0.PersistentInput) (v0.Persistent, error) {
-	route, query := ownerOf(domain.GroupSpec{ID: id, Type: domain.Persistent})
+	route, query := resourceOf(domain.GroupSpec{ID: id, Type: domain.Persistent})
 	return callV0[v0.Persistent](ctx, c, http.MethodPatch, route, query, change)
 }
 
 // DeleteGroup deletes a group of any type that has no file.
 func (c *Client) DeleteGroup(ctx context.Context, group domain.GroupSpec) error {
-	route, query := ownerOf(group)
+	route, query := resourceOf(group)
 	_, err := callV0[nothing](ctx, c, http.MethodDelete, route, query, nothing{})
 	return err
 }
@@ -93,11 +93,11 @@ func (c *Client) PluginAssignments(ctx context.Context) ([]v0.Assignment, error)
 
 // AssignPlugin gives a group a plugin, and defines that if need be.
 func (c *Client) AssignPlugin(ctx context.Context, group domain.GroupSpec, plugin v0.PluginRef) (v0.Assignment, error) {
-	owner := v0.OwnerID{Group: group.ID}
+	target := v0.OwnerID{Group: group.ID}
 	if group.Type == domain.Persistent {
-		owner = v0.OwnerID{Persistent: group.ID}
+		target = v0.OwnerID{Persistent: group.ID}
 	}
-	return callV0[v0.Assignment](ctx, c, http.MethodPost, "/plugin-assignments", nil, v0.NewAssignment{PluginRef: plugin, OwnerID: owner})
+	return callV0[v0.Assignment](ctx, c, http.MethodPost, "/plugin-assignments", nil, v0.NewAssignment{PluginRef: plugin, OwnerID: target})
 }
 
 // UnassignPlugin takes a plugin from a group.

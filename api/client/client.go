@@ -51,9 +51,9 @@ type Client struct {
 	config Config
 	http   *http.Client
 	urls   []string
-	// turn picks among the URLs, and moves on when one fails.
-	turn *atomic.Uint64
-	once bool
+	// urlIndex picks among the URLs, and moves on when one fails.
+	urlIndex *atomic.Uint64
+	once     bool
 }
 
 // New checks the configuration, and connects to nothing yet.
@@ -73,7 +73,7 @@ func New(config Config) (*Client, error) {
 	if config.HTTP == nil {
 		config.HTTP = NewHTTPClient(config.Pin)
 	}
-	return &Client{config: config, http: config.HTTP, urls: urls, turn: new(atomic.Uint64)}, nil
+	return &Client{config: config, http: config.HTTP, urls: urls, urlIndex: new(atomic.Uint64)}, nil
 }
 
 // NewHTTPClient returns a client that trusts the pin, and takes credentials nowhere else.

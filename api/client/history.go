@@ -110,7 +110,7 @@ func (c *Client) Prune(ctx context.Context, before domain.Time) (wire.Pruning, e
 
 // Backup writes the whole installation. It needs the administrator's token.
 func (c *Client) Backup(ctx context.Context, w io.Writer) error {
-	return c.insist(ctx, request{method: http.MethodGet, path: path("/backup")}, func(response *http.Response) error {
+	return c.sendWithRetries(ctx, request{method: http.MethodGet, path: path("/backup")}, func(response *http.Response) error {
 		_, err := io.Copy(w, response.Body)
 		return finalError{err}
 	})

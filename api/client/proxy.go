@@ -77,9 +77,9 @@ func listen[T any](ctx context.Context, c *Client, method, path string, silence 
 	return func(yield func(T, error) bool) {
 		ctx, cancel := context.WithCancelCause(ctx)
 		defer cancel(nil)
-		err := c.insist(ctx, request{method: method, path: path, timeout: c.config.Timeout}, func(response *http.Response) error {
+		err := c.sendWithRetries(ctx, request{method: method, path: path, timeout: c.config.Timeout}, func(response *http.Response) error {
 			silence := cmp.Or(silence, math.MaxInt64)
-			watchdog := time.AfterFunc(silence, func() { cancel(errSilent) })
+			watchdog := time.AfterFunc(silence, func() { cancel(errNoAnswer) })
 			defer watchdog.Stop()
 			lines := bufio.NewScanner(response.Body)
 			for lines.Buffer(nil, 64<<20); lines.Scan(); watchdog.Reset(silence) {

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	jobPatience  = time.Duration(domain.WorldJobIdleLimit)
-	lookInterval = 100 * time.Millisecond
+	jobRetryLimit = time.Duration(domain.WorldJobIdleLimit)
+	pollInterval  = 100 * time.Millisecond
 	// transferStall is longer than a controller waits for a host, and leaves a job time to go on elsewhere.
 	transferStall = 40 * time.Second
 )
@@ -53,7 +53,7 @@ type WorldJob struct {
 // BeginWorldJob starts one, which [WorldJob.Close] ends.
 func (c *Client) BeginWorldJob(ctx context.Context, host domain.HostID, spec domain.WorldJobSpec) (*WorldJob, error) {
 	patient := *c
-	patient.config.Patience = jobPatience
+	patient.config.Patience = jobRetryLimit
 	j := &WorldJob{client: &patient, path: path("/hosts/%v/world-jobs/%v", host, rand.Text()[:16])}
 	if _, err := call[domain.WorldJob](ctx, c, http.MethodPut, j.path, spec); err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func (j *WorldJob) AwaitReady(ctx context.Context, watch func(domain.WorldJob) e
 		select {
 		case <-ctx.Done():
 			return state, ctx.Err()
-		case <-time.After(lookInterval):
+		case <-time.After(pollInterval):
 		}
 	}
 }
@@ -99,11 +99,11 @@ func (j *WorldJob) Download(ctx context.Context, ready domain.WorldJob, w io.Wri
 	hash, reached := sha256.New(), int64(0)
 	err := j.transfer(ctx, progress, func(ctx context.Context, c *Client, moved func(int64)) error {
 		r := request{method: http.MethodGet, path: fmt.Sprintf("%s/archive?offset=%d", j.path, reached)}
-		return c.insist(ctx, r, func(response *http.Response) error {
+		return c.sendWithRetries(ctx, r, func(response *http.Response) error {
 			for piece := make([]byte, 256<<10); reached < int64(ready.Size); {
 				n, cut := response.Body.Read(piece)
 				if _, err := io.MultiWriter(w, hash).Write(piece[:n]); err != nil {
-					return hopelessError{err}
+					return permanentError{err}
 				}
 				if reached += int64(n); n > 0 {
 					moved(reached)
@@ -131,54 +131,54 @@ func (j *WorldJob) Upload(ctx context.Context, archive *io.SectionReader, progre
 		offset := int64(state.Done)
 		_, err = exchange[nothing](ctx, c, request{
 			method: http.MethodPut, path: fmt.Sprintf("%s/archive?offset=%d", j.path, offset),
-			body: io.NewSectionReader(watchedFile{archive, moved}, offset, archive.Size()-offset),
+			body: io.NewSectionReader(progressReader{archive, moved}, offset, archive.Size()-offset),
 		})
 		return err
 	})
 }
 
-// hopelessError is a failure on this side, which no other attempt would mend.
-type hopelessError struct{ error }
+// permanentError is a failure on this side, which no other attempt would mend.
+type permanentError struct{ error }
 
 // transfer repeats an attempt, on each controller in turn, until it has got no further for as long as a host keeps a job.
 func (j *WorldJob) transfer(ctx context.Context, progress func(int64), attempt func(_ context.Context, _ *Client, moved func(reached int64)) error) error {
 	single := *j.client
 	single.once = true
 	var furthest atomic.Int64
-	for deadline := time.Now().Add(jobPatience); ; {
+	for deadline := time.Now().Add(jobRetryLimit); ; {
 		before := furthest.Load()
 		trying, cancel := context.WithCancelCause(ctx)
-		watchdog := time.AfterFunc(transferStall, func() { cancel(errSilent) })
+		watchdog := time.AfterFunc(transferStall, func() { cancel(errNoAnswer) })
 		err := attempt(trying, &single, func(reached int64) {
 			watchdog.Reset(transferStall)
 			furthest.Store(max(furthest.Load(), reached))
 			progress(reached)
 		})
 		watchdog.Stop()
-		if cancel(nil); errors.Is(context.Cause(trying), errSilent) {
-			single.turn.Add(1)
+		if cancel(nil); errors.Is(context.Cause(trying), errNoAnswer) {
+			single.urlIndex.Add(1)
 		}
 		if furthest.Load() > before {
-			deadline = time.Now().Add(jobPatience)
+			deadline = time.Now().Add(jobRetryLimit)
 		}
-		if _, hopeless := errors.AsType[hopelessError](err); hopeless || !Temporary(err) || time.Now().After(deadline) {
+		if _, permanent := errors.AsType[permanentError](err); permanent || !Temporary(err) || time.Now().After(deadline) {
 			return err
 		}
 		select {
 		case <-ctx.Done():
 			return errors.Join(ctx.Err(), err)
-		case <-time.After(lookInterval):
+		case <-time.After(pollInterval):
 		}
 	}
 }
 
-// watchedFile tells how far it has been read.
-type watchedFile struct {
+// progressReader tells how far it has been read.
+type progressReader struct {
 	io.ReaderAt
 	reached func(int64)
 }
 
-func (f watchedFile) ReadAt(into []byte, offset int64) (int, error) {
+func (f progressReader) ReadAt(into []byte, offset int64) (int, error) {
 	n, err := f.ReaderAt.ReadAt(into, offset)
 	f.reached(offset + int64(n))
 	return n, err

@@ -29,14 +29,14 @@ var assetTag = sync.OnceValue(func() string {
 
 // ServeAsset serves the files below [AssetPath]. They tell nothing of any network.
 func ServeAsset(w http.ResponseWriter, r *http.Request) {
-	Protect(w.Header())
+	SetSecurityHeaders(w.Header())
 	w.Header().Set("Cache-Control", "no-cache")
 	w.Header().Set("ETag", assetTag())
 	http.ServeFileFS(w, r, assetFiles, "assets/"+path.Base(r.URL.Path))
 }
 
-// Protect sets the headers that keep a page to this server's own scripts and styles, and out of frames and caches.
-func Protect(header http.Header) {
+// SetSecurityHeaders sets the headers that keep a page to this server's own scripts and styles, and out of frames and caches.
+func SetSecurityHeaders(header http.Header) {
 	header.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "+
 		"form-action 'self'; base-uri 'self'; frame-ancestors 'none'")
 	header.Set("X-Content-Type-Options", "nosniff")

@@ -209,5 +209,5 @@ func (c Charts) Charts() []Chart { return chartsOf(c.History) }
 // Ranges links to each range.
 func (c Charts) Ranges() []Choice { return rangesAt(c.Place, c.History.Range) }
 
-// Concerns lists the alerts.
-func (c Charts) Concerns() []Concern { return alertConcerns(c.Alerts) }
+// Warnings lists the alerts.
+func (c Charts) Warnings() []Warning { return alertWarnings(c.Alerts) }

@@ -12,7 +12,7 @@ import (
 
 const (
 	hostsOnOverview    = 6
-	concernsOnOverview = 12
+	warningsOnOverview = 12
 )
 
 // Overview shows a network at a glance, now or in the past.
@@ -28,19 +28,19 @@ type Overview struct {
 }
 
 func (o Overview) heading() heading {
-	return heading{template: "overview", title: "Overview", section: "./", still: o.Past}
+	return heading{template: "overview", title: "Overview", section: "./", past: o.Past}
 }
 
-// Concern is something that a person should look at.
-type Concern struct {
+// Warning is something that a person should look at.
+type Warning struct {
 	Level         string
 	Subject, Link string
 	Text          string
 	Since         domain.Time
 }
 
-// Concerns lists incidents, the gravest first, and then the troubles that are none yet.
-func (o Overview) Concerns() (concerns []Concern) {
+// Warnings lists incidents, the gravest first, and then the troubles that are none yet.
+func (o Overview) Warnings() (warnings []Warning) {
 	incidents := slices.SortedStableFunc(slices.Values(o.Incidents), func(a, b wire.Incident) int { return cmp.Compare(a.Severity, b.Severity) })
 	type trouble struct {
 		kind domain.IncidentKind
@@ -49,35 +49,35 @@ func (o Overview) Concerns() (concerns []Concern) {
 	told := map[trouble]bool{}
 	for _, i := range incidents {
 		told[trouble{i.Kind, i.ScopeID}] = true
-		concerns = append(concerns, Concern{string(i.Severity), i.ScopeID, linkTo(i), i.Summary, i.OpenedAt})
+		warnings = append(warnings, Warning{string(i.Severity), i.ScopeID, linkTo(i), i.Summary, i.OpenedAt})
 	}
 	for _, g := range o.Groups {
 		for _, variant := range slices.Sorted(maps.Keys(g.Startup)) {
 			if policy := g.Startup[variant]; !told[trouble{domain.InstanceFailureLoop, string(variant)}] {
 				text := fmt.Sprintf("Revision %d of %s has had %s.", policy.Revision, variant, count(policy.Failures, "failed start"))
-				concerns = append(concerns, Concern{Level: string(policy.State), Subject: string(g.ID), Link: "groups/" + string(g.ID), Text: text})
+				warnings = append(warnings, Warning{Level: string(policy.State), Subject: string(g.ID), Link: "groups/" + string(g.ID), Text: text})
 			}
 		}
 		// Failing variants have just been told of.
 		if cause := g.Blocker.Cause; cause != "" && cause != domain.VariantsFailing && !told[trouble{domain.CapacityBlocked, string(g.ID)}] {
-			concerns = append(concerns, blocked(g))
+			warnings = append(warnings, blocked(g))
 		}
 	}
 	for _, h := range o.Hosts {
 		if h.Health != domain.HostOnline && !told[trouble{domain.HostUnavailable, string(h.ID)}] {
 			text := capital(cmp.Or(h.Doubt, "it takes no servers until it has reported")) + "."
-			concerns = append(concerns, Concern{Level: string(h.Health), Subject: string(h.ID), Link: why(domain.KindHost, h.ID), Text: text})
+			warnings = append(warnings, Warning{Level: string(h.Health), Subject: string(h.ID), Link: why(domain.KindHost, h.ID), Text: text})
 		}
 	}
-	concerns = append(concerns, alertConcerns(o.Alerts)...)
-	if more := len(concerns) - concernsOnOverview; more > 1 {
-		return append(concerns[:concernsOnOverview], Concern{Level: "more", Subject: "Incidents", Link: "incidents", Text: number(more) + " more are not shown."})
+	warnings = append(warnings, alertWarnings(o.Alerts)...)
+	if more := len(warnings) - warningsOnOverview; more > 1 {
+		return append(warnings[:warningsOnOverview], Warning{Level: "more", Subject: "Incidents", Link: "incidents", Text: number(more) + " more are not shown."})
 	}
-	return concerns
+	return warnings
 }
 
-func blocked(g wire.Group) Concern {
-	return Concern{Level: "blocked", Subject: string(g.ID), Link: "groups/" + string(g.ID), Text: "It cannot start a server: " + g.Blocker.Message + "."}
+func blocked(g wire.Group) Warning {
+	return Warning{Level: "blocked", Subject: string(g.ID), Link: "groups/" + string(g.ID), Text: "It cannot start a server: " + g.Blocker.Message + "."}
 }
 
 // linkTo leads to where an incident can be dealt with.
@@ -92,11 +92,11 @@ func linkTo(i wire.Incident) string {
 	}
 }
 
-func alertConcerns(alerts []wire.Alert) (concerns []Concern) {
+func alertWarnings(alerts []wire.Alert) (warnings []Warning) {
 	for _, alert := range alerts {
-		concerns = append(concerns, Concern{Level: "alert", Subject: string(alert.Group), Link: "charts?groupId=" + string(alert.Group), Text: alert.Summary})
+		warnings = append(warnings, Warning{Level: "alert", Subject: string(alert.Group), Link: "charts?groupId=" + string(alert.Group), Text: alert.Summary})
 	}
-	return concerns
+	return warnings
 }
 
 // HostsOnline counts them.

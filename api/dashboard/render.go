@@ -28,7 +28,7 @@ var templatesFor = map[bool]func() *template.Template{true: parse(true), false: 
 func parse(mayAct bool) func() *template.Template {
 	return sync.OnceValue(func() *template.Template {
 		functions := template.FuncMap{"mayAct": func() bool { return mayAct }}
-		return template.Must(template.New("").Funcs(vocabulary).Funcs(functions).ParseFS(templateFiles, "templates/*.html"))
+		return template.Must(template.New("").Funcs(templateFuncs).Funcs(functions).ParseFS(templateFiles, "templates/*.html"))
 	})
 }
 
@@ -47,7 +47,7 @@ type heading struct {
 	template, title string
 	// section is the path of the entry in the menu that leads to it.
 	section string
-	still   bool
+	past    bool
 }
 
 // Content is the part of a page that changes.
@@ -58,10 +58,10 @@ type Content struct {
 	Still bool `json:"still,omitempty"`
 }
 
-// Draw renders a view, with its buttons if mayAct.
-func Draw(view View, mayAct bool) (Content, error) {
+// RenderContent renders a view, with its buttons if mayAct.
+func RenderContent(view View, mayAct bool) (Content, error) {
 	html, err := execute(mayAct, view.heading().template, view)
-	return Content{view.heading().title + " · Spawner", template.HTML(html), view.heading().still}, err
+	return Content{view.heading().title + " · Spawner", template.HTML(html), view.heading().past}, err
 }
 
 // Frame is what surrounds every view.
@@ -89,7 +89,7 @@ var menu = []menuEntry{
 
 // Render returns a whole document.
 func (f Frame) Render(view View) ([]byte, error) {
-	content, err := Draw(view, f.MayAct)
+	content, err := RenderContent(view, f.MayAct)
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ type Group struct {
 	Details  []wire.GroupVariant
 	Rollouts []wire.RolloutStatus
 	Alerts   []wire.Alert
-	Story    wire.Explanation
+	Timeline wire.Explanation
 }
 
 func (g Group) heading() heading {
@@ -60,20 +60,20 @@ func (g Group) Rollout(variant domain.VariantID) wire.RolloutStatus {
 	return rolloutAmong(g.Rollouts, g.ID, variant)
 }
 
-// Concerns lists what blocks it, and its alerts.
-func (g Group) Concerns() (concerns []Concern) {
+// Warnings lists what blocks it, and its alerts.
+func (g Group) Warnings() (warnings []Warning) {
 	if g.Blocker.Cause != "" {
-		concerns = append(concerns, blocked(g.Group))
+		warnings = append(warnings, blocked(g.Group))
 	}
-	return append(concerns, alertConcerns(g.Alerts)...)
+	return append(warnings, alertWarnings(g.Alerts)...)
 }
 
-// Steering says which of a rollout's buttons are worth showing. The rules still judge each press.
-type Steering struct{ Pause, Resume, Undo, Restart bool }
+// RolloutButtons says which of a rollout's buttons are worth showing. The rules still judge each press.
+type RolloutButtons struct{ Pause, Resume, Undo, Restart bool }
 
-// Steering goes by all the group's rollouts, since an order does.
-func (g Group) Steering() Steering {
-	s := Steering{Restart: g.Enabled && g.Type != domain.Persistent}
+// RolloutButtons goes by all the group's rollouts, since an order does.
+func (g Group) RolloutButtons() RolloutButtons {
+	s := RolloutButtons{Restart: g.Enabled && g.Type != domain.Persistent}
 	for _, r := range g.Rollouts {
 		s.Pause = s.Pause || r.State.UnderWay() && !r.Paused
 		s.Resume = s.Resume || r.Paused || r.State == domain.RolloutRolledBack || r.State == domain.RolloutUndone
@@ -136,7 +136,7 @@ func (Servers) States() []domain.InstanceState {
 // Server shows one instance.
 type Server struct {
 	wire.Instance
-	Story wire.Explanation
+	Timeline wire.Explanation
 }
 
 func (s Server) heading() heading {
@@ -174,8 +174,8 @@ func (Matches) Connected(session wire.Session) (connected int) {
 // Match shows one session.
 type Match struct {
 	wire.SessionDetail
-	Server string
-	Story  wire.Explanation
+	Server   string
+	Timeline wire.Explanation
 }
 
 func (m Match) heading() heading {
@@ -256,15 +256,15 @@ func (Events) Types() []domain.EventType {
 	return slices.Sorted(maps.Keys(types))
 }
 
-// Narrowings holds the filters that came from links, and have no field in the form.
-func (e Events) Narrowings() map[string]string {
-	narrowings := map[string]string{}
+// LinkFilters holds the filters that came from links, and have no field in the form.
+func (e Events) LinkFilters() map[string]string {
+	filters := map[string]string{}
 	for name := range e.Query {
 		if value := e.Query.Get(name); value != "" && name != "type" && name != "actor" && name != "upTo" {
-			narrowings[name] = value
+			filters[name] = value
 		}
 	}
-	return narrowings
+	return filters
 }
 
 // subjectsOfEvent bounds the links of an event that concerns a crowd.

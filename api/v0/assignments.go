@@ -120,8 +120,8 @@ func ReadAssignment(s *domain.State, network domain.NetworkID, id domain.Assignm
 	return assignmentOf(s, network, g, g.Recipe.Plugins[n]), nil
 }
 
-// draft is a command that is being put together.
-type draft struct {
+// defineBuilder is a command that is being put together.
+type defineBuilder struct {
 	domain.Define
 	state *domain.State
 	ids   IDs
@@ -132,7 +132,7 @@ type draft struct {
 }
 
 // plugin finds or defines the plugin that a reference names.
-func (d *draft) plugin(ref PluginRef) (domain.PluginID, error) {
+func (d *defineBuilder) plugin(ref PluginRef) (domain.PluginID, error) {
 	if ref.Plugin != "" {
 		return ref.Plugin, nil
 	}
@@ -146,7 +146,7 @@ func (d *draft) plugin(ref PluginRef) (domain.PluginID, error) {
 		}
 	}
 	like := PluginInput{ref.Name, lowerCase(ref.Site), ref.Location}
-	drawn := domain.PluginID(d.ids.draw("plugin", like.Name, string(like.Site), like.Location))
+	drawn := domain.PluginID(d.ids.derive("plugin", like.Name, string(like.Site), like.Location))
 	if found := d.defined[like]; found != "" && (found != drawn || !d.verbatim) {
 		return found, nil
 	}
@@ -156,13 +156,13 @@ func (d *draft) plugin(ref PluginRef) (domain.PluginID, error) {
 }
 
 // assign takes a specification whose list of plugins is its own.
-func (d *draft) assign(spec *domain.GroupSpec, plugin domain.PluginID, ref PluginRef) domain.AssignmentID {
-	id := domain.AssignmentID(d.ids.draw("assignment", string(spec.ID), string(plugin)))
+func (d *defineBuilder) assign(spec *domain.GroupSpec, plugin domain.PluginID, ref PluginRef) domain.AssignmentID {
+	id := domain.AssignmentID(d.ids.derive("assignment", string(spec.ID), string(plugin)))
 	spec.Recipe.Plugins = append(spec.Recipe.Plugins, domain.PluginAssignment{ID: id, Plugin: plugin, Version: ref.Version, Required: ref.Required})
 	return id
 }
 
-func (d *draft) edit(g *domain.Group) *domain.GroupSpec {
+func (d *defineBuilder) edit(g *domain.Group) *domain.GroupSpec {
 	d.Groups = append(d.Groups, domain.Change[domain.GroupSpec]{Basis: g.Edition, Spec: g.GroupSpec})
 	spec := &d.Groups[len(d.Groups)-1].Spec
 	spec.Recipe.Plugins = slices.Clone(spec.Recipe.Plugins)
@@ -171,17 +171,17 @@ func (d *draft) edit(g *domain.Group) *domain.GroupSpec {
 
 // Create returns the command that makes the assignment, and its ID.
 func (in NewAssignment) Create(s *domain.State, ids IDs) (domain.Define, domain.AssignmentID, error) {
-	owner := ServerGroup
+	kind := ServerGroup
 	if (in.Group == "") == (in.Persistent == "") {
 		return domain.Define{}, "", invalid("an assignment needs either a server_group_id or a persistent_server_id")
 	} else if in.Group == "" {
-		owner = PersistentServer
+		kind = PersistentServer
 	}
-	g, err := owner.Find(s, string(in.Group+in.Persistent))
+	g, err := kind.Find(s, string(in.Group+in.Persistent))
 	if err != nil {
 		return domain.Define{}, "", err
 	}
-	d := draft{state: s, ids: ids}
+	d := defineBuilder{state: s, ids: ids}
 	plugin, err := d.plugin(in.PluginRef)
 	id := d.assign(d.edit(g), plugin, in.PluginRef)
 	if indexOf(g.GroupSpec, id) >= 0 { // an earlier attempt made it
@@ -197,17 +197,17 @@ func (in NewAssignments) Create(s *domain.State, ids IDs) (_ domain.Define, repl
 	}
 	var targets []*domain.Group
 	for n, id := range slices.Concat(in.Groups, in.Persistents) {
-		owner := ServerGroup
+		kind := ServerGroup
 		if n >= len(in.Groups) {
-			owner = PersistentServer
+			kind = PersistentServer
 		}
-		if g, err := owner.Find(s, id); err != nil {
+		if g, err := kind.Find(s, id); err != nil {
 			return domain.Define{}, reply, err
 		} else if !slices.Contains(targets, g) {
 			targets = append(targets, g)
 		}
 	}
-	d := draft{state: s, ids: ids}
+	d := defineBuilder{state: s, ids: ids}
 	for _, g := range targets {
 		spec := d.edit(g)
 		for _, ref := range in.Plugins {
@@ -233,7 +233,7 @@ func (in PluginRef) Replace(s *domain.State, ids IDs, id domain.AssignmentID) (d
 	if err != nil {
 		return domain.Define{}, err
 	}
-	d := draft{state: s, ids: ids}
+	d := defineBuilder{state: s, ids: ids}
 	a := &d.edit(g).Recipe.Plugins[n]
 	if a.Version, a.Required = in.Version, in.Required; in != (PluginRef{Version: in.Version, Required: in.Required}) {
 		a.Plugin, err = d.plugin(in)
@@ -246,7 +246,7 @@ func (in AssignmentIDs) Delete(s *domain.State) (_ domain.Define, deleted int, _
 	if len(in.IDs) == 0 {
 		return domain.Define{}, 0, invalid("assignment_ids is required")
 	}
-	ids, d := map[domain.AssignmentID]bool{}, draft{state: s}
+	ids, d := map[domain.AssignmentID]bool{}, defineBuilder{state: s}
 	for _, id := range in.IDs {
 		ids[id] = true
 	}

@@ -65,7 +65,7 @@ func BlueprintOf(b *domain.Blueprint) Blueprint {
 func blueprintInputOf(b domain.BlueprintSpec) BlueprintInput {
 	return BlueprintInput{
 		Name: &b.Name, Software: &b.Software.Name, Build: &b.Build, GameVersion: &b.Software.GameVersion, JarURL: &b.Software.JarURL,
-		Configurator: &b.Configurator, Runtime: Runtime{runtimeJava, new(runtimeOf(b))}, WorkflowSteps: listed(b.WorkflowSteps),
+		Configurator: &b.Configurator, Runtime: Runtime{runtimeJava, new(runtimeOf(b))}, WorkflowSteps: neverNil(b.WorkflowSteps),
 	}
 }
 
@@ -81,7 +81,7 @@ func ListBlueprints(s *domain.State) Blueprints {
 
 // Create returns the command that makes the blueprint.
 func (in BlueprintInput) Create(ids IDs) (domain.Define, error) {
-	return in.Change(&domain.Blueprint{BlueprintSpec: domain.BlueprintSpec{ID: domain.BlueprintID(ids.draw("blueprint"))}}, Replace)
+	return in.Change(&domain.Blueprint{BlueprintSpec: domain.BlueprintSpec{ID: domain.BlueprintID(ids.derive("blueprint"))}}, Replace)
 }
 
 // Change returns the command that lays the request over a blueprint.
@@ -100,7 +100,7 @@ func (in BlueprintInput) Change(b *domain.Blueprint, write Write) (domain.Define
 	}
 	set(&spec.Configurator, in.Configurator)
 	setList(&spec.WorkflowSteps, in.WorkflowSteps)
-	err := cmp.Or(Require("name", spec.Name), in.Runtime.layOver(&spec))
+	err := cmp.Or(Require("name", spec.Name), in.Runtime.applyTo(&spec))
 	return domain.Define{Blueprints: []domain.Change[domain.BlueprintSpec]{{Basis: b.Edition, Spec: spec}}}, err
 }
 
@@ -118,7 +118,7 @@ func javaOf(with domain.Properties) (settings java, _ error) {
 	return settings, nil
 }
 
-func (in Runtime) layOver(spec *domain.BlueprintSpec) error {
+func (in Runtime) applyTo(spec *domain.BlueprintSpec) error {
 	if in.Type != "" && !strings.EqualFold(in.Type, runtimeJava) {
 		return invalid("runtime_config.type must be %s, not %.80q: for anything else, give the group an image as its source", runtimeJava, in.Type)
 	}
@@ -139,7 +139,7 @@ func runtimeOf(b domain.BlueprintSpec) domain.Properties {
 		with["version"] = cmp.Or(software.JavaVersion, domain.DefaultJavaVersion)
 	}
 	if !slices.Equal(written.Options, software.Options) {
-		with["options"] = listed(software.Options)
+		with["options"] = neverNil(software.Options)
 	}
 	if !slices.Equal(written.Arguments, software.Arguments) || (written.Arguments == nil) != (software.Arguments == nil) {
 		with["args"] = software.Arguments

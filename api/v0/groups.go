@@ -65,16 +65,16 @@ func ListGroups(s *domain.State, parameters url.Values) (Groups, error) {
 
 // Create returns the command that makes the group.
 func (in NewGroup) Create(s *domain.State, ids IDs) (domain.Define, error) {
-	return create(s, ids, domain.Plain, in.Name, in.InitialPlugins, in.layOver)
+	return create(s, ids, domain.Plain, in.Name, in.InitialPlugins, in.applyTo)
 }
 
 // Change returns the command that lays the request over a group.
 func (in GroupInput) Change(_ *domain.State, g *domain.Group, write Write) (domain.Define, error) {
-	return change(g, write, in.layOver)
+	return change(g, write, in.applyTo)
 }
 
-func (in GroupInput) layOver(spec *domain.GroupSpec, write Write) error {
-	return cmp.Or(in.Scaling.layOver(spec, write), in.Deployment.layOver(&spec.Placement, write), in.Settings.layOver(spec, write))
+func (in GroupInput) applyTo(spec *domain.GroupSpec, write Write) error {
+	return cmp.Or(in.Scaling.applyTo(spec, write), in.Deployment.applyTo(&spec.Placement, write), in.Settings.applyTo(spec, write))
 }
 
 // Scaling says how many servers a group has.
@@ -120,7 +120,7 @@ func scalingOf(g domain.GroupSpec) Scaling {
 	}
 }
 
-func (in Scaling) layOver(spec *domain.GroupSpec, write Write) error {
+func (in Scaling) applyTo(spec *domain.GroupSpec, write Write) error {
 	shown := nearestScaling(*spec)
 	scaling, bounds := shown, spec.Capacity
 	if write == Replace {
@@ -186,8 +186,8 @@ func deploymentOf(p domain.Placement) Deployment {
 	return d
 }
 
-// layOver keeps the rules that the strategy cannot show, such as preferences beside a blacklist, for as long as it stays.
-func (in Deployment) layOver(p *domain.Placement, write Write) error {
+// applyTo keeps the rules that the strategy cannot show, such as preferences beside a blacklist, for as long as it stays.
+func (in Deployment) applyTo(p *domain.Placement, write Write) error {
 	shown := deploymentOf(*p)
 	d := shown
 	if write == Replace {

@@ -49,16 +49,16 @@ func ListPersistents(s *domain.State, parameters url.Values) (Persistents, error
 
 // Create returns the command that makes the persistent server.
 func (in NewPersistent) Create(s *domain.State, ids IDs) (domain.Define, error) {
-	return create(s, ids, domain.Persistent, in.Name, in.InitialPlugins, in.layer(s, ""))
+	return create(s, ids, domain.Persistent, in.Name, in.InitialPlugins, in.specEdit(s, ""))
 }
 
 // Change returns the command that lays the request over a persistent server.
 func (in PersistentInput) Change(s *domain.State, g *domain.Group, write Write) (domain.Define, error) {
-	return change(g, write, in.layer(s, g.PinnedHost()))
+	return change(g, write, in.specEdit(s, g.PinnedHost()))
 }
 
-// layer never lets go of a host unasked, since the world would stay behind.
-func (in PersistentInput) layer(s *domain.State, pinned domain.HostID) layer {
+// specEdit never lets go of a host unasked, since the world would stay behind.
+func (in PersistentInput) specEdit(s *domain.State, pinned domain.HostID) specEdit {
 	return func(spec *domain.GroupSpec, write Write) error {
 		if in.Host != "" && in.Host != pinned {
 			if s.Host(in.Host) == nil {
@@ -66,6 +66,6 @@ func (in PersistentInput) layer(s *domain.State, pinned domain.HostID) layer {
 			}
 			spec.Host = in.Host
 		}
-		return in.layOver(spec, write)
+		return in.applyTo(spec, write)
 	}
 }

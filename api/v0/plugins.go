@@ -67,7 +67,7 @@ func lowerCase(site domain.Site) domain.Site { return domain.Site(strings.ToLowe
 
 // Create returns the command that makes the plugin.
 func (in PluginInput) Create(ids IDs) (domain.Define, error) {
-	return in.Replace(&domain.Plugin{PluginSpec: domain.PluginSpec{ID: domain.PluginID(ids.draw("plugin"))}})
+	return in.Replace(&domain.Plugin{PluginSpec: domain.PluginSpec{ID: domain.PluginID(ids.derive("plugin"))}})
 }
 
 // Replace returns the command that gives a plugin this definition.

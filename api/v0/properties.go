@@ -80,7 +80,7 @@ func (e PropertyEdit) outcome(before, after domain.Properties) Properties {
 	}
 	had := objectOf(before)
 	deleted := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(e.removed))), func(key string) bool { _, found := had[key]; return !found })
-	return Properties{after, listed(deleted), Notef("properties deleted: %d", len(deleted))}
+	return Properties{after, neverNil(deleted), Notef("properties deleted: %d", len(deleted))}
 }
 
 // object is decoded JSON, whose numbers keep their digits.

@@ -120,7 +120,7 @@ func (q *query) page() page {
 	return p
 }
 
-func cut[T any](items []T, p page) []T {
+func pageOf[T any](items []T, p page) []T {
 	items = items[min(p.offset, len(items)):]
 	return items[:min(p.limit, len(items))]
 }

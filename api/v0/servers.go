@@ -91,18 +91,18 @@ func FindServer(s *domain.State, id domain.InstanceID) (*domain.Instance, error)
 	return nil, cmp.Or(Require("server_id", id), notFound("no server has the ID %.80q", id))
 }
 
-// family is what the servers of one group share, which a list works out once.
-type family struct {
+// groupView is what the servers of one group share, which a list works out once.
+type groupView struct {
 	ServerOwner
 	recipe    domain.Recipe
 	inherited domain.Properties
 }
 
-func familyOf(s *domain.State, g *domain.Group) *family {
+func groupViewOf(s *domain.State, g *domain.Group) *groupView {
 	if g == nil {
-		return &family{}
+		return &groupView{}
 	}
-	f, settings := &family{ServerOwner{OwnerID: ownerID(g)}, recipeOf(s, g), g.Properties}, settingsOf(s, g)
+	f, settings := &groupView{ServerOwner{OwnerID: ownerID(g)}, recipeOf(s, g), g.Properties}, settingsOf(s, g)
 	if PersistentServer.includes(g) {
 		f.PersistentInfo = &PersistentInfo{g.ID, PersistentInput{settings, g.PinnedHost()}, timesOf(g.Edited)}
 		return f
@@ -119,29 +119,29 @@ func familyOf(s *domain.State, g *domain.Group) *family {
 	return f
 }
 
-// sighting is what is copied of a server while the state is held still. The rest of the work comes after.
-type sighting struct {
+// serverCopy is what is copied of a server while the state is held still. The rest of the work comes after.
+type serverCopy struct {
 	Server
 	endpoint  string
 	inherited domain.Properties
 }
 
-func (f *family) sight(s *domain.State, i *domain.Instance) sighting {
+func (f *groupView) copyServer(s *domain.State, i *domain.Instance) serverCopy {
 	memory := cmp.Or(i.Resources.Memory, f.recipe.Resources.Memory) // a queued one has no content yet
-	seen := sighting{Server{
+	copied := serverCopy{Server{
 		ID: i.ID, Number: i.Number, State: i.Phase(), Host: i.Host, MinMemory: megabytes(min(f.recipe.InitialHeap, memory)), MaxMemory: megabytes(memory),
 		Players: i.PlayerCount(), LastActivity: i.UpdatedAt, Properties: i.Properties, Times: Times{i.CreatedAt, i.UpdatedAt}, ServerOwner: f.ServerOwner,
 	}, i.Endpoint, f.inherited}
 	if f.OwnerID != (OwnerID{}) {
-		seen.MaxPlayers = s.Places(i)
+		copied.MaxPlayers = s.Places(i)
 	}
-	return seen
+	return copied
 }
 
-func (seen *sighting) server(network domain.NetworkID) *Server {
-	server := &seen.Server
-	server.Network, server.Properties = network, merged(seen.inherited, seen.Properties)
-	if ip, port, err := net.SplitHostPort(seen.endpoint); err == nil {
+func (copied *serverCopy) server(network domain.NetworkID) *Server {
+	server := &copied.Server
+	server.Network, server.Properties = network, merged(copied.inherited, copied.Properties)
+	if ip, port, err := net.SplitHostPort(copied.endpoint); err == nil {
 		server.IP = ip
 		server.Port, _ = strconv.Atoi(port)
 	}
@@ -150,24 +150,24 @@ func (seen *sighting) server(network domain.NetworkID) *Server {
 
 // ServerOf describes one server.
 func ServerOf(s *domain.State, network domain.NetworkID, i *domain.Instance) *Server {
-	return new(familyOf(s, s.Group(i.Group)).sight(s, i)).server(network)
+	return new(groupViewOf(s, s.Group(i.Group)).copyServer(s, i)).server(network)
 }
 
 // ServerSelection is the servers that pass a query's filters. It no longer needs the state.
 type ServerSelection struct {
-	sightings  []*sighting
-	key        func(*sighting) int64
+	copies     []*serverCopy
+	key        func(*serverCopy) int64
 	descending bool
 	page       page
 }
 
 var (
 	phases   = domain.Phases()
-	sortKeys = map[string]func(*sighting) int64{
-		"created_at":   func(s *sighting) int64 { return int64(s.CreatedAt) },
-		"updated_at":   func(s *sighting) int64 { return int64(s.UpdatedAt) },
-		"numerical_id": func(s *sighting) int64 { return int64(s.Number) },
-		"state":        func(s *sighting) int64 { return int64(slices.Index(phases, s.State)) },
+	sortKeys = map[string]func(*serverCopy) int64{
+		"created_at":   func(s *serverCopy) int64 { return int64(s.CreatedAt) },
+		"updated_at":   func(s *serverCopy) int64 { return int64(s.UpdatedAt) },
+		"numerical_id": func(s *serverCopy) int64 { return int64(s.Number) },
+		"state":        func(s *serverCopy) int64 { return int64(slices.Index(phases, s.State)) },
 	}
 )
 
@@ -178,7 +178,7 @@ func SelectServers(s *domain.State, parameters url.Values) (ServerSelection, err
 		ids, hosts          = alternatives[domain.InstanceID](q, "server_id"), alternatives[domain.HostID](q, "serverhost_id")
 		groups, persistents = q.groups(s, ServerGroup.Parameter), q.groups(s, PersistentServer.Parameter)
 		states, numbers     = words(q, "state", phases...), q.numbers("numerical_id")
-		traits              = q.traits()
+		common              = q.commonFilter()
 	)
 	selection := ServerSelection{
 		key:        sortKeys[choice(q, "sort_by", "created_at", "updated_at", "numerical_id", "state")],
@@ -187,21 +187,21 @@ func SelectServers(s *domain.State, parameters url.Values) (ServerSelection, err
 	if q.err != nil {
 		return selection, q.err
 	}
-	families := map[domain.GroupID]*family{} // nil for one that the filters leave out
+	views := map[domain.GroupID]*groupView{} // nil for one that the filters leave out
 	for i := range candidates(s, ids) {
 		if phase := i.Phase(); !states.admits(phase) || phase == domain.PhaseStopped && !states[phase] || !hosts.admits(i.Host) || !numbers.admits(i.Number) {
 			continue
 		}
-		f, known := families[i.Group]
+		f, known := views[i.Group]
 		if !known {
 			g := s.Group(i.Group)
-			if f = familyOf(s, g); !groups.admits(f.Group) || !persistents.admits(f.Persistent) || !traits.admit(cmp.Or(g, &domain.Group{})) {
+			if f = groupViewOf(s, g); !groups.admits(f.Group) || !persistents.admits(f.Persistent) || !common.admit(cmp.Or(g, &domain.Group{})) {
 				f = nil
 			}
-			families[i.Group] = f
+			views[i.Group] = f
 		}
 		if f != nil {
-			selection.sightings = append(selection.sightings, new(f.sight(s, i)))
+			selection.copies = append(selection.copies, new(f.copyServer(s, i)))
 		}
 	}
 	return selection, nil
@@ -223,7 +223,7 @@ func candidates(s *domain.State, ids anyOf[domain.InstanceID]) func(func(*domain
 
 // List sorts the selection, and returns its page.
 func (selection ServerSelection) List(network domain.NetworkID) Servers {
-	slices.SortFunc(selection.sightings, func(a, b *sighting) int {
+	slices.SortFunc(selection.copies, func(a, b *serverCopy) int {
 		if selection.descending {
 			a, b = b, a
 		}
@@ -232,10 +232,10 @@ func (selection ServerSelection) List(network domain.NetworkID) Servers {
 		}
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Number, b.Number), cmp.Compare(a.ID, b.ID))
 	})
-	sightings := cut(selection.sightings, selection.page)
-	list := Servers{len(sightings), make([]*Server, len(sightings))}
-	for n, seen := range sightings {
-		list.Servers[n] = seen.server(network)
+	copies := pageOf(selection.copies, selection.page)
+	list := Servers{len(copies), make([]*Server, len(copies))}
+	for n, copied := range copies {
+		list.Servers[n] = copied.server(network)
 	}
 	return list
 }

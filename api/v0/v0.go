@@ -73,7 +73,7 @@ func RandomIDs() IDs { return IDs(uuid.New()) }
 // IDsOf takes all that tells a request from others.
 func IDsOf(request []byte) IDs { return IDs(uuid.NewSHA1(uuid.Nil, request)) }
 
-func (ids IDs) draw(purpose ...string) string {
+func (ids IDs) derive(purpose ...string) string {
 	return uuid.NewSHA1(uuid.UUID(ids), fmt.Appendf(nil, "%q", purpose)).String()
 }
 
@@ -103,8 +103,8 @@ func setList[T any](field *[]T, given []T) {
 	}
 }
 
-// listed has a list without items read as [], and never as null.
-func listed[T any](items []T) []T {
+// neverNil has a list without items read as [], and never as null.
+func neverNil[T any](items []T) []T {
 	if items == nil {
 		return []T{}
 	}

@@ -93,7 +93,7 @@ func TestAProxysPortFollowsItsProperty(t *testing.T) {
 	require.NoError(t, n.create(`{"name": "edge", "type": "PROXY"}`))
 	assert.Equal(t, domain.PublicEndpoint{Address: "0.0.0.0", Port: 25565}, n.Group("edge").Public)
 	assert.EqualValues(t, 25577, n.change("edge", Patch, `{"properties": {"start-port": "25577"}}`).Public.Port)
-	command, _, err := PropertyEdit{removed: []string{"start-port"}}.OfOwner(n.Group("edge"))
+	command, _, err := PropertyEdit{removed: []string{"start-port"}}.OfGroup(n.Group("edge"))
 	require.NoError(t, n.decide(command, err))
 	assert.EqualValues(t, 25565, n.Group("edge").Public.Port)
 	assert.Equal(t, domain.Proxy, n.change("edge", Replace, `{}`).Type)

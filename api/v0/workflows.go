@@ -23,10 +23,10 @@ var usualWorkflows = domain.Workflows{
 }
 
 func workflowsOf(w domain.Workflows) Workflows {
-	return Workflows{WorkflowTriggers{listed(w.Start), listed(w.Stop)}, listed(w.Manual)}
+	return Workflows{WorkflowTriggers{neverNil(w.Start), neverNil(w.Stop)}, neverNil(w.Manual)}
 }
 
-func (in Workflows) layOver(w *domain.Workflows) {
+func (in Workflows) applyTo(w *domain.Workflows) {
 	setList(&w.Start, in.When.Start)
 	setList(&w.Stop, in.When.Stop)
 	setList(&w.Manual, in.Manual)

@@ -6,7 +6,7 @@ import (
 	"spawner/domain"
 )
 
-func (n *narrator) ofCatalog(e happening) string {
+func (n *narrator) ofCatalog(e decodedEvent) string {
 	switch f := e.fact.(type) {
 	case *domain.GroupDeleted:
 		return fmt.Sprintf("group %s was deleted", f.Group)
@@ -37,7 +37,7 @@ func (n *narrator) ofCatalog(e happening) string {
 
 func describeGroup(g domain.GroupSpec) string {
 	bounds := g.Capacity
-	servers := upward(bounds.MinimumInstances, bounds.MaximumInstances) + count(bounds.MaximumInstances, "server")
+	servers := rangeStart(bounds.MinimumInstances, bounds.MaximumInstances) + count(bounds.MaximumInstances, "server")
 	switch {
 	case !g.Enabled:
 		return fmt.Sprintf("group %s was disabled", g.ID)
@@ -47,6 +47,6 @@ func describeGroup(g domain.GroupSpec) string {
 		return fmt.Sprintf("group %s was configured as a %s group with %s, in the scaling mode %s", g.ID, g.Type, servers, g.Scaling.Mode)
 	default:
 		return fmt.Sprintf("group %s was configured as a %s%s with %s, and to keep %s%d warm", g.ID, g.Type, when(g.Type == domain.Plain, " group"),
-			servers, upward(bounds.MinimumWarm, bounds.MaximumWarm), bounds.MaximumWarm)
+			servers, rangeStart(bounds.MinimumWarm, bounds.MaximumWarm), bounds.MaximumWarm)
 	}
 }

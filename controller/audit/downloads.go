@@ -6,7 +6,7 @@ import (
 	"spawner/domain"
 )
 
-func ofDownload(e happening, f *domain.DownloadChanged) string {
+func ofDownload(e decodedEvent, f *domain.DownloadChanged) string {
 	d := &f.Download
 	switch pin := d.Newest(); f.Change {
 	case domain.FetchRequested:
@@ -22,7 +22,7 @@ func ofDownload(e happening, f *domain.DownloadChanged) string {
 }
 
 // ofDownloads leaves what keeps servers from starting to the group's blocker.
-func (o *outlook) ofDownloads(g *domain.Group) {
+func (o *currentStatus) ofDownloads(g *domain.Group) {
 	if failing, _ := o.state.DownloadTrouble(g); failing != nil && o.state.GroupBlocker(g, o.now).Message != failing.Describe() {
 		o.say("%s", failing.Describe())
 	}

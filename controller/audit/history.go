@@ -42,12 +42,12 @@ func (h History) Events(ctx context.Context, filter wire.EventFilter, limit int,
 		events.Position = records[limit-1].Position
 		events.More = events.Position < query.UpTo
 	}
-	happenings, err := decode(records)
+	decoded, err := decode(records)
 	if err != nil {
 		return events, err
 	}
-	servers, err := h.serversIn(ctx, happenings)
-	for n, e := range happenings {
+	servers, err := h.serversIn(ctx, decoded)
+	for n, e := range decoded {
 		events.Items[n] = wire.Event{
 			Line: (&narrator{servers: servers}).line(e), Version: int(e.Version), Request: e.Request,
 			Concerns: strings.Fields(e.Concerns), Body: e.Body, Hash: e.Mark().LogMark().Hash,
@@ -155,27 +155,27 @@ func (h History) replay(ctx context.Context, position domain.Position, at domain
 	return projections.MomentOf(state, mark.LogMark(), max(at, state.Time())), nil
 }
 
-// happening is a record with its fact.
-type happening struct {
+// decodedEvent is a record with its fact.
+type decodedEvent struct {
 	*eventstore.Record
 	fact domain.Fact
 	// alike counts the events that are told together with this one.
 	alike int
 }
 
-func decode(records []eventstore.Record) (happenings []happening, err error) {
-	happenings = make([]happening, len(records))
+func decode(records []eventstore.Record) (decoded []decodedEvent, err error) {
+	decoded = make([]decodedEvent, len(records))
 	for n := range records {
-		happenings[n].Record = &records[n]
-		if happenings[n].fact, err = records[n].Fact(); err != nil {
+		decoded[n].Record = &records[n]
+		if decoded[n].fact, err = records[n].Fact(); err != nil {
 			return nil, refuse(domain.Conflict, "%v", err)
 		}
 	}
-	return happenings, nil
+	return decoded, nil
 }
 
 // ids lists the entities of a kind that the event concerns.
-func (e happening) ids(kind domain.Kind) (ids []string) {
+func (e decodedEvent) ids(kind domain.Kind) (ids []string) {
 	for ref := range e.Refs {
 		if ref.Kind == kind {
 			ids = append(ids, ref.ID)
@@ -185,7 +185,7 @@ func (e happening) ids(kind domain.Kind) (ids []string) {
 }
 
 // first is "" if the event concerns nothing of the kind.
-func (e happening) first(kind domain.Kind) string { return append(e.ids(kind), "")[0] }
+func (e decodedEvent) first(kind domain.Kind) string { return append(e.ids(kind), "")[0] }
 
 // server is what sentences need to know of an instance beyond its ID.
 type server struct {
@@ -195,9 +195,9 @@ type server struct {
 }
 
 // serversIn looks up the instances that the events mention: in the state, or else in the read model.
-func (h History) serversIn(ctx context.Context, happenings []happening) (map[domain.InstanceID]server, error) {
+func (h History) serversIn(ctx context.Context, decoded []decodedEvent) (map[domain.InstanceID]server, error) {
 	var ids []string
-	for _, e := range happenings {
+	for _, e := range decoded {
 		switch ids = append(ids, e.ids(domain.KindInstance)...); fact := e.fact.(type) {
 		case *domain.TransferOrdered:
 			ids = append(ids, string(fact.Source))

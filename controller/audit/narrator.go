@@ -22,24 +22,24 @@ type narrator struct {
 	lastTicket domain.TicketID
 }
 
-func (n *narrator) line(e happening) wire.Line {
+func (n *narrator) line(e decodedEvent) wire.Line {
 	text := n.sentence(e)
-	if who, named := person(e); named {
+	if who, named := actorName(e); named {
 		text += " (by " + who + ")"
 	}
-	return wire.Line{Position: e.Position, Time: e.Time, Type: e.Type, Actor: e.Actor, Cause: e.Cause, Text: finish(text)}
+	return wire.Line{Position: e.Position, Time: e.Time, Type: e.Type, Actor: e.Actor, Cause: e.Cause, Text: asSentence(text)}
 }
 
-// routed lists the types and families of event that a proxy causes, in the operator's name unless it has a key.
-var routed = types{"ticket", "player", "transfer", "request", "session.member_left"}
+// proxyEventTypes lists the types and families of event that a proxy causes, in the operator's name unless it has a key.
+var proxyEventTypes = types{"ticket", "player", "transfer", "request", "session.member_left"}
 
-// person names an actor that a sentence does not imply.
-func person(e happening) (_ string, named bool) {
+// actorName names an actor that a sentence does not imply.
+func actorName(e decodedEvent) (_ string, named bool) {
 	switch kind, name, _ := strings.Cut(string(e.Actor), ":"); domain.Actor(kind) {
 	case domain.Spawner, domain.Actor(domain.KindInstance), domain.Actor(domain.KindHost):
 		return "", false
 	case domain.Operator:
-		return "the operator", !slices.Contains(routed, e.Type) && !slices.Contains(routed, eventstore.Family(e.Type))
+		return "the operator", !slices.Contains(proxyEventTypes, e.Type) && !slices.Contains(proxyEventTypes, eventstore.Family(e.Type))
 	case domain.Files:
 		return "a controller's files", true
 	default:
@@ -47,8 +47,8 @@ func person(e happening) (_ string, named bool) {
 	}
 }
 
-// finish makes a clause one sentence on one line, whatever it quotes.
-func finish(clause string) string {
+// asSentence makes a clause one sentence on one line, whatever it quotes.
+func asSentence(clause string) string {
 	clause = plaintext.OneLine(clause)
 	first, size := utf8.DecodeRuneInString(clause)
 	return string(unicode.ToUpper(first)) + strings.TrimSuffix(clause[size:], ".") + "."
@@ -116,7 +116,7 @@ func (n *narrator) players(ids []string) string {
 }
 
 // crowd names who an arrival or departure stands for.
-func (n *narrator) crowd(e happening, first domain.PlayerID) string {
+func (n *narrator) crowd(e decodedEvent, first domain.PlayerID) string {
 	if e.alike > 0 {
 		return count(e.alike+1, "player")
 	}

@@ -6,7 +6,7 @@ import (
 	"spawner/domain"
 )
 
-func (n *narrator) ofReleases(e happening) string {
+func (n *narrator) ofReleases(e decodedEvent) string {
 	switch f := e.fact.(type) {
 	case *domain.GroupRolloutChanged:
 		return n.ofRollout(f)
@@ -46,7 +46,7 @@ func (n *narrator) ofRollout(f *domain.GroupRolloutChanged) string {
 	}
 }
 
-func (o *outlook) ofRollouts(g *domain.Group) {
+func (o *currentStatus) ofRollouts(g *domain.Group) {
 	for _, choice := range g.Variants {
 		if r := o.state.RolloutOf(g, choice); r.State.UnderWay() {
 			o.say("the rollout of revision %d of %s is %s%s", r.Target.Revision, choice.ID, r.State, when(r.Paused, ", and paused"))

@@ -176,7 +176,7 @@ func TestNothingIsPrunedThatIsDamagedUnarchivedOrNotYetInTheReadModels(t *testin
 
 func TestAFollowerThatAPruningOvertookStartsAgainFromTheBase(t *testing.T) {
 	r := newRig(t)
-	broker, err := bus.StartServer(bus.ServerConfig{Dir: t.TempDir(), Key: auth.NewKey(), Logger: testkit.Logger(t)})
+	broker, err := bus.StartEmbedded(bus.EmbeddedConfig{Dir: t.TempDir(), Key: auth.NewKey(), Logger: testkit.Logger(t)})
 	require.NoError(t, err)
 	defer broker.Close()
 	conn, err := broker.Connect()

@@ -9,8 +9,8 @@ import (
 )
 
 // sentence words an event as a clause, or only names its type if nobody has given that a sentence.
-func (n *narrator) sentence(e happening) string {
-	for _, tell := range [...]func(happening) string{n.ofPlayers, n.ofMatches, n.ofServers, n.ofHosts, n.ofGroups, n.ofCatalog, n.ofReleases, n.ofWorlds, n.ofIncidents} {
+func (n *narrator) sentence(e decodedEvent) string {
+	for _, tell := range [...]func(decodedEvent) string{n.ofPlayers, n.ofMatches, n.ofServers, n.ofHosts, n.ofGroups, n.ofCatalog, n.ofReleases, n.ofWorlds, n.ofIncidents} {
 		if clause := tell(e); clause != "" {
 			return clause
 		}
@@ -20,7 +20,7 @@ func (n *narrator) sentence(e happening) string {
 
 const unworded = "an event of the type "
 
-func (n *narrator) ofPlayers(e happening) string {
+func (n *narrator) ofPlayers(e decodedEvent) string {
 	target := func() string { return n.server(domain.InstanceID(e.first(domain.KindInstance))) }
 	switch f := e.fact.(type) {
 	case *domain.TicketQueued:
@@ -64,7 +64,7 @@ func (n *narrator) ofPlayers(e happening) string {
 	return ""
 }
 
-func (n *narrator) ofMatches(e happening) string {
+func (n *narrator) ofMatches(e decodedEvent) string {
 	switch f := e.fact.(type) {
 	case *domain.SessionFormed:
 		return fmt.Sprintf("%s was formed in %s, for %s", n.match(f.Session), f.Group, n.players(e.ids(domain.KindPlayer)))
@@ -82,7 +82,7 @@ func (n *narrator) ofMatches(e happening) string {
 	return ""
 }
 
-func (n *narrator) ofAdvance(e happening, f *domain.SessionAdvanced) string {
+func (n *narrator) ofAdvance(e decodedEvent, f *domain.SessionAdvanced) string {
 	switch match := n.match(f.Session); f.State {
 	case domain.SessionStateForming:
 		return match + " had lost too many players, and looked for more"
@@ -100,7 +100,7 @@ func (n *narrator) ofAdvance(e happening, f *domain.SessionAdvanced) string {
 	}
 }
 
-func (n *narrator) ofServers(e happening) string {
+func (n *narrator) ofServers(e decodedEvent) string {
 	switch f := e.fact.(type) {
 	case *domain.InstanceCreated:
 		if f.Checksum == "" {
@@ -152,7 +152,7 @@ func describeFailure(failure domain.Failure) string {
 	return phrase(failureReasons, failure.Reason) + detail(failure.Detail)
 }
 
-func (*narrator) ofHosts(e happening) string {
+func (*narrator) ofHosts(e decodedEvent) string {
 	switch f := e.fact.(type) {
 	case *domain.HostOffered:
 		return fmt.Sprintf("host %s offered %s CPU, %s of memory and %s, on the %s runtime",
@@ -189,7 +189,7 @@ func size(amount domain.Bytes) string {
 	return fmt.Sprintf("%.1fG", float64(amount)/float64(domain.GiB))
 }
 
-func (*narrator) ofGroups(e happening) string {
+func (*narrator) ofGroups(e decodedEvent) string {
 	switch f := e.fact.(type) {
 	case *domain.VariantDefined:
 		v := f.Variant
@@ -213,10 +213,10 @@ func (*narrator) ofGroups(e happening) string {
 	return ""
 }
 
-// upward begins a range, unless that is one number.
-func upward(least, most int) string { return when(least != most, strconv.Itoa(least)+" to ") }
+// rangeStart begins a range, unless that is one number.
+func rangeStart(least, most int) string { return when(least != most, strconv.Itoa(least)+" to ") }
 
-func (*narrator) ofIncidents(e happening) string {
+func (*narrator) ofIncidents(e decodedEvent) string {
 	switch f := e.fact.(type) {
 	case *domain.IncidentOpened:
 		return fmt.Sprintf("trouble %s was noticed%s", f.Fingerprint, detail(f.Summary))

@@ -19,7 +19,7 @@ import (
 func TestEveryTypeOfEventHasASentence(t *testing.T) {
 	for _, eventType := range domain.EventTypes() {
 		fact, _ := domain.NewFact(eventType)
-		sentence := new(narrator).sentence(happening{Record: &eventstore.Record{Type: eventType}, fact: fact})
+		sentence := new(narrator).sentence(decodedEvent{Record: &eventstore.Record{Type: eventType}, fact: fact})
 		assert.NotContains(t, sentence, unworded, "give it one in sentences.go")
 	}
 }
@@ -35,7 +35,7 @@ func TestTheSampleLogInSentences(t *testing.T) {
 		if created, ok := fact.(*domain.InstanceCreated); ok {
 			teller.servers[created.Instance] = server{name: (&domain.Instance{Origin: created.Origin}).Name()}
 		}
-		fmt.Fprintln(&told, record.Position, teller.line(happening{Record: record, fact: fact}).Text)
+		fmt.Fprintln(&told, record.Position, teller.line(decodedEvent{Record: record, fact: fact}).Text)
 		return err
 	}))
 	golden.Assert(t, "testdata/sample.txt", told.String())
@@ -84,6 +84,6 @@ func TestEveryReasonHasWordsAndEveryBlockerARemedy(t *testing.T) {
 
 func TestASentenceCannotSteerATerminal(t *testing.T) {
 	fact := &domain.SessionEnded{Session: "S", Reason: domain.EndGameCancelled, Detail: "\x1b[2Jbad\r\u202e map\nsecond line"}
-	line := new(narrator).line(happening{Record: &eventstore.Record{Actor: "key:night-shift"}, fact: fact})
+	line := new(narrator).line(decodedEvent{Record: &eventstore.Record{Actor: "key:night-shift"}, fact: fact})
 	assert.Equal(t, "Match S was called off: bad map (by key night-shift).", line.Text)
 }

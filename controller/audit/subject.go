@@ -17,8 +17,8 @@ var Subjects = []domain.Kind{
 	domain.KindPlayer, domain.KindTicket, domain.KindSession, domain.KindInstance, domain.KindGroup, domain.KindHost, domain.KindIncident,
 }
 
-// kindByNickname has the words that sentences and tables use.
-var kindByNickname = map[string]domain.Kind{"server": domain.KindInstance, "match": domain.KindSession}
+// kindByAlias has the words that sentences and tables use.
+var kindByAlias = map[string]domain.Kind{"server": domain.KindInstance, "match": domain.KindSession}
 
 var serverName = regexp.MustCompile(`^[a-z0-9-]{2,63}-[0-9]{1,9}$`)
 
@@ -26,8 +26,8 @@ var serverName = regexp.MustCompile(`^[a-z0-9-]{2,63}-[0-9]{1,9}$`)
 func (h History) identify(ctx context.Context, text string) (domain.Ref, error) {
 	kinds, id := Subjects, text
 	if word, rest, qualified := strings.Cut(text, ":"); qualified {
-		kind, nicknamed := kindByNickname[word]
-		if !nicknamed {
+		kind, aliased := kindByAlias[word]
+		if !aliased {
 			kind = domain.Kind(word)
 		}
 		if !slices.Contains(Subjects, kind) {
@@ -65,7 +65,7 @@ func (h History) identify(ctx context.Context, text string) (domain.Ref, error) 
 // holds finds what has been quiet since before a pruned log's base.
 func (h History) holds(ref domain.Ref) bool {
 	held, _ := projections.Read(h.Follower, func(state *domain.State) (bool, error) {
-		return (&outlook{state: state}).describe(ref), nil
+		return (&currentStatus{state: state}).describe(ref), nil
 	})
 	return held
 }

@@ -50,7 +50,7 @@ type inspection struct {
 }
 
 func (i *inspection) fault(kind wire.FaultKind, at domain.Position, format string, args ...any) {
-	i.report.Faults = append(i.report.Faults, wire.Fault{Kind: kind, Position: at, Message: finish(fmt.Sprintf(format, args...)), Mended: i.mend && kind.Mendable()})
+	i.report.Faults = append(i.report.Faults, wire.Fault{Kind: kind, Position: at, Message: asSentence(fmt.Sprintf(format, args...)), Mended: i.mend && kind.Mendable()})
 }
 
 func (i *inspection) run(ctx context.Context) (wire.Report, error) {

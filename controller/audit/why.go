@@ -16,22 +16,22 @@ import (
 const (
 	// causeDepth bounds a chain of causes, which in a busy network reaches back to its first event.
 	causeDepth = 4
-	// crowd is the number of arrivals or departures in a row from which they share a sentence.
-	crowd = 3
+	// foldFrom is the number of arrivals or departures in a row from which they share a sentence.
+	foldFrom = 3
 	// routineShare keeps a busy group's routine from pushing its troubles out of its history.
 	routineShare = 4
 )
 
 type types = []domain.EventType
 
-// chapter is a part of a history that has a limit of its own.
-type chapter struct {
+// eventQuota is a part of a history that has a limit of its own.
+type eventQuota struct {
 	types, except types
 	routine       bool
 }
 
-// chapters leave out the comings and goings of players where those would drown the rest.
-var chapters = map[domain.Kind][]chapter{
+// eventQuotas leave out the comings and goings of players where those would drown the rest.
+var eventQuotas = map[domain.Kind][]eventQuota{
 	domain.KindPlayer:   {{}},
 	domain.KindTicket:   {{}},
 	domain.KindIncident: {{}},
@@ -52,11 +52,11 @@ func (h History) Why(ctx context.Context, subject string, limit int) (explanatio
 		return explanation, err
 	}
 	explanation = wire.Explanation{Kind: ref.Kind, ID: ref.ID}
-	s := &story{History: h, subject: ref}
+	s := &timeline{History: h, subject: ref}
 	_, _ = projections.Read(h.Follower, func(state *domain.State) (bool, error) {
-		present := outlook{state: state, now: domain.TimeOf(time.Now()), sentences: []string{}, obstacles: []wire.Obstacle{}}
+		present := currentStatus{state: state, now: domain.TimeOf(time.Now()), sentences: []string{}, obstacles: []wire.Obstacle{}}
 		if !present.describe(ref) {
-			present.say("%s", gone[ref.Kind])
+			present.say("%s", goneSentences[ref.Kind])
 		}
 		explanation.Now, explanation.Obstacles, s.upTo = present.sentences, present.obstacles, state.Position()
 		return true, nil
@@ -73,17 +73,17 @@ func (h History) Why(ctx context.Context, subject string, limit int) (explanatio
 	return explanation, err
 }
 
-// story is the events that tell of one subject.
-type story struct {
+// timeline is the events that tell of one subject.
+type timeline struct {
 	History
 	subject domain.Ref
 	upTo    domain.Position
 
-	happenings []happening
-	servers    map[domain.InstanceID]server
+	events  []decodedEvent
+	servers map[domain.InstanceID]server
 }
 
-func (s *story) search(ctx context.Context, query eventstore.Query) ([]happening, error) {
+func (s *timeline) search(ctx context.Context, query eventstore.Query) ([]decodedEvent, error) {
 	query.UpTo = cmp.Or(query.UpTo, s.upTo)
 	records, err := s.Log.Search(ctx, query)
 	if err != nil {
@@ -92,14 +92,14 @@ func (s *story) search(ctx context.Context, query eventstore.Query) ([]happening
 	return decode(records)
 }
 
-func (s *story) add(happenings []happening) {
-	s.happenings = append(s.happenings, happenings...)
-	slices.SortFunc(s.happenings, func(a, b happening) int { return cmp.Compare(a.Position, b.Position) })
-	s.happenings = slices.CompactFunc(s.happenings, func(a, b happening) bool { return a.Position == b.Position })
+func (s *timeline) add(decoded []decodedEvent) {
+	s.events = append(s.events, decoded...)
+	slices.SortFunc(s.events, func(a, b decodedEvent) int { return cmp.Compare(a.Position, b.Position) })
+	s.events = slices.CompactFunc(s.events, func(a, b decodedEvent) bool { return a.Position == b.Position })
 }
 
-func (s *story) gather(ctx context.Context, limit int) (earlier bool, err error) {
-	for _, c := range chapters[s.subject.Kind] {
+func (s *timeline) gather(ctx context.Context, limit int) (earlier bool, err error) {
+	for _, c := range eventQuotas[s.subject.Kind] {
 		wanted := limit
 		if c.routine {
 			wanted = max(1, limit/routineShare)
@@ -127,10 +127,10 @@ func (s *story) gather(ctx context.Context, limit int) (earlier bool, err error)
 }
 
 // addMatches adds what became of the subject's matches while it was part of them. Such events do not name it.
-func (s *story) addMatches(ctx context.Context, told ...domain.EventType) error {
+func (s *timeline) addMatches(ctx context.Context, told ...domain.EventType) error {
 	const limit = 20
 	spans, latest := map[string]eventstore.Query{}, ""
-	for _, e := range s.happenings {
+	for _, e := range s.events {
 		for _, id := range e.ids(domain.KindSession) {
 			spans[id], latest = eventstore.Query{After: cmp.Or(spans[id].After, e.Position), UpTo: e.Position}, id
 		}
@@ -165,9 +165,9 @@ func ends(fact domain.Fact) bool {
 }
 
 // addLostServers adds the end of each server that the player never left. That event names no player.
-func (s *story) addLostServers(ctx context.Context) error {
-	stays := map[domain.InstanceID]happening{}
-	for _, e := range s.happenings {
+func (s *timeline) addLostServers(ctx context.Context) error {
+	stays := map[domain.InstanceID]decodedEvent{}
+	for _, e := range s.events {
 		switch fact := e.fact.(type) {
 		case *domain.PlayerJoined:
 			stays[fact.Instance] = e
@@ -196,12 +196,12 @@ func (s *story) addLostServers(ctx context.Context) error {
 }
 
 // causes fetches, by position, the events that led to those of the story and are not part of it.
-func (s *story) causes(ctx context.Context) (map[domain.Position]happening, error) {
-	causes, seen := map[domain.Position]happening{}, map[domain.Position]bool{0: true}
-	for _, e := range s.happenings {
+func (s *timeline) causes(ctx context.Context) (map[domain.Position]decodedEvent, error) {
+	causes, seen := map[domain.Position]decodedEvent{}, map[domain.Position]bool{0: true}
+	for _, e := range s.events {
 		seen[e.Position] = true
 	}
-	for depth, effects := 0, s.happenings; depth < causeDepth; depth++ {
+	for depth, effects := 0, s.events; depth < causeDepth; depth++ {
 		var wanted []domain.Position
 		for _, e := range effects {
 			if !seen[e.Cause] {
@@ -226,16 +226,16 @@ func (s *story) causes(ctx context.Context) (map[domain.Position]happening, erro
 }
 
 // tell gives each cause once, with the first event that it led to.
-func (s *story) tell(ctx context.Context) ([]wire.Episode, error) {
+func (s *timeline) tell(ctx context.Context) ([]wire.Episode, error) {
 	causes, err := s.causes(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if s.servers, err = s.serversIn(ctx, slices.AppendSeq(slices.Clone(s.happenings), maps.Values(causes))); err != nil {
+	if s.servers, err = s.serversIn(ctx, slices.AppendSeq(slices.Clone(s.events), maps.Values(causes))); err != nil {
 		return nil, err
 	}
 	teller, entries := narrator{servers: s.servers, subject: s.subject}, []wire.Episode{}
-	for _, e := range fold(s.happenings) {
+	for _, e := range fold(s.events) {
 		entry := wire.Episode{Line: teller.line(e)}
 		if faulted, failed := e.fact.(*domain.InstanceFailed); failed && s.subject.Kind == domain.KindInstance {
 			entry.Output = lastOutput(faulted.Failure)
@@ -252,17 +252,17 @@ func (s *story) tell(ctx context.Context) ([]wire.Episode, error) {
 }
 
 // fold lets the first of a crowd's arrivals or departures stand for them all.
-func fold(happenings []happening) (folded []happening) {
-	for len(happenings) > 0 {
-		first, run := happenings[0], 1
-		for run < len(happenings) && alike(first.fact, happenings[run].fact) {
+func fold(decoded []decodedEvent) (folded []decodedEvent) {
+	for len(decoded) > 0 {
+		first, run := decoded[0], 1
+		for run < len(decoded) && alike(first.fact, decoded[run].fact) {
 			run++
 		}
-		if run < crowd {
+		if run < foldFrom {
 			run = 1
 		}
 		first.alike = run - 1
-		folded, happenings = append(folded, first), happenings[run:]
+		folded, decoded = append(folded, first), decoded[run:]
 	}
 	return folded
 }

@@ -101,7 +101,7 @@ func TestWhatTheStateHasForgottenIsStillExplained(t *testing.T) {
 		assert.Equal(t, kind, explanation.Kind)
 		assert.Contains(t, told(explanation), "The match was played to its end.")
 		assert.Contains(t, strings.Join(told(explanation), "\n"), "duel-1")
-		assert.Equal(t, []string{finish(gone[kind])}, explanation.Now)
+		assert.Equal(t, []string{asSentence(goneSentences[kind])}, explanation.Now)
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 	"spawner/domain"
 )
 
-func (*narrator) ofWorlds(e happening) string {
+func (*narrator) ofWorlds(e decodedEvent) string {
 	f, concerned := e.fact.(*domain.WorldHandled)
 	if !concerned {
 		return ""

@@ -18,27 +18,27 @@ func plan(view *View) moves {
 		return nil
 	}
 	var (
-		load     = map[ControllerID]int{}
-		homeless []Network
-		planned  = moves{}
+		load       = map[ControllerID]int{}
+		unassigned []Network
+		planned    = moves{}
 	)
 	for _, network := range view.Networks {
 		if slices.ContainsFunc(fitFor(network.ID, staying), func(c Controller) bool { return c.ID == network.Assigned }) {
 			load[network.Assigned] += view.weight(network)
 		} else {
-			homeless = append(homeless, network)
+			unassigned = append(unassigned, network)
 		}
 	}
 	lightestFor := func(network Network) ControllerID {
 		return slices.MinFunc(fitFor(network.ID, staying), func(a, b Controller) int { return cmp.Compare(load[a.ID], load[b.ID]) }).ID
 	}
 
-	slices.SortStableFunc(homeless, func(a, b Network) int { return cmp.Compare(view.weight(b), view.weight(a)) })
-	for _, network := range homeless {
+	slices.SortStableFunc(unassigned, func(a, b Network) int { return cmp.Compare(view.weight(b), view.weight(a)) })
+	for _, network := range unassigned {
 		planned[network.ID] = lightestFor(network)
 		load[planned[network.ID]] += view.weight(network)
 	}
-	if len(planned) > 0 || slices.ContainsFunc(view.Networks, Network.changingHands) {
+	if len(planned) > 0 || slices.ContainsFunc(view.Networks, Network.inHandover) {
 		return planned
 	}
 	for _, network := range view.Networks {
@@ -50,7 +50,7 @@ func plan(view *View) moves {
 	return nil
 }
 
-func (n Network) changingHands() bool { return n.Assigned != n.Owner }
+func (n Network) inHandover() bool { return n.Assigned != n.Owner }
 
 // fitFor leaves out controllers that cannot load the network, and then those that
 // hear fewer than half as many of its hosts as the best does. It never leaves out all.

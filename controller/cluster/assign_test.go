@@ -8,7 +8,7 @@ import (
 	"spawner/domain"
 )
 
-type standings = map[domain.NetworkID]Standing
+type standings = map[domain.NetworkID]NetworkStatus
 
 func follows(networks standings) Report { return Report{Networks: networks} }
 

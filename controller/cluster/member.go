@@ -22,11 +22,11 @@ const DefaultLease = 30 * time.Second
 
 const (
 	// watchInterval is how long a dead controller may go unnoticed. One that is alone watches less often.
-	watchInterval  = 100 * time.Millisecond
-	lonelyInterval = time.Second
-	renewInterval  = time.Second
-	retryPause     = 250 * time.Millisecond
-	databaseLimit  = 5 * time.Second
+	watchInterval = 100 * time.Millisecond
+	soloInterval  = time.Second
+	renewInterval = time.Second
+	retryPause    = 250 * time.Millisecond
+	databaseLimit = 5 * time.Second
 )
 
 // Config is what a member needs.
@@ -46,7 +46,7 @@ type Config struct {
 type Member struct {
 	config  Config
 	leaving atomic.Bool
-	hurried chan struct{}
+	wakeUp  chan struct{}
 
 	// These belong to the goroutine of Run. The session is nil while the database is away.
 	session      *session
@@ -61,11 +61,11 @@ type Member struct {
 func Join(ctx context.Context, config Config) (*Member, error) {
 	config.Self.ID, config.Self.StartedAt = ControllerID(strings.ToLower(crand.Text()[:16])), time.Now()
 	m := &Member{
-		config: config, hurried: make(chan struct{}, 1), plannedSince: map[domain.NetworkID]time.Time{},
+		config: config, wakeUp: make(chan struct{}, 1), plannedSince: map[domain.NetworkID]time.Time{},
 		view: new(View), next: make(chan struct{}),
 	}
 	if err := m.enter(ctx); err != nil {
-		m.hangUp()
+		m.closeSession()
 		return nil, err
 	}
 	return m, nil
@@ -78,7 +78,7 @@ func (m *Member) enter(ctx context.Context) (err error) {
 	if m.session, err = openSession(ctx, m.config.Pool); err != nil {
 		return err
 	}
-	if err := m.session.buryPredecessors(ctx, self); err != nil {
+	if err := m.session.deletePredecessors(ctx, self); err != nil {
 		return err
 	}
 	view, err := readView(ctx, m.session.conn, self.ID, false)
@@ -89,7 +89,7 @@ func (m *Member) enter(ctx context.Context) (err error) {
 		return fmt.Errorf("controller %s already uses this database, and controllers that share a database must share a NATS too: give each of them --nats-url and --nats-secret",
 			view.Controllers[n].Name)
 	}
-	return m.takeTurn(ctx)
+	return m.refreshAndLead(ctx)
 }
 
 // ID names this run of the controller.
@@ -127,7 +127,7 @@ func (m *Member) Await(ctx context.Context, condition func(*View) bool) (*View, 
 // Announce has every controller look again now, since something has changed.
 func (m *Member) Announce() {
 	select {
-	case m.hurried <- struct{}{}:
+	case m.wakeUp <- struct{}{}:
 	default:
 	}
 }
@@ -152,7 +152,7 @@ func (m *Member) Leave(ctx context.Context) error {
 
 // Run renews the lease, keeps the view current and leads when it must, until ctx ends.
 func (m *Member) Run(ctx context.Context) error {
-	defer m.hangUp()
+	defer m.closeSession()
 	for ctx.Err() == nil {
 		err := m.keepSession(ctx)
 		if ctx.Err() != nil {
@@ -165,7 +165,7 @@ func (m *Member) Run(ctx context.Context) error {
 			m.publish(&stale)
 			m.config.Lost()
 		}
-		m.hangUp()
+		m.closeSession()
 		select {
 		case <-ctx.Done():
 		case <-time.After(retryPause):
@@ -174,7 +174,7 @@ func (m *Member) Run(ctx context.Context) error {
 	return nil
 }
 
-func (m *Member) hangUp() {
+func (m *Member) closeSession() {
 	if m.session != nil {
 		m.session.close()
 		m.session = nil
@@ -191,24 +191,24 @@ func (m *Member) keepSession(ctx context.Context) (err error) {
 		m.config.Logger.Info("the database is back")
 	}
 	for err == nil {
-		if err = m.takeTurn(ctx); err == nil {
-			err = m.rest(ctx)
+		if err = m.refreshAndLead(ctx); err == nil {
+			err = m.awaitNextRound(ctx)
 		}
 	}
 	return err
 }
 
-// rest waits for the next turn, which an announcement from anywhere brings forward.
-func (m *Member) rest(ctx context.Context) error {
+// awaitNextRound waits for the next turn, which an announcement from anywhere brings forward.
+func (m *Member) awaitNextRound(ctx context.Context) error {
 	interval := watchInterval
 	if view, _ := m.View(); len(view.Controllers) == 1 {
-		interval = lonelyInterval
+		interval = soloInterval
 	}
 	resting, wake := context.WithTimeout(ctx, min(interval, m.renewEvery()))
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		select {
-		case <-m.hurried:
+		case <-m.wakeUp:
 			m.session.mustAnnounce = true
 			wake()
 		case <-resting.Done():
@@ -226,7 +226,7 @@ func (m *Member) rest(ctx context.Context) error {
 
 func (m *Member) renewEvery() time.Duration { return min(renewInterval, m.config.Lease/4) }
 
-func (m *Member) takeTurn(ctx context.Context) error {
+func (m *Member) refreshAndLead(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, databaseLimit)
 	defer cancel()
 	s := m.session
@@ -249,9 +249,9 @@ func (m *Member) describe() Controller {
 	self.Leaving, self.Report = m.leaving.Load(), m.config.Report()
 	view, _ := m.View()
 	for _, network := range view.Networks {
-		if standing, follows := self.Networks[network.ID]; follows {
-			standing.Lag = int64(max(0, network.Head-standing.Position))
-			self.Networks[network.ID] = standing
+		if status, follows := self.Networks[network.ID]; follows {
+			status.Lag = int64(max(0, network.Head-status.Position))
+			self.Networks[network.ID] = status
 		}
 	}
 	return self
@@ -260,7 +260,7 @@ func (m *Member) describe() Controller {
 // lead succeeds a dead leader, and carries out the plan if this member leads.
 func (m *Member) lead(ctx context.Context, view *View) error {
 	if _, living := view.Controller(view.Leader); !living {
-		elected, err := m.session.succeed(ctx, view.Leader, m.ID())
+		elected, err := m.session.replaceLeader(ctx, view.Leader, m.ID())
 		if !elected {
 			return err
 		}

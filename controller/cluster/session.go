@@ -48,9 +48,9 @@ func (s *session) close() {
 	_ = s.conn.Close(ctx) // the socket is closed whatever it says
 }
 
-// buryPredecessors forgets the long dead, and an earlier run of this controller, whose
+// deletePredecessors forgets the long dead, and an earlier run of this controller, whose
 // session may linger after a power cut. That one cannot be alive, since this one has its port.
-func (s *session) buryPredecessors(ctx context.Context, self Controller) error {
+func (s *session) deletePredecessors(ctx context.Context, self Controller) error {
 	_, err := s.conn.Exec(ctx, `DELETE FROM controllers WHERE lease_until < now() - interval '1 hour' OR name = $1 AND peer_url = $2`, self.Name, self.PeerURL)
 	return err
 }
@@ -66,8 +66,8 @@ func (s *session) renew(ctx context.Context, self Controller, lease time.Duratio
 	return err
 }
 
-// succeed lets only one of those who saw a leader die take its place.
-func (s *session) succeed(ctx context.Context, dead, self ControllerID) (elected bool, _ error) {
+// replaceLeader lets only one of those who saw a leader die take its place.
+func (s *session) replaceLeader(ctx context.Context, dead, self ControllerID) (elected bool, _ error) {
 	result, err := s.conn.Exec(ctx, `UPDATE leadership SET controller = $2 WHERE controller = $1`, dead, self)
 	return result.RowsAffected() == 1, err
 }

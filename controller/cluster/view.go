@@ -36,13 +36,13 @@ type Controller struct {
 // Report is what changes about a controller as it runs.
 type Report struct {
 	// Networks holds those that it follows.
-	Networks map[domain.NetworkID]Standing `json:"networks"`
+	Networks map[domain.NetworkID]NetworkStatus `json:"networks"`
 	// Unreachable lists the living controllers that it cannot call.
 	Unreachable []ControllerID `json:"unreachable,omitempty"`
 }
 
-// Standing is how well one controller is placed to run one network.
-type Standing struct {
+// NetworkStatus is how well one controller is placed to run one network.
+type NetworkStatus struct {
 	// HostsHeard counts the hosts whose keep-alives reach it.
 	HostsHeard int `json:"hostsHeard"`
 	Instances  int `json:"instances"`

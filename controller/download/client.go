@@ -49,7 +49,7 @@ func permanent(format string, arguments ...any) *domain.DownloadError {
 	return &domain.DownloadError{Cause: fmt.Sprintf(format, arguments...), Permanent: true}
 }
 
-func passing(format string, arguments ...any) *domain.DownloadError {
+func temporary(format string, arguments ...any) *domain.DownloadError {
 	return &domain.DownloadError{Cause: fmt.Sprintf(format, arguments...)}
 }
 
@@ -65,7 +65,7 @@ func (e statusError) Unwrap() error { return e.DownloadError }
 func (f *Fetcher) get(ctx context.Context, address string, limit domain.Bytes, to io.Writer) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stalled := time.AfterFunc(f.config.StallTimeout, func() { cancel(passing("nothing arrived for %s", f.config.StallTimeout)) })
+	stalled := time.AfterFunc(f.config.StallTimeout, func() { cancel(temporary("nothing arrived for %s", f.config.StallTimeout)) })
 	defer stalled.Stop()
 
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
@@ -109,7 +109,7 @@ func explain(ctx context.Context, address *url.URL, err error) error {
 	if wrapper, wrapped := errors.AsType[*url.Error](err); wrapped {
 		err = wrapper.Err
 	}
-	failure := passing("the request to %s failed: %v", address.Host, err)
+	failure := temporary("the request to %s failed: %v", address.Host, err)
 	_, failure.Permanent = errors.AsType[*tls.CertificateVerificationError](err)
 	return failure
 }

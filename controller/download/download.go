@@ -57,7 +57,7 @@ type offer struct {
 
 // Fetch makes one attempt, and gives the shelver a layer that holds the file at a path. The
 // error is a [*domain.DownloadError] unless the fault is this machine's.
-func (f *Fetcher) Fetch(ctx context.Context, source domain.Source, at string, to layers.Shelver) (domain.Pin, error) {
+func (f *Fetcher) Fetch(ctx context.Context, source domain.Source, at string, to layers.Receiver) (domain.Pin, error) {
 	file, err := os.CreateTemp("", "spawner-download-")
 	if err != nil {
 		return domain.Pin{}, err
@@ -88,7 +88,7 @@ func (f *Fetcher) Fetch(ctx context.Context, source domain.Source, at string, to
 }
 
 func (f *Fetcher) receive(ctx context.Context, source domain.Source, file *os.File) (pin domain.Pin, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, f.config.Timeout, passing("it took longer than %s", f.config.Timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, f.config.Timeout, temporary("it took longer than %s", f.config.Timeout))
 	defer cancel()
 	offered := offer{url: source.Location}
 	if source.Site == domain.SiteModrinth {
@@ -106,7 +106,7 @@ func (f *Fetcher) receive(ctx context.Context, source domain.Source, file *os.Fi
 	}
 	pin = domain.Pin{Version: offered.version, SHA256: domain.Checksum(hex.EncodeToString(ours.Sum(nil))), Size: domain.Bytes(size)}
 	if offered.sha512 != "" && !strings.EqualFold(offered.sha512, hex.EncodeToString(theirs.Sum(nil))) {
-		return pin, passing("the file does not have the SHA-512 that Modrinth lists")
+		return pin, temporary("the file does not have the SHA-512 that Modrinth lists")
 	}
 	if err := checkJar(io.NewSectionReader(file, 0, size)); err != nil {
 		return pin, err
@@ -132,9 +132,9 @@ func checkJar(file *io.SectionReader) error {
 	n, _ := file.ReadAt(head, 0) // a shorter file has its kind too
 	switch kind, _, _ := strings.Cut(http.DetectContentType(head[:n]), ";"); {
 	case n == 0:
-		return passing("the file is empty")
+		return temporary("the file is empty")
 	case kind == "application/zip":
-		return passing("the jar is damaged or cut short")
+		return temporary("the jar is damaged or cut short")
 	case kind == "text/html":
 		return permanent("the address gives a web page, not a jar; it must lead straight to the file")
 	default:

@@ -69,7 +69,7 @@ func (f *Fetcher) askModrinth(ctx context.Context, source domain.Source) (offer,
 	}
 	var builds []build
 	if json.Unmarshal(listing.Bytes(), &builds) != nil {
-		return offer{}, passing("Modrinth's answer is not a list of versions")
+		return offer{}, temporary("Modrinth's answer is not a list of versions")
 	}
 	chosen, err := choose(builds, source)
 	if err != nil {

@@ -42,8 +42,8 @@ func (i *Installation) NewLoginLink(ctx context.Context, network domain.NetworkI
 	return i.addLogin(ctx, network, as, linkLogin, LoginLinkLifetime)
 }
 
-// OwnerLoginLink is [Installation.NewLoginLink] for whoever runs the controller.
-func (i *Installation) OwnerLoginLink(ctx context.Context, network domain.NetworkID) (string, error) {
+// NetworkSecretLoginLink is [Installation.NewLoginLink] for whoever runs the controller.
+func (i *Installation) NetworkSecretLoginLink(ctx context.Context, network domain.NetworkID) (string, error) {
 	known, err := i.readCredentials(ctx, network)
 	if err != nil {
 		return "", err

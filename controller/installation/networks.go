@@ -54,8 +54,8 @@ func (i *Installation) RotateSecret(ctx context.Context, network domain.NetworkI
 	})
 }
 
-// ErrMovedOn means that a network was not deleted, since its log has grown.
-var ErrMovedOn = errors.New("the network has changed meanwhile")
+// ErrLogGrew means that a network was not deleted, since its log has grown.
+var ErrLogGrew = errors.New("the network has changed meanwhile")
 
 // DeleteNetwork erases a network with its whole history, provided that its log still ends at head.
 func (i *Installation) DeleteNetwork(ctx context.Context, network domain.NetworkID, head domain.Position) error {
@@ -66,7 +66,7 @@ func (i *Installation) DeleteNetwork(ctx context.Context, network domain.Network
 		if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 			return err
 		} else if found != head {
-			return ErrMovedOn
+			return ErrLogGrew
 		}
 		// The large tables have no foreign key, which would slow each insert. Whoever
 		// writes to them first locks a row that goes with the network's.

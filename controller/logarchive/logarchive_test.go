@@ -18,7 +18,7 @@ import (
 
 const day = 24 * time.Hour
 
-func newArchive(t *testing.T) (*Archive, *clickhousetest.Server) {
+func newArchive(t *testing.T) (*Archive, *clickhousetest.Daemon) {
 	t.Parallel()
 	server := clickhousetest.New(t, testkit.FreeAddress(t))
 	server.Start()
@@ -41,7 +41,7 @@ func output(instance domain.InstanceID, age time.Duration, lines ...string) bus.
 	return batch
 }
 
-func found(t *testing.T, shelf *Shelf, search Search) (texts []string) {
+func found(t *testing.T, shelf *NetworkLogs, search Search) (texts []string) {
 	t.Helper()
 	if search.Limit == 0 {
 		search.Limit = 100
@@ -56,7 +56,7 @@ func found(t *testing.T, shelf *Shelf, search Search) (texts []string) {
 
 func TestASearchTakesItsTextAsTextAndStaysInItsNetwork(t *testing.T) {
 	archive, _ := newArchive(t)
-	ours, theirs := archive.Shelf("a.ours.1"), archive.Shelf("a.theirs.1")
+	ours, theirs := archive.ForNetwork("a.ours.1"), archive.ForNetwork("a.theirs.1")
 	assert.Empty(t, found(t, ours, Search{}))
 
 	odd := []string{`it's "quoted"`, `C:\new\table`, "100% _done_", "(a|b).*", "<b>&amp;\u2028😀"}
@@ -83,9 +83,9 @@ func TestASweepDeletesOldDaysAndLostNetworksOfItsOwnInstallation(t *testing.T) {
 	archive, server := newArchive(t)
 	for _, scope := range []string{"a.kept.1", "a.kept.0", "b.other.1"} {
 		batches := []bus.Output{output("lobby_a", 32*day, "old"), output("lobby_b", 29*day, "recent")}
-		require.NoError(t, archive.Shelf(scope).store(t.Context(), batches, identify))
+		require.NoError(t, archive.ForNetwork(scope).store(t.Context(), batches, identify))
 	}
-	assert.Equal(t, []string{"recent"}, found(t, archive.Shelf("a.kept.1"), Search{}))
+	assert.Equal(t, []string{"recent"}, found(t, archive.ForNetwork("a.kept.1"), Search{}))
 
 	require.Error(t, archive.Sweep(t.Context(), "a.", func(context.Context) (map[string]bool, error) { return nil, assert.AnError }))
 	assert.Equal(t, "6", server.Query(t, "SELECT count() FROM spawner_logs"))
@@ -93,9 +93,9 @@ func TestASweepDeletesOldDaysAndLostNetworksOfItsOwnInstallation(t *testing.T) {
 	assert.Equal(t, "a.kept.1\trecent\nb.other.1\told\nb.other.1\trecent", server.Query(t, "SELECT scope, line FROM spawner_logs ORDER BY scope, line"))
 
 	server.Query(t, "DROP TABLE spawner_logs")
-	_, err := archive.Shelf("a.kept.1").Search(t.Context(), Search{Limit: 1})
+	_, err := archive.ForNetwork("a.kept.1").Search(t.Context(), Search{Limit: 1})
 	require.Error(t, err)
-	assert.Empty(t, found(t, archive.Shelf("a.kept.1"), Search{}), "the table is made again")
+	assert.Empty(t, found(t, archive.ForNetwork("a.kept.1"), Search{}), "the table is made again")
 }
 
 func TestNoErrorRepeatsThePassword(t *testing.T) {
@@ -107,7 +107,7 @@ func TestNoErrorRepeatsThePassword(t *testing.T) {
 	}
 	archive, err := Parse(strings.Replace(server.URL, clickhousetest.Password, "hunter2", 1))
 	require.NoError(t, err)
-	_, err = archive.Shelf("a").Search(t.Context(), Search{Limit: 1})
+	_, err = archive.ForNetwork("a").Search(t.Context(), Search{Limit: 1})
 	require.ErrorContains(t, err, "password")
 	assert.NotContains(t, err.Error(), "hunter2")
 }

@@ -97,8 +97,8 @@ func (k Key) ControllerPassword() string { return k.derive("controller") }
 // SystemPassword returns what lets a controller end connections to an external bus.
 func (k Key) SystemPassword() string { return k.derive("system") }
 
-// RoutePassword returns what admits a server to an external bus's cluster.
-func (k Key) RoutePassword() string { return k.derive("route") }
+// ClusterPassword returns what admits a server to an external bus's cluster.
+func (k Key) ClusterPassword() string { return k.derive("route") }
 
 // PeerToken returns what lets one controller forward commands to another.
 func (k Key) PeerToken() string { return k.derive("peer") }

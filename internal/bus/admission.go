@@ -34,19 +34,19 @@ type Admit func(ctx context.Context, network domain.NetworkID, host domain.HostI
 
 // admission answers the auth callouts of NATS servers.
 type admission struct {
-	admit     Admit
-	issuer    nkeys.KeyPair
-	issuerKey string
-	board     switchboard
-	logger    *slog.Logger
+	admit       Admit
+	issuer      nkeys.KeyPair
+	issuerKey   string
+	connections connectionAdmin
+	logger      *slog.Logger
 
 	account string // where admitted hosts are placed
 	// lifetime, unless zero, is the longest that a connection lasts.
 	lifetime time.Duration
 }
 
-func newAdmission(key auth.Key, admit Admit, board switchboard, logger *slog.Logger) (a *admission, err error) {
-	a = &admission{admit: admit, board: board, logger: logger, account: server.DEFAULT_GLOBAL_ACCOUNT}
+func newAdmission(key auth.Key, admit Admit, connections connectionAdmin, logger *slog.Logger) (a *admission, err error) {
+	a = &admission{admit: admit, connections: connections, logger: logger, account: server.DEFAULT_GLOBAL_ACCOUNT}
 	a.issuer, a.issuerKey, err = natsconf.Issuer(key)
 	return a, err
 }
@@ -101,7 +101,7 @@ func (a *admission) answer(callout *nats.Msg, request *jwt.AuthorizationRequestC
 	switch {
 	case errors.Is(err, ErrUnavailable):
 		a.logger.Warn("cannot check a password", "user", request.ConnectOptions.Username, "error", err)
-		if err := a.board.hangUp(client{request.Server.ID, request.ClientInformation.ID}); err != nil {
+		if err := a.connections.closeConnection(client{request.Server.ID, request.ClientInformation.ID}); err != nil {
 			return err // Any answer would pass for a verdict, while silence makes the host try again.
 		}
 		response.Error = "the password could not be checked"
@@ -144,7 +144,7 @@ func (a *admission) grant(userKey, name string) (string, error) {
 	}
 	if network, host, _ := parseUser(name); host == "" {
 		user.Pub.Deny.Add(">")
-		user.Sub.Allow.Add(subscribersMayHear(network)...)
+		user.Sub.Allow.Add(subscriberSubjects(network)...)
 	} else {
 		names := namesOf(network, host)
 		user.Pub.Allow.Add(names.mayPublish()...)

@@ -39,14 +39,14 @@ func onlyAHostsOwnPasswordAdmitsIt(t *testing.T, r *rig) {
 	_, err := DialHost(t.Context(), config)
 	assert.ErrorContains(t, err, "the password of host alpha in network main was not accepted")
 
-	r.restart(func(config *ServerConfig) { config.Admit = nil })
+	r.restart(func(config *EmbeddedConfig) { config.Admit = nil })
 	_, err = DialHost(t.Context(), r.hostConfig("alpha"))
 	assert.ErrorIs(t, err, nats.ErrAuthorization)
 }
 
 func aHostWaitsWhileItsPasswordCannotBeChecked(t *testing.T, r *rig) {
 	var tries atomic.Int32
-	r.restart(func(config *ServerConfig) {
+	r.restart(func(config *EmbeddedConfig) {
 		config.Admit = func(context.Context, domain.NetworkID, domain.HostID, string) error {
 			if tries.Add(1) < 5 {
 				return fmt.Errorf("%w: the database is away", ErrUnavailable)
@@ -61,7 +61,7 @@ func aHostWaitsWhileItsPasswordCannotBeChecked(t *testing.T, r *rig) {
 func subscribersDoNotHoldUpHosts(t *testing.T, r *rig) {
 	var checking atomic.Int32
 	released := make(chan struct{})
-	r.restart(func(config *ServerConfig) {
+	r.restart(func(config *EmbeddedConfig) {
 		config.Admit = func(_ context.Context, _ domain.NetworkID, host domain.HostID, _ string) error {
 			if host != "" {
 				return nil
@@ -88,7 +88,7 @@ func subscribersDoNotHoldUpHosts(t *testing.T, r *rig) {
 func aRemovedHostIsThrownOutAndLeavesNoOrders(t *testing.T, r *rig) {
 	var revoked atomic.Bool
 	refusals := make(chan domain.HostID, 1000)
-	r.restart(func(config *ServerConfig) {
+	r.restart(func(config *EmbeddedConfig) {
 		config.Admit = func(_ context.Context, _ domain.NetworkID, host domain.HostID, _ string) error {
 			if revoked.Load() {
 				refusals <- host
@@ -124,7 +124,7 @@ func aRemovedHostIsThrownOutAndLeavesNoOrders(t *testing.T, r *rig) {
 
 func aDeletedNetworkLeavesNoHostAndNoStream(t *testing.T, r *rig) {
 	var deleted atomic.Bool
-	r.restart(func(config *ServerConfig) {
+	r.restart(func(config *EmbeddedConfig) {
 		config.Admit = func(_ context.Context, of domain.NetworkID, _ domain.HostID, _ string) error {
 			if of == network && deleted.Load() {
 				return ErrRefused
@@ -167,7 +167,7 @@ func TestTLSIsMandatoryAtBothEndsOnceItIsSet(t *testing.T) {
 	_, err := DialHost(t.Context(), config)
 	require.ErrorIs(t, err, nats.ErrSecureConnWanted)
 
-	r.restart(func(config *ServerConfig) { config.TLS = &tls.Config{Certificates: issuer.TLS.Certificates} })
+	r.restart(func(config *EmbeddedConfig) { config.TLS = &tls.Config{Certificates: issuer.TLS.Certificates} })
 	link := r.dial(config)
 	_, err = link.conn.TLSConnectionState()
 	require.NoError(t, err)
@@ -178,6 +178,6 @@ func TestTLSIsMandatoryAtBothEndsOnceItIsSet(t *testing.T) {
 	require.ErrorContains(t, err, "certificate signed by unknown authority")
 
 	config.Host, config.Password = "local", passwordOf(network, "local")
-	config.URL, config.Server = "", r.server
+	config.URL, config.Embedded = "", r.server
 	r.requireDelivery(r.obey(r.dial(config)), stopOrder("local", 1))
 }

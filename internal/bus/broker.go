@@ -13,7 +13,7 @@ import (
 	"spawner/internal/bus/natsconf"
 )
 
-// Broker is NATS as a controller holds it: an embedded [Server] or an external
+// Broker is NATS as a controller holds it: an embedded [Embedded] or an external
 // [Cluster]. Until it is closed, it admits each host to its own subjects only.
 type Broker interface {
 	// Connect opens a controller's connection, which has every right and renews
@@ -35,15 +35,15 @@ type client struct {
 	id     uint64
 }
 
-// switchboard finds connections and ends them.
-type switchboard interface {
+// connectionAdmin finds connections and ends them.
+type connectionAdmin interface {
 	list(server.ConnzOptions) ([]*server.Connz, error)
-	// hangUp gives no verdict on a password. A connection that has ended is no error.
-	hangUp(client) error
+	// closeConnection gives no verdict on a password. A connection that has ended is no error.
+	closeConnection(client) error
 }
 
 // evictor is the part of a [Broker] that throws hosts out.
-type evictor struct{ board switchboard }
+type evictor struct{ connections connectionAdmin }
 
 // Disconnect implements [Broker].
 func (e evictor) Disconnect(network domain.NetworkID, host domain.HostID) error {
@@ -59,13 +59,13 @@ func (e evictor) DisconnectSubscribers(network domain.NetworkID) error {
 }
 
 func (e evictor) evict(network domain.NetworkID, onlyUser string) error {
-	servers, err := e.board.list(server.ConnzOptions{User: onlyUser, Username: true, Limit: math.MaxInt32})
+	servers, err := e.connections.list(server.ConnzOptions{User: onlyUser, Username: true, Limit: math.MaxInt32})
 	for _, found := range servers {
 		for _, conn := range found.Conns {
 			// A network may have the name of one of the controller's own users.
 			user := conn.AuthorizedUser
 			if strings.HasPrefix(user+".", token(network)+".") && user != natsconf.ControllerUser && user != natsconf.SystemUser {
-				err = errors.Join(err, e.board.hangUp(client{found.ID, conn.Cid}))
+				err = errors.Join(err, e.connections.closeConnection(client{found.ID, conn.Cid}))
 			}
 		}
 	}

@@ -55,7 +55,7 @@ func DialCluster(ctx context.Context, config ClusterConfig) (*Cluster, error) {
 
 func dialCluster(ctx context.Context, config ClusterConfig, lifetime time.Duration) (_ *Cluster, err error) {
 	c := &Cluster{config: config}
-	c.board = c
+	c.connections = c
 	if config.Secret == "" {
 		return c, nil
 	}
@@ -71,13 +71,13 @@ func dialCluster(ctx context.Context, config ClusterConfig, lifetime time.Durati
 	}
 	admission.account, admission.lifetime = natsconf.Account, lifetime
 
-	if c.system, err = connectPatiently(ctx, config.Logger, c.connectSystem); err != nil {
+	if c.system, err = connectWithRetries(ctx, config.Logger, c.connectSystem); err != nil {
 		return nil, err
 	}
 	if !c.system.AuthRequired() {
 		err = errors.New("NATS admits anybody: start it from what `spawner nats-config` prints")
 	} else {
-		c.admission, err = connectPatiently(ctx, config.Logger, c.Connect)
+		c.admission, err = connectWithRetries(ctx, config.Logger, c.Connect)
 	}
 	if err == nil {
 		err = admission.serve(c.admission)
@@ -154,7 +154,7 @@ func (c *Cluster) list(options server.ConnzOptions) (found []*server.Connz, _ er
 	return found, nil
 }
 
-func (c *Cluster) hangUp(whom client) error {
+func (c *Cluster) closeConnection(whom client) error {
 	// The only refusal is that the connection has ended.
 	_, err := ask[server.ServerAPIResponse](c.system, whom.server+".KICK", server.KickClientReq{CID: whom.id})
 	return err

@@ -66,7 +66,7 @@ func TestAClusterKeepsTheContract(t *testing.T) {
 }
 
 // replicated waits until every member holds all of a host's orders, and names their leader.
-func (r *rig) replicated(host domain.HostID, orders uint64) (leader *natstest.Server) {
+func (r *rig) replicated(host domain.HostID, orders uint64) (leader *natstest.Member) {
 	r.eventually(func() error {
 		stream, err := r.fleet.commands.ensure(r.t.Context())
 		if err != nil {
@@ -84,8 +84,8 @@ func (r *rig) replicated(host domain.HostID, orders uint64) (leader *natstest.Se
 		if stored := stream.CachedInfo().State.Msgs; stored != orders {
 			return fmt.Errorf("%d orders are stored", stored)
 		}
-		leads := func(s *natstest.Server) bool { return s.Name == stream.CachedInfo().Cluster.Leader }
-		leader = r.cluster.Servers[slices.IndexFunc(r.cluster.Servers, leads)]
+		leads := func(s *natstest.Member) bool { return s.Name == stream.CachedInfo().Cluster.Leader }
+		leader = r.cluster.Members[slices.IndexFunc(r.cluster.Members, leads)]
 		return nil
 	})
 	return leader
@@ -98,7 +98,7 @@ func TestOrdersAndLogsSurviveTheLossOfAMemberWithItsStore(t *testing.T) {
 	r.write(link, 1, 1, "before")
 	r.eventually(func() error { return r.fleet.commands.ensureConsumer(t.Context(), "alpha") })
 	for n := range 20 {
-		order, err := encode(r.fleet.inlet.to(link.names.order(domain.Stop)), stopOrder("alpha", n))
+		order, err := encode(r.fleet.ingestPrefix.to(link.names.order(domain.Stop)), stopOrder("alpha", n))
 		require.NoError(t, err)
 		r.eventually(func() error {
 			_, err := r.fleet.js.PublishMsg(t.Context(), order, jetstream.WithMsgID(fmt.Sprint(n)))
@@ -142,8 +142,8 @@ func TestAControllerAndAHostLeaveAFrozenMemberAndALogIsFollowedThroughIt(t *test
 	lines, _ := r.follow("alpha", 1)
 	assert.Equal(t, "before", next(t, lines))
 
-	serves := func(s *natstest.Server) bool { return s.Name == r.conn.ConnectedServerName() }
-	r.cluster.Servers[slices.IndexFunc(r.cluster.Servers, serves)].Freeze()
+	serves := func(s *natstest.Member) bool { return s.Name == r.conn.ConnectedServerName() }
+	r.cluster.Members[slices.IndexFunc(r.cluster.Members, serves)].Freeze()
 	require.Eventually(t, func() bool { return r.conn.Stats().Reconnects > 0 }, patience, 10*time.Millisecond)
 	r.requireDelivery(orders, stopOrder("alpha", 1))
 	var batch LogBatch
@@ -156,7 +156,7 @@ func TestHostsAreHeardWithoutJetStreamAndAllReturnsAfterEveryStoreIsLost(t *test
 	t.Parallel()
 	r := newClusterRig(t, natstest.Start(t, natstest.Options{}))
 	link, orders := r.agent("alpha")
-	for _, member := range r.cluster.Servers[1:] {
+	for _, member := range r.cluster.Members[1:] {
 		member.Wipe()
 	}
 	r.resign()
@@ -171,8 +171,8 @@ func TestHostsAreHeardWithoutJetStreamAndAllReturnsAfterEveryStoreIsLost(t *test
 		heard = next(t, r.owner.heard).Stamp
 	}
 
-	r.cluster.Servers[0].Wipe()
-	for _, member := range r.cluster.Servers {
+	r.cluster.Members[0].Wipe()
+	for _, member := range r.cluster.Members {
 		member.Start()
 	}
 	r.requireDelivery(orders, stopOrder("alpha", 1))
@@ -184,17 +184,17 @@ func TestAClusterThatRestartsWithoutAMemberDeliversAndLaterReplicatesInFull(t *t
 	r := newClusterRig(t, natstest.Start(t, natstest.Options{}))
 	_, orders := r.agent("alpha")
 	r.replicated("alpha", 0)
-	for _, member := range r.cluster.Servers {
+	for _, member := range r.cluster.Members {
 		member.Kill()
 	}
-	for _, member := range r.cluster.Servers[1:] {
+	for _, member := range r.cluster.Members[1:] {
 		member.Start()
 	}
 	r.requireDelivery(orders, stopOrder("alpha", 1))
 
 	r.eventually(func() error { return DeleteStreams(t.Context(), r.conn, network) })
 	r.requireDelivery(orders, stopOrder("alpha", 2))
-	r.cluster.Servers[0].Start()
+	r.cluster.Members[0].Start()
 	r.replicated("alpha", 0)
 }
 
@@ -218,7 +218,7 @@ func TestARevokedHostThatNobodyDisconnectedLosesItsAdmission(t *testing.T) {
 	t.Parallel()
 	var revoked atomic.Bool
 	r := &rig{t: t, cluster: natstest.Start(t, natstest.Options{Lone: true})}
-	r.config = ServerConfig{Logger: testkit.Logger(t), Admit: func(context.Context, domain.NetworkID, domain.HostID, string) error {
+	r.config = EmbeddedConfig{Logger: testkit.Logger(t), Admit: func(context.Context, domain.NetworkID, domain.HostID, string) error {
 		if revoked.Load() {
 			return ErrRefused
 		}
@@ -236,7 +236,7 @@ func TestARevokedHostThatNobodyDisconnectedLosesItsAdmission(t *testing.T) {
 
 func TestAWrongSecretOrAuthorityIsNamed(t *testing.T) {
 	t.Parallel()
-	r := &rig{cluster: natstest.Start(t, natstest.Options{Lone: true, TLS: true}), config: ServerConfig{Logger: testkit.Logger(t)}}
+	r := &rig{cluster: natstest.Start(t, natstest.Options{Lone: true, TLS: true}), config: EmbeddedConfig{Logger: testkit.Logger(t)}}
 	for cause, spoil := range map[string]func(*ClusterConfig){
 		"--nats-secret must be the one":           func(c *ClusterConfig) { c.Secret = auth.NewSecret() },
 		"--nats-secret: a secret needs":           func(c *ClusterConfig) { c.Secret = "short" },
@@ -257,7 +257,7 @@ func TestOnlyCertificatesAreReadFromAnAuthoritysFile(t *testing.T) {
 	cluster := natstest.Start(t, natstest.Options{Lone: true, TLS: true})
 	authority, err := os.ReadFile(cluster.CAFile)
 	require.NoError(t, err)
-	key, err := os.ReadFile(cluster.Servers[0].KeyFile)
+	key, err := os.ReadFile(cluster.Members[0].KeyFile)
 	require.NoError(t, err)
 	both := filepath.Join(t.TempDir(), "both.pem")
 	require.NoError(t, os.WriteFile(both, slices.Concat(key, authority), 0o600))
@@ -266,14 +266,14 @@ func TestOnlyCertificatesAreReadFromAnAuthoritysFile(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, string(authority), read)
 	assert.True(t, Trust(read).RootCAs.Equal(cluster.TLS.RootCAs))
-	_, err = ReadAuthorities(cluster.Servers[0].KeyFile)
+	_, err = ReadAuthorities(cluster.Members[0].KeyFile)
 	assert.ErrorContains(t, err, "holds no certificate")
 }
 
 func TestAServerWithAnotherSecretCannotJoinTheCluster(t *testing.T) {
 	t.Parallel()
 	cluster := natstest.Start(t, natstest.Options{})
-	stranger := cluster.Servers[0]
+	stranger := cluster.Members[0]
 	stranger.Wipe()
 	stranger.Key = auth.NewKey()
 	stranger.Start()

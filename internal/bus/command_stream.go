@@ -32,7 +32,7 @@ func (c commandStream) ensure(ctx context.Context) (jetstream.Stream, error) {
 		storage = jetstream.FileStorage
 	}
 	all := hosts.allOrdersPrefix() + ">"
-	return ensureGuarded(ctx, c.js, inletOf(c.js.Conn(), c.network).guard(hosts.allOrdersPrefix(), jetstream.StreamConfig{
+	return ensureGuarded(ctx, c.js, ingestPrefixOf(c.js.Conn(), c.network).guard(hosts.allOrdersPrefix(), jetstream.StreamConfig{
 		Name:              hosts.stream(),
 		RePublish:         &jetstream.RePublish{Source: all, Destination: all}, // for whoever watches NATS
 		MaxMsgsPerSubject: ordersPerSubject,

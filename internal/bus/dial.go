@@ -1,4 +1,4 @@
-// Package bus is how controllers and agents speak over NATS: an embedded [Server]
+// Package bus is how controllers and agents speak over NATS: an embedded [Embedded]
 // or external [Cluster], the names of subjects and streams, and the two ends of
 // the host protocol, [Fleet] and [HostLink].
 //
@@ -40,7 +40,7 @@ func reconnectDelay(attempts int) time.Duration {
 func connect(address string, logger *slog.Logger, options ...nats.Option) (*nats.Conn, error) {
 	conn, err := nats.Connect(address, append([]nats.Option{
 		nats.Timeout(connectTimeout),
-		nats.SetCustomDialer(&waryDialer{logger: logger}),
+		nats.SetCustomDialer(&checkedDialer{logger: logger}),
 		nats.MaxReconnects(-1),
 		nats.IgnoreAuthErrorAbort(),
 		nats.CustomReconnectDelay(reconnectDelay),
@@ -64,11 +64,11 @@ func connect(address string, logger *slog.Logger, options ...nats.Option) (*nats
 	return conn, nil
 }
 
-// connectPatiently repeats an attempt until it succeeds, or shows that a setting is wrong.
-func connectPatiently(ctx context.Context, logger *slog.Logger, attempt func() (*nats.Conn, error)) (*nats.Conn, error) {
+// connectWithRetries repeats an attempt until it succeeds, or shows that a setting is wrong.
+func connectWithRetries(ctx context.Context, logger *slog.Logger, attempt func() (*nats.Conn, error)) (*nats.Conn, error) {
 	for first := true; ; first = false {
 		conn, err := attempt()
-		if err == nil || hopeless(err) {
+		if err == nil || isPermanent(err) {
 			return conn, err
 		}
 		if first {
@@ -82,7 +82,7 @@ func connectPatiently(ctx context.Context, logger *slog.Logger, attempt func() (
 	}
 }
 
-func hopeless(err error) bool {
+func isPermanent(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	return untrusted || errors.Is(err, errAddress) || errors.Is(err, errExposed) ||
 		errors.Is(err, nats.ErrAuthorization) || errors.Is(err, nats.ErrSecureConnWanted)

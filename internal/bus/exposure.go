@@ -22,23 +22,23 @@ const greetingLimit = 64 << 10
 var errExposed = errors.New("whoever reaches it could run programs on this machine: start nats-server with -a 127.0.0.1, " +
 	"or configure it with `spawner nats-config` and give the controller --nats-secret")
 
-// waryDialer refuses a server that admits anybody from beyond loopback. The client
+// checkedDialer refuses a server that admits anybody from beyond loopback. The client
 // library does not show what a server listens on, and one check at the start would miss
 // a server that comes back with other settings, so it reads the greeting of each connection.
-type waryDialer struct {
+type checkedDialer struct {
 	logger            *slog.Logger
 	trusted, refusing atomic.Bool
 }
 
-func (d *waryDialer) Dial(network, address string) (net.Conn, error) {
+func (d *checkedDialer) Dial(network, address string) (net.Conn, error) {
 	conn, err := net.DialTimeout(network, address, connectTimeout)
 	if err != nil {
 		return nil, err
 	}
-	return &waryConn{Conn: conn, dialer: d}, nil
+	return &checkedConn{Conn: conn, dialer: d}, nil
 }
 
-func (d *waryDialer) judge(greeting []byte) error {
+func (d *checkedDialer) checkGreeting(greeting []byte) error {
 	var info nats.ServerInfo
 	if err := json.Unmarshal(greeting, &info); err != nil {
 		return fmt.Errorf("read the server's greeting: %w", err)
@@ -55,14 +55,14 @@ func (d *waryDialer) judge(greeting []byte) error {
 	return err
 }
 
-// waryConn yields nothing until the server's greeting has passed.
-type waryConn struct {
+// checkedConn yields nothing until the server's greeting has passed.
+type checkedConn struct {
 	net.Conn
-	dialer *waryDialer
+	dialer *checkedDialer
 	passed io.Reader
 }
 
-func (c *waryConn) Read(into []byte) (int, error) {
+func (c *checkedConn) Read(into []byte) (int, error) {
 	if c.passed == nil {
 		const verb = "INFO "
 		reader := bufio.NewReaderSize(c.Conn, greetingLimit)
@@ -70,7 +70,7 @@ func (c *waryConn) Read(into []byte) (int, error) {
 		start, err := reader.Peek(len(verb))
 		if string(start) == verb { // A WebSocket begins otherwise, and is allowed only with a secret.
 			if line, err = reader.ReadSlice('\n'); err == nil {
-				err = c.dialer.judge(line[len(verb):])
+				err = c.dialer.checkGreeting(line[len(verb):])
 			}
 		}
 		if err != nil {

@@ -96,12 +96,12 @@ func (f *Fleet) Serve(ctx context.Context, handler FleetHandler) error {
 
 func (f *Fleet) serve(ctx context.Context, handler FleetHandler) error {
 	hosts := namesOfAnyHost(f.network)
-	notices, err := f.conn.SubscribeSync(hosts.says(anyNotice))
+	notices, err := f.conn.SubscribeSync(hosts.topicSubject(anyNotice))
 	if err != nil {
 		return err
 	}
 	defer notices.Unsubscribe() //nolint:errcheck // It fails only once the connection has closed.
-	requests, err := f.conn.SubscribeSync(hosts.says(topicCredentials))
+	requests, err := f.conn.SubscribeSync(hosts.topicSubject(topicCredentials))
 	if err != nil {
 		return err
 	}
@@ -112,18 +112,18 @@ func (f *Fleet) serve(ctx context.Context, handler FleetHandler) error {
 	}
 	defer batches.Unsubscribe() //nolint:errcheck // Likewise.
 	// What hosts reported while nobody listened is lost. If this is too, their next keep-alive serves.
-	_ = publish(f.conn, hosts.rollCall(), struct{}{})
+	_ = publish(f.conn, hosts.keepAliveRequest(), struct{}{})
 
 	group, ctx := errgroup.WithContext(ctx)
 	prepared := make(chan struct{})
 	group.Go(func() error {
 		f.prepareOrders(ctx, prepared)
-		f.keepLogs(ctx)
+		f.prepareLogs(ctx)
 		f.keepReplicated(ctx)
 		return nil
 	})
 	group.Go(func() error { return f.sendOrders(ctx, prepared) })
-	group.Go(func() error { return f.hearNotices(ctx, notices, handler) })
+	group.Go(func() error { return f.handleNotices(ctx, notices, handler) })
 	group.Go(func() error { return f.answerRequests(ctx, requests, handler) })
 	group.Go(func() error { return (&logIntake{Fleet: f}).run(ctx, batches) })
 	return group.Wait()
@@ -157,7 +157,7 @@ func (f *Fleet) sendOrders(ctx context.Context, prepared <-chan struct{}) error 
 			if time.Since(order.since) > orderLifetime {
 				continue // left from an earlier term as owner
 			}
-			if err := publish(f.conn, f.inlet.to(namesOf(f.network, order.Host).order(order.Operation)), order.Order); err != nil {
+			if err := publish(f.conn, f.ingestPrefix.to(namesOf(f.network, order.Host).order(order.Operation)), order.Order); err != nil {
 				f.logLost(order.Order, err)
 			}
 		}
@@ -179,7 +179,7 @@ type hostMessage struct {
 // receive is [receive] for subjects on which hosts speak.
 func (f *Fleet) receive(ctx context.Context, subscription *nats.Subscription, handle func(hostMessage)) error {
 	return receive(ctx, subscription, func(message *nats.Msg) {
-		if host, what, err := parseSays(f.network, message.Subject); err != nil {
+		if host, what, err := parseTopicSubject(f.network, message.Subject); err != nil {
 			f.logDropped(message, err)
 		} else {
 			handle(hostMessage{Msg: message, host: host, topic: what})
@@ -191,33 +191,33 @@ func (f *Fleet) logDropped(message *nats.Msg, err error) {
 	f.logger.Warn("dropped a message from a host", "subject", message.Subject, "error", err)
 }
 
-// lane keeps one host's notices in order, and its large inventory out of the
+// hostQueue keeps one host's notices in order, and its large inventory out of the
 // others' way. Repairs run beside it: trouble in JetStream must not make a living
 // host look silent.
-type lane struct {
+type hostQueue struct {
 	notices chan *hostMessage
 	repair  signal
 }
 
-func (f *Fleet) hearNotices(ctx context.Context, notices *nats.Subscription, handler FleetHandler) error {
+func (f *Fleet) handleNotices(ctx context.Context, notices *nats.Subscription, handler FleetHandler) error {
 	// A fleet that returns at once would otherwise ask JetStream for more than it can answer in time.
-	lanes, repairs := map[domain.HostID]lane{}, make(chan struct{}, repairsAtOnce)
+	queues, repairs := map[domain.HostID]hostQueue{}, make(chan struct{}, repairsAtOnce)
 	var workers sync.WaitGroup
 	defer func() {
-		for _, lane := range lanes {
-			close(lane.notices)
+		for _, queue := range queues {
+			close(queue.notices)
 		}
 		workers.Wait()
 	}()
 	return f.receive(ctx, notices, func(notice hostMessage) {
-		own, known := lanes[notice.host]
+		own, known := queues[notice.host]
 		if !known {
-			own = lane{make(chan *hostMessage, hostBacklog), make(signal, 1)}
-			lanes[notice.host] = own
+			own = hostQueue{make(chan *hostMessage, hostBacklog), make(signal, 1)}
+			queues[notice.host] = own
 			workers.Go(func() {
 				defer close(own.repair)
 				for notice := range own.notices {
-					if err := f.hear(*notice, handler, own.repair); err != nil {
+					if err := f.handleNotice(*notice, handler, own.repair); err != nil {
 						f.logDropped(notice.Msg, err)
 					}
 				}
@@ -238,21 +238,21 @@ func (f *Fleet) hearNotices(ctx context.Context, notices *nats.Subscription, han
 	})
 }
 
-func (f *Fleet) hear(notice hostMessage, handler FleetHandler, repair signal) error {
+func (f *Fleet) handleNotice(notice hostMessage, handler FleetHandler, repair signal) error {
 	switch notice.topic {
 	case topicKeepAlive:
 		keepAlive, err := decode[domain.KeepAlive](notice.Header, notice.Data)
 		if err != nil {
 			return err
 		}
-		keepAlive.Report = f.vet(notice.host, keepAlive.Report)
+		keepAlive.Report = f.sanitizeReport(notice.host, keepAlive.Report)
 		handler.KeepAlive(keepAlive)
 	case topicReport:
 		report, err := decode[domain.Report](notice.Header, notice.Data)
 		if err != nil {
 			return err
 		}
-		handler.Report(f.vet(notice.host, report))
+		handler.Report(f.sanitizeReport(notice.host, report))
 	case topicAttach:
 		if _, err := decode[struct{}](notice.Header, notice.Data); err != nil {
 			return err
@@ -269,18 +269,18 @@ func (f *Fleet) attach(ctx context.Context, host domain.HostID) {
 	if err := f.commands.ensureConsumer(ctx, host); err != nil && ctx.Err() == nil {
 		f.logger.Warn("a host cannot receive orders", "host", host, "error", err)
 	}
-	f.keepLogs(ctx)
+	f.prepareLogs(ctx)
 }
 
-// keepLogs only logs a failure: a network can run without its servers' logs.
-func (f *Fleet) keepLogs(ctx context.Context) {
+// prepareLogs only logs a failure: a network can run without its servers' logs.
+func (f *Fleet) prepareLogs(ctx context.Context) {
 	if _, err := ensureGuarded(ctx, f.js, f.logStreamConfig()); err != nil && ctx.Err() == nil {
 		f.logger.Warn("cannot store the logs of servers", "error", err)
 	}
 }
 
-// vet names a report's host, and leaves out runtimes that cannot be Spawner's.
-func (f *Fleet) vet(host domain.HostID, report domain.Report) domain.Report {
+// sanitizeReport names a report's host, and leaves out runtimes that cannot be Spawner's.
+func (f *Fleet) sanitizeReport(host domain.HostID, report domain.Report) domain.Report {
 	report.Host = host
 	report.Runtimes = slices.DeleteFunc(report.Runtimes, func(runtime domain.Runtime) bool {
 		err := domain.CheckGeneratedID(runtime.Instance)

@@ -17,8 +17,8 @@ import (
 // HostConfig says how an agent reaches the bus, and as whom.
 type HostConfig struct {
 	// Set either URL or Server. Credentials in the URL take the place of Password.
-	URL    string
-	Server *Server
+	URL      string
+	Embedded *Embedded
 	// TLS, if set, is required of the server at URL.
 	TLS *tls.Config
 
@@ -56,7 +56,7 @@ func DialHost(ctx context.Context, config HostConfig) (*HostLink, error) {
 	if err := errors.Join(domain.CheckConfigID(config.Network), domain.CheckConfigID(config.Host)); err != nil {
 		return nil, fmt.Errorf("network or host: %w", err)
 	}
-	if (config.URL == "") == (config.Server == nil) {
+	if (config.URL == "") == (config.Embedded == nil) {
 		return nil, errors.New("a host needs either the URL of NATS or an embedded server")
 	}
 	l := &HostLink{
@@ -73,21 +73,21 @@ func DialHost(ctx context.Context, config HostConfig) (*HostLink, error) {
 			l.reconnected.raise()
 		}),
 	}
-	if config.Server != nil {
-		options = append(options, nats.InProcessServer(config.Server.nats))
+	if config.Embedded != nil {
+		options = append(options, nats.InProcessServer(config.Embedded.nats))
 	} else if config.TLS != nil {
 		options = append(options, nats.Secure(config.TLS))
 	}
 
 	var err error
-	l.conn, err = connectPatiently(ctx, l.logger, func() (*nats.Conn, error) { return connect(config.URL, l.logger, options...) })
+	l.conn, err = connectWithRetries(ctx, l.logger, func() (*nats.Conn, error) { return connect(config.URL, l.logger, options...) })
 	if errors.Is(err, nats.ErrAuthorization) {
 		return nil, fmt.Errorf("the password of host %s in network %s was not accepted: %w", config.Host, config.Network, err)
 	} else if err != nil {
 		return nil, err
 	}
 	if l.js, err = jetstream.New(l.conn); err == nil {
-		_, err = l.conn.Subscribe(l.names.rollCall(), l.hearRollCall)
+		_, err = l.conn.Subscribe(l.names.keepAliveRequest(), l.handleKeepAliveRequest)
 	}
 	if err != nil {
 		l.Close()
@@ -96,20 +96,20 @@ func DialHost(ctx context.Context, config HostConfig) (*HostLink, error) {
 	return l, nil
 }
 
-func (l *HostLink) hearRollCall(call *nats.Msg) {
-	if _, err := decode[struct{}](call.Header, call.Data); err == nil && call.Subject == l.names.rollCall() {
+func (l *HostLink) handleKeepAliveRequest(call *nats.Msg) {
+	if _, err := decode[struct{}](call.Header, call.Data); err == nil && call.Subject == l.names.keepAliveRequest() {
 		l.reconnected.raise()
 	}
 }
 
 // Report sends a report without waiting for it to arrive. It fails while the link is down.
 func (l *HostLink) Report(report domain.Report) error {
-	return sendRuntimes(l.conn, l.names.says(topicReport), &report, &report.Runtimes)
+	return sendRuntimes(l.conn, l.names.topicSubject(topicReport), &report, &report.Runtimes)
 }
 
 // KeepAlive sends a keep-alive as [HostLink.Report] sends a report, and in order with those.
 func (l *HostLink) KeepAlive(keepAlive domain.KeepAlive) error {
-	return sendRuntimes(l.conn, l.names.says(topicKeepAlive), &keepAlive, &keepAlive.Runtimes)
+	return sendRuntimes(l.conn, l.names.topicSubject(topicKeepAlive), &keepAlive, &keepAlive.Runtimes)
 }
 
 // sendRuntimes publishes body, of which runtimes is a field. If many crashes make
@@ -140,7 +140,7 @@ func (l *HostLink) Credentials(ctx context.Context, instance domain.InstanceID) 
 }
 
 func askOwner[Reply, Request any](ctx context.Context, l *HostLink, about topic, body Request) (reply Reply, _ error) {
-	request, err := encode(l.names.says(about), body)
+	request, err := encode(l.names.topicSubject(about), body)
 	if err != nil {
 		return reply, err
 	}

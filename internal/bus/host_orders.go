@@ -58,7 +58,7 @@ func (l *HostLink) bind(ctx context.Context) (jetstream.Consumer, error) {
 }
 
 func (l *HostLink) askToAttach() error {
-	return publish(l.conn, l.names.says(topicAttach), struct{}{})
+	return publish(l.conn, l.names.topicSubject(topicAttach), struct{}{})
 }
 
 // pull takes orders until something suggests that the consumer is gone.

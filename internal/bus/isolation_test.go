@@ -88,7 +88,7 @@ func steeredRepliesPassForNoOrderLogOrConsoleInput(t *testing.T, r *rig) {
 	r.fleet.Send(stopOrder("beta", 2))
 	assert.Equal(t, stopOrder("beta", 2), next(t, orders))
 
-	r.steer(r.dial(r.hostConfig("epsilon")), beta.names.says(topicReport))
+	r.steer(r.dial(r.hostConfig("epsilon")), beta.names.topicSubject(topicReport))
 	require.NoError(t, beta.Report(stamped(1)))
 	assert.Equal(t, stamped(1).Stamp, next(t, r.owner.heard).Stamp)
 }
@@ -102,7 +102,7 @@ func aHostThatClaimsAnothersInstanceWritesOnlyItsOwnLog(t *testing.T, r *rig) {
 func aReplySubjectCannotSpeakForAnotherHost(t *testing.T, r *rig) {
 	alpha, _ := r.agent("alpha")
 	beta := r.dial(r.hostConfig("beta"))
-	watcher, err := r.conn.SubscribeSync(beta.names.says(topicKeepAlive))
+	watcher, err := r.conn.SubscribeSync(beta.names.topicSubject(topicKeepAlive))
 	require.NoError(t, err)
 	require.NoError(t, r.conn.Flush())
 
@@ -113,7 +113,7 @@ func aReplySubjectCannotSpeakForAnotherHost(t *testing.T, r *rig) {
 	require.NoError(t, beta.Report(stamped(1)))
 	assert.Equal(t, stamped(1).Stamp, next(t, r.owner.heard).Stamp)
 
-	request, err := encode(alpha.names.says(topicCredentials), credentialsRequest{Instance: instanceID(1)})
+	request, err := encode(alpha.names.topicSubject(topicCredentials), credentialsRequest{Instance: instanceID(1)})
 	require.NoError(t, err)
 	for _, request.Reply = range []string{watcher.Subject, "_INBOX_HOST.main.alpha-2.x", ""} {
 		err := r.fleet.answer(t.Context(), hostMessage{Msg: request, host: "alpha"}, r.owner)
@@ -123,7 +123,7 @@ func aReplySubjectCannotSpeakForAnotherHost(t *testing.T, r *rig) {
 
 func TestNoIDWidensASubject(t *testing.T) {
 	assert.Equal(t, "main.serverhost.host-1.start", namesOf(network, "host-1").order(domain.Start))
-	assert.Equal(t, "main.internal.serverhost.host-1.keep-alive", namesOf(network, "host-1").says(topicKeepAlive))
+	assert.Equal(t, "main.internal.serverhost.host-1.keep-alive", namesOf(network, "host-1").topicSubject(topicKeepAlive))
 	assert.Equal(t, "main.server.0000000000000001.status", ServerStatusSubject(network, instanceID(1)))
 	for _, id := range []string{"", "*", ">", "a.b", "a b", "a\r\nPUB x", "é"} {
 		assert.Regexp(t, `^main\.server\.[%\w]+\.stopped$`, ServerStoppedSubject(network, domain.InstanceID(id)))

@@ -15,7 +15,7 @@ import (
 const (
 	// batchesPerTake bounds what a [LogFeed] hands over at once, at 4 MiB.
 	batchesPerTake = 256
-	gatheringTime  = 2 * time.Second
+	fetchWait      = 2 * time.Second
 	feedConsumer   = "archive"
 )
 
@@ -54,7 +54,7 @@ func (f *LogFeed) Take(ctx context.Context) (output []Output, err error) {
 		f.consumer = nil // one that has vanished looks the same
 	}
 	for _, batch := range f.taken {
-		host, what, err := parseSays(f.terminals.network, batch.Subject())
+		host, what, err := parseTopicSubject(f.terminals.network, batch.Subject())
 		instance := domain.InstanceID(strings.TrimPrefix(string(what), string(topicLog)+"."))
 		metadata, unknown := batch.Metadata()
 		if err != nil || unknown != nil || domain.CheckGeneratedID(instance) != nil {
@@ -75,7 +75,7 @@ func (f *LogFeed) fetch(ctx context.Context) (batches []jetstream.Msg, err error
 			return nil, err
 		}
 	}
-	fetched, err := f.consumer.Fetch(batchesPerTake, jetstream.FetchMaxWait(gatheringTime))
+	fetched, err := f.consumer.Fetch(batchesPerTake, jetstream.FetchMaxWait(fetchWait))
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ type receipt struct {
 // logIntake stands between hosts and the log stream, which has no quota for a sender.
 type logIntake struct {
 	*Fleet
-	tending sync.Mutex
+	makingRoom sync.Mutex
 	// failing keeps an outage to one warning.
 	failing atomic.Bool
 }
@@ -87,26 +87,26 @@ func (in *logIntake) store(ctx context.Context, batch hostMessage) (err error) {
 	for range storeAttempts {
 		storing, cancel := context.WithTimeout(ctx, appendTimeout)
 		// The host's headers stay behind, since JetStream obeys some.
-		_, err = in.js.PublishMsg(storing, newMessage(in.inlet.to(batch.Subject), batch.Data), jetstream.WithRetryAttempts(0))
+		_, err = in.js.PublishMsg(storing, newMessage(in.ingestPrefix.to(batch.Subject), batch.Data), jetstream.WithRetryAttempts(0))
 		cancel()
 		if !isFull(err) && !errors.Is(err, jetstream.ErrNoStreamResponse) {
 			break
 		}
-		if err := in.tend(ctx, isFull(err)); err != nil {
+		if err := in.repairStream(ctx, isFull(err)); err != nil {
 			return err
 		}
 	}
 	return err
 }
 
-// tend makes the stream if it is missing, and room in it if it is full.
-func (in *logIntake) tend(ctx context.Context, full bool) error {
+// repairStream makes the stream if it is missing, and room in it if it is full.
+func (in *logIntake) repairStream(ctx context.Context, full bool) error {
 	stream, err := ensureGuarded(ctx, in.js, in.logStreamConfig())
 	if err != nil || !full {
 		return err
 	}
-	in.tending.Lock()
-	defer in.tending.Unlock()
+	in.makingRoom.Lock()
+	defer in.makingRoom.Unlock()
 	return makeRoom(ctx, stream)
 }
 

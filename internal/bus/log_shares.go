@@ -14,13 +14,13 @@ import (
 
 const (
 	// batchOverhead is what a stored batch takes beyond its subject and lines.
-	batchOverhead = 67
-	surveyPage    = 4096
-	surveyTimeout = 2 * time.Minute
+	batchOverhead  = 67
+	measurePage    = 4096
+	measureTimeout = 2 * time.Minute
 )
 
-// holding is what one host has in the log stream, oldest first.
-type holding struct {
+// hostUsage is what one host has in the log stream, oldest first.
+type hostUsage struct {
 	bytes   int64
 	batches []storedBatch
 }
@@ -33,7 +33,7 @@ type storedBatch struct {
 // makeRoom frees a quarter of a full log stream at the cost of the hosts that hold the most.
 // Freeing that much at once spreads the survey's cost over many batches.
 func makeRoom(ctx context.Context, stream jetstream.Stream) error {
-	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
+	ctx, cancel := context.WithTimeout(ctx, measureTimeout)
 	defer cancel()
 	asking, cancel := context.WithTimeout(ctx, jetStreamTimeout)
 	defer cancel()
@@ -41,17 +41,17 @@ func makeRoom(ctx context.Context, stream jetstream.Stream) error {
 	if err != nil || int64(info.State.Bytes) < info.Config.MaxBytes/8*7 {
 		return err
 	}
-	holdings, err := survey(ctx, stream, info.State.LastSeq)
+	usages, err := measureUsage(ctx, stream, info.State.LastSeq)
 	if err != nil {
 		return fmt.Errorf("measure each host's output: %w", err)
 	}
 	var sizes []int64
 	var total int64
-	for _, held := range holdings {
+	for _, held := range usages {
 		sizes, total = append(sizes, held.bytes), total+held.bytes
 	}
 	share := fairShare(sizes, total/4*3)
-	for subjects, held := range holdings {
+	for subjects, held := range usages {
 		if keepFrom := held.cut(share); keepFrom > 0 {
 			purging, cancel := context.WithTimeout(ctx, appendTimeout)
 			err := stream.Purge(purging, jetstream.WithPurgeSubject(subjects), jetstream.WithPurgeSequence(keepFrom))
@@ -76,16 +76,16 @@ func fairShare(sizes []int64, room int64) int64 {
 }
 
 // cut is the sequence below which the holding must go to fit in share, or zero if it fits.
-func (h *holding) cut(share int64) (keepFrom uint64) {
+func (h *hostUsage) cut(share int64) (keepFrom uint64) {
 	for n, bytes := 0, h.bytes; bytes > share; n++ {
 		bytes, keepFrom = bytes-h.batches[n].bytes, h.batches[n].sequence+1
 	}
 	return keepFrom
 }
 
-// survey reads the size of each batch up to last, since JetStream counts only messages by
+// measureUsage reads the size of each batch up to last, since JetStream counts only messages by
 // subject, and not bytes. The result's keys are patterns that each match one host's batches.
-func survey(ctx context.Context, stream jetstream.Stream, last uint64) (map[string]*holding, error) {
+func measureUsage(ctx context.Context, stream jetstream.Stream, last uint64) (map[string]*hostUsage, error) {
 	creating, cancel := context.WithTimeout(ctx, jetStreamTimeout)
 	defer cancel()
 	consumer, err := stream.CreateConsumer(creating, jetstream.ConsumerConfig{
@@ -94,12 +94,12 @@ func survey(ctx context.Context, stream jetstream.Stream, last uint64) (map[stri
 	if err != nil {
 		return nil, err
 	}
-	batches, err := consumer.Messages(jetstream.PullMaxMessages(surveyPage), jetstream.PullHeartbeat(pullHeartbeat))
+	batches, err := consumer.Messages(jetstream.PullMaxMessages(measurePage), jetstream.PullHeartbeat(pullHeartbeat))
 	if err != nil {
 		return nil, err
 	}
 	defer batches.Stop()
-	holdings := map[string]*holding{}
+	usages := map[string]*hostUsage{}
 	for {
 		batch, err := batches.Next(jetstream.NextContext(ctx))
 		if err != nil {
@@ -115,15 +115,15 @@ func survey(ctx context.Context, stream jetstream.Stream, last uint64) (map[stri
 		}
 		subject := batch.Subject()
 		pattern := subject[:strings.LastIndexByte(subject, '.')] + ".*"
-		held := holdings[pattern]
+		held := usages[pattern]
 		if held == nil {
-			held = &holding{}
-			holdings[pattern] = held
+			held = &hostUsage{}
+			usages[pattern] = held
 		}
 		stored := storedBatch{metadata.Sequence.Stream, int64(len(subject) + size + batchOverhead)}
 		held.bytes, held.batches = held.bytes+stored.bytes, append(held.batches, stored)
 		if stored.sequence >= last || metadata.NumPending == 0 {
-			return holdings, nil
+			return usages, nil
 		}
 	}
 }

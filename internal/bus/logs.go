@@ -46,7 +46,7 @@ func (t *Terminals) ensureLogStream(ctx context.Context) (jetstream.Stream, erro
 
 func (t *Terminals) logStreamConfig() jetstream.StreamConfig {
 	hosts := namesOfAnyHost(t.network)
-	return t.inlet.guard(hosts.allSaidPrefix(), jetstream.StreamConfig{
+	return t.ingestPrefix.guard(hosts.allTopicsPrefix(), jetstream.StreamConfig{
 		Name:              hosts.logStream(),
 		Discard:           jetstream.DiscardNew, // [makeRoom] chooses whose output goes
 		Storage:           jetstream.FileStorage,

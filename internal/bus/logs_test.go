@@ -62,7 +62,7 @@ func TestALogIsReadWholeOrFromItsTailWithRepeatsLeftOut(t *testing.T) {
 	assert.Equal(t, []string{"", "three", "three"}, r.read("alpha", 1, LogOptions{Tail: 3}))
 	assert.Len(t, r.read("alpha", 1, LogOptions{Tail: 99}), 4)
 
-	r.restart(func(*ServerConfig) {})
+	r.restart(func(*EmbeddedConfig) {})
 	assert.Len(t, r.read("alpha", 1, LogOptions{}), 4, "logs outlast a restart")
 }
 

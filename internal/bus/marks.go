@@ -19,7 +19,7 @@ func (l *HostLink) LogHolds(ctx context.Context, mark domain.LogMark) (bool, err
 // ServeMarks answers [HostLink.LogHolds] until ctx ends or the connection is closed.
 // A failure gets no answer, so the host asks again.
 func (f *Fleet) ServeMarks(ctx context.Context, holds func(context.Context, domain.LogMark) (bool, error)) {
-	requests, err := f.conn.SubscribeSync(namesOfAnyHost(f.network).says(topicMark))
+	requests, err := f.conn.SubscribeSync(namesOfAnyHost(f.network).topicSubject(topicMark))
 	if err != nil {
 		return
 	}

@@ -30,8 +30,8 @@ func AnnouncementSubject(network domain.NetworkID, kind, verb string) string {
 	return token(network) + ".event." + token(kind) + "." + token(verb)
 }
 
-// subscribersMayHear lists all that a network's own credential opens.
-func subscribersMayHear(network domain.NetworkID) []string {
+// subscriberSubjects lists all that a network's own credential opens.
+func subscriberSubjects(network domain.NetworkID) []string {
 	return []string{token(network) + ".server.>", token(network) + ".event.>"}
 }
 
@@ -76,13 +76,15 @@ func (n hostNames) orderPrefix() string                { return n.allOrdersPrefi
 func (n hostNames) orders() string                     { return n.orderPrefix() + "*" }
 func (n hostNames) order(what domain.Operation) string { return n.orderPrefix() + token(what) }
 
-func (n hostNames) allSaidPrefix() string  { return n.network + ".internal.serverhost." }
-func (n hostNames) says(what topic) string { return n.allSaidPrefix() + n.host + "." + string(what) }
+func (n hostNames) allTopicsPrefix() string { return n.network + ".internal.serverhost." }
+func (n hostNames) topicSubject(what topic) string {
+	return n.allTopicsPrefix() + n.host + "." + string(what)
+}
 
 func (n hostNames) logStream() string { return n.network + "_logs" }
 
 // log takes the token of an instance, or a wildcard.
-func (n hostNames) log(instance string) string { return n.says(topicLog) + "." + instance }
+func (n hostNames) log(instance string) string { return n.topicSubject(topicLog) + "." + instance }
 
 // console lies outside the subjects of orders, which are stored and repeated.
 func (n hostNames) console() string { return n.network + ".internal.console." + n.host }
@@ -90,12 +92,12 @@ func (n hostNames) console() string { return n.network + ".internal.console." + 
 // worlds takes an operator's requests about the host's persistent worlds.
 func (n hostNames) worlds() string { return n.network + ".internal.worlds." + n.host }
 
-// rollCall asks every host of a network for a keep-alive.
-func (n hostNames) rollCall() string { return n.network + ".internal.roll-call" }
+// keepAliveRequest asks every host of a network for a keep-alive.
+func (n hostNames) keepAliveRequest() string { return n.network + ".internal.roll-call" }
 
 // maySubscribe lists all that a host may hear: answers to itself, its console input, requests about its worlds and the roll call.
 func (n hostNames) maySubscribe() []string {
-	return []string{n.inbox() + ".>", n.console(), n.worlds(), n.rollCall()}
+	return []string{n.inbox() + ".>", n.console(), n.worlds(), n.keepAliveRequest()}
 }
 
 // mayPublish lists all that a host may send: its own topics, and binding to,
@@ -103,7 +105,7 @@ func (n hostNames) maySubscribe() []string {
 func (n hostNames) mayPublish() []string {
 	consumer := n.stream() + "." + n.consumer()
 	return []string{
-		n.says(">"),
+		n.topicSubject(">"),
 		"$JS.API.CONSUMER.INFO." + consumer,
 		"$JS.API.CONSUMER.MSG.NEXT." + consumer,
 		"$JS.ACK." + consumer + ".>",
@@ -117,9 +119,9 @@ func parseUser(user string) (domain.NetworkID, domain.HostID, bool) {
 	return domain.NetworkID(network), domain.HostID(host), valid
 }
 
-// parseSays reverses [hostNames.says].
-func parseSays(network domain.NetworkID, subject string) (domain.HostID, topic, error) {
-	rest, found := strings.CutPrefix(subject, namesOfAnyHost(network).allSaidPrefix())
+// parseTopicSubject reverses [hostNames.topicSubject].
+func parseTopicSubject(network domain.NetworkID, subject string) (domain.HostID, topic, error) {
+	rest, found := strings.CutPrefix(subject, namesOfAnyHost(network).allTopicsPrefix())
 	if !found {
 		return "", "", fmt.Errorf("no host speaks on %q", subject)
 	}

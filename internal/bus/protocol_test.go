@@ -39,11 +39,11 @@ func TestOrdersReachOnlyTheirHostInOrderEvenIfItComesLate(t *testing.T) {
 
 func TestAnAgentInTheSameProcessNeedsNoSocket(t *testing.T) {
 	r := newRig(t)
-	r.restart(func(config *ServerConfig) { config.Listen = "" })
+	r.restart(func(config *EmbeddedConfig) { config.Listen = "" })
 	assert.Empty(t, r.server.URL())
 
 	config := r.hostConfig("local")
-	config.URL, config.Server = "", r.server
+	config.URL, config.Embedded = "", r.server
 	orders := r.obey(r.dial(config))
 	start := domain.Order{Operation: domain.Start, Host: "local", Instance: instanceID(1), Group: "lobby", Variant: &domain.Variant{ID: "paper"}, Grace: domain.Second}
 	r.fleet.Send(start)
@@ -54,9 +54,9 @@ func TestAHostDiscardsWhatIsNotItsOwnValidOrder(t *testing.T) {
 	r := newRig(t)
 	_, orders := r.agent("alpha")
 	names := namesOf(network, "alpha")
-	require.NoError(t, r.conn.Publish(r.fleet.inlet.to(names.order(domain.Stop)), []byte("junk")))
-	require.NoError(t, publish(r.conn, r.fleet.inlet.to(names.order(domain.Stop)), stopOrder("beta", 1)))
-	require.NoError(t, publish(r.conn, r.fleet.inlet.to(names.order(domain.Ping)), stopOrder("alpha", 1)))
+	require.NoError(t, r.conn.Publish(r.fleet.ingestPrefix.to(names.order(domain.Stop)), []byte("junk")))
+	require.NoError(t, publish(r.conn, r.fleet.ingestPrefix.to(names.order(domain.Stop)), stopOrder("beta", 1)))
+	require.NoError(t, publish(r.conn, r.fleet.ingestPrefix.to(names.order(domain.Ping)), stopOrder("alpha", 1)))
 	for _, order := range []domain.Order{
 		{Operation: domain.Stop, Instance: "../../../outside"},
 		{Operation: "reboot", Instance: instanceID(1)},
@@ -96,10 +96,10 @@ func TestReportsAndKeepAlivesArriveInOrderUnderTheSendersName(t *testing.T) {
 func TestMalformedNoticesAreDroppedAndTheRestCarryOn(t *testing.T) {
 	r := newRig(t)
 	link := r.dial(r.hostConfig("alpha"))
-	subject := link.names.says(topicKeepAlive)
+	subject := link.names.topicSubject(topicKeepAlive)
 	require.NoError(t, link.conn.Publish(subject, []byte("{}")))
 	require.NoError(t, publish(link.conn, subject, "not an object"))
-	require.NoError(t, publish(link.conn, link.names.says("gossip"), stamped(1)))
+	require.NoError(t, publish(link.conn, link.names.topicSubject("gossip"), stamped(1)))
 	require.NoError(t, link.conn.PublishMsg(&nats.Msg{Subject: subject, Data: []byte("{}"), Header: nats.Header{
 		protocolHeader: {protocolVersion}, encodingHeader: {encodingGzip},
 	}}))

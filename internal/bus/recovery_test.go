@@ -167,7 +167,7 @@ func TestABadOrTakenListenAddressIsNamed(t *testing.T) {
 	for address, cause := range map[string]string{r.config.Listen: "address already in use", "4222": "expected host:port", "127.0.0.1:99999": "expected host:port"} {
 		config := r.config
 		config.Dir, config.Listen = t.TempDir(), address
-		_, err := StartServer(config)
+		_, err := StartEmbedded(config)
 		require.ErrorContains(t, err, cause)
 		assert.ErrorContains(t, err, address)
 	}
@@ -185,7 +185,7 @@ func TestCredentialsInAURLServeBothEndsAndEnterNoError(t *testing.T) {
 	conn, err := dial(address)
 	require.NoError(t, err)
 	defer conn.Close()
-	require.NoError(t, publish(conn, r.fleet.inlet.to(namesOf(network, "alpha").order(domain.Stop)), stopOrder("alpha", 1)))
+	require.NoError(t, publish(conn, r.fleet.ingestPrefix.to(namesOf(network, "alpha").order(domain.Stop)), stopOrder("alpha", 1)))
 	orders := r.obey(r.dial(HostConfig{URL: address, Network: network, Host: "alpha", Logger: r.config.Logger}))
 	assert.Equal(t, stopOrder("alpha", 1), next(t, orders))
 

@@ -15,7 +15,7 @@ import (
 // ask sends a request to a host, once, and waits for its answer.
 func (t *Terminals) ask(ctx context.Context, host domain.HostID, request *nats.Msg) (*nats.Msg, error) {
 	// A host may publish only on its own subjects, answers included.
-	request.Reply = namesOf(t.network, host).says(topicAnswer) + "." + rand.Text()
+	request.Reply = namesOf(t.network, host).topicSubject(topicAnswer) + "." + rand.Text()
 	answers, err := t.conn.SubscribeSync(request.Reply)
 	if err != nil {
 		return nil, err

@@ -26,9 +26,9 @@ const (
 // rig is a broker with a controller that serves one network.
 type rig struct {
 	t      testing.TB
-	config ServerConfig
+	config EmbeddedConfig
 	// Either server or cluster is set.
-	server  *Server
+	server  *Embedded
 	cluster *natstest.Cluster
 	broker  Broker
 	conn    *nats.Conn
@@ -39,13 +39,13 @@ type rig struct {
 }
 
 func newRig(t testing.TB) *rig {
-	r := &rig{t: t, config: ServerConfig{Dir: t.TempDir(), Listen: testkit.FreeAddress(t), Key: auth.NewKey(), Admit: admit, Logger: testkit.Logger(t)}}
+	r := &rig{t: t, config: EmbeddedConfig{Dir: t.TempDir(), Listen: testkit.FreeAddress(t), Key: auth.NewKey(), Admit: admit, Logger: testkit.Logger(t)}}
 	r.start()
 	return r
 }
 
 func newClusterRig(t testing.TB, cluster *natstest.Cluster) *rig {
-	r := &rig{t: t, cluster: cluster, config: ServerConfig{Admit: admit, Logger: testkit.Logger(t)}}
+	r := &rig{t: t, cluster: cluster, config: EmbeddedConfig{Admit: admit, Logger: testkit.Logger(t)}}
 	r.start()
 	return r
 }
@@ -61,7 +61,7 @@ func admit(_ context.Context, network domain.NetworkID, host domain.HostID, pass
 	return nil
 }
 
-func (r *rig) restart(change func(*ServerConfig)) {
+func (r *rig) restart(change func(*EmbeddedConfig)) {
 	r.stop()
 	change(&r.config)
 	r.start()
@@ -76,7 +76,7 @@ func (r *rig) start() {
 	if r.cluster != nil {
 		r.broker, err = DialCluster(r.t.Context(), r.clusterConfig())
 	} else {
-		r.server, err = StartServer(r.config)
+		r.server, err = StartEmbedded(r.config)
 		r.broker = r.server
 	}
 	require.NoError(r.t, err)
@@ -106,7 +106,7 @@ func (r *rig) serve() {
 		_, logs := fleet.ensureLogStream(r.t.Context())
 		return errors.Join(commands, logs)
 	})
-	calls, err := r.conn.SubscribeSync(namesOfAnyHost(network).rollCall())
+	calls, err := r.conn.SubscribeSync(namesOfAnyHost(network).keepAliveRequest())
 	require.NoError(r.t, err)
 	r.resign = background(r.t, func(ctx context.Context) error { return fleet.Serve(ctx, owner) })
 	_, err = calls.NextMsg(patience)

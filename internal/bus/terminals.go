@@ -11,14 +11,14 @@ import (
 // consoles. A [Fleet] includes them, but they work on any replica. The caller
 // names each instance's host, since hosts are not trusted to claim one.
 type Terminals struct {
-	conn    *nats.Conn
-	js      jetstream.JetStream
-	network domain.NetworkID
-	inlet   inlet
+	conn         *nats.Conn
+	js           jetstream.JetStream
+	network      domain.NetworkID
+	ingestPrefix ingestPrefix
 }
 
 // NewTerminals sends nothing and needs no closing.
 func NewTerminals(conn *nats.Conn, network domain.NetworkID) (*Terminals, error) {
 	js, err := jetstream.New(conn)
-	return &Terminals{conn: conn, js: js, network: network, inlet: inletOf(conn, network)}, err
+	return &Terminals{conn: conn, js: js, network: network, ingestPrefix: ingestPrefixOf(conn, network)}, err
 }

@@ -13,9 +13,9 @@ import (
 	"spawner/domain"
 )
 
-// WorldKeeper is what a host does for [Worlds]. Calls overlap and may be repeated.
+// WorldHandler is what a host does for [Worlds]. Calls overlap and may be repeated.
 // An error that wraps [fs.ErrNotExist] says that there is no such world or job.
-type WorldKeeper interface {
+type WorldHandler interface {
 	List(context.Context) ([]domain.World, error)
 	Adopt(domain.GroupID, domain.LogMark) error
 	Delete(ctx context.Context, group domain.GroupID, replaced string) error
@@ -77,14 +77,14 @@ func decodeWithPiece[Body worldRequest | worldReply](message *nats.Msg) (body Bo
 }
 
 // ServeWorlds passes requests to a keeper until stop is called, which waits for the calls under way.
-func (l *HostLink) ServeWorlds(keeper WorldKeeper) (stop func(), err error) {
+func (l *HostLink) ServeWorlds(handler WorldHandler) (stop func(), err error) {
 	return l.serve(l.names.worlds(), func(ctx context.Context, message *nats.Msg) error {
 		request, piece, err := decodeWithPiece[worldRequest](message)
 		if err != nil {
 			return err
 		}
 		request.piece = piece
-		reply, err := request.passTo(ctx, keeper)
+		reply, err := request.passTo(ctx, handler)
 		if err != nil {
 			reply = worldReply{Problem: err.Error(), Missing: errors.Is(err, fs.ErrNotExist)}
 		}
@@ -96,29 +96,29 @@ func (l *HostLink) ServeWorlds(keeper WorldKeeper) (stop func(), err error) {
 	})
 }
 
-func (r worldRequest) passTo(ctx context.Context, keeper WorldKeeper) (reply worldReply, err error) {
+func (r worldRequest) passTo(ctx context.Context, handler WorldHandler) (reply worldReply, err error) {
 	switch r.Verb {
 	case verbList:
-		reply.Worlds, err = keeper.List(ctx)
+		reply.Worlds, err = handler.List(ctx)
 	case verbAdopt:
-		err = keeper.Adopt(r.Spec.Group, r.Mark)
+		err = handler.Adopt(r.Spec.Group, r.Mark)
 	case verbDelete:
-		err = keeper.Delete(ctx, r.Spec.Group, r.Spec.Replaced)
+		err = handler.Delete(ctx, r.Spec.Group, r.Spec.Replaced)
 	case verbBegin:
-		reply.Job, err = keeper.Begin(ctx, r.Job, r.Spec)
+		reply.Job, err = handler.Begin(ctx, r.Job, r.Spec)
 	case verbLook:
-		reply.Job, err = keeper.Job(r.Job)
+		reply.Job, err = handler.Job(r.Job)
 	case verbRead:
 		var n int
 		reply.piece = make([]byte, pieceSize)
-		n, err = keeper.ReadArchive(r.Job, r.Offset, reply.piece)
+		n, err = handler.ReadArchive(r.Job, r.Offset, reply.piece)
 		reply.piece = reply.piece[:n]
 	case verbWrite:
-		err = keeper.WriteArchive(r.Job, r.Offset, r.piece)
+		err = handler.WriteArchive(r.Job, r.Offset, r.piece)
 	case verbFinish:
-		reply.Job, err = keeper.Finish(r.Job, r.Mark)
+		reply.Job, err = handler.Finish(r.Job, r.Mark)
 	case verbDrop:
-		err = keeper.Drop(r.Job)
+		err = handler.Drop(r.Job)
 	default:
 		err = fmt.Errorf("this agent does not know the request %.20q; upgrade it", r.Verb)
 	}

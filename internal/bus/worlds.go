@@ -49,16 +49,16 @@ func (w Worlds) ask(ctx context.Context, request worldRequest) (reply worldReply
 	case err != nil:
 		return reply, fmt.Errorf("%s: %w: %w", w.host, ErrNoAnswer, err)
 	case reply.Missing:
-		return reply, &domain.Refusal{Kind: domain.NotFound, Message: hostsWord(reply.Problem)}
+		return reply, &domain.Refusal{Kind: domain.NotFound, Message: cleanHostText(reply.Problem)}
 	case reply.Problem != "":
-		return reply, &domain.Refusal{Kind: domain.Conflict, Message: hostsWord(reply.Problem)}
+		return reply, &domain.Refusal{Kind: domain.Conflict, Message: cleanHostText(reply.Problem)}
 	}
 	reply.piece = piece
 	return reply, nil
 }
 
-// hostsWord makes what a host says safe to show.
-func hostsWord(text string) string { return plaintext.Head(plaintext.Clean(text), LineLimit) }
+// cleanHostText makes what a host says safe to show.
+func cleanHostText(text string) string { return plaintext.Head(plaintext.Clean(text), LineLimit) }
 
 func (w Worlds) tell(ctx context.Context, request worldRequest) error {
 	_, err := w.ask(ctx, request)
@@ -67,7 +67,7 @@ func (w Worlds) tell(ctx context.Context, request worldRequest) error {
 
 func (w Worlds) askForJob(ctx context.Context, request worldRequest) (domain.WorldJob, error) {
 	reply, err := w.ask(ctx, request)
-	reply.Job.Host, reply.Job.Problem = w.host, hostsWord(reply.Job.Problem)
+	reply.Job.Host, reply.Job.Problem = w.host, cleanHostText(reply.Job.Problem)
 	return reply.Job, err
 }
 

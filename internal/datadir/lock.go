@@ -24,8 +24,8 @@ const (
 // ErrWindows is why no role can be claimed there.
 var ErrWindows = errors.New("controllers and agents need Linux or macOS: run this command in WSL. On Windows, init, validate and the commands that take --url work")
 
-// exitPatience is how long a process gets to end by itself.
-const exitPatience = 45 * time.Second
+// exitTimeout is how long a process gets to end by itself.
+const exitTimeout = 45 * time.Second
 
 // Lock is a process's claim to a role. It is a POSIX record lock, so the kernel
 // names its holder and ends it with that process; no stale PID can mislead.
@@ -97,7 +97,7 @@ func (l *Lock) Release() {
 
 // Evict claims a role after ending the process that has it, and reports whether there was one.
 func (d Dir) Evict(ctx context.Context, role Role) (lock *Lock, evicted bool, err error) {
-	deadline := time.Now().Add(exitPatience)
+	deadline := time.Now().Add(exitTimeout)
 	for asked := 0; ; {
 		lock, err := d.Lock(role)
 		holder, inUse := errors.AsType[*InUseError](err)

@@ -209,7 +209,7 @@ func (c *Cache) downloadFrom(ctx context.Context, origin *url.URL, wanted item, 
 }
 
 func (c *Cache) get(ctx context.Context, origin *url.URL, wanted item, read func(io.Reader) error) error {
-	address := origin.JoinPath(string(wanted.shelf), string(wanted.checksum))
+	address := origin.JoinPath(string(wanted.kind), string(wanted.checksum))
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return err

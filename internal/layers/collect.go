@@ -63,13 +63,13 @@ func (l *Library) Prune(ctx context.Context) error {
 }
 
 func (s *Store) list() (stored []item, _ error) {
-	for _, on := range []shelf{manifests, blobs} {
-		entries, err := os.ReadDir(s.shelfDir(on))
+	for _, kind := range []itemKind{manifests, blobs} {
+		entries, err := os.ReadDir(s.kindDir(kind))
 		if err != nil {
 			return nil, err
 		}
 		for _, entry := range entries {
-			stored = append(stored, item{on, domain.Checksum(entry.Name())})
+			stored = append(stored, item{kind, domain.Checksum(entry.Name())})
 		}
 	}
 	return stored, nil

@@ -136,10 +136,10 @@ func (l *Library) LayOutSome(ctx context.Context, stack []domain.Layer, selectio
 
 // ServeHTTP serves the routes of [Handler].
 func (l *Library) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	wanted := item{shelf(path.Base(path.Dir(r.URL.Path))), domain.Checksum(path.Base(r.URL.Path))}
+	wanted := item{itemKind(path.Base(path.Dir(r.URL.Path))), domain.Checksum(path.Base(r.URL.Path))}
 	if stored, err := l.store.open(wanted); err == nil {
 		_ = stored.Close() // it was only read
-	} else if errors.Is(err, fs.ErrNotExist) && (wanted.shelf == manifests || wanted.shelf == blobs) {
+	} else if errors.Is(err, fs.ErrNotExist) && (wanted.kind == manifests || wanted.kind == blobs) {
 		if err := l.fetch(r.Context(), wanted); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			http.Error(w, "the layer archive cannot be read just now", http.StatusServiceUnavailable)
 			return

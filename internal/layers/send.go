@@ -15,15 +15,15 @@ import (
 // parallelSends lets many small files share each wait for the disk.
 const parallelSends = 16
 
-// Shelver takes layers: a [Store], a [Library], or a client of one.
-type Shelver interface {
+// Receiver takes layers: a [Store], a [Library], or a client of one.
+type Receiver interface {
 	AddManifest(context.Context, Manifest) (lacking []domain.Checksum, _ error)
 	AddBlob(context.Context, domain.Checksum, *io.SectionReader) error
 }
 
 // Send gives a shelver the layer that [Scan] found in dir, and of its files only
 // those that it lacks. It tells sent of each, from several goroutines.
-func Send(ctx context.Context, to Shelver, dir string, manifest Manifest, sent func(Entry)) error {
+func Send(ctx context.Context, to Receiver, dir string, manifest Manifest, sent func(Entry)) error {
 	lacking, err := to.AddManifest(ctx, manifest)
 	if err != nil || len(lacking) == 0 {
 		return err

@@ -14,9 +14,9 @@ import (
 // hosts' authentication, with its prefix stripped.
 func Handler(store *Store) http.Handler {
 	routes := http.NewServeMux()
-	for _, shelf := range []shelf{manifests, blobs} {
-		routes.HandleFunc("GET /"+string(shelf)+"/{checksum}", func(w http.ResponseWriter, r *http.Request) {
-			file, err := store.open(item{shelf, domain.Checksum(r.PathValue("checksum"))})
+	for _, kind := range []itemKind{manifests, blobs} {
+		routes.HandleFunc("GET /"+string(kind)+"/{checksum}", func(w http.ResponseWriter, r *http.Request) {
+			file, err := store.open(item{kind, domain.Checksum(r.PathValue("checksum"))})
 			switch {
 			case errors.Is(err, fs.ErrInvalid), errors.Is(err, fs.ErrNotExist):
 				http.Error(w, "the layer store holds nothing with that checksum", http.StatusNotFound)

@@ -39,31 +39,31 @@ type Store struct {
 	layouts *semaphore.Weighted
 }
 
-// shelf is a directory of a store in which each file is named for its checksum.
-type shelf string
+// itemKind is a directory of a store in which each file is named for its checksum.
+type itemKind string
 
 const (
-	manifests shelf = "manifests"
-	blobs     shelf = "blobs"
+	manifests itemKind = "manifests"
+	blobs     itemKind = "blobs"
 )
 
 // item is one file of a store.
 type item struct {
-	shelf    shelf
+	kind     itemKind
 	checksum domain.Checksum
 }
 
-func (s *Store) incoming() string         { return filepath.Join(s.dir, "incoming") }
-func (s *Store) shelfDir(on shelf) string { return filepath.Join(s.dir, string(on)) }
+func (s *Store) incoming() string             { return filepath.Join(s.dir, "incoming") }
+func (s *Store) kindDir(kind itemKind) string { return filepath.Join(s.dir, string(kind)) }
 func (s *Store) path(stored item) string {
-	return filepath.Join(s.shelfDir(stored.shelf), string(stored.checksum))
+	return filepath.Join(s.kindDir(stored.kind), string(stored.checksum))
 }
 
 // Open opens the store in dir, and creates it if need be.
 func Open(dir string) (*Store, error) {
 	store := &Store{dir: dir, layouts: semaphore.NewWeighted(parallelLayouts)}
 	// Templates often hold passwords, so the store is closed to other users.
-	for _, subdirectory := range []string{store.shelfDir(blobs), store.shelfDir(manifests), store.incoming()} {
+	for _, subdirectory := range []string{store.kindDir(blobs), store.kindDir(manifests), store.incoming()} {
 		if err := os.MkdirAll(subdirectory, 0o700); err != nil {
 			return nil, fmt.Errorf("open the layer store: %w", err)
 		}
@@ -90,13 +90,13 @@ func (s *Store) AddManifest(_ context.Context, manifest Manifest) (lacking []dom
 	if lacking != nil {
 		return lacking, nil
 	}
-	if err := durable.Sync(s.shelfDir(blobs)); err != nil {
+	if err := durable.Sync(s.kindDir(blobs)); err != nil {
 		return nil, err
 	}
 	if err := s.write(item{manifests, manifest.Checksum()}, bytes.NewReader(manifest.Encode())); err != nil {
 		return nil, err
 	}
-	return nil, durable.Sync(s.shelfDir(manifests))
+	return nil, durable.Sync(s.kindDir(manifests))
 }
 
 // Manifest reads and verifies a layer's manifest. The error matches

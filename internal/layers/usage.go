@@ -33,8 +33,8 @@ type use struct {
 
 func measureUsage(store *Store, limit int64) (*usage, error) {
 	u := &usage{store: store, limit: limit, items: map[item]*use{}}
-	for _, shelf := range []shelf{manifests, blobs} {
-		entries, err := os.ReadDir(store.shelfDir(shelf))
+	for _, kind := range []itemKind{manifests, blobs} {
+		entries, err := os.ReadDir(store.kindDir(kind))
 		if err != nil {
 			return nil, err
 		}
@@ -43,7 +43,7 @@ func measureUsage(store *Store, limit int64) (*usage, error) {
 			if err != nil {
 				return nil, err
 			}
-			found := u.use(item{shelf, domain.Checksum(entry.Name())})
+			found := u.use(item{kind, domain.Checksum(entry.Name())})
 			found.last = info.ModTime()
 			u.resize(found, info.Size())
 		}

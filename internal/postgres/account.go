@@ -50,12 +50,12 @@ func ownerOf(path string) (syscall.Credential, error) {
 	return syscall.Credential{Uid: stat.Uid, Gid: stat.Gid}, err
 }
 
-func (a account) borrowed() bool { return a.credential != nil }
+func (a account) isOtherUser() bool { return a.credential != nil }
 
-// adopt gives the account a tree that root owns, such as a restored copy. The top
+// takeOwnership gives the account a tree that root owns, such as a restored copy. The top
 // changes hands last, so an interruption is made good next time.
-func (a account) adopt(top string) error {
-	if !a.borrowed() {
+func (a account) takeOwnership(top string) error {
+	if !a.isOtherUser() {
 		return nil
 	}
 	if owner, err := ownerOf(top); err != nil || owner.Uid == a.credential.Uid {

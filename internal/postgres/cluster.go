@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	shutdownPatience = 30 * time.Second
-	logSizeLimit     = 8 << 20
+	shutdownTimeout = 30 * time.Second
+	logSizeLimit    = 8 << 20
 )
 
 // settings go on the command line, where no edit of a file can override them.
@@ -51,7 +51,7 @@ max_parallel_workers_per_gather = 0
 type cluster struct {
 	dir      *directory
 	account  account
-	programs installation
+	programs binaries
 }
 
 func openCluster(ctx context.Context, dir *directory, from sources, logger *slog.Logger) (*cluster, error) {
@@ -67,7 +67,7 @@ func openCluster(ctx context.Context, dir *directory, from sources, logger *slog
 		return nil, err
 	}
 	if major != anyMajor {
-		return c, c.account.adopt(dir.data())
+		return c, c.account.takeOwnership(dir.data())
 	}
 	logger.Info("creating the database", "dir", dir.path, "postgresql", c.programs.major)
 	if err := c.create(ctx); err != nil {
@@ -94,26 +94,26 @@ func dataMajor(data string) (int, error) {
 
 // create builds the data beside its place and renames it, so it is whole or absent.
 func (c *cluster) create(ctx context.Context) error {
-	lock, err := c.dir.vacate(ctx)
+	lock, err := c.dir.stopLeftovers(ctx)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
 	staging := c.dir.staging()
-	if err := errors.Join(os.RemoveAll(staging), os.Mkdir(staging, 0o700), c.account.adopt(staging)); err != nil {
+	if err := errors.Join(os.RemoveAll(staging), os.Mkdir(staging, 0o700), c.account.takeOwnership(staging)); err != nil {
 		return err
 	}
 
 	// Trust is safe: only the directory's owner can reach the socket.
 	initdb := c.account.command(ctx, c.programs.path("initdb"), "--username="+superuser,
 		"--auth-local=trust", "--auth-host=reject", "--encoding=UTF8", "--locale=C", "--no-instructions")
-	var complaint strings.Builder
-	initdb.Stderr = &complaint
+	var stderr strings.Builder
+	initdb.Stderr = &stderr
 	if err := c.startOn(staging, initdb, lock); err != nil {
 		return err
 	}
 	if err := initdb.Wait(); err != nil {
-		return errors.Join(ctx.Err(), fmt.Errorf("initdb: %w: %s", err, strings.TrimSpace(complaint.String())))
+		return errors.Join(ctx.Err(), fmt.Errorf("initdb: %w: %s", err, strings.TrimSpace(stderr.String())))
 	}
 
 	conf, err := os.OpenFile(filepath.Join(staging, "postgresql.conf"), os.O_WRONLY|os.O_APPEND|syscall.O_NOFOLLOW, 0)
@@ -138,7 +138,7 @@ func (c *cluster) startOn(data string, program *exec.Cmd, lock *os.File) error {
 	}
 	defer handle.Close()
 	program.ExtraFiles = []*os.File{handle, lock}
-	if c.account.borrowed() {
+	if c.account.isOtherUser() {
 		// The path may lead through a home that the account cannot enter. The
 		// inherited handle goes straight there, and needs no mount or privilege.
 		data = "/proc/self/fd/3"
@@ -154,9 +154,9 @@ type postmaster struct {
 	err     error // set before exited is closed
 }
 
-// launch starts the server and waits, however long its recovery takes, until it is ready.
-func (c *cluster) launch(ctx context.Context) (*postmaster, error) {
-	lock, err := c.dir.vacate(ctx)
+// startPostmaster starts the server and waits, however long its recovery takes, until it is ready.
+func (c *cluster) startPostmaster(ctx context.Context) (*postmaster, error) {
+	lock, err := c.dir.stopLeftovers(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -220,7 +220,7 @@ func (p *postmaster) shutDown() error {
 				return fmt.Errorf("PostgreSQL did not stop cleanly: %w", p.err)
 			}
 			return nil
-		case <-time.After(shutdownPatience):
+		case <-time.After(shutdownTimeout):
 		}
 	}
 	return fmt.Errorf("PostgreSQL (process %d) does not exit", p.process.Pid)

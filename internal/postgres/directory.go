@@ -18,15 +18,15 @@ import (
 
 const (
 	pollInterval = 5 * time.Millisecond
-	// claimPatience covers an owner that was killed a moment ago.
-	claimPatience  = 500 * time.Millisecond
-	vacatePatience = time.Minute
+	// claimTimeout covers an owner that was killed a moment ago.
+	claimTimeout    = 500 * time.Millisecond
+	leftoverTimeout = time.Minute
 )
 
 // directory is a [Config.Dir] that this process has to itself.
 type directory struct {
-	path  string
-	owner *os.File
+	path string
+	lock *os.File
 }
 
 func (d *directory) data() string    { return filepath.Join(d.path, "data") }
@@ -39,31 +39,31 @@ func claim(ctx context.Context, path string) (*directory, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, claimPatience, ErrInUse)
+	ctx, cancel := context.WithTimeoutCause(ctx, claimTimeout, ErrInUse)
 	defer cancel()
 	owner, err := awaitLock(ctx, filepath.Join(path, "owner.lock"), func() bool { return true })
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return &directory{path: path, owner: owner}, nil
+	return &directory{path: path, lock: owner}, nil
 }
 
-func (d *directory) release() { d.owner.Close() }
+func (d *directory) release() { d.lock.Close() }
 
-// vacate ends any server that runs on the data, and clears what a killed one left.
+// stopLeftovers ends any server that runs on the data, and clears what a killed one left.
 //
 // It returns a lock for the next PostgreSQL program to inherit. All its children
 // inherit it in turn, so the lock is free exactly when none of them is alive,
 // which no process ID can prove.
-func (d *directory) vacate(ctx context.Context) (*os.File, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, vacatePatience, errors.New("its processes have not exited"))
+func (d *directory) stopLeftovers(ctx context.Context) (*os.File, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, leftoverTimeout, errors.New("its processes have not exited"))
 	defer cancel()
 	lock, err := awaitLock(ctx, filepath.Join(d.path, "server.lock"), func() bool {
-		survivor := d.survivor(ctx)
-		if survivor != nil {
-			_ = survivor.SendSignalWithContext(ctx, syscall.SIGINT) // the next round shows whether it worked
+		leftover := d.leftover(ctx)
+		if leftover != nil {
+			_ = leftover.SendSignalWithContext(ctx, syscall.SIGINT) // the next round shows whether it worked
 		}
-		return survivor == nil
+		return leftover == nil
 	})
 	if err != nil {
 		return nil, fmt.Errorf("stop the earlier PostgreSQL of %s: %w", d.path, err)
@@ -100,8 +100,8 @@ func awaitLock(ctx context.Context, path string, ready func() bool) (*os.File, e
 	return nil, err
 }
 
-// survivor returns the process in the pid file if it really is this data's postmaster.
-func (d *directory) survivor(ctx context.Context) *process.Process {
+// leftover returns the process in the pid file if it really is this data's postmaster.
+func (d *directory) leftover(ctx context.Context) *process.Process {
 	recorded := d.readPIDFile()
 	candidate, err := process.NewProcessWithContext(ctx, recorded.pid)
 	if err != nil {

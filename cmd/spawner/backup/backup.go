@@ -96,7 +96,7 @@ func Write(ctx context.Context, w io.Writer, pool *pgxpool.Pool, dir datadir.Dir
 			return errors.New("that database holds no installation")
 		}
 		manifest.Tables = slices.DeleteFunc(migrations.Tables(manifest.Schema), func(table string) bool { return slices.Contains(transient, table) })
-		if manifest.Networks, err = survey(ctx, tx, pool, logger); err != nil {
+		if manifest.Networks, err = listNetworks(ctx, tx, pool, logger); err != nil {
 			return err
 		}
 		if err := errors.Join(writeJSON(archive, manifestEntry, manifest), writeJSON(archive, credentialsEntry, secrets)); err != nil {
@@ -132,8 +132,8 @@ type querier interface {
 	Query(ctx context.Context, sql string, arguments ...any) (pgx.Rows, error)
 }
 
-// survey lists no servers for a log that cannot be read, which is all the more worth a copy.
-func survey(ctx context.Context, db querier, pool *pgxpool.Pool, logger *slog.Logger) ([]Network, error) {
+// listNetworks lists no servers for a log that cannot be read, which is all the more worth a copy.
+func listNetworks(ctx context.Context, db querier, pool *pgxpool.Pool, logger *slog.Logger) ([]Network, error) {
 	rows, _ := db.Query(ctx, `
 		SELECT id, coalesce(position, 0), coalesce(hash, $1) FROM networks LEFT JOIN log_heads ON network = id ORDER BY id`, make([]byte, len(eventstore.Hash{})))
 	networks, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (n Network, err error) {

@@ -117,7 +117,7 @@ func (f *File) Plan(ctx context.Context, pool *pgxpool.Pool, dir datadir.Dir, lo
 		return plan, err
 	}
 	if plan.Replaces = []Network{}; schema > 0 {
-		if plan.Replaces, err = survey(ctx, pool, pool, logger); err != nil {
+		if plan.Replaces, err = listNetworks(ctx, pool, pool, logger); err != nil {
 			return plan, err
 		}
 	}

@@ -52,14 +52,14 @@ func Run(ctx context.Context, config Config) (result Result, err error) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(max(1, runtime.GOMAXPROCS(0)/2))) // the controller may be on this machine
 	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	result = Result{Shape: config.Shape, GameLength: config.GameLength().Seconds()}
-	lasting, end := context.WithCancel(context.WithoutCancel(ctx))
+	hostsCtx, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()
 	admin, err := client.New(client.Config{URL: config.URL, Pin: config.Pin, Token: config.AdminToken, Patience: 2 * time.Second})
 	if err != nil {
 		return result, err
 	}
 	defer admin.Close()
-	credentials, err := admin.CreateNetwork(lasting, domain.NetworkID("bench-"+strings.ToLower(rand.Text()[:8])))
+	credentials, err := admin.CreateNetwork(hostsCtx, domain.NetworkID("bench-"+strings.ToLower(rand.Text()[:8])))
 	if err != nil {
 		return result, err
 	}
@@ -70,7 +70,7 @@ func Run(ctx context.Context, config Config) (result Result, err error) {
 		return result, err
 	}
 
-	err = n.run(running, lasting, &result)
+	err = n.run(running, hostsCtx, &result)
 	if err = cmp.Or(context.Cause(running), err); ctx.Err() != nil {
 		err = ErrInterrupted
 	}
@@ -81,7 +81,7 @@ func Run(ctx context.Context, config Config) (result Result, err error) {
 		return result, err
 	}
 	config.Tell(fmt.Sprintf("Deleting the network %s...", n.id))
-	left := n.vacate(lasting)
+	left := n.stopEverything(hostsCtx)
 	if left == nil {
 		end()
 		n.running.Wait()
@@ -94,9 +94,9 @@ func Run(ctx context.Context, config Config) (result Result, err error) {
 }
 
 // run leaves the hosts running until lasting ends.
-func (n *network) run(ctx, lasting context.Context, result *Result) error {
+func (n *network) run(ctx, hostsCtx context.Context, result *Result) error {
 	n.Tell(fmt.Sprintf("Joining %d simulated hosts to the network %s at %s...", n.Hosts, n.id, n.URL))
-	if err := n.addHosts(ctx, lasting); err != nil {
+	if err := n.addHosts(ctx, hostsCtx); err != nil {
 		return err
 	}
 	if err := await(ctx, "hosts", n.Hosts, sum(n.operator.Hosts, func(wire.Host) int { return 1 })); err != nil {

@@ -41,7 +41,7 @@ func (h *host) run(ctx context.Context) error {
 	defer cancel()
 	parts.Go(func() { h.keepAlive(ctx) })
 	return h.link.Orders(ctx, func(order domain.Order) {
-		if serving, fresh := h.obey(ctx, order); fresh {
+		if serving, fresh := h.handleOrder(ctx, order); fresh {
 			parts.Go(func() { h.launch(serving, order) })
 		}
 	})
@@ -79,8 +79,8 @@ func (h *host) report(r domain.Runtime) {
 	_ = h.link.Report(h.stamped([]domain.Runtime{r})) // the next keep-alive heals a loss
 }
 
-// obey returns the context of a server that is now to be launched.
-func (h *host) obey(ctx context.Context, order domain.Order) (serving context.Context, fresh bool) {
+// handleOrder returns the context of a server that is now to be launched.
+func (h *host) handleOrder(ctx context.Context, order domain.Order) (serving context.Context, fresh bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	switch r := h.runtimes[order.Instance]; {

@@ -47,7 +47,7 @@ type reading struct {
 }
 
 func (n *network) read(ctx context.Context) (reading, error) {
-	metrics, err := n.anybody.Metrics(ctx)
+	metrics, err := n.anonymous.Metrics(ctx)
 	if err != nil {
 		return reading{}, fmt.Errorf("read the controller's metrics: %w", err)
 	}

@@ -41,12 +41,12 @@ const (
 // network is a throwaway network, and all that is simulated on it.
 type network struct {
 	Config
-	id                domain.NetworkID
-	operator, anybody *client.Client
-	metered           *http.Client
-	meter             *meter
-	crowd             *crowd
-	hosts             []*host
+	id                  domain.NetworkID
+	operator, anonymous *client.Client
+	metered             *http.Client
+	meter               *meter
+	crowd               *crowd
+	hosts               []*host
 	// fail ends the run, but not the hosts, which must see their servers off.
 	fail    context.CancelCauseFunc
 	running sync.WaitGroup
@@ -54,12 +54,12 @@ type network struct {
 
 func newNetwork(config Config, credentials wire.Credentials, fail context.CancelCauseFunc) (_ *network, err error) {
 	n := &network{Config: config, id: credentials.Network, metered: client.NewHTTPClient(config.Pin), fail: fail}
-	n.meter = &meter{transport: &transport{tls: certificate.ClientConfig(config.Pin), idle: map[string][]*line{}}, tally: newTally()}
+	n.meter = &meter{transport: &transport{tls: certificate.ClientConfig(config.Pin), idle: map[string][]*connection{}}, tally: newTally()}
 	n.metered.Transport = n.meter
 
 	n.crowd = &crowd{shape: config.Shape, meter: n.meter, servers: map[domain.InstanceID]server{}, players: map[domain.PlayerID]*player{}}
 	access := client.Config{URL: config.URL, Pin: config.Pin, Patience: patience}
-	if n.anybody, err = client.New(access); err != nil {
+	if n.anonymous, err = client.New(access); err != nil {
 		return nil, err
 	}
 	access.Network, access.Secret = n.id, credentials.Secret
@@ -80,7 +80,7 @@ func (n *network) background(part func() error) {
 }
 
 // addHosts joins each as an agent would. They run until lasting ends.
-func (n *network) addHosts(ctx, lasting context.Context) error {
+func (n *network) addHosts(ctx, hostsCtx context.Context) error {
 	var mu sync.Mutex
 	joins, ctx := errgroup.WithContext(ctx)
 	joins.SetLimit(joinsAtOnce)
@@ -93,7 +93,7 @@ func (n *network) addHosts(ctx, lasting context.Context) error {
 			h := &host{link: link, offer: n.offer(), serve: n.serve, runtimes: map[domain.InstanceID]*hosted{}, stamp: domain.Stamp{Boot: 1}}
 			n.background(func() error {
 				defer link.Close()
-				return h.run(lasting)
+				return h.run(hostsCtx)
 			})
 			mu.Lock()
 			defer mu.Unlock()
@@ -114,7 +114,7 @@ func (n *network) join(ctx context.Context, id domain.HostID) (*bus.HostLink, er
 		return nil, err
 	}
 	secret := auth.NewSecret()
-	welcome, err := n.anybody.Join(ctx, wire.Join{Network: n.id, Host: id, Secret: secret, Invitation: token.Invitation})
+	welcome, err := n.anonymous.Join(ctx, wire.Join{Network: n.id, Host: id, Secret: secret, Invitation: token.Invitation})
 	if err != nil {
 		return nil, err
 	}
@@ -126,13 +126,13 @@ func (n *network) join(ctx context.Context, id domain.HostID) (*bus.HostLink, er
 	})
 }
 
-var unread = log.New(io.Discard, "", 0)
+var discardLog = log.New(io.Discard, "", 0)
 
 func (n *network) serve(ctx context.Context, order domain.Order, token string) {
 	api, err := client.New(client.Config{URL: n.URL, Token: token, Patience: patience, HTTP: n.metered})
 	if err == nil {
 		s := &standin.Server{
-			API: api, Instance: order.Instance, GameLength: n.GameLength(), Heartbeat: heartbeat, Wait: assignmentWait, Log: unread,
+			API: api, Instance: order.Instance, GameLength: n.GameLength(), Heartbeat: heartbeat, Wait: assignmentWait, Log: discardLog,
 			Finished: func() { n.meter.count(func(t *tally) { t.finished++ }) },
 		}
 		defer n.crowd.open(server{s, order.Group == hubGroup})()
@@ -187,8 +187,8 @@ func sum[T any](list func(context.Context) ([]T, error), of func(T) int) func(co
 	}
 }
 
-// vacate ends the games and then the servers in the way that raises no incident, so no webhook hears of it.
-func (n *network) vacate(ctx context.Context) error {
+// stopEverything ends the games and then the servers in the way that raises no incident, so no webhook hears of it.
+func (n *network) stopEverything(ctx context.Context) error {
 	if err := n.operator.Configure(ctx, domain.Configuration{}); err != nil {
 		return err
 	}

@@ -27,11 +27,11 @@ type transport struct {
 	tls *tls.Config
 
 	mu   sync.Mutex
-	idle map[string][]*line // by address, the latest last
+	idle map[string][]*connection // by address, the latest last
 }
 
-// line is a connection to a controller.
-type line struct {
+// connection is a connection to a controller.
+type connection struct {
 	net.Conn
 	replies   *bufio.Reader
 	idleSince time.Time
@@ -58,7 +58,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-func (l *line) exchange(request *http.Request) (*http.Response, error) {
+func (l *connection) exchange(request *http.Request) (*http.Response, error) {
 	if err := l.send(request); err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func readWhole(response *http.Response) ([]byte, error) {
 	return body, err
 }
 
-func (l *line) send(request *http.Request) error {
+func (l *connection) send(request *http.Request) error {
 	writer := writers.Get().(*bufio.Writer)
 	defer writers.Put(writer)
 	writer.Reset(l.Conn)
@@ -93,7 +93,7 @@ func (l *line) send(request *http.Request) error {
 	return writer.Flush()
 }
 
-func (t *transport) take(ctx context.Context, to *url.URL) (*line, error) {
+func (t *transport) take(ctx context.Context, to *url.URL) (*connection, error) {
 	if l := t.takeIdle(to.Host); l != nil {
 		return l, nil
 	}
@@ -105,10 +105,10 @@ func (t *transport) take(ctx context.Context, to *url.URL) (*line, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &line{Conn: conn, replies: bufio.NewReaderSize(conn, replySize)}, nil
+	return &connection{Conn: conn, replies: bufio.NewReaderSize(conn, replySize)}, nil
 }
 
-func (t *transport) takeIdle(address string) *line {
+func (t *transport) takeIdle(address string) *connection {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	idle := t.idle[address]
@@ -123,7 +123,7 @@ func (t *transport) takeIdle(address string) *line {
 	return idle[len(idle)-1]
 }
 
-func (t *transport) put(address string, l *line) {
+func (t *transport) put(address string, l *connection) {
 	l.idleSince = time.Now()
 	t.mu.Lock()
 	defer t.mu.Unlock()

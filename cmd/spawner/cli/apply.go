@@ -23,7 +23,7 @@ func newApplyCommand() *cobra.Command {
 			"A new revision then rolls out by itself; `spawner rollout status` shows how far it has come.",
 	}
 	dryRun := command.Flags().Bool("dry-run", false, "print the plan, and neither upload nor change anything")
-	sure := command.Flags().Bool("yes", false, "remove groups that have servers without asking")
+	confirmed := command.Flags().Bool("yes", false, "remove groups that have servers without asking")
 	return clientCommand(command, func(r remote, args []string) error {
 		files, err := netdir.Load(directoryArgument(args))
 		if err != nil {
@@ -34,11 +34,11 @@ func newApplyCommand() *cobra.Command {
 			return err
 		}
 		if !*dryRun {
-			if !*sure {
+			if !*confirmed {
 				err = confirmRemovals(p.Groups, isTerminal(command.InOrStdin()), command.InOrStdin(), command.ErrOrStderr())
 			}
 			if err == nil {
-				err = r.carryOut(p, files)
+				err = r.uploadAndApply(p, files)
 			}
 			if err != nil {
 				return err
@@ -68,8 +68,8 @@ func (r remote) planFor(files *netdir.Directory) (p plan, err error) {
 	return p, nil
 }
 
-func (r remote) carryOut(p plan, files *netdir.Directory) error {
-	upload := newMeter(r.Client, p.Bytes, r.command.ErrOrStderr())
+func (r remote) uploadAndApply(p plan, files *netdir.Directory) error {
+	upload := newUploadMeter(r.Client, p.Bytes, r.command.ErrOrStderr())
 	err := files.Send(r.ctx, upload, func(layers.Entry) {})
 	upload.finish()
 	if err != nil {

@@ -9,26 +9,26 @@ import (
 	"spawner/internal/layers"
 )
 
-// meter is a shelver that shows how much has been uploaded.
-type meter struct {
-	layers.Shelver
+// uploadMeter is a shelver that shows how much has been uploaded.
+type uploadMeter struct {
+	layers.Receiver
 	line *progressLine
 
 	mu          sync.Mutex
 	sent, total int64
 }
 
-func newMeter(to layers.Shelver, total int64, out io.Writer) *meter {
-	return &meter{Shelver: to, line: newProgressLine(out), total: total}
+func newUploadMeter(to layers.Receiver, total int64, out io.Writer) *uploadMeter {
+	return &uploadMeter{Receiver: to, line: newProgressLine(out), total: total}
 }
 
-func (m *meter) AddBlob(ctx context.Context, checksum domain.Checksum, content *io.SectionReader) error {
-	return m.Shelver.AddBlob(ctx, checksum, io.NewSectionReader(&meteredFile{meter: m, content: content}, 0, content.Size()))
+func (m *uploadMeter) AddBlob(ctx context.Context, checksum domain.Checksum, content *io.SectionReader) error {
+	return m.Receiver.AddBlob(ctx, checksum, io.NewSectionReader(&meteredFile{uploadMeter: m, content: content}, 0, content.Size()))
 }
 
 // meteredFile counts how far it has been read, so that a retry counts nothing twice.
 type meteredFile struct {
-	*meter
+	*uploadMeter
 	content io.ReaderAt
 	reached int64
 }
@@ -44,4 +44,4 @@ func (f *meteredFile) ReadAt(into []byte, offset int64) (int, error) {
 	return n, err
 }
 
-func (m *meter) finish() { m.line.finish() }
+func (m *uploadMeter) finish() { m.line.finish() }

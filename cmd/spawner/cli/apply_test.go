@@ -30,7 +30,7 @@ func TestOnlyAYesForEachGroupWithServersRemovesThem(t *testing.T) {
 }
 
 // rereader reads each file twice, as a client does that retries.
-type rereader struct{ layers.Shelver }
+type rereader struct{ layers.Receiver }
 
 func (rereader) AddBlob(_ context.Context, _ domain.Checksum, content *io.SectionReader) error {
 	_, err := io.Copy(io.Discard, io.MultiReader(io.NewSectionReader(content, 0, content.Size()), content))
@@ -40,7 +40,7 @@ func (rereader) AddBlob(_ context.Context, _ domain.Checksum, content *io.Sectio
 func TestProgressCountsARetriedFileOnce(t *testing.T) {
 	const size = 1_000_000
 	var out strings.Builder
-	m := newMeter(rereader{}, 4*size, &out)
+	m := newUploadMeter(rereader{}, 4*size, &out)
 	require.NoError(t, m.AddBlob(t.Context(), "", io.NewSectionReader(strings.NewReader(strings.Repeat("x", size)), 0, size)))
 	m.finish()
 	assert.True(t, strings.HasSuffix(out.String(), "Uploading:  25% of 4.0 MB\n"), out.String())

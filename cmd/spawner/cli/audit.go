@@ -69,7 +69,7 @@ func newVerifyCommand() *cobra.Command {
 				return err
 			}
 		}
-		return conclude(d.out, report, "The log is whole, and the snapshots, read models and index agree with it.")
+		return printReport(d.out, report, "The log is whole, and the snapshots, read models and index agree with it.")
 	}
 	return command
 }
@@ -117,8 +117,8 @@ func showProgress(w io.Writer) func(wire.Progress) {
 	}
 }
 
-// conclude fails if a fault remains.
-func conclude(out *output, report wire.Report, allIsWell string) error {
+// printReport fails if a fault remains.
+func printReport(out *output, report wire.Report, allIsWell string) error {
 	first := slices.IndexFunc(report.Faults, func(fault wire.Fault) bool { return !fault.Mended })
 	err := out.print(report, func(w io.Writer) {
 		for _, fault := range report.Faults {
@@ -130,7 +130,7 @@ func conclude(out *output, report wire.Report, allIsWell string) error {
 		if first >= 0 {
 			return
 		}
-		var s sheet
+		var s propertyList
 		s.add("Events", "%d", report.Events)
 		s.add("Snapshots", "%d", report.Snapshots)
 		if report.Base.Position > 0 {
@@ -189,7 +189,7 @@ func newProjectionsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return conclude(r.output, report, "The snapshots, read models and index are as the log says.")
+		return printReport(r.output, report, "The snapshots, read models and index are as the log says.")
 	}))
 	return command
 }

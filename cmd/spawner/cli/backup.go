@@ -96,8 +96,8 @@ func describeNetworks(w io.Writer, networks []backup.Network) {
 	writeTable(w, "NETWORK\tSERVERS\tHEAD", networks, func(n backup.Network) string { return fmt.Sprintf("%s\t%d\t%s", n.ID, len(n.Servers), n.Head) })
 }
 
-// restoration is what a restore met and did.
-type restoration struct {
+// restoreResult is what a restore met and did.
+type restoreResult struct {
 	Backup backup.Manifest `json:"backup"`
 	backup.Plan
 	Restored bool `json:"restored"`
@@ -118,14 +118,14 @@ func newRestoreCommand() *cobra.Command {
 	out, direct := addOutput(command), addDatabaseFlag(command)
 	dryRun := command.Flags().Bool("dry-run", false, "only show what it would meet")
 	replace := command.Flags().Bool("replace", false, "replace the installation that is there, after backing it up to the data directory")
-	sure := command.Flags().Bool("yes", false, "go on although servers run that the backup does not know")
+	confirmed := command.Flags().Bool("yes", false, "go on although servers run that the backup does not know")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		file, err := backup.Open(args[0])
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		ctx, result := command.Context(), restoration{Backup: file.Manifest}
+		ctx, result := command.Context(), restoreResult{Backup: file.Manifest}
 		return node.WithDatabase(ctx, dir, direct.url, direct.logger(), func(pool *pgxpool.Pool) (err error) {
 			if result.Plan, err = file.Plan(ctx, pool, dir, direct.logger()); err != nil {
 				return err
@@ -134,7 +134,7 @@ func newRestoreCommand() *cobra.Command {
 				result.describePlan(command.OutOrStdout())
 			}
 			if !*dryRun {
-				if err = result.permit(*replace, *sure); err == nil {
+				if err = result.permit(*replace, *confirmed); err == nil {
 					result.Replaced, err = file.Replace(ctx, pool, dir, result.Plan, direct.logger())
 				}
 				result.Restored = err == nil
@@ -145,7 +145,7 @@ func newRestoreCommand() *cobra.Command {
 	return command
 }
 
-func (r restoration) describePlan(w io.Writer) {
+func (r restoreResult) describePlan(w io.Writer) {
 	fmt.Fprintf(w, "The backup is of %s, %s ago.\n\n", localTime(r.Backup.TakenAt).Format(time.DateTime), ago(r.Backup.TakenAt))
 	describeNetworks(w, r.Backup.Networks)
 	if len(r.Replaces) > 0 {
@@ -161,12 +161,12 @@ func (r restoration) describePlan(w io.Writer) {
 	fmt.Fprint(w, "\nA server that it does not know is left running, and raises an incident until `spawner host sweep` stops it.\n")
 }
 
-func (r restoration) permit(replace, sure bool) error {
+func (r restoreResult) permit(replace, confirmed bool) error {
 	var lacking []string
 	if r.Overwrites() && !replace {
 		lacking = append(lacking, "--replace to overwrite what is there")
 	}
-	if len(r.Unknown) > 0 && !sure {
+	if len(r.Unknown) > 0 && !confirmed {
 		lacking = append(lacking, "--yes to accept the servers that it does not know")
 	}
 	if len(r.Controllers) > 0 {
@@ -177,7 +177,7 @@ func (r restoration) permit(replace, sure bool) error {
 	return nil
 }
 
-func (r restoration) describeOutcome(w io.Writer) {
+func (r restoreResult) describeOutcome(w io.Writer) {
 	if r.Replaced != "" {
 		fmt.Fprintf(w, "What was there before is in %s.\n", r.Replaced)
 	}

@@ -41,7 +41,7 @@ func newBenchCommand() *cobra.Command {
 		if min(config.Duration, config.Interval) < time.Second {
 			return errors.New("--duration and --interval must be at least 1s")
 		}
-		ctx, stop := d.out.untilUnwatched(command.Context())
+		ctx, stop := d.out.untilOutputCloses(command.Context())
 		defer stop()
 		progress := &benchProgress{w: command.ErrOrStderr()}
 		config.Tell, config.Sampled = progress.tell, progress.sample
@@ -100,7 +100,7 @@ func describeBench(w io.Writer, result bench.Result) {
 	add("Projection lag", total.ProjectionLag)
 	writeAligned(w, waits)
 
-	var s sheet
+	var s propertyList
 	s.add("Matches", "%.1f started and %.1f finished a second, of %g asked for", total.MatchesStarted, total.MatchesFinished, shape.Rate)
 	s.add("Requests", "%.0f a second; %d were answered with 503", total.Requests, total.Unavailable)
 	s.add("Events", "%.0f a second", usage.Events)

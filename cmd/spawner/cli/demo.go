@@ -42,7 +42,7 @@ func newDemoCommand() *cobra.Command {
 		if err := errors.Join(checkPlayers(config.Players, 2, 200), checkDuration(config.Duration)); err != nil {
 			return err
 		}
-		ctx, stop := out.untilUnwatched(command.Context())
+		ctx, stop := out.untilOutputCloses(command.Context())
 		defer stop()
 		config.Logger, config.Tell = logger(), out.tell
 		config.Ready = func(site demo.Site) { out.line(site, welcome(site, config.Players)) }
@@ -85,7 +85,7 @@ func newSimulateCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	var (
-		guests   demo.Guests
+		guests   demo.Simulation
 		duration time.Duration
 		flags    = command.Flags()
 	)
@@ -102,7 +102,7 @@ func newSimulateCommand() *cobra.Command {
 		if err := checkDuration(duration); err != nil {
 			return err
 		}
-		ctx, stop := r.untilUnwatched(r.ctx)
+		ctx, stop := r.untilOutputCloses(r.ctx)
 		defer stop()
 		crowd, err := guests.Crowd(ctx, r.Client)
 		if err != nil {

@@ -65,7 +65,7 @@ func describeGroups(w io.Writer, groups []wire.Group) {
 }
 
 func describeGroupNow(w io.Writer, g wire.Group) {
-	var s sheet
+	var s propertyList
 	s.add("Group", "%s (%s%s)", g.ID, g.Type, disabledNote(g.Enabled))
 	s.add("Name", "%s", g.Name)
 	s.add("Defined in", "%s", cmp.Or(g.File, "the API"))

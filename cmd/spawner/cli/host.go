@@ -101,7 +101,7 @@ func (r remote) showHost(h wire.Host, err error) error {
 	if err != nil {
 		return err
 	}
-	var s sheet
+	var s propertyList
 	s.add("Host", "%s", h.ID)
 	s.add("Name", "%s", h.Settings.Name)
 	s.add("State", "%s and %s", h.Health, administration(h))

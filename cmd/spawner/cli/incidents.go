@@ -36,7 +36,7 @@ func describeIncidents(w io.Writer, incidents []wire.Incident, at domain.Time) {
 }
 
 func describeIncident(w io.Writer, i wire.Incident) {
-	var s sheet
+	var s propertyList
 	s.add("Incident", "%s (%s)", i.Kind, i.ID)
 	s.add("State", "%s, %s", i.State, i.Severity)
 	s.add("About", "%s %s", i.Scope, i.ScopeID)

@@ -23,13 +23,13 @@ func newNATSConfigCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	var (
-		server natsconf.Server
+		server natsconf.Config
 		secret string
 		flags  = command.Flags()
 	)
 	flags.StringVar(&secret, "nats-secret", "", "the secret that the controllers get too")
 	flags.StringVar(&server.Name, "name", "", "this server's lasting name, which each member of a cluster needs")
-	flags.StringSliceVar(&server.Routes, "routes", nil, "the host:port of every member of the cluster, this one included (default: no cluster)")
+	flags.StringSliceVar(&server.Members, "routes", nil, "the host:port of every member of the cluster, this one included (default: no cluster)")
 	flags.StringVar(&server.Listen, "nats-listen", "0.0.0.0:4222", "where it listens for controllers and agents")
 	flags.StringVar(&server.ClusterListen, "cluster-listen", "0.0.0.0:6222", "where it listens for the other members")
 	flags.StringVar(&server.StoreDir, "store-dir", "/var/lib/nats", "where it keeps its streams")
@@ -45,7 +45,7 @@ func newNATSConfigCommand() *cobra.Command {
 		if server.Key, err = auth.KeyFromSecret(secret); err != nil {
 			return fmt.Errorf("--nats-secret: %w", err)
 		}
-		if server.Name == "" && len(server.Routes) == 0 {
+		if server.Name == "" && len(server.Members) == 0 {
 			server.Name = "spawner"
 		}
 		text, err := server.Render()

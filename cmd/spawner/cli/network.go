@@ -49,9 +49,9 @@ func listNetworks(r remote, _ []string) error {
 
 func newDeleteNetworkCommand() *cobra.Command {
 	command := &cobra.Command{Use: "delete ID", Short: "Erase a network that runs no server, with all its history", Args: cobra.ExactArgs(1)}
-	sure := command.Flags().Bool("yes", false, "confirm that its log, keys and templates are lost for good")
+	confirmed := command.Flags().Bool("yes", false, "confirm that its log, keys and templates are lost for good")
 	return adminCommand(command, func(r remote, args []string) error {
-		if !*sure {
+		if !*confirmed {
 			return fmt.Errorf("this erases the log, keys and templates of %.80q for good; add --yes if you mean it", args[0])
 		}
 		if err := r.DeleteNetwork(r.ctx, domain.NetworkID(args[0])); err != nil {

@@ -21,7 +21,7 @@ type output struct {
 	command *cobra.Command
 	json    bool
 	// unread, if set, is called when a line finds its pipe closed.
-	unread func()
+	onClosedPipe func()
 }
 
 // addOutput gives a command the flag --json.
@@ -53,17 +53,17 @@ func (o *output) line(value any, text string) {
 	} else if value != nil {
 		err = json.NewEncoder(w).Encode(value)
 	}
-	if errors.Is(err, syscall.EPIPE) && o.unread != nil {
-		o.unread()
+	if errors.Is(err, syscall.EPIPE) && o.onClosedPipe != nil {
+		o.onClosedPipe()
 	}
 }
 
-// untilUnwatched makes a closed terminal or pipe an orderly end, as Ctrl-C is.
-func (o *output) untilUnwatched(ctx context.Context) (context.Context, context.CancelFunc) {
+// untilOutputCloses makes a closed terminal or pipe an orderly end, as Ctrl-C is.
+func (o *output) untilOutputCloses(ctx context.Context) (context.Context, context.CancelFunc) {
 	// Any client that hangs up raises SIGPIPE too, so it is only kept from killing, and the failed write decides.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx, unread := context.WithCancel(ctx)
-	o.unread = unread
+	ctx, cancel := context.WithCancel(ctx)
+	o.onClosedPipe = cancel
 	return signal.NotifyContext(ctx, syscall.SIGHUP)
 }
 

@@ -36,14 +36,14 @@ func newAddPluginCommand() *cobra.Command {
 	}
 	name := command.Flags().String("as", "", "its name, which its file gets too (default: the project's, or the URL's last part)")
 	version := command.Flags().String("plugin-version", "", "a Modrinth project's version (default: the newest that suits)")
-	dispensable := command.Flags().Bool("optional", false, "start servers without it if it cannot be downloaded")
+	isOptional := command.Flags().Bool("optional", false, "start servers without it if it cannot be downloaded")
 	return clientCommand(command, func(r remote, args []string) error {
 		group, err := r.group(args[0])
 		if err != nil {
 			return err
 		}
 		plugin := pluginAt(args[1])
-		plugin.Name, plugin.Version, plugin.Required = cmp.Or(*name, plugin.Name), *version, !*dispensable
+		plugin.Name, plugin.Version, plugin.Required = cmp.Or(*name, plugin.Name), *version, !*isOptional
 		assignment, err := r.AssignPlugin(r.ctx, group.GroupSpec, plugin)
 		if err != nil {
 			return err

@@ -67,7 +67,7 @@ func stateOf(i wire.Instance) string {
 }
 
 func describeServer(w io.Writer, i wire.Instance) {
-	var s sheet
+	var s propertyList
 	s.add("Server", "%s (%s)", i.Name, i.ID)
 	s.add("State", "%s, %s", stateOf(i), i.Availability)
 	if i.Host != "" {

@@ -48,7 +48,7 @@ func describeSessions(w io.Writer, sessions []wire.Session, at domain.Time) {
 }
 
 func describeSession(w io.Writer, session wire.Session) {
-	var s sheet
+	var s propertyList
 	s.add("Match", "%s, of %s", session.ID, session.Group)
 	s.add("State", "%s", session.State)
 	s.add("Server", "%s", session.Instance)

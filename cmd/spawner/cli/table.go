@@ -30,17 +30,17 @@ func writeAligned(w io.Writer, lines []string) {
 	}
 }
 
-// sheet lists the properties of one thing.
-type sheet []string
+// propertyList lists the properties of one thing.
+type propertyList []string
 
 // add leaves out a property that has no value.
-func (s *sheet) add(name, format string, args ...any) {
+func (s *propertyList) add(name, format string, args ...any) {
 	if value := oneLine(fmt.Sprintf(format, args...)); value != "" {
 		*s = append(*s, name+"\t"+value)
 	}
 }
 
-func (s *sheet) addTime(name string, t domain.Time) {
+func (s *propertyList) addTime(name string, t domain.Time) {
 	if t != 0 {
 		s.add(name, "%s, %s ago", localTime(t).Format(time.DateTime), ago(t))
 	}

@@ -137,16 +137,16 @@ func newWorldDeleteCommand() *cobra.Command {
 		Example: "  spawner world delete survival\n  spawner world delete survival --replaced 2027-01-31-184500 --yes",
 	}
 	replaced := command.Flags().String("replaced", "", "delete only the replaced world of this name")
-	sure := command.Flags().Bool("yes", false, "do not ask")
+	confirmed := command.Flags().Bool("yes", false, "do not ask")
 	return worldCommand(command, func(r remote, world worldChoice, _ []string) error {
-		doomed := world.String()
+		target := world.String()
 		if *replaced != "" {
-			doomed = fmt.Sprintf("the replaced copy %s of %s", *replaced, world)
+			target = fmt.Sprintf("the replaced copy %s of %s", *replaced, world)
 		} else if command.Flags().Changed("replaced") {
 			return errors.New("nothing was deleted: --replaced is empty")
 		}
-		if !*sure {
-			fmt.Fprintf(command.ErrOrStderr(), "This deletes %s for good. Type %s to go on: ", doomed, world.group)
+		if !*confirmed {
+			fmt.Fprintf(command.ErrOrStderr(), "This deletes %s for good. Type %s to go on: ", target, world.group)
 			if answer, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n'); strings.TrimSpace(answer) != string(world.group) {
 				return errors.New("nothing was deleted: type the group's ID, or add --yes")
 			}
@@ -154,6 +154,6 @@ func newWorldDeleteCommand() *cobra.Command {
 		if err := r.DeleteWorld(r.ctx, world.host, world.group, *replaced); err != nil {
 			return err
 		}
-		return r.done("Deleted %s.", doomed)
+		return r.done("Deleted %s.", target)
 	})
 }

@@ -52,11 +52,11 @@ type Site struct {
 
 // Run plays on a throwaway network until ctx or the duration ends, and then removes all of it.
 func Run(ctx context.Context, config Config) (tally Tally, err error) {
-	how, forget, err := prepareLaunch(ctx, config.Runtime)
+	program, cleanUp, err := prepareProgram(ctx, config.Runtime)
 	if err != nil {
 		return tally, err
 	}
-	defer func() { err = errors.Join(err, forget()) }()
+	defer func() { err = errors.Join(err, cleanUp()) }()
 	dir, err := os.MkdirTemp("", "spawner-demo-")
 	if err != nil {
 		return tally, err
@@ -65,7 +65,7 @@ func Run(ctx context.Context, config Config) (tally Tally, err error) {
 	defer func() {
 		err = errors.Join(err, node.Discard(context.WithoutCancel(ctx), dir, site.DataDir, config.Logger))
 	}()
-	if err := writeNetwork(dir, how); err != nil {
+	if err := writeNetwork(dir, program); err != nil {
 		return tally, err
 	}
 
@@ -119,6 +119,6 @@ func playOn(ctx context.Context, config Config, dir datadir.Dir, address datadir
 		return Tally{}, err
 	}
 	defer api.Close()
-	crowd := standin.Crowd{API: api, Entrance: standin.Sockets{}, Parties: cast(config.Players), Rest: 5 * time.Second}
+	crowd := standin.Crowd{API: api, Connector: standin.Sockets{}, Parties: splitIntoParties(config.Players), Rest: 5 * time.Second}
 	return Play{Crowd: crowd, Duration: config.Duration, Tell: config.Tell}.Run(ctx)
 }

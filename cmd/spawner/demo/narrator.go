@@ -43,13 +43,13 @@ type narrator struct {
 	began   time.Time
 	players int
 
-	tally     Tally
-	servers   map[domain.InstanceID]wire.Instance
-	matches   map[domain.SessionID]*match
-	open      []*match
-	incidents map[domain.IncidentID]wire.Incident
-	warmed    map[domain.GroupID]int
-	blind     bool
+	tally       Tally
+	servers     map[domain.InstanceID]wire.Instance
+	matches     map[domain.SessionID]*match
+	open        []*match
+	incidents   map[domain.IncidentID]wire.Incident
+	warmed      map[domain.GroupID]int
+	unreachable bool
 
 	mu      sync.Mutex
 	tickets map[domain.PartyID]domain.TicketStatus
@@ -93,8 +93,8 @@ func (n *narrator) run(ctx context.Context) {
 			n.summarise()
 		case <-looks:
 			err := n.look(ctx)
-			if blind := err != nil; blind != n.blind && ctx.Err() == nil {
-				if n.blind = blind; blind {
+			if unreachable := err != nil; unreachable != n.unreachable && ctx.Err() == nil {
+				if n.unreachable = unreachable; unreachable {
 					n.say("network", "the controller does not answer: %v", err)
 				} else {
 					n.say("network", "the controller answers again")

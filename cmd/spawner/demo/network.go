@@ -15,14 +15,14 @@ import (
 //go:embed network
 var network embed.FS
 
-// launch is how this machine runs a stand-in server.
-type launch struct {
+// serverProgram is how this machine runs a stand-in server.
+type serverProgram struct {
 	image   string
 	command []string
 }
 
 // writeNetwork adds the one layer that depends on the machine, which every variant inherits.
-func writeNetwork(dir string, how launch) error {
+func writeNetwork(dir string, program serverProgram) error {
 	files, err := fs.Sub(network, "network")
 	if err != nil {
 		return err
@@ -30,7 +30,7 @@ func writeNetwork(dir string, how launch) error {
 	if err := os.CopyFS(dir, files); err != nil {
 		return err
 	}
-	command, err := json.Marshal(how.command) // JSON is YAML
+	command, err := json.Marshal(program.command) // JSON is YAML
 	if err != nil {
 		return err
 	}
@@ -39,11 +39,11 @@ func writeNetwork(dir string, how launch) error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(layer, "variant.yml"),
-		fmt.Appendf(nil, "id: stand-in\ndocker: {image: %q, memory: 96M, cpu: 0.1}\ncommand: %s\n", how.image, command), 0o644)
+		fmt.Appendf(nil, "id: stand-in\ndocker: {image: %q, memory: 96M, cpu: 0.1}\ncommand: %s\n", program.image, command), 0o644)
 }
 
-// cast sends a few of the players to duels, and the rest to bedwars in parties.
-func cast(players int) []standin.Party {
+// splitIntoParties sends a few of the players to duels, and the rest to bedwars in parties.
+func splitIntoParties(players int) []standin.Party {
 	duellists := max(2, players/15*2)
 	return append(standin.Parties("duel", duellists, 1), standin.Parties("bedwars", players-duellists, 2, 1, 3, 1, 1)...)
 }

@@ -62,14 +62,14 @@ func (p Play) Run(ctx context.Context) (Tally, error) {
 	return n.tally, nil
 }
 
-// Guests are simulated players on an operator's own network.
-type Guests struct {
+// Simulation are simulated players on an operator's own network.
+type Simulation struct {
 	Group              domain.GroupID
 	Players, PartySize int
 }
 
 // Crowd checks that the group can take the guests.
-func (g Guests) Crowd(ctx context.Context, api *client.Client) (crowd standin.Crowd, _ error) {
+func (g Simulation) Crowd(ctx context.Context, api *client.Client) (crowd standin.Crowd, _ error) {
 	groups, err := api.Groups(ctx)
 	if err != nil {
 		return crowd, err
@@ -91,7 +91,7 @@ func (g Guests) Crowd(ctx context.Context, api *client.Client) (crowd standin.Cr
 		return crowd, fmt.Errorf("--party-size must be from 1 to %d for %s, not %d", rules.LargestParty(), g.Group, g.PartySize)
 	}
 	return standin.Crowd{
-		API: api, Entrance: &standin.Hearsay{API: api}, Rest: 2 * time.Second,
+		API: api, Connector: &standin.Reporter{API: api}, Rest: 2 * time.Second,
 		Parties: standin.Parties(g.Group, cmp.Or(g.Players, rules.MaximumPlayers), g.PartySize),
 	}, nil
 }

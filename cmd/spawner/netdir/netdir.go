@@ -53,7 +53,7 @@ func Load(dir string) (*Directory, error) {
 
 // Send hands over every layer that the configuration names. A file that the shelver lacks
 // and that was edited after [Load] is refused.
-func (d *Directory) Send(ctx context.Context, to layers.Shelver, sent func(layers.Entry)) error {
+func (d *Directory) Send(ctx context.Context, to layers.Receiver, sent func(layers.Entry)) error {
 	return d.catalog.Send(ctx, to, sent)
 }
 

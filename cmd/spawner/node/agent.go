@@ -50,7 +50,7 @@ func RunUp(ctx context.Context, controller ControllerConfig, host AgentConfig, l
 		if err := a.startBeside(c); err != nil {
 			return err
 		}
-		link, err := c.installation.OwnerLoginLink(ctx, domain.DefaultNetwork)
+		link, err := c.installation.NetworkSecretLoginLink(ctx, domain.DefaultNetwork)
 		if err != nil {
 			return err
 		}
@@ -125,7 +125,7 @@ func (a *agentNode) startBeside(c *controllerNode) error {
 		return err
 	}
 	e := c.endpoints
-	return a.start(bus.HostConfig{Server: e.embedded, URL: e.external.NATSURL, TLS: busTLS(e.external)}, c.network.Layers)
+	return a.start(bus.HostConfig{Embedded: e.embedded, URL: e.external.NATSURL, TLS: busTLS(e.external)}, c.network.Layers)
 }
 
 // confirm saves a new secret before the controller learns it, so that no crash

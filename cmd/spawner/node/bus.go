@@ -45,7 +45,7 @@ func (c *controllerNode) openBus() (err error) {
 	if c.config.NATSURL != "" {
 		e.broker, err = c.dialCluster()
 	} else {
-		e.embedded, err = bus.StartServer(bus.ServerConfig{
+		e.embedded, err = bus.StartEmbedded(bus.EmbeddedConfig{
 			Dir: c.config.DataDir.NATS(), Listen: e.NATS, TLS: e.serverTLS(e.natsUsesTLS()),
 			Key: c.installation.Key, Admit: c.admit, Logger: c.logger,
 		})

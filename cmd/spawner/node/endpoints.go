@@ -42,7 +42,7 @@ type endpoints struct {
 	identity certificate.Identity
 	broker   bus.Broker
 	// Either the broker is embedded, or it has an external address, which may hold credentials.
-	embedded *bus.Server
+	embedded *bus.Embedded
 	external wire.Welcome
 	// openNATS says that the external one has no secret, and so keeps no host from another.
 	openNATS bool
@@ -189,7 +189,7 @@ func withoutCredentials(urls string) string {
 	return strings.Join(servers, ",")
 }
 
-// Expel implements [api.Endpoints].
-func (e *endpoints) Expel(network domain.NetworkID, host domain.HostID) error {
+// DisconnectHost implements [api.Endpoints].
+func (e *endpoints) DisconnectHost(network domain.NetworkID, host domain.HostID) error {
 	return e.broker.Disconnect(network, host)
 }

@@ -98,7 +98,7 @@ func (r *replica) gateway(id domain.NetworkID) *controller.Gateway {
 
 // report leaves out a network that this controller has failed to load, so that it goes to another.
 func (r *replica) report() cluster.Report {
-	standings := map[domain.NetworkID]cluster.Standing{}
+	standings := map[domain.NetworkID]cluster.NetworkStatus{}
 	for t := range r.allTenants {
 		if t.failure.Load() == nil {
 			standings[t.id] = t.standing()

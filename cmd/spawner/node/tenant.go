@@ -35,7 +35,7 @@ type tenant struct {
 	stop      func()
 
 	loaded  atomic.Pointer[api.Network]
-	earshot atomic.Pointer[bus.Earshot]
+	earshot atomic.Pointer[bus.HostCounter]
 	failure atomic.Pointer[error]
 }
 
@@ -51,7 +51,7 @@ func (c *controllerNode) startTenant(ctx context.Context, placed cluster.Network
 	return t
 }
 
-func (t *tenant) standing() (standing cluster.Standing) {
+func (t *tenant) standing() (standing cluster.NetworkStatus) {
 	if network := t.loaded.Load(); network != nil {
 		standing.HostsHeard, standing.Position = t.earshot.Load().Hosts(), network.Follower.Position()
 		standing.Instances = network.Follower.PlacedInstances()
@@ -85,7 +85,7 @@ func (t *tenant) serveOnce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	earshot, err := bus.NewEarshot(t.conn, t.id)
+	earshot, err := bus.NewHostCounter(t.conn, t.id)
 	if err != nil {
 		return err
 	}
@@ -142,7 +142,7 @@ func (t *tenant) load(ctx context.Context, network *api.Network) (ownership cont
 	}
 	scope := t.scopeOf(t.id, t.createdAt)
 	if archive := t.config.LogArchive; archive != nil {
-		network.LogArchive = archive.Shelf(scope)
+		network.LogArchive = archive.ForNetwork(scope)
 		ownership.Duties = append(ownership.Duties, fillArchive(network))
 	}
 	network.Samples = monitoring.Store{Pool: t.pool, Network: t.id}

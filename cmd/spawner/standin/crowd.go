@@ -34,9 +34,9 @@ func Parties(group domain.GroupID, players int, sizes ...int) (parties []Party) 
 // Crowd is simulated players behind a stand-in proxy, who queue, play and return, again and again.
 type Crowd struct {
 	// API must have the network's secret.
-	API      *client.Client
-	Entrance Entrance
-	Parties  []Party
+	API       *client.Client
+	Connector Connector
+	Parties   []Party
 	// Rest is the longest that a party idles before it queues.
 	Rest time.Duration
 	// Watch, if set, is given each reading of a ticket. Parties call it at the same time.
@@ -46,7 +46,7 @@ type Crowd struct {
 // Run plays until ctx ends, and then takes every player off the network. It
 // outwaits an absent controller, and fails if a party is refused.
 func (c Crowd) Run(ctx context.Context) error {
-	p := &proxy{api: c.API, entrance: c.Entrance, servers: map[domain.InstanceID]domain.Server{}, players: map[domain.PlayerID]*player{}}
+	p := &proxy{api: c.API, connector: c.Connector, servers: map[domain.InstanceID]domain.Server{}, players: map[domain.PlayerID]*player{}}
 	tasks, playing := errgroup.WithContext(ctx)
 	parties := make([]party, len(c.Parties))
 	for n, plan := range c.Parties {
@@ -90,7 +90,7 @@ func (p party) keepPlaying(ctx context.Context) error {
 		entry, err := p.enqueue(ctx)
 		if err == nil {
 			p.awaitClosing(ctx, entry.Ticket)
-			p.goHome(ctx)
+			p.returnToHub(ctx)
 		} else if !client.Temporary(err) {
 			return fmt.Errorf("queue a party of %d: %w", len(p.members), err)
 		}
@@ -100,7 +100,7 @@ func (p party) keepPlaying(ctx context.Context) error {
 
 // enqueue is not cut short at once, so that its outcome is known.
 func (p party) enqueue(ctx context.Context) (domain.Entry, error) {
-	finishing, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewellTimeout)
+	finishing, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
 	defer cancel()
 	return p.API.Enqueue(finishing, p.request)
 }
@@ -117,8 +117,8 @@ func (p party) awaitClosing(ctx context.Context, id domain.TicketID) {
 	}
 }
 
-// goHome gives the game time to send the party to a hub, and then asks, as a player would with /hub.
-func (p party) goHome(ctx context.Context) {
+// returnToHub gives the game time to send the party to a hub, and then asks, as a player would with /hub.
+func (p party) returnToHub(ctx context.Context) {
 	for _, member := range p.members {
 		for p.proxy.whereIs(member).GroupType == domain.Minigame && pause(ctx, retryPause) {
 			if game := p.proxy.whereIs(member); game.GroupType == domain.Minigame {

@@ -33,7 +33,7 @@ var errCalledOff = errors.New("the match is off")
 
 // playAssignment is the minigame's plugin.
 func (s *Server) playAssignment(ctx context.Context) error {
-	assignment, err := s.gather(ctx)
+	assignment, err := s.awaitStart(ctx)
 	if err == nil {
 		var watcher sync.WaitGroup
 		defer watcher.Wait()
@@ -54,8 +54,8 @@ func (s *Server) playAssignment(ctx context.Context) error {
 	return nil
 }
 
-// gather follows the assignment until its game can start.
-func (s *Server) gather(ctx context.Context) (known domain.Assignment, _ error) {
+// awaitStart follows the assignment until its game can start.
+func (s *Server) awaitStart(ctx context.Context) (known domain.Assignment, _ error) {
 	var startAt time.Time
 	for {
 		wait := cmp.Or(s.Wait, assignmentWait)

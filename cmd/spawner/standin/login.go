@@ -18,27 +18,27 @@ const (
 	loginTimeout = 5 * time.Second
 )
 
-// Sockets is the [Entrance] to stand-in servers, which see each player connect and report it themselves.
+// Sockets is the [Connector] to stand-in servers, which see each player connect and report it themselves.
 type Sockets struct{}
 
-// Enter implements [Entrance].
-func (Sockets) Enter(ctx context.Context, server domain.Server, player domain.PlayerID) (Visit, error) {
+// Connect implements [Connector].
+func (Sockets) Connect(ctx context.Context, server domain.Server, player domain.PlayerID) (Connection, error) {
 	conn, err := (&net.Dialer{Timeout: loginTimeout}).DialContext(ctx, "tcp", server.Endpoint)
 	if err != nil {
-		return Visit{}, err
+		return Connection{}, err
 	}
 	hangUp := func() { _ = conn.Close() }
 	defer context.AfterFunc(ctx, hangUp)()
 	if err := logIn(conn, player); err != nil {
 		hangUp()
-		return Visit{}, err
+		return Connection{}, err
 	}
 	lost := make(chan struct{})
 	go func() {
 		awaitHangUp(conn)
 		close(lost)
 	}()
-	return Visit{Lost: lost, Leave: hangUp}, nil
+	return Connection{Lost: lost, Leave: hangUp}, nil
 }
 
 func logIn(conn net.Conn, player domain.PlayerID) error {

@@ -11,16 +11,16 @@ import (
 	"spawner/domain"
 )
 
-// farewellTimeout bounds what is still reported once the players have been told to go.
-const farewellTimeout = 3 * time.Second
+// leaveTimeout bounds what is still reported once the players have been told to go.
+const leaveTimeout = 3 * time.Second
 
-// Entrance is how a simulated player gets onto a server.
-type Entrance interface {
-	Enter(context.Context, domain.Server, domain.PlayerID) (Visit, error)
+// Connector is how a simulated player gets onto a server.
+type Connector interface {
+	Connect(context.Context, domain.Server, domain.PlayerID) (Connection, error)
 }
 
-// Visit is a player's stay on one server.
-type Visit struct {
+// Connection is a player's stay on one server.
+type Connection struct {
 	// Lost is closed if the server goes away.
 	Lost  <-chan struct{}
 	Leave func()
@@ -28,8 +28,8 @@ type Visit struct {
 
 // proxy stands in for Velocity: it follows the proxy stream and moves its own players.
 type proxy struct {
-	api      *client.Client
-	entrance Entrance
+	api       *client.Client
+	connector Connector
 
 	mu      sync.Mutex
 	servers map[domain.InstanceID]domain.Server
@@ -98,18 +98,18 @@ func (p *proxy) apply(event client.ProxyEvent) {
 
 // serve keeps a player on the network until ctx ends, and on a hub whenever there is nowhere else.
 func (p *proxy) serve(ctx context.Context, pl *player) {
-	nowhere := Visit{Leave: func() {}}
-	visit := nowhere
-	arrive := func(server domain.Server, next Visit) {
-		visit.Leave()
-		visit = next
+	nowhere := Connection{Leave: func() {}}
+	connection := nowhere
+	arrive := func(server domain.Server, next Connection) {
+		connection.Leave()
+		connection = next
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		pl.at = server
 	}
 	// After a failure the player stays put, and the transfer repeats.
 	enter := func(server domain.Server) {
-		if next, err := p.entrance.Enter(ctx, server, pl.id); err == nil {
+		if next, err := p.connector.Connect(ctx, server, pl.id); err == nil {
 			arrive(server, next)
 		}
 	}
@@ -123,13 +123,13 @@ func (p *proxy) serve(ctx context.Context, pl *player) {
 		}
 		select {
 		case <-ctx.Done():
-			visit.Leave()
-			farewell, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewellTimeout)
-			_ = p.api.Disconnect(farewell, pl.id) // or else the ticket expires
+			connection.Leave()
+			leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
+			_ = p.api.Disconnect(leaving, pl.id) // or else the ticket expires
 			cancel()
 			return
 		case <-retry:
-		case <-visit.Lost:
+		case <-connection.Lost:
 			arrive(domain.Server{}, nowhere)
 		case <-pl.moved:
 			if to, due := p.takeMove(pl); due && to.Instance == "" {

@@ -48,14 +48,14 @@ type Server struct {
 
 	prepared sync.Once
 	mu       sync.Mutex
-	roster   map[domain.PlayerID]*stay
+	roster   map[domain.PlayerID]*presence
 	// unreported keeps joins and quits in order while the controller is away.
 	unreported []wire.GameEvent
 	changed    chan struct{}
 }
 
-// stay is one player's time on the server.
-type stay struct{ kick func() }
+// presence is one player's time on the server.
+type presence struct{ kick func() }
 
 var errStopped = errors.New("stopped from the console")
 
@@ -69,7 +69,7 @@ func (s *Server) Run(ctx context.Context, listener net.Listener, console io.Read
 	s.Log.Printf("Listening on %s", listener.Addr())
 	var pings sync.WaitGroup
 	pings.Go(func() {
-		if err := mcping.Serve(running, divertLogins(listener, func(conn net.Conn) { s.host(running, conn) }), s.status); err != nil {
+		if err := mcping.Serve(running, divertLogins(listener, func(conn net.Conn) { s.servePlayer(running, conn) }), s.status); err != nil {
 			stop(err)
 		}
 	})
@@ -100,11 +100,11 @@ func (s *Server) Play(ctx context.Context) error {
 }
 
 func (s *Server) prepare() {
-	s.prepared.Do(func() { s.roster, s.changed = map[domain.PlayerID]*stay{}, make(chan struct{}, 1) })
+	s.prepared.Do(func() { s.roster, s.changed = map[domain.PlayerID]*presence{}, make(chan struct{}, 1) })
 }
 
 func (s *Server) readConsole(ctx context.Context, console io.Reader, stop context.CancelCauseFunc) {
-	world := memory{log: s.Log, saveTime: s.SaveTime}
+	world := worldBuffer{log: s.Log, saveTime: s.SaveTime}
 	for lines := bufio.NewScanner(console); lines.Scan(); {
 		switch verb, text, _ := strings.Cut(strings.TrimSpace(lines.Text()), " "); verb {
 		case "list":
@@ -144,8 +144,8 @@ func (s *Server) players() []domain.PlayerID {
 	return slices.Collect(maps.Keys(s.roster))
 }
 
-// host keeps a player on the roster for as long as the connection lasts.
-func (s *Server) host(ctx context.Context, conn net.Conn) {
+// servePlayer keeps a player on the roster for as long as the connection lasts.
+func (s *Server) servePlayer(ctx context.Context, conn net.Conn) {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	player, err := acceptLogin(conn)
@@ -166,7 +166,7 @@ func (s *Server) Admit(player domain.PlayerID, kick func()) (leave func()) {
 	if earlier := s.roster[player]; earlier != nil {
 		earlier.kick()
 	}
-	this := &stay{kick}
+	this := &presence{kick}
 	s.roster[player] = this
 	s.note(wire.PlayerJoined, player, "joined")
 	return func() {

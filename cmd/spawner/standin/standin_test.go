@@ -74,16 +74,16 @@ func TestLoginsAndPingsShareAPort(t *testing.T) {
 	}()
 
 	player := domain.PlayerID(bytes.Repeat([]byte{9}, 16))
-	visit, err := Sockets{}.Enter(ctx, domain.Server{Endpoint: listener.Addr().String()}, player)
+	connection, err := Sockets{}.Connect(ctx, domain.Server{Endpoint: listener.Addr().String()}, player)
 	require.NoError(t, err)
-	defer visit.Leave()
+	defer connection.Leave()
 	assert.Equal(t, player, <-logins)
 	status, err := mcping.Ping(ctx, listener.Addr().String())
 	require.NoError(t, err)
 	assert.Equal(t, 7, status.Players.Online)
 
 	stop()
-	<-visit.Lost
+	<-connection.Lost
 	assert.NoError(t, <-served)
 }
 

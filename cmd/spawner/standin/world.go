@@ -10,17 +10,17 @@ import (
 // WorldFile is the whole of a stand-in's world: a line for each thing that its console has said.
 const WorldFile = "world.txt"
 
-// memory is the part of the world that a crash would lose. It answers in Minecraft's words.
-type memory struct {
+// worldBuffer is the part of the world that a crash would lose. It answers in Minecraft's words.
+type worldBuffer struct {
 	log      *log.Logger
 	saveTime time.Duration
 	unsaved  []byte
 	off      bool
 }
 
-func (m *memory) note(text string) { m.unsaved = append(m.unsaved, text+"\n"...) }
+func (m *worldBuffer) note(text string) { m.unsaved = append(m.unsaved, text+"\n"...) }
 
-func (m *memory) setSaving(on bool) {
+func (m *worldBuffer) setSaving(on bool) {
 	switch {
 	case on && m.off:
 		m.log.Print("Automatic saving is now enabled")
@@ -34,7 +34,7 @@ func (m *memory) setSaving(on bool) {
 	m.off = !on
 }
 
-func (m *memory) save() {
+func (m *worldBuffer) save() {
 	m.log.Print("Saving the game (this may take a moment!)")
 	time.Sleep(m.saveTime)
 	if err := m.write(); err != nil {
@@ -46,7 +46,7 @@ func (m *memory) save() {
 	m.log.Print("Saved the game")
 }
 
-func (m *memory) write() error {
+func (m *worldBuffer) write() error {
 	if len(m.unsaved) == 0 {
 		return nil
 	}

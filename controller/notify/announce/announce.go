@@ -35,8 +35,8 @@ type Announcer struct {
 	stop    func()
 
 	// The follower's lock guards these.
-	servers    map[domain.InstanceID]standing // all but the stopped
-	persistent map[domain.GroupID]bool        // all but the deleted
+	servers    map[domain.InstanceID]serverStatus // all but the stopped
+	persistent map[domain.GroupID]bool            // all but the deleted
 	// seen is the time of the latest event. Earlier ones are repeats.
 	seen domain.Time
 }
@@ -51,7 +51,7 @@ type message struct {
 func New(config Config) *Announcer {
 	a := &Announcer{
 		config: config, outbox: make(chan *message, outboxSize),
-		servers: map[domain.InstanceID]standing{}, persistent: map[domain.GroupID]bool{},
+		servers: map[domain.InstanceID]serverStatus{}, persistent: map[domain.GroupID]bool{},
 	}
 	a.stop, _ = projections.Read(config.Follower, func(state *domain.State) (func(), error) {
 		for i := range state.Instances() {
@@ -98,8 +98,8 @@ func (a *Announcer) hear(event *domain.Event, changes *domain.Changes) {
 	}
 }
 
-// speaksOf says whether the event's messages are worth making.
-func (a *Announcer) speaksOf(event *domain.Event) bool {
+// shouldAnnounce says whether the event's messages are worth making.
+func (a *Announcer) shouldAnnounce(event *domain.Event) bool {
 	return event.Time == a.seen && a.config.Owning()
 }
 

@@ -22,7 +22,7 @@ func newRig() *rig {
 	r := &rig{owning: true}
 	r.Announcer = &Announcer{
 		config: Config{Network: "main", Owning: func() bool { return r.owning }}, outbox: make(chan *message, 2),
-		servers: map[domain.InstanceID]standing{}, persistent: map[domain.GroupID]bool{},
+		servers: map[domain.InstanceID]serverStatus{}, persistent: map[domain.GroupID]bool{},
 	}
 	return r
 }

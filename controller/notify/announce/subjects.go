@@ -14,7 +14,7 @@ const (
 	blueprint        = "blueprint"
 )
 
-type standing struct {
+type serverStatus struct {
 	phase domain.Phase
 	state domain.InstanceState
 }
@@ -31,19 +31,19 @@ func (a *Announcer) remember(i *domain.Instance) {
 	if i.State == domain.InstanceStateStopped {
 		delete(a.servers, i.ID)
 	} else {
-		a.servers[i.ID] = standing{i.Phase(), i.State}
+		a.servers[i.ID] = serverStatus{i.Phase(), i.State}
 	}
 }
 
 // hearServer costs one look-up for an event that leaves the server's standing as it was, as most joins do.
 func (a *Announcer) hearServer(event *domain.Event, i *domain.Instance) {
 	before, known := a.servers[i.ID]
-	now := standing{i.Phase(), i.State}
+	now := serverStatus{i.Phase(), i.State}
 	_, adjusted := event.Fact.(*domain.InstanceAdjusted)
 	if now == before && !adjusted || !known && now.state == domain.InstanceStateStopped {
 		return
 	}
-	if a.remember(i); !a.speaksOf(event) {
+	if a.remember(i); !a.shouldAnnounce(event) {
 		return
 	}
 	reason := i.Failure.Reason
@@ -55,7 +55,7 @@ func (a *Announcer) hearServer(event *domain.Event, i *domain.Instance) {
 	}, a.serverSubjects(i, before, now, adjusted)...)
 }
 
-func (a *Announcer) serverSubjects(i *domain.Instance, before, now standing, adjusted bool) (subjects []string) {
+func (a *Announcer) serverSubjects(i *domain.Instance, before, now serverStatus, adjusted bool) (subjects []string) {
 	network := a.config.Network
 	started, stopped := starting(before.phase) && serving(now.phase), !over(before.phase) && over(now.phase)
 	if now != before {
@@ -85,7 +85,7 @@ func (a *Announcer) serverSubjects(i *domain.Instance, before, now standing, adj
 
 func (a *Announcer) hearCatalog(event *domain.Event) {
 	tell := func(kind, verb string, body any) {
-		if a.speaksOf(event) {
+		if a.shouldAnnounce(event) {
 			a.send(body, bus.AnnouncementSubject(a.config.Network, kind, verb))
 		}
 	}

@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// cachePatience is all that a Redis that hangs can add to a request.
-	cachePatience = 250 * time.Millisecond
-	// cacheRest is how long requests do without the cache after it has failed.
-	cacheRest = 5 * time.Second
+	// cacheTimeout is all that a Redis that hangs can add to a request.
+	cacheTimeout = 250 * time.Millisecond
+	// cacheCooldown is how long requests do without the cache after it has failed.
+	cacheCooldown = 5 * time.Second
 )
 
 // Cache holds values that replicas share. Whatever goes wrong counts as a miss.
@@ -26,7 +26,7 @@ func (t *Target) Cache(scope string) Cache { return Cache{t, "spawner:" + scope 
 
 // Get returns nil for a miss.
 func (c Cache) Get(ctx context.Context, key string) (value []byte) {
-	c.target.briefly(ctx, func(ctx context.Context) error {
+	c.target.tryCache(ctx, func(ctx context.Context) error {
 		stored, err := c.target.client.Get(ctx, c.prefix+key).Bytes()
 		if err == nil {
 			value = stored
@@ -38,14 +38,14 @@ func (c Cache) Get(ctx context.Context, key string) (value []byte) {
 
 // Set keeps a value for a while.
 func (c Cache) Set(ctx context.Context, key string, value []byte, lifetime time.Duration) {
-	c.target.briefly(ctx, func(ctx context.Context) error { return c.target.client.Set(ctx, c.prefix+key, value, lifetime).Err() })
+	c.target.tryCache(ctx, func(ctx context.Context) error { return c.target.client.Set(ctx, c.prefix+key, value, lifetime).Err() })
 }
 
-func (t *Target) briefly(ctx context.Context, ask func(context.Context) error) {
-	if failed := t.cacheFailedAt.Load(); failed != nil && time.Since(*failed) < cacheRest {
+func (t *Target) tryCache(ctx context.Context, ask func(context.Context) error) {
+	if failed := t.cacheFailedAt.Load(); failed != nil && time.Since(*failed) < cacheCooldown {
 		return
 	}
-	asking, cancel := context.WithTimeout(ctx, cachePatience)
+	asking, cancel := context.WithTimeout(ctx, cacheTimeout)
 	defer cancel()
 	if err := ask(asking); err != nil && !errors.Is(err, redis.Nil) && ctx.Err() == nil {
 		t.cacheFailedAt.Store(new(time.Now()))

@@ -33,8 +33,8 @@ const (
 	Replicas = 3
 )
 
-// Server describes one NATS server, alone or as a member of a cluster.
-type Server struct {
+// Config describes one NATS server, alone or as a member of a cluster.
+type Config struct {
 	// Key comes from the secret that the controllers are given too.
 	Key auth.Key
 	// Name must differ from member to member, and stay the same for life.
@@ -43,8 +43,8 @@ type Server struct {
 	Listen   string
 	StoreDir string
 
-	// Routes is the host:port of every member, this one included. A lone server has none.
-	Routes []string
+	// Members is the host:port of every member, this one included. A lone server has none.
+	Members []string
 	// ClusterListen is the host:port for other members.
 	ClusterListen string
 
@@ -78,7 +78,7 @@ func Issuer(key auth.Key) (nkeys.KeyPair, string, error) {
 }
 
 // Render returns the text of the server's configuration file, which holds passwords.
-func (s Server) Render() (string, error) {
+func (s Config) Render() (string, error) {
 	if err := s.check(); err != nil {
 		return "", err
 	}
@@ -88,21 +88,21 @@ func (s Server) Render() (string, error) {
 	}
 	var text strings.Builder
 	err = serverTemplate.Execute(&text, struct {
-		Server
+		Config
 		Issuer, Account, ControllerUser, SystemUser string
 		AuthTimeout                                 float64
 	}{s, issuer, Account, ControllerUser, SystemUser, AuthTimeout.Seconds()})
 	return text.String(), err
 }
 
-func (s Server) check() error {
-	clustered, secured := len(s.Routes) > 0, s.CertFile != ""
+func (s Config) check() error {
+	clustered, secured := len(s.Members) > 0, s.CertFile != ""
 	switch {
 	case !namePattern.MatchString(s.Name):
 		return fmt.Errorf("--name must be 1 to 63 letters, digits, dashes or underscores, and each member's own, not %.80q", s.Name)
 	case s.StoreDir == "":
 		return errors.New("--store-dir cannot be empty")
-	case clustered && len(slices.Compact(slices.Sorted(slices.Values(s.Routes)))) < max(Replicas, len(s.Routes)):
+	case clustered && len(slices.Compact(slices.Sorted(slices.Values(s.Members)))) < max(Replicas, len(s.Members)):
 		return fmt.Errorf("--routes must list each member once, this one included, and at least %d: fewer cannot outlast the loss of one", Replicas)
 	case secured != (s.KeyFile != "") || !secured && s.CAFile != "":
 		return errors.New("TLS needs both --nats-cert and --nats-key")
@@ -111,11 +111,11 @@ func (s Server) check() error {
 	case secured && clustered && s.CAFile == "":
 		return errors.New("members of a cluster need --nats-ca to check each other's certificates")
 	}
-	for _, route := range s.Routes {
-		if host, err := hostOf("--routes", route); err != nil {
+	for _, member := range s.Members {
+		if host, err := hostOf("--routes", member); err != nil {
 			return err
 		} else if host == "" {
-			return fmt.Errorf("--routes: %q names no host", route)
+			return fmt.Errorf("--routes: %q names no host", member)
 		}
 	}
 	if err := s.checkListener("--nats-listen", s.Listen); err != nil || !clustered {
@@ -124,7 +124,7 @@ func (s Server) check() error {
 	return s.checkListener("--cluster-listen", s.ClusterListen)
 }
 
-func (s Server) checkListener(flag, address string) error {
+func (s Config) checkListener(flag, address string) error {
 	host, err := hostOf(flag, address)
 	if ip, _ := netip.ParseAddr(host); err != nil || s.CertFile != "" || s.Plaintext || ip.IsLoopback() || host == "localhost" {
 		return err

@@ -31,8 +31,8 @@ const configuration = `<yandex>
 <users><default><password>%s</password><networks><ip>127.0.0.1</ip></networks><profile>default</profile><quota>default</quota></default></users>
 </yandex>`
 
-// Server keeps its data and its address from one start to the next.
-type Server struct {
+// Daemon keeps its data and its address from one start to the next.
+type Daemon struct {
 	// URL holds the credentials.
 	URL string
 
@@ -42,9 +42,9 @@ type Server struct {
 }
 
 // New does not start the server.
-func New(t testing.TB, address string) *Server {
+func New(t testing.TB, address string) *Daemon {
 	t.Helper()
-	s := &Server{URL: "http://default:" + Password + "@" + address, t: t, program: testkit.RequireProgram(t, "clickhouse-server"), dir: t.TempDir()}
+	s := &Daemon{URL: "http://default:" + Password + "@" + address, t: t, program: testkit.RequireProgram(t, "clickhouse-server"), dir: t.TempDir()}
 	host, port, _ := net.SplitHostPort(address)
 	require.NoError(t, os.WriteFile(filepath.Join(s.dir, "config.xml"), fmt.Appendf(nil, configuration, host, port, s.dir, Password), 0o600))
 	t.Cleanup(s.Kill)
@@ -52,7 +52,7 @@ func New(t testing.TB, address string) *Server {
 }
 
 // Start returns once the server answers.
-func (s *Server) Start() {
+func (s *Daemon) Start() {
 	s.t.Helper()
 	command := exec.Command(s.program, "--config-file="+filepath.Join(s.dir, "config.xml"))
 	command.Dir, command.Stderr = s.dir, s.t.Output()
@@ -63,7 +63,7 @@ func (s *Server) Start() {
 }
 
 // Kill is kill -9.
-func (s *Server) Kill() {
+func (s *Daemon) Kill() {
 	if s.running != nil {
 		_, _ = s.running.Process.Kill(), s.running.Wait()
 		s.running = nil
@@ -71,7 +71,7 @@ func (s *Server) Kill() {
 }
 
 // Query returns the answer without its last line feed.
-func (s *Server) Query(t require.TestingT, sql string) string {
+func (s *Daemon) Query(t require.TestingT, sql string) string {
 	response, err := http.Post(s.URL, "text/plain", strings.NewReader(sql))
 	require.NoError(t, err)
 	defer response.Body.Close()

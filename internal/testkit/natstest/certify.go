@@ -19,7 +19,7 @@ import (
 )
 
 // certify gives a server a certificate for loopback from a new authority, which the result trusts.
-func certify(t testing.TB, server *natsconf.Server) *tls.Config {
+func certify(t testing.TB, server *natsconf.Config) *tls.Config {
 	dir := t.TempDir()
 	save := func(name, kind string, content []byte, err error) string {
 		require.NoError(t, err)

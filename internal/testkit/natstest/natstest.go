@@ -67,7 +67,7 @@ type Options struct {
 
 // Cluster runs until its test ends.
 type Cluster struct {
-	Servers []*Server
+	Members []*Member
 	// Secret is for --nats-secret.
 	Secret string
 	// CAFile is for --nats-ca, and TLS trusts it. Without TLS both are zero.
@@ -75,9 +75,9 @@ type Cluster struct {
 	TLS    *tls.Config
 }
 
-// Server is one member. Its methods are for one goroutine at a time.
-type Server struct {
-	natsconf.Server
+// Member is one member. Its methods are for one goroutine at a time.
+type Member struct {
+	natsconf.Config
 
 	t       testing.TB
 	dir     string
@@ -91,22 +91,22 @@ func Start(t testing.TB, options Options) *Cluster {
 	c := &Cluster{Secret: auth.NewSecret()}
 	key, err := auth.KeyFromSecret(c.Secret)
 	require.NoError(t, err)
-	shared, size := natsconf.Server{Key: key}, 1
+	shared, size := natsconf.Config{Key: key}, 1
 	if options.TLS {
 		c.TLS = certify(t, &shared)
 		c.CAFile = shared.CAFile
 	}
 	addresses := freeAddresses(t, 2*natsconf.Replicas)
 	if !options.Lone {
-		size, shared.Routes = natsconf.Replicas, addresses[natsconf.Replicas:]
+		size, shared.Members = natsconf.Replicas, addresses[natsconf.Replicas:]
 	}
 	for n := range size {
-		s := &Server{Server: shared, t: t, dir: t.TempDir(), trust: c.TLS}
+		s := &Member{Config: shared, t: t, dir: t.TempDir(), trust: c.TLS}
 		s.Name, s.StoreDir = fmt.Sprint("nats-", n+1), filepath.Join(s.dir, "store")
 		s.Listen, s.ClusterListen = addresses[n], addresses[natsconf.Replicas+n]
 		t.Cleanup(s.end)
 		s.Start()
-		c.Servers = append(c.Servers, s)
+		c.Members = append(c.Members, s)
 	}
 	c.AwaitHealthy()
 	return c
@@ -124,7 +124,7 @@ func freeAddresses(t testing.TB, count int) (addresses []string) {
 // URL is for --nats-url.
 func (c *Cluster) URL() string {
 	var urls []string
-	for _, s := range c.Servers {
+	for _, s := range c.Members {
 		urls = append(urls, s.URL())
 	}
 	return strings.Join(urls, ",")
@@ -132,7 +132,7 @@ func (c *Cluster) URL() string {
 
 // AwaitHealthy returns once each member that runs has a leader and has caught up. None may be frozen.
 func (c *Cluster) AwaitHealthy() {
-	for _, s := range c.Servers {
+	for _, s := range c.Members {
 		if s.process != nil {
 			require.EventuallyWithT(s.t, func(t *assert.CollectT) { assert.NoError(t, s.health()) }, patience, 100*time.Millisecond, s.Name)
 		}
@@ -140,10 +140,10 @@ func (c *Cluster) AwaitHealthy() {
 }
 
 // URL leads to this member alone.
-func (s *Server) URL() string { return "nats://" + s.Listen }
+func (s *Member) URL() string { return "nats://" + s.Listen }
 
 // Start runs a server that is down, on its old addresses, and does not wait for it.
-func (s *Server) Start() {
+func (s *Member) Start() {
 	s.t.Helper()
 	require.Nil(s.t, s.process, "%s is running", s.Name)
 	text, err := s.Render()
@@ -165,7 +165,7 @@ func (s *Server) Start() {
 }
 
 // Kill is kill -9, and returns once the process is gone. A server that is down stays so.
-func (s *Server) Kill() {
+func (s *Member) Kill() {
 	if s.process != nil {
 		s.signal(syscall.SIGKILL)
 		_ = s.process.Wait() // it tells only of the signal
@@ -174,32 +174,32 @@ func (s *Server) Kill() {
 }
 
 // Wipe kills the server and deletes its store.
-func (s *Server) Wipe() {
+func (s *Member) Wipe() {
 	s.Kill()
 	require.NoError(s.t, os.RemoveAll(s.StoreDir))
 }
 
 // Restart kills the server and starts it again.
-func (s *Server) Restart() {
+func (s *Member) Restart() {
 	s.Kill()
 	s.Start()
 }
 
 // Freeze stops the process for good, and leaves its connections open.
-func (s *Server) Freeze() { s.signal(syscall.SIGSTOP) }
+func (s *Member) Freeze() { s.signal(syscall.SIGSTOP) }
 
-func (s *Server) signal(signal syscall.Signal) { assert.NoError(s.t, s.process.Process.Signal(signal)) }
+func (s *Member) signal(signal syscall.Signal) { assert.NoError(s.t, s.process.Process.Signal(signal)) }
 
 // Log is all that the server has written, in all its runs.
-func (s *Server) Log() string {
+func (s *Member) Log() string {
 	text, err := os.ReadFile(s.logFile())
 	assert.NoError(s.t, err)
 	return string(text)
 }
 
-func (s *Server) logFile() string { return filepath.Join(s.dir, "log") }
+func (s *Member) logFile() string { return filepath.Join(s.dir, "log") }
 
-func (s *Server) end() {
+func (s *Member) end() {
 	s.Kill()
 	if s.t.Failed() {
 		log := s.Log()
@@ -207,7 +207,7 @@ func (s *Server) end() {
 	}
 }
 
-func (s *Server) health() error {
+func (s *Member) health() error {
 	options := []nats.Option{nats.UserInfo(natsconf.SystemUser, s.Key.SystemPassword())}
 	if s.trust != nil {
 		options = append(options, nats.Secure(s.trust))

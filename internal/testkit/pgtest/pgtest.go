@@ -87,7 +87,7 @@ func URL(t testing.TB) string {
 
 // startShared first starts a sweeper: a copy of this binary that waits for this
 // process to end, however it does, and then clears up.
-func startShared() (*postgres.Server, error) {
+func startShared() (*postgres.Supervisor, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err

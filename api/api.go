@@ -76,25 +76,25 @@ type Network struct {
 	Layers   *layers.Library
 	Samples  monitoring.Store
 	// LogArchive is nil if the controller has none.
-	LogArchive *logarchive.Shelf
+	LogArchive *logarchive.NetworkLogs
 	History    audit.History
 	Custodian  *audit.Custodian
 	// Served ends when this replica stops serving the network.
 	Served context.Context
 }
 
-type server struct {
+type service struct {
 	Config
-	echo     *echo.Echo
-	document *huma.OpenAPI
-	requests requestMetrics
-	replays  *semaphore.Weighted
-	easels   easels
+	echo        *echo.Echo
+	document    *huma.OpenAPI
+	requests    requestMetrics
+	replaySlots *semaphore.Weighted
+	pageCaches  pageCaches
 
-	attendance attendance
-	guesses    guesses
-	// searches is shared by viewers, and doubtful by the addresses that have shown a wrong credential.
-	searches, doubtful *semaphore.Weighted
+	openRequests openRequests
+	failedAuths  failedAuths
+	// searchSlots is shared by viewers, and doubtful by the addresses that have shown a wrong credential.
+	searchSlots, failedAuthSlots *semaphore.Weighted
 
 	// closing ends the requests that would otherwise wait for ever.
 	closing context.Context
@@ -102,9 +102,9 @@ type server struct {
 
 // New returns the handler of every route. Streams and waiting reads end with ctx.
 func New(ctx context.Context, config Config) http.Handler {
-	s := &server{Config: config, echo: echo.New(), document: newDocument(string(config.Settings.Version)), requests: newRequestMetrics(config.Metrics), closing: ctx}
-	s.replays = semaphore.NewWeighted(replaysAtOnce)
-	s.searches, s.doubtful, s.attendance.open = semaphore.NewWeighted(searchesAtOnce), semaphore.NewWeighted(1), map[caller]int{}
+	s := &service{Config: config, echo: echo.New(), document: newDocument(string(config.Settings.Version)), requests: newRequestMetrics(config.Metrics), closing: ctx}
+	s.replaySlots = semaphore.NewWeighted(replaysAtOnce)
+	s.searchSlots, s.failedAuthSlots, s.openRequests.open = semaphore.NewWeighted(searchesAtOnce), semaphore.NewWeighted(1), map[caller]int{}
 	s.echo.HTTPErrorHandler = s.replyWithError
 	s.echo.Pre(identifyRequest)
 	s.addQueueRoutes()
@@ -126,6 +126,6 @@ func New(ctx context.Context, config Config) http.Handler {
 	s.addMonitoringRoutes()
 	s.addV0Routes()
 	s.addPages()
-	s.addServiceRoutes()
+	s.addSystemRoutes()
 	return s.echo
 }

@@ -8,8 +8,8 @@ import (
 	"spawner/domain"
 )
 
-// Owner is one of the two things that servers belong to here. To the domain both are groups.
-type Owner struct {
+// GroupKind is one of the two things that servers belong to here. To the domain both are groups.
+type GroupKind struct {
 	// Parameter is the name under which requests give its ID.
 	Parameter  string
 	Noun       string
@@ -18,11 +18,11 @@ type Owner struct {
 
 // The kinds of owner.
 var (
-	ServerGroup      = Owner{"server_group_id", "server group", false}
-	PersistentServer = Owner{"persistent_server_id", "persistent server", true}
+	ServerGroup      = GroupKind{"server_group_id", "server group", false}
+	PersistentServer = GroupKind{"persistent_server_id", "persistent server", true}
 )
 
-func (o Owner) includes(g *domain.Group) bool {
+func (o GroupKind) includes(g *domain.Group) bool {
 	return g != nil && o.persistent == (g.Type == domain.Persistent)
 }
 
@@ -35,7 +35,7 @@ func lookUp(s *domain.State, idOrName string) *domain.Group {
 }
 
 // Find takes an ID, or else a name.
-func (o Owner) Find(s *domain.State, id string) (*domain.Group, error) {
+func (o GroupKind) Find(s *domain.State, id string) (*domain.Group, error) {
 	if g := lookUp(s, id); o.includes(g) {
 		return g, nil
 	}
@@ -43,7 +43,7 @@ func (o Owner) Find(s *domain.State, id string) (*domain.Group, error) {
 }
 
 // Named takes a name, or else an ID.
-func (o Owner) Named(s *domain.State, name string) (*domain.Group, error) {
+func (o GroupKind) Named(s *domain.State, name string) (*domain.Group, error) {
 	if g := s.GroupNamed(name); o.includes(g) {
 		return g, nil
 	}
@@ -71,7 +71,7 @@ type OwnerDeleted struct {
 }
 
 // Delete returns the command, and the reply to give once it has succeeded.
-func (o Owner) Delete(s *domain.State, id string) (command domain.DeleteGroup, reply OwnerDeleted, _ error) {
+func (o GroupKind) Delete(s *domain.State, id string) (command domain.DeleteGroup, reply OwnerDeleted, _ error) {
 	g, err := o.Find(s, id)
 	if err != nil {
 		return command, reply, err
@@ -163,12 +163,12 @@ func settingsOf(s *domain.State, g *domain.Group) Settings {
 		Name: new(g.DisplayName()), Type: new(typeOf(g.GroupSpec)), Active: new(g.Enabled), Priority: new(g.Priority),
 		MinMemory: new(megabytes(recipe.InitialHeap)), MaxMemory: new(megabytes(recipe.Resources.Memory)),
 		MaxPlayers: new(cmp.Or(g.Matchmaking.MaximumPlayers, g.Routing.MaximumPlayers)),
-		Source:     sourceOf(recipe), Workflows: workflowsOf(g.Workflows), Properties: new(g.Properties), Tags: listed(g.Tags),
+		Source:     sourceOf(recipe), Workflows: workflowsOf(g.Workflows), Properties: new(g.Properties), Tags: neverNil(g.Tags),
 	}
 }
 
-// layOver leaves alone all that the API has no field for.
-func (in Settings) layOver(spec *domain.GroupSpec, write Write) error {
+// applyTo leaves alone all that the API has no field for.
+func (in Settings) applyTo(spec *domain.GroupSpec, write Write) error {
 	before := *spec
 	if in.Name != nil && *in.Name != spec.DisplayName() {
 		if spec.Name = *in.Name; spec.Name == "" {
@@ -188,17 +188,17 @@ func (in Settings) layOver(spec *domain.GroupSpec, write Write) error {
 	set(&spec.Routing.MaximumPlayers, in.MaxPlayers)
 	spec.Routing.TargetPlayers = min(spec.Routing.TargetPlayers, spec.Routing.MaximumPlayers)
 	setList(&spec.Tags, in.Tags)
-	in.Workflows.layOver(&spec.Workflows)
+	in.Workflows.applyTo(&spec.Workflows)
 	if in.Properties != nil {
 		spec.Properties = merged(spec.Properties, *in.Properties)
 	}
 	if spec.Priority != int(int32(spec.Priority)) {
 		return invalid("priority must be from %d to %d", math.MinInt32, math.MaxInt32)
 	}
-	return cmp.Or(in.Source.layOver(&spec.Recipe), retype(spec, in.Type), followPort(spec, before.Properties))
+	return cmp.Or(in.Source.applyTo(&spec.Recipe), retype(spec, in.Type), followPort(spec, before.Properties))
 }
 
-func (in Source) layOver(recipe *domain.Recipe) error {
+func (in Source) applyTo(recipe *domain.Recipe) error {
 	if in == (Source{}) {
 		return nil
 	}
@@ -252,10 +252,10 @@ func followPort(spec *domain.GroupSpec, before domain.Properties) error {
 	return err
 }
 
-// layer is a request that can be laid over a specification.
-type layer func(*domain.GroupSpec, Write) error
+// specEdit is a request that can be laid over a specification.
+type specEdit func(*domain.GroupSpec, Write) error
 
-func create(s *domain.State, ids IDs, groupType domain.GroupType, name *string, plugins InitialPlugins, layOver layer) (domain.Define, error) {
+func create(s *domain.State, ids IDs, groupType domain.GroupType, name *string, plugins InitialPlugins, apply specEdit) (domain.Define, error) {
 	if name == nil || *name == "" {
 		return domain.Define{}, invalid("name is required")
 	}
@@ -266,10 +266,10 @@ func create(s *domain.State, ids IDs, groupType domain.GroupType, name *string, 
 		Type: groupType, Capacity: domain.CapacityOf(1, 1), Timeouts: domain.UsualTimeouts(groupType),
 		Recipe: domain.Recipe{Resources: domain.Resources{CPU: defaultCPU}},
 	}
-	if err := layOver(&spec, Replace); err != nil {
+	if err := apply(&spec, Replace); err != nil {
 		return domain.Define{}, err
 	}
-	d := draft{state: s, ids: ids, verbatim: true}
+	d := defineBuilder{state: s, ids: ids, verbatim: true}
 	for _, ref := range plugins.Plugins {
 		plugin, err := d.plugin(ref)
 		if err != nil {
@@ -281,14 +281,14 @@ func create(s *domain.State, ids IDs, groupType domain.GroupType, name *string, 
 	return d.Define, nil
 }
 
-func change(g *domain.Group, write Write, layOver layer) (domain.Define, error) {
+func change(g *domain.Group, write Write, apply specEdit) (domain.Define, error) {
 	spec := g.GroupSpec
-	err := layOver(&spec, write)
+	err := apply(&spec, write)
 	return domain.Define{Groups: []domain.Change[domain.GroupSpec]{{Basis: g.Edition, Spec: spec}}}, err
 }
 
-// OfOwner returns the command that changes the properties of a group or persistent server.
-func (e PropertyEdit) OfOwner(g *domain.Group) (domain.Define, Properties, error) {
+// OfGroup returns the command that changes the properties of a group or persistent server.
+func (e PropertyEdit) OfGroup(g *domain.Group) (domain.Define, Properties, error) {
 	after := e.appliedTo(g.Properties)
 	command, err := change(g, Patch, func(spec *domain.GroupSpec, _ Write) error {
 		spec.Properties = after
@@ -297,24 +297,24 @@ func (e PropertyEdit) OfOwner(g *domain.Group) (domain.Define, Properties, error
 	return command, e.outcome(g.Properties, after), err
 }
 
-// traits is the part of a filter that servers share with their owners.
-type traits struct {
+// commonFilter is the part of a filter that servers share with their owners.
+type commonFilter struct {
 	names, tags anyOf[string]
 	types       anyOf[Type]
 }
 
-func (q *query) traits() traits {
-	return traits{alternatives[string](q, "name"), alternatives[string](q, "tags"), words(q, "type", types...)}
+func (q *query) commonFilter() commonFilter {
+	return commonFilter{alternatives[string](q, "name"), alternatives[string](q, "tags"), words(q, "type", types...)}
 }
 
-func (t traits) admit(g *domain.Group) bool {
+func (t commonFilter) admit(g *domain.Group) bool {
 	return t.names.admits(g.DisplayName()) && t.tags.admits(g.Tags...) && (t.types.admits(typeOf(g.GroupSpec)) || t.types[TypeLobby] && g.Type == domain.Hub)
 }
 
 // list returns a page of those that pass a query's filters, by ID.
-func (o Owner) list(s *domain.State, q *query) ([]*domain.Group, error) {
+func (o GroupKind) list(s *domain.State, q *query) ([]*domain.Group, error) {
 	var (
-		ids, traits, active = q.groups(s, o.Parameter), q.traits(), q.flags("active")
+		ids, common, active = q.groups(s, o.Parameter), q.commonFilter(), q.flags("active")
 		sources, blueprints = words(q, "source_type", sourceBlueprint, sourceImage), alternatives[domain.BlueprintID](q, "blueprint_id")
 		hosts, page         = alternatives[domain.HostID](q, "serverhost_id"), q.page()
 		groups              []*domain.Group
@@ -324,10 +324,10 @@ func (o Owner) list(s *domain.State, q *query) ([]*domain.Group, error) {
 	}
 	for g := range s.Groups() {
 		source := sourceOf(recipeOf(s, g))
-		if o.includes(g) && ids.admits(g.ID) && traits.admit(g) && active.admits(g.Enabled) && sources.admits(source.Type) &&
+		if o.includes(g) && ids.admits(g.ID) && common.admit(g) && active.admits(g.Enabled) && sources.admits(source.Type) &&
 			blueprints.admits(source.Blueprint) && (!o.persistent || hosts.admits(g.PinnedHost())) {
 			groups = append(groups, g)
 		}
 	}
-	return cut(groups, page), nil
+	return pageOf(groups, page), nil
 }

@@ -19,8 +19,8 @@ import (
 	"spawner/internal/plaintext"
 )
 
-// vocabulary is what templates can call. Those that return HTML escape all that they are given.
-var vocabulary = template.FuncMap{
+// templateFuncs is what templates can call. Those that return HTML escape all that they are given.
+var templateFuncs = template.FuncMap{
 	"number": number, "count": count, "size": size, "brief": brief, "words": words, "capital": capital,
 	"badge": badge, "prose": prose, "why": why, "pretty": pretty, "clean": plaintext.Clean,
 	"ago":    func(t domain.Time) template.HTML { return instant(t, "ago") },
@@ -88,8 +88,8 @@ func capital(text string) string {
 	return string(unicode.ToUpper(first)) + text[width:]
 }
 
-// tones colours states. Any other is grey.
-var tones = map[string]string{
+// badgeClasses colours states. Any other is grey.
+var badgeClasses = map[string]string{
 	"running": "good", "online": "good", "connected": "good", "completed": "good", "healthy": "good",
 	"creating": "busy", "starting": "busy", "forming": "busy", "transferring": "busy", "waiting": "busy", "selected": "busy",
 	"canary": "busy", "replacing": "busy", "probing": "busy",
@@ -100,7 +100,7 @@ var tones = map[string]string{
 
 func badge(state any) template.HTML {
 	label := words(state)
-	return template.HTML(`<span class="badge ` + tones[label] + `">` + template.HTMLEscapeString(capital(label)) + `</span>`)
+	return template.HTML(`<span class="badge ` + badgeClasses[label] + `">` + template.HTMLEscapeString(capital(label)) + `</span>`)
 }
 
 // instant is written in UTC. The script puts it in the reader's zone, in one of its forms.
@@ -116,12 +116,12 @@ func why(kind domain.Kind, id any) string {
 	return "why?q=" + url.QueryEscape(domain.Ref{Kind: kind, ID: fmt.Sprint(id)}.String())
 }
 
-// notable finds commands, players and generated IDs in escaped text.
-var notable = regexp.MustCompile("`[^`]+`" + `|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|(\b(?i:match|ticket|incident|server) |\d \()[A-Za-z0-9]{16}\b`)
+// markupPattern finds commands, players and generated IDs in escaped text.
+var markupPattern = regexp.MustCompile("`[^`]+`" + `|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|(\b(?i:match|ticket|incident|server) |\d \()[A-Za-z0-9]{16}\b`)
 
 // prose marks up a sentence of the audit's or of an incident's, and links what it names.
 func prose(text string) template.HTML {
-	return template.HTML(notable.ReplaceAllStringFunc(template.HTMLEscapeString(plaintext.Clean(text)), func(found string) string {
+	return template.HTML(markupPattern.ReplaceAllStringFunc(template.HTMLEscapeString(plaintext.Clean(text)), func(found string) string {
 		if command, quoted := strings.CutPrefix(found, "`"); quoted {
 			return "<code>" + strings.TrimSuffix(command, "`") + "</code>"
 		}

@@ -32,8 +32,8 @@ type Config struct {
 	Logger *slog.Logger
 }
 
-// Server is a running PostgreSQL, which is started again whenever it dies.
-type Server struct {
+// Supervisor is a running PostgreSQL, which is started again whenever it dies.
+type Supervisor struct {
 	cluster *cluster
 	logger  *slog.Logger
 	socket  socketDirectory
@@ -42,12 +42,12 @@ type Server struct {
 
 // Start returns once the server accepts connections, creating its data first if
 // need be. A server left by a killed process is shut down and replaced. Ending ctx
-// abandons the start, but after that only [Server.Stop] ends the server.
-func Start(ctx context.Context, config Config) (*Server, error) {
+// abandons the start, but after that only [Supervisor.Stop] ends the server.
+func Start(ctx context.Context, config Config) (*Supervisor, error) {
 	return start(ctx, config, systemSources())
 }
 
-func start(ctx context.Context, config Config, from sources) (_ *Server, err error) {
+func start(ctx context.Context, config Config, from sources) (_ *Supervisor, err error) {
 	if config.Dir == "" {
 		return nil, errors.New("the private PostgreSQL needs a directory")
 	}
@@ -64,14 +64,14 @@ func start(ctx context.Context, config Config, from sources) (_ *Server, err err
 		}
 	}()
 
-	s := &Server{logger: config.Logger}
+	s := &Supervisor{logger: config.Logger}
 	if s.cluster, err = openCluster(ctx, dir, from, config.Logger); err != nil {
 		return nil, err
 	}
 	if s.socket, err = reachSocket(dir.data()); err != nil {
 		return nil, fmt.Errorf("find a short path to the database's socket: %w", err)
 	}
-	running, err := s.cluster.launch(ctx)
+	running, err := s.cluster.startPostmaster(ctx)
 	if err != nil {
 		s.socket.release()
 		return nil, err
@@ -90,7 +90,7 @@ func start(ctx context.Context, config Config, from sources) (_ *Server, err err
 }
 
 // supervise keeps a postmaster running until ctx ends, and then shuts it down.
-func (s *Server) supervise(ctx context.Context, running *postmaster) error {
+func (s *Supervisor) supervise(ctx context.Context, running *postmaster) error {
 	for {
 		select {
 		case <-ctx.Done():
@@ -100,7 +100,7 @@ func (s *Server) supervise(ctx context.Context, running *postmaster) error {
 		}
 		for {
 			var err error
-			if running, err = s.cluster.launch(ctx); err == nil {
+			if running, err = s.cluster.startPostmaster(ctx); err == nil {
 				break
 			}
 			if ctx.Err() != nil {
@@ -115,18 +115,18 @@ func (s *Server) supervise(ctx context.Context, running *postmaster) error {
 	}
 }
 
-// URL returns the connection string, which holds no secret and stays good until [Server.Stop].
-func (s *Server) URL() string { return s.DatabaseURL("postgres") }
+// URL returns the connection string, which holds no secret and stays good until [Supervisor.Stop].
+func (s *Supervisor) URL() string { return s.DatabaseURL("postgres") }
 
-// DatabaseURL is like [Server.URL] for another database of this server.
-func (s *Server) DatabaseURL(database string) string {
+// DatabaseURL is like [Supervisor.URL] for another database of this server.
+func (s *Supervisor) DatabaseURL(database string) string {
 	// libpq does not read + as a space.
 	host := strings.ReplaceAll(url.QueryEscape(s.socket.path), "+", "%20")
 	return "postgres:///" + url.PathEscape(database) + "?host=" + host + "&port=" + port + "&user=" + superuser + "&sslmode=disable"
 }
 
 // Stop shuts the server down cleanly and waits for it. It may be called again.
-func (s *Server) Stop() error { return s.stop() }
+func (s *Supervisor) Stop() error { return s.stop() }
 
 // Stop ends whatever a killed process left running in dir, and keeps the data.
 // It returns [ErrInUse] while the process that called [Start] is alive.
@@ -139,7 +139,7 @@ func Stop(ctx context.Context, dir string) error {
 		return err
 	}
 	defer claimed.release()
-	lock, err := claimed.vacate(ctx)
+	lock, err := claimed.stopLeftovers(ctx)
 	if err != nil {
 		return err
 	}

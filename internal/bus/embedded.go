@@ -20,8 +20,8 @@ import (
 	"spawner/internal/bus/natsconf"
 )
 
-// ServerConfig describes an embedded server.
-type ServerConfig struct {
+// EmbeddedConfig describes an embedded server.
+type EmbeddedConfig struct {
 	// Dir holds the JetStream store, which may be deleted at any restart.
 	Dir string
 	// Listen is the host:port for agents in other processes; port 0 takes a free
@@ -35,20 +35,20 @@ type ServerConfig struct {
 	Logger *slog.Logger
 }
 
-// Server is a NATS server with JetStream inside this process. It admits the
+// Embedded is a NATS server with JetStream inside this process. It admits the
 // controller, and each host to its own subjects only.
-type Server struct {
+type Embedded struct {
 	evictor
-	config    ServerConfig
+	config    EmbeddedConfig
 	nats      *server.Server
 	log       *serverLog
 	admission *nats.Conn
 }
 
-// StartServer returns once the server accepts connections.
-func StartServer(config ServerConfig) (*Server, error) {
-	s := &Server{config: config}
-	s.board = s
+// StartEmbedded returns once the server accepts connections.
+func StartEmbedded(config EmbeddedConfig) (*Embedded, error) {
+	s := &Embedded{config: config}
+	s.connections = s
 	admission, err := newAdmission(config.Key, config.Admit, s, config.Logger)
 	if err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func StartServer(config ServerConfig) (*Server, error) {
 	return s, nil
 }
 
-func serverOptions(config ServerConfig, issuer string) (*server.Options, error) {
+func serverOptions(config EmbeddedConfig, issuer string) (*server.Options, error) {
 	options := &server.Options{
 		ServerName:             "spawner",
 		NoSigs:                 true,
@@ -101,7 +101,7 @@ func serverOptions(config ServerConfig, issuer string) (*server.Options, error) 
 }
 
 // boot starts the server and checks that its whole store was recovered.
-func (s *Server) boot(options *server.Options) (err error) {
+func (s *Embedded) boot(options *server.Options) (err error) {
 	if s.nats, err = server.NewServer(options.Clone()); err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (s *Server) boot(options *server.Options) (err error) {
 
 // bootAfresh sets aside a store that did not open, in place of any earlier such. It
 // holds the output of servers, so it is put back if it proves not to be the cause.
-func (s *Server) bootAfresh(options *server.Options, cause error) error {
+func (s *Embedded) bootAfresh(options *server.Options, cause error) error {
 	store := filepath.Join(s.config.Dir, server.JetStreamStoreDir)
 	aside := store + ".damaged"
 	if err := errors.Join(os.RemoveAll(aside), os.Rename(store, aside)); err != nil {
@@ -140,7 +140,7 @@ func (s *Server) bootAfresh(options *server.Options, cause error) error {
 }
 
 // open answers callouts and only then listens, so that no returning agent is turned away.
-func (s *Server) open(admission *admission) (err error) {
+func (s *Embedded) open(admission *admission) (err error) {
 	if s.admission, err = s.Connect(); err != nil {
 		return err
 	}
@@ -160,12 +160,12 @@ func (s *Server) open(admission *admission) (err error) {
 }
 
 // Connect implements [Broker], and uses no socket.
-func (s *Server) Connect() (*nats.Conn, error) {
+func (s *Embedded) Connect() (*nats.Conn, error) {
 	return connect("", s.config.Logger, nats.Name("spawner controller"), nats.InProcessServer(s.nats),
 		nats.UserInfo(natsconf.ControllerUser, s.config.Key.ControllerPassword()))
 }
 
-func (s *Server) list(options server.ConnzOptions) ([]*server.Connz, error) {
+func (s *Embedded) list(options server.ConnzOptions) ([]*server.Connz, error) {
 	found, err := s.nats.Connz(&options)
 	if err != nil {
 		return nil, err
@@ -173,13 +173,13 @@ func (s *Server) list(options server.ConnzOptions) ([]*server.Connz, error) {
 	return []*server.Connz{found}, nil
 }
 
-func (s *Server) hangUp(whom client) error {
+func (s *Embedded) closeConnection(whom client) error {
 	_ = s.nats.DisconnectClientByID(whom.id) // It fails only if that one has ended.
 	return nil
 }
 
 // URL returns the address on which the server listens, or "" if it does not.
-func (s *Server) URL() string {
+func (s *Embedded) URL() string {
 	address := s.nats.Addr()
 	if address == nil {
 		return ""
@@ -188,7 +188,7 @@ func (s *Server) URL() string {
 }
 
 // Close stops the server and waits for it.
-func (s *Server) Close() {
+func (s *Embedded) Close() {
 	s.admission.Close()
 	s.nats.Shutdown()
 	s.nats.WaitForShutdown()

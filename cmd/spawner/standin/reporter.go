@@ -11,9 +11,9 @@ import (
 	"spawner/domain"
 )
 
-// Hearsay is the [Entrance] to real servers, which simulated players cannot
+// Reporter is the [Connector] to real servers, which simulated players cannot
 // join. It reports their arrival, presence and departure in the server's name.
-type Hearsay struct {
+type Reporter struct {
 	// API must have the network's secret.
 	API *client.Client
 
@@ -27,11 +27,11 @@ type roster struct {
 	lost    chan struct{}
 }
 
-// Enter implements [Entrance].
-func (h *Hearsay) Enter(ctx context.Context, server domain.Server, player domain.PlayerID) (Visit, error) {
+// Connect implements [Connector].
+func (h *Reporter) Connect(ctx context.Context, server domain.Server, player domain.PlayerID) (Connection, error) {
 	id := server.Instance
 	if err := h.API.Report(ctx, id, wire.GameEvent{Type: wire.PlayerJoined, Player: player}); err != nil {
-		return Visit{}, err
+		return Connection{}, err
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -42,21 +42,21 @@ func (h *Hearsay) Enter(ctx context.Context, server domain.Server, player domain
 		}
 		r = &roster{domain.PlayerSet{}, make(chan struct{})}
 		h.rosters[id] = r
-		go h.vouch(ctx, id, r)
+		go h.sendHeartbeats(ctx, id, r)
 	}
 	r.players[player] = struct{}{}
-	return Visit{Lost: r.lost, Leave: func() {
+	return Connection{Lost: r.lost, Leave: func() {
 		h.mu.Lock()
 		delete(r.players, player)
 		h.mu.Unlock()
-		farewell, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewellTimeout)
+		leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
 		defer cancel()
-		_ = h.API.Report(farewell, id, wire.GameEvent{Type: wire.PlayerLeft, Player: player}) // or else the player goes stale
+		_ = h.API.Report(leaving, id, wire.GameEvent{Type: wire.PlayerLeft, Player: player}) // or else the player goes stale
 	}}, nil
 }
 
-// vouch keeps a roster from going stale, until it is empty or its server has ended.
-func (h *Hearsay) vouch(ctx context.Context, id domain.InstanceID, r *roster) {
+// sendHeartbeats keeps a roster from going stale, until it is empty or its server has ended.
+func (h *Reporter) sendHeartbeats(ctx context.Context, id domain.InstanceID, r *roster) {
 	for ended := false; pause(ctx, heartbeatInterval); {
 		h.mu.Lock()
 		players := slices.Collect(maps.Keys(r.players))

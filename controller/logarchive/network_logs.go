@@ -18,14 +18,14 @@ import (
 
 const retryPause = 2 * time.Second
 
-// Shelf is one network's part of an [Archive].
-type Shelf struct {
+// NetworkLogs is one network's part of an [Archive].
+type NetworkLogs struct {
 	archive *Archive
 	scope   string
 }
 
-// Shelf takes a scope of lowercase letters, digits, dots and dashes that no other network has had.
-func (a *Archive) Shelf(scope string) *Shelf { return &Shelf{a, scope} }
+// ForNetwork takes a scope of lowercase letters, digits, dots and dashes that no other network has had.
+func (a *Archive) ForNetwork(scope string) *NetworkLogs { return &NetworkLogs{a, scope} }
 
 type row struct {
 	Scope    string            `json:"scope"`
@@ -52,7 +52,7 @@ type Identify func(context.Context, domain.InstanceID) (wire.Instance, error)
 
 // Fill copies the feed until ctx ends, and reports each outcome. While ClickHouse
 // is away it holds on to one take, and leaves the rest to the feed.
-func (s *Shelf) Fill(ctx context.Context, feed Feed, identify Identify, report func(error)) {
+func (s *NetworkLogs) Fill(ctx context.Context, feed Feed, identify Identify, report func(error)) {
 	for output := []bus.Output(nil); ctx.Err() == nil; {
 		var err error
 		if output == nil {
@@ -73,7 +73,7 @@ func (s *Shelf) Fill(ctx context.Context, feed Feed, identify Identify, report f
 	}
 }
 
-func (s *Shelf) store(ctx context.Context, output []bus.Output, identify Identify) error {
+func (s *NetworkLogs) store(ctx context.Context, output []bus.Output, identify Identify) error {
 	var rows bytes.Buffer
 	encoder, servers := json.NewEncoder(&rows), map[domain.InstanceID]wire.Instance{}
 	encoder.SetEscapeHTML(false)
@@ -124,7 +124,7 @@ WHERE scope = (SELECT wanted_scope FROM given) AND day >= (SELECT toDate(first_d
 ORDER BY time_ms DESC, instance_id DESC, place DESC LIMIT %d`
 
 // Search returns the latest matches, oldest first.
-func (s *Shelf) Search(ctx context.Context, search Search) ([]wire.FoundLine, error) {
+func (s *NetworkLogs) Search(ctx context.Context, search Search) ([]wire.FoundLine, error) {
 	since := max(search.Since, domain.TimeOf(time.Now().Add(-s.archive.Retention)), 0)
 	var data bytes.Buffer
 	form := multipart.NewWriter(&data)

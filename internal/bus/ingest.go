@@ -14,23 +14,23 @@ import (
 	"spawner/domain"
 )
 
-// inlet is the prefix under which a stream takes messages, and which it strips before
+// ingestPrefix is the prefix under which a stream takes messages, and which it strips before
 // it stores them. NATS sends its replies to whatever subject a client names, with no
 // regard to that client's rights, so only a subject that no host knows keeps hosts out.
-type inlet string
+type ingestPrefix string
 
-// inletOf derives from the password that all controllers share, and no host has.
-func inletOf(conn *nats.Conn, network domain.NetworkID) inlet {
+// ingestPrefixOf derives from the password that all controllers share, and no host has.
+func ingestPrefixOf(conn *nats.Conn, network domain.NetworkID) ingestPrefix {
 	digest := hmac.New(sha256.New, []byte(conn.Opts.Password))
 	digest.Write([]byte("inlet of " + token(network)))
-	return inlet(token(network) + ".internal.inlet." + hex.EncodeToString(digest.Sum(nil)[:16]) + ".")
+	return ingestPrefix(token(network) + ".internal.inlet." + hex.EncodeToString(digest.Sum(nil)[:16]) + ".")
 }
 
 // to is where to publish what is to be stored under subject.
-func (i inlet) to(subject string) string { return string(i) + subject }
+func (i ingestPrefix) to(subject string) string { return string(i) + subject }
 
 // guard makes a stream hold the subjects below prefix, and take them through the inlet only.
-func (i inlet) guard(prefix string, config jetstream.StreamConfig) jetstream.StreamConfig {
+func (i ingestPrefix) guard(prefix string, config jetstream.StreamConfig) jetstream.StreamConfig {
 	config.Subjects = []string{i.to(prefix + ">")}
 	config.SubjectTransform = &jetstream.SubjectTransformConfig{Source: config.Subjects[0], Destination: prefix + ">"}
 	return config

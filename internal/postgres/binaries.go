@@ -29,13 +29,13 @@ var packagedPlaces = []string{
 
 var versionPattern = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
 
-// installation is a directory that holds postgres and initdb.
-type installation struct {
+// binaries is a directory that holds postgres and initdb.
+type binaries struct {
 	bin   string
 	major int
 }
 
-func (i installation) path(program string) string { return filepath.Join(i.bin, program) }
+func (i binaries) path(program string) string { return filepath.Join(i.bin, program) }
 
 // sources says where PostgreSQL may be found or fetched.
 type sources struct {
@@ -66,26 +66,26 @@ func Installed(ctx context.Context) bool {
 }
 
 // provide finds or fetches the given major version.
-func (s sources) provide(ctx context.Context, runAs account, major int, logger *slog.Logger) (installation, error) {
+func (s sources) provide(ctx context.Context, runAs account, major int, logger *slog.Logger) (binaries, error) {
 	if found, ok := s.find(ctx, runAs, major); ok || ctx.Err() != nil {
 		return found, ctx.Err()
 	}
 	if s.build == nil || major != anyMajor && major != s.build.major {
-		return installation{}, errors.New(installAdvice(major))
+		return binaries{}, errors.New(installAdvice(major))
 	}
 	logger.Info("PostgreSQL is not installed; downloading it once", "from", s.build.url, "to", s.build.dir)
 	if err := s.build.fetch(ctx); err != nil {
-		return installation{}, fmt.Errorf("%s; downloading it failed: %w", installAdvice(major), err)
+		return binaries{}, fmt.Errorf("%s; downloading it failed: %w", installAdvice(major), err)
 	}
 	fetched, err := inspect(ctx, runAs, s.build.bin())
 	if err != nil {
-		return installation{}, fmt.Errorf("%s; the downloaded build does not run here: %w", installAdvice(major), err)
+		return binaries{}, fmt.Errorf("%s; the downloaded build does not run here: %w", installAdvice(major), err)
 	}
 	return fetched, nil
 }
 
 // find returns the first installation of a major version, or the newest for anyMajor.
-func (s sources) find(ctx context.Context, runAs account, major int) (best installation, found bool) {
+func (s sources) find(ctx context.Context, runAs account, major int) (best binaries, found bool) {
 	for _, place := range s.places {
 		candidate, err := inspect(ctx, runAs, place)
 		switch {
@@ -101,25 +101,25 @@ func (s sources) find(ctx context.Context, runAs account, major int) (best insta
 
 // inspect asks for the version as the account, which may be unable to reach
 // programs in root's home.
-func inspect(ctx context.Context, runAs account, place string) (installation, error) {
+func inspect(ctx context.Context, runAs account, place string) (binaries, error) {
 	if !filepath.IsAbs(place) {
-		return installation{}, fmt.Errorf("%q depends on the working directory", place)
+		return binaries{}, fmt.Errorf("%q depends on the working directory", place)
 	}
 	server, err := filepath.EvalSymlinks(filepath.Join(place, "postgres"))
 	if err != nil {
-		return installation{}, err
+		return binaries{}, err
 	}
-	found := installation{bin: filepath.Dir(server)}
+	found := binaries{bin: filepath.Dir(server)}
 	if _, err := os.Stat(found.path("initdb")); err != nil {
-		return installation{}, err
+		return binaries{}, err
 	}
 	output, err := runAs.command(ctx, server, "--version").CombinedOutput()
 	if err != nil {
-		return installation{}, fmt.Errorf("%w: %.200q", err, output)
+		return binaries{}, fmt.Errorf("%w: %.200q", err, output)
 	}
 	match := versionPattern.FindSubmatch(output)
 	if match == nil {
-		return installation{}, fmt.Errorf("%s gives its version as %.200q", server, output)
+		return binaries{}, fmt.Errorf("%s gives its version as %.200q", server, output)
 	}
 	found.major, err = strconv.Atoi(string(match[1]))
 	return found, err

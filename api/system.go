@@ -13,8 +13,8 @@ import (
 // swaggerSettings keeps the page from calling any other server.
 const swaggerSettings = `window.onload = () => SwaggerUIBundle({url: "../openapi.json", dom_id: "#swagger-ui", deepLinking: true, validatorUrl: null});`
 
-// addServiceRoutes adds the routes outside the documented API. Without credentials they tell nothing of any network.
-func (s *server) addServiceRoutes() {
+// addSystemRoutes adds the routes outside the documented API. Without credentials they tell nothing of any network.
+func (s *service) addSystemRoutes() {
 	s.echo.GET("/health/live", func(c echo.Context) error { return c.JSON(http.StatusOK, wire.Health{Status: "UP"}) })
 	s.echo.GET("/health/ready", func(c echo.Context) error {
 		if !s.Replica.Ready() {

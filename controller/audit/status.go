@@ -11,8 +11,8 @@ import (
 	"spawner/internal/plaintext"
 )
 
-// gone says how things stand with what the state no longer holds.
-var gone = map[domain.Kind]string{
+// goneSentences says how things stand with what the state no longer holds.
+var goneSentences = map[domain.Kind]string{
 	domain.KindPlayer:   "the player is on no server and in no queue",
 	domain.KindTicket:   "the ticket is closed",
 	domain.KindSession:  "the match is over",
@@ -55,8 +55,8 @@ var remedies = map[domain.BlockerCause]string{
 	domain.HostDiskFull:          "free some space on {host}",
 }
 
-// outlook words how something stands now. What blocks it comes from the code that decides about it.
-type outlook struct {
+// currentStatus words how something stands now. What blocks it comes from the code that decides about it.
+type currentStatus struct {
 	state *domain.State
 	now   domain.Time
 
@@ -64,11 +64,11 @@ type outlook struct {
 	obstacles []wire.Obstacle
 }
 
-func (o *outlook) say(format string, args ...any) {
-	o.sentences = append(o.sentences, finish(fmt.Sprintf(format, args...)))
+func (o *currentStatus) say(format string, args ...any) {
+	o.sentences = append(o.sentences, asSentence(fmt.Sprintf(format, args...)))
 }
 
-func (o *outlook) block(blocker domain.Blocker, group domain.GroupID, host domain.HostID) {
+func (o *currentStatus) block(blocker domain.Blocker, group domain.GroupID, host domain.HostID) {
 	if blocker.Cause == "" || slices.ContainsFunc(o.obstacles, func(known wire.Obstacle) bool { return known.Cause == blocker.Cause }) {
 		return
 	}
@@ -81,7 +81,7 @@ func (o *outlook) block(blocker domain.Blocker, group domain.GroupID, host domai
 		if group == "" {
 			groupName = "that group"
 		}
-		obstacle.Remedy = finish(strings.NewReplacer("{group}", groupName, "{host}", string(host)).Replace(remedy))
+		obstacle.Remedy = asSentence(strings.NewReplacer("{group}", groupName, "{host}", string(host)).Replace(remedy))
 	}
 	if g := o.state.Group(group); g != nil && blocker.Cause == domain.VariantsFailing {
 		for _, choice := range g.Variants {
@@ -94,7 +94,7 @@ func (o *outlook) block(blocker domain.Blocker, group domain.GroupID, host domai
 }
 
 // idleHosts says of the first few hosts why they take no work.
-func (o *outlook) idleHosts() string {
+func (o *currentStatus) idleHosts() string {
 	const few = 3
 	var reasons []string
 	for h := range o.state.Hosts() {
@@ -112,7 +112,7 @@ func (o *outlook) idleHosts() string {
 }
 
 // describe reports whether the state holds the subject.
-func (o *outlook) describe(subject domain.Ref) bool {
+func (o *currentStatus) describe(subject domain.Ref) bool {
 	switch subject.Kind {
 	case domain.KindPlayer:
 		player, _ := domain.ParsePlayerID(subject.ID) // it has been normalised
@@ -139,7 +139,7 @@ func ifHeld[E any](entity *E, describe func(*E)) {
 	}
 }
 
-func (o *outlook) ofPlayer(player domain.PlayerID) {
+func (o *currentStatus) ofPlayer(player domain.PlayerID) {
 	for _, i := range o.state.Whereabouts(player) {
 		o.say("the player is on %s", i.Name())
 		if i.State == domain.InstanceStateDraining {
@@ -156,7 +156,7 @@ func (o *outlook) ofPlayer(player domain.PlayerID) {
 	ifHeld(o.state.TicketOf(player), o.ofTicket)
 }
 
-func (o *outlook) ofTicket(t *domain.Ticket) {
+func (o *currentStatus) ofTicket(t *domain.Ticket) {
 	switch status := o.state.TicketStatus(t, o.now); t.State {
 	case domain.TicketStateQueued:
 		o.say("ticket %s is number %d of %d in the queue for %s, has waited %s, and expires in %s",
@@ -169,7 +169,7 @@ func (o *outlook) ofTicket(t *domain.Ticket) {
 	}
 }
 
-func (o *outlook) ofMatch(session *domain.Session) {
+func (o *currentStatus) ofMatch(session *domain.Session) {
 	present, expected := 0, 0
 	for _, m := range session.Members {
 		if m.State == domain.MemberConnected {
@@ -193,7 +193,7 @@ func (o *outlook) ofMatch(session *domain.Session) {
 	o.block(o.state.SessionBlocker(session, o.now), session.Group, "")
 }
 
-func (o *outlook) ofServer(i *domain.Instance) {
+func (o *currentStatus) ofServer(i *domain.Instance) {
 	if i.State == domain.InstanceStateStopped {
 		return
 	}
@@ -212,7 +212,7 @@ func (o *outlook) ofServer(i *domain.Instance) {
 	}
 }
 
-func (o *outlook) ofGroup(g *domain.Group) {
+func (o *currentStatus) ofGroup(g *domain.Group) {
 	census := g.Census()
 	o.say("group %s%s has %d of at most %s: %d warm, %d starting and %d draining", g.ID, when(g.Deleted, " is deleted, and")+when(!g.Enabled && !g.Deleted, " is disabled, and"),
 		census.Active, count(g.Capacity.MaximumInstances, "server"), census.WarmReady, census.WarmPending, census.Draining)
@@ -244,7 +244,7 @@ func (o *outlook) ofGroup(g *domain.Group) {
 	o.block(o.state.QueueBlocker(g, o.now), g.ID, "")
 }
 
-func (o *outlook) ofHost(h *domain.Host) {
+func (o *currentStatus) ofHost(h *domain.Host) {
 	total := h.Allocatable()
 	o.say("host %s is %s and %s, with %s on %s of its %s CPU and %s of its %s of memory", h.ID, h.Health, h.Admin,
 		count(h.InstanceCount(), "server"), h.Reserved().CPU, total.CPU, size(h.Reserved().Memory), size(total.Memory))
@@ -254,7 +254,7 @@ func (o *outlook) ofHost(h *domain.Host) {
 	o.block(o.state.HostBlocker(h, o.now), "", h.ID)
 }
 
-func (o *outlook) ofIncidents(wanted func(*domain.Incident) bool) {
+func (o *currentStatus) ofIncidents(wanted func(*domain.Incident) bool) {
 	for incident := range o.state.Incidents() {
 		if wanted(incident) {
 			o.say("incident %s is %s, %s after it was noticed: %s", incident.ID, incident.State, span(incident.OpenedAt, o.now), incident.Summary)

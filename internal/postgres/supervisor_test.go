@@ -61,11 +61,11 @@ func newDir(t *testing.T, below ...string) string {
 	return dir
 }
 
-func tryStart(t *testing.T, dir string) (*Server, error) {
+func tryStart(t *testing.T, dir string) (*Supervisor, error) {
 	return start(t.Context(), Config{Dir: dir, Logger: testkit.Logger(t)}, offlineSources())
 }
 
-func mustStart(t *testing.T, dir string) *Server {
+func mustStart(t *testing.T, dir string) *Supervisor {
 	t.Helper()
 	server, err := tryStart(t, dir)
 	require.NoError(t, err)
@@ -146,7 +146,7 @@ func TestTheServerIsDurablePrivateAndKeepsItsDataUnderAnAwkwardPath(t *testing.T
 
 	link, err := aliasByLink(filepath.Join(dir, "data"), shortTempDir(t))
 	require.NoError(t, err)
-	requireAnswer(t, "été", (&Server{socket: link}).URL(), recall)
+	requireAnswer(t, "été", (&Supervisor{socket: link}).URL(), recall)
 	require.NoError(t, server.Stop())
 
 	moved := filepath.Join(shortTempDir(t), "a b+é")
@@ -196,14 +196,14 @@ func TestTheServerOfAKilledOwnerIsReplacedOrStopped(t *testing.T) {
 	}
 	socket, err := aliasByLink(filepath.Join(dir, "data"), shortTempDir(t))
 	require.NoError(t, err)
-	url := (&Server{socket: socket}).URL()
+	url := (&Supervisor{socket: socket}).URL()
 
 	abandon(syscall.SIGTERM)
 	remember(t, url)
-	survivor := postmasterPID(t, dir)
+	leftover := postmasterPID(t, dir)
 
 	abandon(syscall.SIGKILL)
-	assert.NotEqual(t, survivor, postmasterPID(t, dir))
+	assert.NotEqual(t, leftover, postmasterPID(t, dir))
 	requireAnswer(t, "été", url, recall)
 
 	require.NoError(t, Stop(t.Context(), dir))
@@ -285,7 +285,7 @@ func TestDataPassesBetweenAnOrdinaryUserAndRoot(t *testing.T) {
 	ordinary, err := accountFor("")
 	require.NoError(t, err)
 	home := shortTempDir(t)
-	require.NoError(t, ordinary.adopt(home))
+	require.NoError(t, ordinary.takeOwnership(home))
 	dir := filepath.Join(home, strings.Repeat("long ", 30))
 	t.Cleanup(func() { assert.NoError(t, Stop(context.Background(), dir)) })
 

@@ -9,9 +9,9 @@ import (
 	"spawner/domain"
 )
 
-// ownerRoutes is what differs between the routes of groups and those of persistent servers.
-type ownerRoutes[One, List any] struct {
-	v0.Owner
+// groupKindRoutes is what differs between the routes of groups and those of persistent servers.
+type groupKindRoutes[One, List any] struct {
+	v0.GroupKind
 	path, name string
 	tag        tag
 	filters    []parameter
@@ -19,19 +19,19 @@ type ownerRoutes[One, List any] struct {
 	list       func(*domain.State, url.Values) (List, error)
 }
 
-type ownerCreation interface {
+type groupCreation interface {
 	Create(*domain.State, v0.IDs) (domain.Define, error)
 }
 
-type ownerChange interface {
+type groupChange interface {
 	Change(*domain.State, *domain.Group, v0.Write) (domain.Define, error)
 }
 
-func ownerTarget(owner v0.Owner) []parameter {
+func groupTarget(owner v0.GroupKind) []parameter {
 	return target(owner.Parameter, "the ID or name of the "+owner.Noun+".")
 }
 
-func addOwnerRoutes[New ownerCreation, Change ownerChange, One, List any](s *server, o ownerRoutes[One, List]) {
+func addGroupKindRoutes[New groupCreation, Change groupChange, One, List any](s *service, o groupKindRoutes[One, List]) {
 	find := func(c *call, state *domain.State) (*domain.Group, error) {
 		return o.Find(state, c.QueryParam(o.Parameter))
 	}
@@ -49,7 +49,7 @@ func addOwnerRoutes[New ownerCreation, Change ownerChange, One, List any](s *ser
 
 	handleV0(s, route{
 		pattern: "GET " + o.path, name: "List" + o.name + "s", tag: o.tag, summary: "List " + o.Noun + "s, by ID.",
-		query: slices.Concat([]parameter{ownerFilter(o.Owner)}, traitParameters, []parameter{
+		query: slices.Concat([]parameter{groupFilter(o.GroupKind)}, commonFilters, []parameter{
 			{"active", "true or false."}, {"source_type", "blueprint or image."}, {"blueprint_id", "Only those that run this blueprint." + alternativesNote},
 		}, o.filters, pageParameters),
 	}, func(c *call, _ none) (List, error) {
@@ -66,7 +66,7 @@ func addOwnerRoutes[New ownerCreation, Change ownerChange, One, List any](s *ser
 
 	for _, w := range writes {
 		handleV0(s, route{
-			pattern: w.method + " " + o.path, name: w.verb + o.name, tag: o.tag, query: ownerTarget(o.Owner), summary: "Change a " + o.Noun + ". " + w.omitted,
+			pattern: w.method + " " + o.path, name: w.verb + o.name, tag: o.tag, query: groupTarget(o.GroupKind), summary: "Change a " + o.Noun + ". " + w.omitted,
 		}, func(c *call, body Change) (One, error) {
 			return define(c, func(state *domain.State) (domain.Define, error) {
 				g, err := find(c, state)
@@ -79,7 +79,7 @@ func addOwnerRoutes[New ownerCreation, Change ownerChange, One, List any](s *ser
 	}
 
 	handleV0(s, route{
-		pattern: "DELETE " + o.path, name: "Delete" + o.name, tag: o.tag, query: ownerTarget(o.Owner),
+		pattern: "DELETE " + o.path, name: "Delete" + o.name, tag: o.tag, query: groupTarget(o.GroupKind),
 		summary: "Delete a " + o.Noun + ", and stop what it runs. No world is deleted.",
 	}, func(c *call, _ none) (v0.OwnerDeleted, error) {
 		return submitWithReply(c, func(state *domain.State) (domain.DeleteGroup, v0.OwnerDeleted, error) {
@@ -87,14 +87,14 @@ func addOwnerRoutes[New ownerCreation, Change ownerChange, One, List any](s *ser
 		})
 	})
 
-	one := route{pattern: o.path, name: o.name, tag: o.tag, query: ownerTarget(o.Owner)}
+	one := route{pattern: o.path, name: o.name, tag: o.tag, query: groupTarget(o.GroupKind)}
 	addPropertyRoutes(s, one, func(c *call, edit v0.PropertyEdit) (v0.Properties, error) {
 		return submitWithReply(c, func(state *domain.State) (domain.Define, v0.Properties, error) {
 			g, err := find(c, state)
 			if err != nil {
 				return domain.Define{}, v0.Properties{}, err
 			}
-			return edit.OfOwner(g)
+			return edit.OfGroup(g)
 		})
 	})
 	addWorkflowRoute(s, one, func(c *call, state *domain.State) error {
@@ -103,9 +103,9 @@ func addOwnerRoutes[New ownerCreation, Change ownerChange, One, List any](s *ser
 	})
 }
 
-func (s *server) addV0PersistentRoutes() {
-	addOwnerRoutes[v0.NewPersistent, v0.PersistentInput](s, ownerRoutes[v0.Persistent, v0.Persistents]{
-		Owner: v0.PersistentServer, path: "/persistent-servers", name: "PersistentServer", tag: tagV0Persistent,
+func (s *service) addV0PersistentRoutes() {
+	addGroupKindRoutes[v0.NewPersistent, v0.PersistentInput](s, groupKindRoutes[v0.Persistent, v0.Persistents]{
+		GroupKind: v0.PersistentServer, path: "/persistent-servers", name: "PersistentServer", tag: tagV0Persistent,
 		filters: []parameter{hostFilter}, describe: v0.PersistentOf, list: v0.ListPersistents,
 	})
 }
