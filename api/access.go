@@ -15,13 +15,13 @@ import (
 	"spawner/projections"
 )
 
-// access says who may call a route. A network's own secret opens all of that
-// network's routes but those that only an agent has use for.
+// access says who may call a route. A network's own secret is accepted on all
+// of that network's routes, except those for agents.
 type access int
 
 const (
 	operators access = iota
-	// operatorsOnly keeps viewers from a GET too.
+	// operatorsOnly is like operators, but refuses viewers even for a GET.
 	operatorsOnly
 	// viewers also admits keys with the viewer role to a route that is no GET.
 	viewers
@@ -36,7 +36,7 @@ const (
 	// administrators admits only the installation's token, and concerns no one network.
 	administrators
 	agents
-	// anybody leaves the checking to the handler.
+	// anybody admits every request; the handler checks any credentials itself.
 	anybody
 )
 
@@ -104,7 +104,7 @@ func (c *call) admitKey(a access, id domain.NetworkID, secret string) error {
 	return c.admitCredential(a, id, credential)
 }
 
-// authenticate lets a credential that this replica knows pass all who wait to be checked.
+// authenticate accepts a cached credential at once, so that it never queues behind checks that need the database.
 func (c *call) authenticate(id domain.NetworkID, secret string) (*installation.Credential, error) {
 	credential := c.service.Installation.Known(id, secret)
 	if credential != nil {
@@ -158,7 +158,7 @@ func (c *call) admitServer(a access, token string) error {
 	return c.checkToken(a)
 }
 
-// checkToken passes a caller that is no server.
+// checkToken checks that the calling server is still alive. It accepts any caller that is not a server.
 func (c *call) checkToken(a access) error {
 	instance, isServer := c.actor.Instance()
 	if !isServer {

@@ -29,7 +29,7 @@ import (
 	"spawner/projections"
 )
 
-// Config is what the API stands on.
+// Config holds what the API depends on.
 type Config struct {
 	Installation *installation.Installation
 	Secrets      *secrets.Store
@@ -93,7 +93,7 @@ type service struct {
 
 	openRequests openRequests
 	failedAuths  failedAuths
-	// searchSlots is shared by viewers, and doubtful by the addresses that have shown a wrong credential.
+	// searchSlots is shared by viewers, and failedAuthSlots by the addresses that have shown a wrong credential.
 	searchSlots, failedAuthSlots *semaphore.Weighted
 
 	// closing ends the requests that would otherwise wait for ever.

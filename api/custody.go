@@ -43,7 +43,7 @@ func verifyLog(c *call, _ none) (progress stream[wire.Progress], err error) {
 	})
 }
 
-// inspect opens the stream only once there is something to tell, so that a refusal has its own status.
+// inspect opens the stream only at the first progress message, so that an early refusal can still set the HTTP status.
 func inspect(c *call, run func(context.Context, func(wire.Progress)) (wire.Report, error)) (messages stream[wire.Progress], _ error) {
 	ctx, cancel := c.untilClosing()
 	defer cancel()
@@ -89,7 +89,7 @@ func backUp(c *call, _ none) (file, error) {
 	err := c.service.WriteBackup(ctx, deadlineWriter{c.Response()})
 	if err != nil && c.Response().Committed {
 		c.service.Logger.Warn("a backup was cut short", "error", err)
-		panic(http.ErrAbortHandler) // a clean end would pass for the whole file
+		panic(http.ErrAbortHandler) // if the reply ended normally, the client would take it for the whole file
 	}
 	c.Response().Header().Del(echo.HeaderContentType)
 	return file{}, err

@@ -33,7 +33,7 @@ func origin(remote string) netip.Prefix {
 	return prefix
 }
 
-// key returns the entry that an origin counts under now.
+// key returns the map key under which an origin's failures count. It starts a new period when the current one has ended.
 func (g *failedAuths) key(from netip.Prefix, now time.Time) netip.Prefix {
 	if now.Sub(g.began) >= failedAuthPeriod {
 		g.seed, g.began, g.digests = maphash.MakeSeed(), now, map[netip.Prefix][]uint64{}
@@ -68,11 +68,12 @@ func (g *failedAuths) fail(from netip.Prefix, credential string, now time.Time) 
 	return true
 }
 
-// neverThrottled stands for a cookie, whose refusal must always lead to the login form.
+// neverThrottled is passed to verify in place of a cookie. A bad cookie must
+// always lead to the login form, and never to a 429.
 const neverThrottled = ""
 
-// verify runs a check of a credential that asks the database. Every credential is checked, so
-// a right one is never locked out, but all addresses that have failed share one connection.
+// verify runs a credential check that needs the database. Every credential is checked, so a right one is never locked out.
+// But addresses that have recently failed take turns on one connection, so they cannot exhaust the pool.
 func (c *call) verify(credential string, check func() error) error {
 	from := origin(c.Request().RemoteAddr)
 	if c.service.failedAuths.hasFailed(from, time.Now()) {

@@ -17,7 +17,7 @@ const (
 	eventsPerPage = 1000
 	// followInterval lets the events of a busy network share a query.
 	followInterval = 100 * time.Millisecond
-	// replaysAtOnce bounds the copies of a state that readers can make a controller hold.
+	// replaysAtOnce limits concurrent replays, since each holds a whole copy of a network's state in memory.
 	replaysAtOnce = 2
 )
 

@@ -18,7 +18,7 @@ import (
 const HeaderLimit = 64 << 10
 
 const (
-	// listItemLimit bounds the memory of a decoded body, in which two bytes can become a whole group.
+	// listItemLimit bounds the memory of a decoded body: the two bytes "{}" in a list can decode to a whole group.
 	listItemLimit = domain.ResultsLimit / 2
 
 	// The requests, streams included, that one credential may have open on one controller.
@@ -95,8 +95,8 @@ func (a *openRequests) leave(who caller) {
 
 func (c *call) isViewer() bool { return c.credential != nil && c.credential.Role == wire.Viewer }
 
-// countRequest counts an admitted request until it leaves. Writes go uncounted, since the owner's inbox
-// bounds them, and no reader may keep a server from reporting. Those of /v0 read first, and so count.
+// countRequest counts a request against its caller's limit, until uncountRequest. Writes are not counted: the owner's
+// inbox bounds them, and open reads must never keep a server from reporting. Writes to /v0 read first, so they do count.
 func (c *call) countRequest() error {
 	request := c.Request()
 	if c.network == nil || request.Method != http.MethodGet && !c.isViewer() && !strings.HasPrefix(request.URL.Path, v0.Prefix) {
@@ -118,7 +118,8 @@ func (c *call) uncountRequest() {
 	}
 }
 
-// withSearchSlot runs a read that may search the database. A viewer's waits for those of other viewers.
+// withSearchSlot runs a read that may search the database. A viewer first
+// waits for one of the slots that all viewers share.
 func withSearchSlot[T any](c *call, read func() (T, error)) (result T, _ error) {
 	if c.isViewer() {
 		if err := c.service.searchSlots.Acquire(c.context(), 1); err != nil {

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// A page is drawn again once the log has moved, but no sooner than
-	// minRenderInterval, nor than renderCostFactor times what the last drawing took.
+	// A page is rendered again once the log has moved. Between two renders lie at least
+	// minRenderInterval, and at least renderCostFactor times what the last render took.
 	minRenderInterval = 500 * time.Millisecond
 	renderCostFactor  = 50
 	// maxRenderInterval also picks up what is in no event, such as TPS.
@@ -27,20 +27,20 @@ type renderedPage struct {
 	event    []byte
 	position domain.Position
 	still    bool
-	// staleAt is when it may be drawn again.
+	// staleAt is when it may be rendered again.
 	staleAt time.Time
 }
 
-// pageKey is all who see the same content.
+// pageKey identifies a page's content: browsers with the same key see the same page.
 type pageKey struct {
 	network *Network
 	url     string
 	mayAct  bool
 }
 
-// pageCache holds the latest drawing for an audience.
+// pageCache holds the latest rendering for one [pageKey].
 type pageCache struct {
-	watchers int // under the lock of easels
+	watchers int // under the lock of pageCaches
 
 	mu     sync.Mutex
 	latest renderedPage
@@ -72,7 +72,7 @@ func (e *pageCaches) join(a pageKey) (_ *pageCache, leave func()) {
 	}
 }
 
-// current returns a drawing that is not stale, and that has reached a position.
+// current returns a rendering that is not stale, and that shows the log at least up to the given position.
 func (e *pageCache) current(c *call, p page, reached domain.Position) (renderedPage, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()

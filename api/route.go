@@ -126,11 +126,12 @@ func (c *call) end() {
 	}
 }
 
-// park has the rest of a call, which waits long, run once its handler has returned. Of the request it can read only the method and the path.
+// park lets the handler return, and then runs rest, the part of the call that waits
+// long. Of the request, rest can read only the method and the path.
 func park[Out any](c *call, rest func(*call) (Out, error)) {
 	later, path := *c, c.Path()
 	request := &http.Request{Method: c.Request().Method, URL: c.Request().URL}
-	c.parked, later.Context = true, nil // Echo has another use for it by then
+	c.parked, later.Context = true, nil // Echo reuses its context once the handler has returned
 	c.service.Lot.Park(c.Response().Writer, c.Request(), func(w http.ResponseWriter) {
 		defer later.end()
 		later.Context = later.service.echo.NewContext(request, w)
@@ -147,8 +148,8 @@ func park[Out any](c *call, rest func(*call) (Out, error)) {
 
 func (c *call) context() context.Context { return c.Request().Context() }
 
-// untilClosing is the context of a request that may wait long. It also ends
-// with the controller or its touch with the others, the network, and the credential that the request showed.
+// untilClosing returns the context for a request that may wait long. It also ends when the controller stops or is
+// cut off, when the network is no longer served, and when the request's credential is revoked.
 func (c *call) untilClosing() (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(c.context())
 	stops := []func() bool{context.AfterFunc(c.service.closing, cancel)}
@@ -257,7 +258,7 @@ func (c *call) readBody(into any, limit int64) error {
 	}
 	body := bytes.TrimPrefix(buffer.Bytes(), []byte("\ufeff")) // as files saved on Windows begin
 	if !utf8.Valid(body) {
-		// The decoder would quietly make different party IDs the same.
+		// The decoder replaces invalid UTF-8, which could make two different party IDs equal.
 		return wire.Errorf(http.StatusBadRequest, wire.CodeInvalid, "the body is not UTF-8")
 	}
 	if err := checkListItems(body); err != nil {
@@ -293,8 +294,8 @@ func (c *call) reply(out any) error {
 	return json.NewEncoder(c.Response()).Encode(out)
 }
 
-// identifyRequest gives every reply an ID. One made here is not shown to the
-// owner, since no retry could bear it.
+// identifyRequest gives every reply a request ID. An ID that is generated here is not
+// passed to the owner, because the client cannot send it with a retry.
 func identifyRequest(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		id := c.Request().Header[wire.HeaderRequest]
@@ -302,7 +303,7 @@ func identifyRequest(next echo.HandlerFunc) echo.HandlerFunc {
 			id = []string{strconv.FormatUint(rand.Uint64(), 36)}
 		}
 		c.Response().Header()[wire.HeaderRequest] = id[:1]
-		// Forwarding to the owner would quietly make different texts the same.
+		// Forwarding to the owner replaces invalid UTF-8, which could make two different values equal.
 		if !utf8.ValidString(c.Request().URL.Path) || !utf8.ValidString(id[0]) {
 			return invalid("the path and the request ID must be UTF-8")
 		}

@@ -86,7 +86,7 @@ func readLogs(c *call, _ none) (lines stream[wire.LogLine], err error) {
 	for line, err := range c.network.Fleet.Logs(ctx, instance.Host, instance.ID, options) {
 		if err != nil {
 			c.service.Logger.Warn("cannot read a server's log", "instance", instance.ID, "error", err)
-			panic(http.ErrAbortHandler) // a clean end would pass for the whole log
+			panic(http.ErrAbortHandler) // if the reply ended normally, the client would take it for the whole log
 		}
 		if err := lines.sendOne(wire.LogLine{Time: domain.TimeOf(line.Time), Text: line.Text}); err != nil {
 			return lines, err

@@ -67,7 +67,7 @@ func submit[C domain.Command[R], R any](c *call, translate func(*domain.State) (
 		if !isRefusal(err, domain.Stale) || retrying.Err() != nil {
 			return result, err
 		}
-		time.Sleep(rand.N(pause)) // or rivals would all try again at once
+		time.Sleep(rand.N(pause)) // so that competing writes do not all retry at once
 	}
 }
 
@@ -93,7 +93,7 @@ func submitWithReply[C domain.Command[domain.Done], T any](c *call, translate fu
 	return reply, err
 }
 
-// idsFor draws the same IDs on a retry, which therefore makes nothing twice.
+// idsFor derives new IDs from the request, so that a retry gets the same IDs and creates nothing twice.
 func idsFor[In any](c *call, body In) v0.IDs {
 	request := c.Request()
 	id := request.Header.Get(wire.HeaderRequest)

@@ -86,7 +86,7 @@ func handleOnHost[In, Out any](s *service, r route, handler func(*call, bus.Worl
 
 func (c *call) worldJob() domain.WorldJobID { return domain.WorldJobID(c.param("jobId")) }
 
-// headMark is what a world remembers when an operator vouches for it.
+// headMark returns the log's head, which a world stores when an operator adopts or restores it.
 func (c *call) headMark() (domain.LogMark, error) {
 	head, err := c.network.History.Log.Head(c.context())
 	return head.LogMark(), err
@@ -193,7 +193,8 @@ func downloadWorld(c *call, worlds bus.Worlds, _ none) (file, error) {
 	header := c.Response().Header()
 	header.Set(echo.HeaderContentType, echo.MIMEOctetStream)
 	header.Set(echo.HeaderCacheControl, "no-store")
-	header.Set(echo.HeaderContentLength, strconv.FormatInt(int64(job.Size)-offset, 10)) // so that no cut passes for the end
+	// lets the client detect a download that was cut short
+	header.Set(echo.HeaderContentLength, strconv.FormatInt(int64(job.Size)-offset, 10))
 	if err = worlds.Download(ctx, c.worldJob(), offset, deadlineWriter{c.Response()}); !c.Response().Committed {
 		header.Del(echo.HeaderContentType)
 		header.Del(echo.HeaderContentLength)

@@ -60,7 +60,7 @@ func readGroup(file *yamlfile.Value, resolve Resolver) (domain.GroupSpec, *yamlf
 	return spec, fields["id"]
 }
 
-// refuseMisplaced is for the keys that could mislead by being ignored.
+// refuseMisplaced reports the keys that do not apply to this type of group, where ignoring them would mislead.
 func refuseMisplaced(fields map[string]*yamlfile.Value, groupType domain.GroupType) {
 	if groupType == domain.Persistent {
 		refuseGiven("does not apply to a persistent server, which is exactly one on its host", fields["capacity"], fields["scaling"], fields["rollout"])
@@ -152,7 +152,7 @@ func readPublic(section *yamlfile.Value) domain.PublicEndpoint {
 	}
 }
 
-// count is a number with its place, for the rules that compare two.
+// count is a number with its location in the file, so that a rule that compares two numbers can point at one.
 type count struct {
 	*yamlfile.Value
 	n int

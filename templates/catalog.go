@@ -40,7 +40,7 @@ type layer struct {
 	directory string // such as "templates/lobby"
 	manifest  layers.Manifest
 	checksum  domain.Checksum
-	// stack is the parents and then the layer itself, or nil if they are in doubt.
+	// stack is the parents and then the layer itself, or nil if a parent could not be resolved.
 	stack []*layer
 }
 

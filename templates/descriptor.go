@@ -27,7 +27,7 @@ type descriptor struct {
 	plugins       map[string]plugin
 }
 
-// located is a setting with its place, for the rules that span layers.
+// located is a setting with its location in the file, so that a rule that spans layers can point at it.
 type located[T any] struct {
 	*yamlfile.Value
 	value T

@@ -15,7 +15,7 @@ import (
 // softwareSection is one layer's part of the software.
 type softwareSection struct {
 	located[domain.Software]
-	// namesJar holds even if the URL is wrong, so that one mistake is one problem.
+	// namesJar is true even if the URL is invalid, so that a bad URL is not also reported as a missing jar.
 	namesJar bool
 }
 
@@ -73,7 +73,7 @@ func readSHA256(place *yamlfile.Value) domain.Checksum {
 	})
 }
 
-// asSettingError words one of the domain's errors to follow a setting's name.
+// asSettingError rewords an error of the domain, so that it reads well after a setting's name.
 func asSettingError(err error) error {
 	if err == nil {
 		return nil

@@ -10,7 +10,7 @@ import (
 	"spawner/domain"
 )
 
-// onlyOnce is for calls whose repeat would not get the same answer.
+// onlyOnce returns a client that never retries, for calls whose repeat would get a different answer.
 func (c *Client) onlyOnce() *Client {
 	once := *c
 	once.once = true

@@ -19,7 +19,7 @@ import (
 // request is one call, which may take several attempts.
 type request struct {
 	method, path string
-	// At most one of these is set. What is in memory leaves in one packet with the header.
+	// At most one of these is set. An encoded body is sent in the same packet as the header.
 	encoded []byte
 	body    *io.SectionReader
 	// timeout is for the reply to begin. Zero leaves it to the transport.
@@ -41,7 +41,7 @@ func exchange[Out any](ctx context.Context, c *Client, r request) (out Out, err 
 	return out, err
 }
 
-// sendWithRetries tries every controller once however short its patience, and pauses only after a whole round.
+// sendWithRetries tries each controller at least once, even with no patience, and pauses only after it has tried them all.
 func (c *Client) sendWithRetries(ctx context.Context, r request, read func(*http.Response) error) error {
 	header := c.header()
 	deadline, pause := time.Now().Add(c.config.Patience), 20*time.Millisecond
@@ -71,7 +71,7 @@ func (c *Client) sendWithRetries(ctx context.Context, r request, read func(*http
 	}
 }
 
-// finalError is the end of a reply that was partly used, and so cannot be asked for again.
+// finalError stops the retries: part of the reply has been consumed, so the request cannot be repeated.
 type finalError struct{ error }
 
 // Temporary reports whether a call that failed so may succeed if it is made again.
@@ -94,7 +94,7 @@ func (c *Client) header() http.Header {
 	return header
 }
 
-// errNoAnswer is how a frozen controller shows, whose connections stay open.
+// errNoAnswer means that a controller kept the connection open and sent nothing, as a frozen one does.
 var errNoAnswer = errors.New("no answer in time")
 
 // attempt calls read only with a successful response.

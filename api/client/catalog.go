@@ -11,7 +11,7 @@ import (
 	"spawner/domain"
 )
 
-// What belongs to no file is defined through /v0.
+// callV0 calls the /v0 API, through which groups, blueprints and plugins that have no file are defined.
 
 func callV0[Out, In any](ctx context.Context, c *Client, method, route string, query url.Values, in In) (Out, error) {
 	out, err := call[Out](ctx, c, method, v0.Prefix+route+"?"+query.Encode(), in)
@@ -63,13 +63,13 @@ func (c *Client) StartServer(ctx context.Context, group domain.GroupID, host dom
 	return reply.Server, err
 }
 
-// Blueprints lists them.
+// Blueprints lists the network's blueprints.
 func (c *Client) Blueprints(ctx context.Context) ([]v0.Blueprint, error) {
 	reply, err := callV0[v0.Blueprints](ctx, c, http.MethodGet, "/blueprints", nil, nothing{})
 	return reply.Blueprints, err
 }
 
-// CreateBlueprint makes one.
+// CreateBlueprint creates a blueprint.
 func (c *Client) CreateBlueprint(ctx context.Context, blueprint v0.BlueprintInput) (v0.Blueprint, error) {
 	return callV0[v0.Blueprint](ctx, c, http.MethodPost, "/blueprints", nil, blueprint)
 }
@@ -79,13 +79,13 @@ func (c *Client) ChangeBlueprint(ctx context.Context, id domain.BlueprintID, cha
 	return callV0[v0.Blueprint](ctx, c, http.MethodPatch, "/blueprints", url.Values{"blueprint_id": {string(id)}}, change)
 }
 
-// DeleteBlueprint deletes one that no group uses.
+// DeleteBlueprint deletes a blueprint that no group uses.
 func (c *Client) DeleteBlueprint(ctx context.Context, id domain.BlueprintID) error {
 	_, err := callV0[nothing](ctx, c, http.MethodDelete, "/blueprints", url.Values{"blueprint_id": {string(id)}}, nothing{})
 	return err
 }
 
-// PluginAssignments lists those of every group.
+// PluginAssignments lists the plugins that are assigned to each group.
 func (c *Client) PluginAssignments(ctx context.Context) ([]v0.Assignment, error) {
 	reply, err := callV0[v0.Assignments](ctx, c, http.MethodGet, "/plugin-assignments", nil, nothing{})
 	return reply.Assignments, err

@@ -31,7 +31,7 @@ func eventQuery(filter wire.EventFilter) url.Values {
 
 func formatPosition(position domain.Position) string { return strconv.FormatInt(int64(position), 10) }
 
-// search gives the controller time to read through a long log.
+// search is a GET with no timeout of its own, because the controller may have to read through a long log.
 func search[Out any](ctx context.Context, c *Client, path string) (Out, error) {
 	return exchange[Out](ctx, c, request{method: http.MethodGet, path: path})
 }

@@ -140,7 +140,8 @@ func (j *WorldJob) Upload(ctx context.Context, archive *io.SectionReader, progre
 // permanentError is a failure on this side, which no other attempt would mend.
 type permanentError struct{ error }
 
-// transfer repeats an attempt, on each controller in turn, until it has got no further for as long as a host keeps a job.
+// transfer repeats an attempt, on each controller in turn. It gives up when it has made no
+// progress for jobRetryLimit, after which the host drops the job anyway.
 func (j *WorldJob) transfer(ctx context.Context, progress func(int64), attempt func(_ context.Context, _ *Client, moved func(reached int64)) error) error {
 	single := *j.client
 	single.once = true

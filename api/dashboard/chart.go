@@ -107,7 +107,7 @@ func (p plot) over(history wire.Monitoring) Chart {
 	return c
 }
 
-// firstShown lets a young network's few points fill their charts.
+// firstShown returns where a chart begins: at the first sample, so that a new network's few points fill the chart.
 func firstShown(h wire.Monitoring) domain.Time {
 	first := h.To.Add(-leastSteps * h.Step)
 	if len(h.Load) > 0 {
@@ -203,7 +203,7 @@ func (Charts) heading() heading {
 	return heading{template: "charts", title: "Charts", section: "charts"}
 }
 
-// Charts lays them all out.
+// Charts lays out every chart of the page.
 func (c Charts) Charts() []Chart { return chartsOf(c.History) }
 
 // Ranges links to each range.

@@ -77,7 +77,7 @@ func brief(d domain.Duration) string {
 	return domain.Duration(length).Brief()
 }
 
-// words turns a code such as WAITING_FOR_INSTANCE into plain words. Templates have no generics, and codes many types.
+// words turns a code such as WAITING_FOR_INSTANCE into plain words. It takes any, since codes have many types many types.
 func words(code any) string { return strings.ToLower(strings.ReplaceAll(fmt.Sprint(code), "_", " ")) }
 
 func capital(text string) string {

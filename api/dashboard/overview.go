@@ -39,7 +39,7 @@ type Warning struct {
 	Since         domain.Time
 }
 
-// Warnings lists incidents, the gravest first, and then the troubles that are none yet.
+// Warnings lists the incidents, the most severe first, and then the problems that have not become incidents yet.
 func (o Overview) Warnings() (warnings []Warning) {
 	incidents := slices.SortedStableFunc(slices.Values(o.Incidents), func(a, b wire.Incident) int { return cmp.Compare(a.Severity, b.Severity) })
 	type trouble struct {
@@ -58,7 +58,7 @@ func (o Overview) Warnings() (warnings []Warning) {
 				warnings = append(warnings, Warning{Level: string(policy.State), Subject: string(g.ID), Link: "groups/" + string(g.ID), Text: text})
 			}
 		}
-		// Failing variants have just been told of.
+		// Failing variants already have their warnings, from the loop above.
 		if cause := g.Blocker.Cause; cause != "" && cause != domain.VariantsFailing && !told[trouble{domain.CapacityBlocked, string(g.ID)}] {
 			warnings = append(warnings, blocked(g))
 		}
@@ -99,7 +99,7 @@ func alertWarnings(alerts []wire.Alert) (warnings []Warning) {
 	return warnings
 }
 
-// HostsOnline counts them.
+// HostsOnline counts the hosts that are online.
 func (o Overview) HostsOnline() (online int) {
 	for _, h := range o.Hosts {
 		if h.Health == domain.HostOnline {

@@ -22,7 +22,7 @@ import (
 //go:embed templates
 var templateFiles embed.FS
 
-// The same templates with and without their buttons. Only a controller pays for parsing them.
+// templatesFor holds the templates with and without buttons. They are parsed on first use, so other commands start faster.
 var templatesFor = map[bool]func() *template.Template{true: parse(true), false: parse(false)}
 
 func parse(mayAct bool) func() *template.Template {

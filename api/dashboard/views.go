@@ -71,7 +71,7 @@ func (g Group) Warnings() (warnings []Warning) {
 // RolloutButtons says which of a rollout's buttons are worth showing. The rules still judge each press.
 type RolloutButtons struct{ Pause, Resume, Undo, Restart bool }
 
-// RolloutButtons goes by all the group's rollouts, since an order does.
+// RolloutButtons considers all of the group's rollouts, because each button acts on all of them.
 func (g Group) RolloutButtons() RolloutButtons {
 	s := RolloutButtons{Restart: g.Enabled && g.Type != domain.Persistent}
 	for _, r := range g.Rollouts {
@@ -267,7 +267,7 @@ func (e Events) LinkFilters() map[string]string {
 	return filters
 }
 
-// subjectsOfEvent bounds the links of an event that concerns a crowd.
+// subjectsOfEvent limits the links shown for an event that concerns many entities.
 const subjectsOfEvent = 6
 
 // Subjects lists what the log can be narrowed to, of all that an event concerns.

@@ -18,7 +18,7 @@ type PluginRef struct {
 	Required bool            `json:"required" required:"false" doc:"No server starts without it."`
 }
 
-// InitialPlugins are assigned as their owner is made.
+// InitialPlugins are assigned to a group or persistent server when it is created.
 type InitialPlugins struct {
 	Plugins     []PluginRef `json:"plugins,omitempty"`
 	Collections []string    `json:"plugin_collection_ids,omitempty" doc:"It must be empty."`
@@ -50,7 +50,7 @@ type AssignmentDeleted struct {
 	Note
 }
 
-// NewAssignments gives each of some plugins to each of some owners.
+// NewAssignments assigns every listed plugin to every listed group and persistent server.
 type NewAssignments struct {
 	Plugins     []PluginRef `json:"plugins"`
 	Groups      []string    `json:"server_group_ids,omitempty"`
@@ -125,9 +125,10 @@ type defineBuilder struct {
 	domain.Define
 	state *domain.State
 	ids   IDs
-	// verbatim defines again what an earlier attempt at the request did, which makes a command that the owner remembers.
+	// verbatim repeats the definitions that an earlier attempt at this request made. The
+	// command is then the same as before, so the owner recognises the retry.
 	verbatim bool
-	// defined spares a bulk request one search for each of its targets.
+	// defined indexes the plugins, so that a bulk request does not search them again for each target.
 	defined map[PluginInput]domain.PluginID
 }
 
@@ -155,7 +156,7 @@ func (d *defineBuilder) plugin(ref PluginRef) (domain.PluginID, error) {
 	return drawn, nil
 }
 
-// assign takes a specification whose list of plugins is its own.
+// assign appends to the specification's list of plugins, which must not be shared with the state.
 func (d *defineBuilder) assign(spec *domain.GroupSpec, plugin domain.PluginID, ref PluginRef) domain.AssignmentID {
 	id := domain.AssignmentID(d.ids.derive("assignment", string(spec.ID), string(plugin)))
 	spec.Recipe.Plugins = append(spec.Recipe.Plugins, domain.PluginAssignment{ID: id, Plugin: plugin, Version: ref.Version, Required: ref.Required})

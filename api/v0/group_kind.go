@@ -8,7 +8,8 @@ import (
 	"spawner/domain"
 )
 
-// GroupKind is one of the two things that servers belong to here. To the domain both are groups.
+// GroupKind tells server groups from persistent servers. They are separate
+// resources in /v0, and both are groups in the domain.
 type GroupKind struct {
 	// Parameter is the name under which requests give its ID.
 	Parameter  string
@@ -16,7 +17,7 @@ type GroupKind struct {
 	persistent bool
 }
 
-// The kinds of owner.
+// The kinds of group.
 var (
 	ServerGroup      = GroupKind{"server_group_id", "server group", false}
 	PersistentServer = GroupKind{"persistent_server_id", "persistent server", true}
@@ -215,7 +216,8 @@ func (in Source) applyTo(recipe *domain.Recipe) error {
 	return cmp.Or(err, Require("source."+kind, string(recipe.Blueprint)+recipe.Image))
 }
 
-// retype keeps a hub or minigame that is told to be a server, which is how it reads.
+// retype changes a group's type. /v0 shows hubs and minigames as SERVER,
+// so setting SERVER on one of those changes nothing.
 func retype(spec *domain.GroupSpec, given *Type) error {
 	if given == nil {
 		return nil
@@ -252,7 +254,7 @@ func followPort(spec *domain.GroupSpec, before domain.Properties) error {
 	return err
 }
 
-// specEdit is a request that can be laid over a specification.
+// specEdit applies a request to a group's specification.
 type specEdit func(*domain.GroupSpec, Write) error
 
 func create(s *domain.State, ids IDs, groupType domain.GroupType, name *string, plugins InitialPlugins, apply specEdit) (domain.Define, error) {
@@ -297,7 +299,7 @@ func (e PropertyEdit) OfGroup(g *domain.Group) (domain.Define, Properties, error
 	return command, e.outcome(g.Properties, after), err
 }
 
-// commonFilter is the part of a filter that servers share with their owners.
+// commonFilter holds the conditions that lists of groups and lists of servers both take.
 type commonFilter struct {
 	names, tags anyOf[string]
 	types       anyOf[Type]

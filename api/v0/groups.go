@@ -186,7 +186,8 @@ func deploymentOf(p domain.Placement) Deployment {
 	return d
 }
 
-// applyTo keeps the rules that the strategy cannot show, such as preferences beside a blacklist, for as long as it stays.
+// applyTo keeps the rules that /v0 cannot express, such as preferred hosts
+// beside a blacklist, unless the strategy changes.
 func (in Deployment) applyTo(p *domain.Placement, write Write) error {
 	shown := deploymentOf(*p)
 	d := shown

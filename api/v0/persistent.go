@@ -57,7 +57,7 @@ func (in PersistentInput) Change(s *domain.State, g *domain.Group, write Write) 
 	return change(g, write, in.specEdit(s, g.PinnedHost()))
 }
 
-// specEdit never lets go of a host unasked, since the world would stay behind.
+// specEdit changes the host only if the request names another one, because the world would stay on the old host.
 func (in PersistentInput) specEdit(s *domain.State, pinned domain.HostID) specEdit {
 	return func(spec *domain.GroupSpec, write Write) error {
 		if in.Host != "" && in.Host != pinned {

@@ -119,7 +119,7 @@ func groupViewOf(s *domain.State, g *domain.Group) *groupView {
 	return f
 }
 
-// serverCopy is what is copied of a server while the state is held still. The rest of the work comes after.
+// serverCopy is what is copied from a server under the state's lock. The slower work is done after the lock is released.
 type serverCopy struct {
 	Server
 	endpoint  string
@@ -207,7 +207,7 @@ func SelectServers(s *domain.State, parameters url.Values) (ServerSelection, err
 	return selection, nil
 }
 
-// candidates spares the reading of one server a scan of all.
+// candidates looks servers up by ID if the query gives any, so that reading one server does not scan them all.
 func candidates(s *domain.State, ids anyOf[domain.InstanceID]) func(func(*domain.Instance) bool) {
 	if len(ids) == 0 {
 		return s.Instances()

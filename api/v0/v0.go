@@ -103,7 +103,7 @@ func setList[T any](field *[]T, given []T) {
 	}
 }
 
-// neverNil has a list without items read as [], and never as null.
+// neverNil makes an empty list encode as [] and not as null.
 func neverNil[T any](items []T) []T {
 	if items == nil {
 		return []T{}

@@ -13,7 +13,8 @@ import (
 	"spawner/internal/plaintext"
 )
 
-// narrator words events. With a subject it tells a story, in which "the match" is the one last named.
+// narrator turns events into sentences. With a subject it also remembers the match and the ticket
+// that it named last, and from then on calls them "the match" and "the ticket".
 type narrator struct {
 	servers map[domain.InstanceID]server
 	subject domain.Ref
@@ -30,10 +31,11 @@ func (n *narrator) line(e decodedEvent) wire.Line {
 	return wire.Line{Position: e.Position, Time: e.Time, Type: e.Type, Actor: e.Actor, Cause: e.Cause, Text: asSentence(text)}
 }
 
-// proxyEventTypes lists the types and families of event that a proxy causes, in the operator's name unless it has a key.
+// proxyEventTypes lists the types and families of event that proxies cause. A proxy without a key of its
+// own acts as the operator, so these events are not attributed to the operator.
 var proxyEventTypes = types{"ticket", "player", "transfer", "request", "session.member_left"}
 
-// actorName names an actor that a sentence does not imply.
+// actorName names who caused an event. named is false if that is obvious from the sentence.
 func actorName(e decodedEvent) (_ string, named bool) {
 	switch kind, name, _ := strings.Cut(string(e.Actor), ":"); domain.Actor(kind) {
 	case domain.Spawner, domain.Actor(domain.KindInstance), domain.Actor(domain.KindHost):
@@ -65,7 +67,7 @@ func (n *narrator) server(id domain.InstanceID) string {
 	return string(id)
 }
 
-// serverInFull is for moments that somebody may want to look up after the name has gone to another.
+// serverInFull adds the ID to the name, for events that somebody may look up after another server has taken the name.
 func (n *narrator) serverInFull(id domain.InstanceID) string {
 	if name := n.server(id); name == string(id) || n.is(domain.KindInstance, string(id)) {
 		return name
@@ -115,7 +117,7 @@ func (n *narrator) players(ids []string) string {
 	}
 }
 
-// crowd names who an arrival or departure stands for.
+// crowd names the player who joined or left, or counts the players if several such events were folded into one.
 func (n *narrator) crowd(e decodedEvent, first domain.PlayerID) string {
 	if e.alike > 0 {
 		return count(e.alike+1, "player")

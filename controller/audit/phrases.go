@@ -6,7 +6,7 @@ import (
 	"spawner/domain"
 )
 
-// phrase shows a code that has no words as it is.
+// phrase returns the words for a code, or the code itself in parentheses if it has none.
 func phrase[Code ~string](phrases map[Code]string, code Code) string {
 	return cmp.Or(phrases[code], "("+string(code)+")")
 }

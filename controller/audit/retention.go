@@ -81,7 +81,8 @@ func (c *Custodian) nextBase(ctx context.Context, conn *pgx.Conn, before domain.
 	return next, err
 }
 
-// moveBase replays from the old base, since a snapshot is only a cache and this state will be the only word on the past.
+// moveBase replays from the old base and not from a snapshot. Snapshots are only a
+// cache, and after pruning this state is the only record of the past.
 func (c *Custodian) moveBase(ctx context.Context, to eventstore.Mark) (archive string, _ error) {
 	state, from, err := c.log.LoadBase(ctx)
 	if err != nil {

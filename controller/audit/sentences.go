@@ -181,7 +181,7 @@ func (*narrator) ofHosts(e decodedEvent) string {
 	return ""
 }
 
-// size rounds an amount that nobody chose.
+// size formats an amount of bytes, rounded because measured amounts are seldom round.
 func size(amount domain.Bytes) string {
 	if amount < domain.GiB || amount%domain.GiB == 0 {
 		return (amount / domain.MiB * domain.MiB).String()
@@ -213,7 +213,7 @@ func (*narrator) ofGroups(e decodedEvent) string {
 	return ""
 }
 
-// rangeStart begins a range, unless that is one number.
+// rangeStart returns the "2 to " of "2 to 5", or nothing if both ends are the same.
 func rangeStart(least, most int) string { return when(least != most, strconv.Itoa(least)+" to ") }
 
 func (*narrator) ofIncidents(e decodedEvent) string {

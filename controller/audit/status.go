@@ -11,7 +11,7 @@ import (
 	"spawner/internal/plaintext"
 )
 
-// goneSentences says how things stand with what the state no longer holds.
+// goneSentences describes, for each kind, an entity that is no longer in the state.
 var goneSentences = map[domain.Kind]string{
 	domain.KindPlayer:   "the player is on no server and in no queue",
 	domain.KindTicket:   "the ticket is closed",
@@ -55,7 +55,8 @@ var remedies = map[domain.BlockerCause]string{
 	domain.HostDiskFull:          "free some space on {host}",
 }
 
-// currentStatus words how something stands now. What blocks it comes from the code that decides about it.
+// currentStatus describes in sentences how an entity stands now. Its
+// blockers come from the domain code that decides about it.
 type currentStatus struct {
 	state *domain.State
 	now   domain.Time

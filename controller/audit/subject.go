@@ -62,7 +62,7 @@ func (h History) identify(ctx context.Context, text string) (domain.Ref, error) 
 	}
 }
 
-// holds finds what has been quiet since before a pruned log's base.
+// holds reports whether the state has the entity. That finds one whose events have all been pruned.
 func (h History) holds(ref domain.Ref) bool {
 	held, _ := projections.Read(h.Follower, func(state *domain.State) (bool, error) {
 		return (&currentStatus{state: state}).describe(ref), nil

@@ -18,19 +18,19 @@ const (
 	causeDepth = 4
 	// foldFrom is the number of arrivals or departures in a row from which they share a sentence.
 	foldFrom = 3
-	// routineShare keeps a busy group's routine from pushing its troubles out of its history.
+	// routineShare gives routine events a quarter of the limit, so that they do not crowd out a busy group's problems.
 	routineShare = 4
 )
 
 type types = []domain.EventType
 
-// eventQuota is a part of a history that has a limit of its own.
+// eventQuota selects some types of event for a timeline. Each quota has a limit of its own.
 type eventQuota struct {
 	types, except types
 	routine       bool
 }
 
-// eventQuotas leave out the comings and goings of players where those would drown the rest.
+// eventQuotas leaves out players' joins and quits for the kinds whose other events they would crowd out.
 var eventQuotas = map[domain.Kind][]eventQuota{
 	domain.KindPlayer:   {{}},
 	domain.KindTicket:   {{}},
@@ -195,7 +195,7 @@ func (s *timeline) addLostServers(ctx context.Context) error {
 	return nil
 }
 
-// causes fetches, by position, the events that led to those of the story and are not part of it.
+// causes fetches, by position, the events that led to those of the timeline and are not part of it.
 func (s *timeline) causes(ctx context.Context) (map[domain.Position]decodedEvent, error) {
 	causes, seen := map[domain.Position]decodedEvent{}, map[domain.Position]bool{0: true}
 	for _, e := range s.events {
@@ -240,7 +240,7 @@ func (s *timeline) tell(ctx context.Context) ([]wire.Episode, error) {
 		if faulted, failed := e.fact.(*domain.InstanceFailed); failed && s.subject.Kind == domain.KindInstance {
 			entry.Output = lastOutput(faulted.Failure)
 		}
-		_, configured := e.fact.(*domain.GroupConfigured) // it only shares a command with its "cause"
+		_, configured := e.fact.(*domain.GroupConfigured) // its recorded cause is merely an earlier event of the same command
 		for cause, untold := causes[e.Cause]; untold && !configured; cause, untold = causes[cause.Cause] {
 			aside := teller
 			entry.Causes = append(entry.Causes, aside.line(cause))
@@ -251,7 +251,7 @@ func (s *timeline) tell(ctx context.Context) ([]wire.Episode, error) {
 	return entries, nil
 }
 
-// fold lets the first of a crowd's arrivals or departures stand for them all.
+// fold replaces a run of similar joins or quits by its first event, which counts the others.
 func fold(decoded []decodedEvent) (folded []decodedEvent) {
 	for len(decoded) > 0 {
 		first, run := decoded[0], 1

@@ -32,12 +32,13 @@ const (
 // Config is what a member needs.
 type Config struct {
 	Pool *pgxpool.Pool
-	// Self has its ID, start and report filled in.
+	// Self describes this controller. The member fills in its ID, start time and report.
 	Self  Controller
 	Lease time.Duration
 	// Report is asked at each renewal. It leaves the lag to the member.
 	Report func() Report
-	// Lost is told when the database is, since other connections may lead to a primary that is no more.
+	// Lost is called when the database connection is lost, since other connections
+	// may lead to a server that is no longer the primary.
 	Lost   func()
 	Logger *slog.Logger
 }
@@ -257,7 +258,7 @@ func (m *Member) describe() Controller {
 	return self
 }
 
-// lead succeeds a dead leader, and carries out the plan if this member leads.
+// lead replaces a dead leader, and assigns networks to controllers if this member is the leader.
 func (m *Member) lead(ctx context.Context, view *View) error {
 	if _, living := view.Controller(view.Leader); !living {
 		elected, err := m.session.replaceLeader(ctx, view.Leader, m.ID())

@@ -48,8 +48,8 @@ func (s *session) close() {
 	_ = s.conn.Close(ctx) // the socket is closed whatever it says
 }
 
-// deletePredecessors forgets the long dead, and an earlier run of this controller, whose
-// session may linger after a power cut. That one cannot be alive, since this one has its port.
+// deletePredecessors deletes the rows of controllers whose leases ended long ago, and that of an earlier run of this one,
+// whose session may linger after a power cut. That run cannot be alive, since this one has its port.
 func (s *session) deletePredecessors(ctx context.Context, self Controller) error {
 	_, err := s.conn.Exec(ctx, `DELETE FROM controllers WHERE lease_until < now() - interval '1 hour' OR name = $1 AND peer_url = $2`, self.Name, self.PeerURL)
 	return err
@@ -66,7 +66,7 @@ func (s *session) renew(ctx context.Context, self Controller, lease time.Duratio
 	return err
 }
 
-// replaceLeader lets only one of those who saw a leader die take its place.
+// replaceLeader takes over from a dead leader. If several controllers try at once, only one is elected.
 func (s *session) replaceLeader(ctx context.Context, dead, self ControllerID) (elected bool, _ error) {
 	result, err := s.conn.Exec(ctx, `UPDATE leadership SET controller = $2 WHERE controller = $1`, dead, self)
 	return result.RowsAffected() == 1, err

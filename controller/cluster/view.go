@@ -91,8 +91,8 @@ func (v *View) Network(id domain.NetworkID) (Network, bool) {
 	return Network{}, false
 }
 
-// readView takes a lock that can be had as proof that its holder's session has ended,
-// unless told to go by leases alone.
+// readView counts a controller as dead if its advisory lock is free, since its session
+// must then have ended. With leasesAlone it goes only by the leases.
 func readView(ctx context.Context, conn *pgx.Conn, self ControllerID, leasesAlone bool) (*View, error) {
 	var (
 		view  = View{takenAt: time.Now()}

@@ -72,7 +72,8 @@ func (f *Fetcher) get(ctx context.Context, address string, limit domain.Bytes, t
 	if err != nil {
 		return permanent("%.200q is not a URL", address)
 	}
-	request.Header.Set("User-Agent", "spawner/"+version.String()+" (Minecraft server orchestrator)") // Modrinth blocks a library's own
+	// Modrinth blocks the default user agents of HTTP libraries
+	request.Header.Set("User-Agent", "spawner/"+version.String()+" (Minecraft server orchestrator)")
 	response, err := f.client.Do(request)
 	if err != nil {
 		return explain(ctx, request.URL, err)

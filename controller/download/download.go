@@ -55,7 +55,7 @@ type offer struct {
 	version, sha512 string
 }
 
-// Fetch makes one attempt, and gives the shelver a layer that holds the file at a path. The
+// Fetch makes one attempt, and gives the receiver a layer that holds the file at a path. The
 // error is a [*domain.DownloadError] unless the fault is this machine's.
 func (f *Fetcher) Fetch(ctx context.Context, source domain.Source, at string, to layers.Receiver) (domain.Pin, error) {
 	file, err := os.CreateTemp("", "spawner-download-")
@@ -129,7 +129,7 @@ func checkJar(file *io.SectionReader) error {
 		return nil
 	}
 	head := make([]byte, 512)
-	n, _ := file.ReadAt(head, 0) // a shorter file has its kind too
+	n, _ := file.ReadAt(head, 0) // a short read is enough to detect the type
 	switch kind, _, _ := strings.Cut(http.DetectContentType(head[:n]), ";"); {
 	case n == 0:
 		return temporary("the file is empty")

@@ -30,8 +30,8 @@ func (i *Installation) Archive(network domain.NetworkID) Archive {
 	return Archive{i.pool, network, i.archiving}
 }
 
-// inBulk runs a statement about many files. Right after a large upload the table's statistics
-// still promise a row or two, and the plan that suits those takes the square of the real number.
+// inBulk runs a statement about many files. Right after a large upload the table's statistics still say
+// that it is almost empty, and the query plan for that case takes quadratic time.
 func (a Archive) inBulk(ctx context.Context, run func(pgx.Tx) error) error {
 	return pgx.BeginTxFunc(ctx, a.pool, pgx.TxOptions{BeginQuery: `BEGIN; SET LOCAL enable_nestloop = off; SET LOCAL plan_cache_mode = force_custom_plan`}, run)
 }

@@ -59,7 +59,7 @@ func (i *Installation) Join(ctx context.Context, network domain.NetworkID, host 
 }
 
 // Enrol gives a credential to a controller's own host. It takes the ID from
-// another machine only if the host is known to have had it.
+// another machine only if hadID says that this host had it before.
 func (i *Installation) Enrol(ctx context.Context, network domain.NetworkID, host domain.HostID, secret string, hadID bool) error {
 	if err := i.CheckHost(ctx, network, host, secret); !errors.Is(err, ErrUnknownHost) {
 		return err

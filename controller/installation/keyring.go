@@ -36,9 +36,9 @@ type Credential struct {
 	revoke context.CancelFunc
 }
 
-// keyring spares requests a query, and lets them in while the database is away.
+// keyring caches credentials, so that a request needs no query and is admitted even while the database is away.
 type keyring struct {
-	// reading orders the reads, and leaves wrong guesses only one connection.
+	// reading serialises reads of the database, so that wrong credentials can occupy only one connection.
 	reading  sync.Mutex
 	networks sync.Map // *credentials by network
 	revoked  atomic.Pointer[func(domain.NetworkID)]

@@ -12,7 +12,7 @@ import (
 const (
 	// LeastTPS is the five-minute mean below which a variant is lagging.
 	LeastTPS = 19
-	// tpsFreshness is how long a bucket speaks for the present.
+	// tpsFreshness is how old a bucket may be and still count as the current TPS.
 	tpsFreshness = 2 * domain.Minute
 	// bootShare is the part of its startup timeout that a variant may use on average.
 	bootShare = 0.6

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// largeNetwork is the number of servers from which a replay is too slow to follow a slider.
+	// largeNetwork is the number of servers from which a replay is too slow for
+	// the dashboard's time slider, so overviews are stored.
 	largeNetwork = 1000
 
 	// Overviews older than a day are thinned to one in each coarse step, and kept for as long as charts reach.

@@ -102,7 +102,7 @@ func (a *admission) answer(callout *nats.Msg, request *jwt.AuthorizationRequestC
 	case errors.Is(err, ErrUnavailable):
 		a.logger.Warn("cannot check a password", "user", request.ConnectOptions.Username, "error", err)
 		if err := a.connections.closeConnection(client{request.Server.ID, request.ClientInformation.ID}); err != nil {
-			return err // Any answer would pass for a verdict, while silence makes the host try again.
+			return err // the host would take any answer as final, whereas it retries after silence
 		}
 		response.Error = "the password could not be checked"
 	case err != nil:

@@ -38,11 +38,12 @@ type client struct {
 // connectionAdmin finds connections and ends them.
 type connectionAdmin interface {
 	list(server.ConnzOptions) ([]*server.Connz, error)
-	// closeConnection gives no verdict on a password. A connection that has ended is no error.
+	// closeConnection closes a connection without refusing its password, so
+	// the client retries. One that has ended is no error.
 	closeConnection(client) error
 }
 
-// evictor is the part of a [Broker] that throws hosts out.
+// evictor is the part of a [Broker] that disconnects hosts.
 type evictor struct{ connections connectionAdmin }
 
 // Disconnect implements [Broker].

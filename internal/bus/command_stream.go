@@ -13,7 +13,7 @@ import (
 const (
 	// orderLifetime is how long an order waits for its host.
 	orderLifetime = time.Minute
-	// ordersPerSubject keeps a host that provokes orders and takes none from filling the stream.
+	// ordersPerSubject keeps the stream from being filled by the orders for one host that never takes them.
 	ordersPerSubject = 4096
 )
 

@@ -24,14 +24,14 @@ import (
 const (
 	// retryInterval paces attempts to reach a server or a consumer that is away.
 	retryInterval = 200 * time.Millisecond
-	// connectTimeout is far below [natsconf.AuthTimeout], so that a host takes a
-	// callout that nobody answers for an outage, and not for a refusal.
+	// connectTimeout is far below [natsconf.AuthTimeout]. When no controller answers the auth callout, a
+	// host then times out and retries, before NATS can tell it that it was refused.
 	connectTimeout = 3 * time.Second
 )
 
 var errAddress = errors.New("the NATS address is not a URL such as nats://host:4222")
 
-// reconnectDelay grows, so that a host whose credential was revoked knocks seldom.
+// reconnectDelay grows, so that a host whose credential was revoked seldom tries again.
 func reconnectDelay(attempts int) time.Duration {
 	delay := min(retryInterval*time.Duration(1+attempts/10), 10*retryInterval)
 	return delay + rand.N(delay/2)

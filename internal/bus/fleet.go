@@ -24,7 +24,7 @@ const (
 	credentialsTimeout = 5 * time.Second
 )
 
-// FleetHandler is the owner's ear. Calls about different hosts may overlap; one
+// FleetHandler receives what hosts send. Calls about different hosts may overlap; one
 // host's keep-alives and reports come one at a time, in the order sent.
 type FleetHandler interface {
 	// KeepAlive must not block.
@@ -111,7 +111,8 @@ func (f *Fleet) serve(ctx context.Context, handler FleetHandler) error {
 		return err
 	}
 	defer batches.Unsubscribe() //nolint:errcheck // Likewise.
-	// What hosts reported while nobody listened is lost. If this is too, their next keep-alive serves.
+	// Reports that were sent while nobody listened are lost, so ask every host for a keep-alive now.
+	// If this request is lost too, the next regular keep-alive makes up for it.
 	_ = publish(f.conn, hosts.keepAliveRequest(), struct{}{})
 
 	group, ctx := errgroup.WithContext(ctx)
@@ -129,8 +130,8 @@ func (f *Fleet) serve(ctx context.Context, handler FleetHandler) error {
 	return group.Wait()
 }
 
-// prepareOrders closes tried after its first attempt. It goes on until one succeeds,
-// because a host asks for a stream that is missing, but cannot see that one needs refitting.
+// prepareOrders creates or updates the stream of orders, and closes tried after the first attempt. It retries until it
+// succeeds: a host asks for a missing stream, but cannot tell that an existing one has outdated subjects.
 func (f *Fleet) prepareOrders(ctx context.Context, tried chan<- struct{}) {
 	_, err := f.commands.ensure(ctx)
 	close(tried)
@@ -191,9 +192,8 @@ func (f *Fleet) logDropped(message *nats.Msg, err error) {
 	f.logger.Warn("dropped a message from a host", "subject", message.Subject, "error", err)
 }
 
-// hostQueue keeps one host's notices in order, and its large inventory out of the
-// others' way. Repairs run beside it: trouble in JetStream must not make a living
-// host look silent.
+// hostQueue keeps one host's notices in order, and keeps its large inventory from delaying other hosts. Repairs run on
+// a goroutine of their own, so that trouble in JetStream cannot make a living host look silent.
 type hostQueue struct {
 	notices chan *hostMessage
 	repair  signal
@@ -307,7 +307,8 @@ func (f *Fleet) answerRequests(ctx context.Context, requests *nats.Subscription,
 	})
 }
 
-// checkReplySubject is needed because NATS checks none, and the controller may publish anywhere.
+// checkReplySubject refuses a reply subject outside the sender's inbox. NATS does not check it, and the
+// controller may publish anywhere, so a host could otherwise have a reply sent to any subject.
 func (f *Fleet) checkReplySubject(message hostMessage) error {
 	if !strings.HasPrefix(message.Reply, namesOf(f.network, message.host).inbox()+".") {
 		return fmt.Errorf("the reply subject %.80q is not the sender's own", message.Reply)

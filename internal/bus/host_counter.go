@@ -10,7 +10,7 @@ import (
 	"spawner/domain"
 )
 
-// heardWindow forgives one lost keep-alive.
+// heardWindow is how long a host counts as heard. It is long enough that one lost keep-alive makes no difference.
 const heardWindow = time.Duration(5 * domain.KeepAliveInterval / 2)
 
 // HostCounter counts the hosts of a network whose keep-alives reach a controller, owner or not.

@@ -112,8 +112,8 @@ func (l *HostLink) KeepAlive(keepAlive domain.KeepAlive) error {
 	return sendRuntimes(l.conn, l.names.topicSubject(topicKeepAlive), &keepAlive, &keepAlive.Runtimes)
 }
 
-// sendRuntimes publishes body, of which runtimes is a field. If many crashes make
-// it too large, their details give way, or the host would fall silent.
+// sendRuntimes publishes body, of which runtimes is a field. If many crashes make it too large, it
+// drops their details and tries again, since the host would otherwise seem silent.
 func sendRuntimes[Body any](conn *nats.Conn, subject string, body *Body, runtimes *[]domain.Runtime) error {
 	err := publish(conn, subject, body)
 	if errors.Is(err, nats.ErrMaxPayload) {

@@ -14,9 +14,9 @@ import (
 	"spawner/domain"
 )
 
-// ingestPrefix is the prefix under which a stream takes messages, and which it strips before
-// it stores them. NATS sends its replies to whatever subject a client names, with no
-// regard to that client's rights, so only a subject that no host knows keeps hosts out.
+// ingestPrefix is a secret subject prefix: a stream takes messages only under it, and strips it before it
+// stores them. NATS sends a reply to any subject that a client names, whatever that client's rights. So
+// only a subject that no host knows keeps hosts from writing to the stream.
 type ingestPrefix string
 
 // ingestPrefixOf derives from the password that all controllers share, and no host has.
@@ -29,15 +29,15 @@ func ingestPrefixOf(conn *nats.Conn, network domain.NetworkID) ingestPrefix {
 // to is where to publish what is to be stored under subject.
 func (i ingestPrefix) to(subject string) string { return string(i) + subject }
 
-// guard makes a stream hold the subjects below prefix, and take them through the inlet only.
+// guard makes a stream hold the subjects below prefix, and take them through the ingest prefix only.
 func (i ingestPrefix) guard(prefix string, config jetstream.StreamConfig) jetstream.StreamConfig {
 	config.Subjects = []string{i.to(prefix + ">")}
 	config.SubjectTransform = &jetstream.SubjectTransformConfig{Source: config.Subjects[0], Destination: prefix + ">"}
 	return config
 }
 
-// ensureGuarded is [EnsureStream], and also refits, with all that it holds, a stream
-// that was made under another password or before there were inlets.
+// ensureGuarded is [EnsureStream], but also updates the subjects of an existing stream that has another
+// ingest prefix, as after a change of password, or none. The stream keeps its messages.
 func ensureGuarded(ctx context.Context, js jetstream.JetStream, config jetstream.StreamConfig) (jetstream.Stream, error) {
 	stream, err := EnsureStream(ctx, js, config)
 	if err != nil || slices.Equal(stream.CachedInfo().Config.Subjects, config.Subjects) {

@@ -20,7 +20,7 @@ import (
 const (
 	// batchesAtOnce is for each host, and well above what an agent sends before it waits for an answer.
 	batchesAtOnce = 32
-	// storeAttempts covers a stream that has to be refitted and then proves full.
+	// storeAttempts is enough for a stream that first needs its subjects updated, and then turns out to be full.
 	storeAttempts = 3
 )
 
@@ -45,7 +45,7 @@ func (in *logIntake) run(ctx context.Context, batches *nats.Subscription) error 
 	slots := map[domain.HostID]*semaphore.Weighted{}
 	return in.receive(ctx, batches, func(batch hostMessage) {
 		if batch.Header.Get(protocolHeader) != protocolVersion || in.checkReplySubject(batch) != nil {
-			return // a reply that some host has aimed here
+			return // not a batch, but a reply that a host had NATS send to this subject
 		}
 		own := slots[batch.host]
 		if own == nil {
@@ -67,13 +67,13 @@ func (in *logIntake) answer(batch hostMessage, outcome error) {
 	if failed := outcome != nil; in.failing.Swap(failed) != failed && failed {
 		in.logger.Warn("cannot store the logs of servers", "error", outcome)
 	}
-	// The server's own words might quote the inlet.
+	// The error from NATS is not passed on, because it might quote the secret ingest prefix.
 	const notStored = "NATS did not store the batch"
 	answer := receipt{Stream: namesOfAnyHost(in.network).logStream()}
 	switch refusal, refused := errors.AsType[*jetstream.APIError](outcome); {
 	case outcome == nil:
 	case isFull(outcome), errors.Is(outcome, context.DeadlineExceeded):
-		return // that passes, so even a server that is being removed should wait for it
+		return // these are temporary, so give no answer: the host then retries, even for a server that it is removing
 	case refused:
 		answer.Error = &jetstream.APIError{Code: refusal.Code, ErrorCode: refusal.ErrorCode, Description: notStored}
 	default:

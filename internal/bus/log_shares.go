@@ -31,7 +31,7 @@ type storedBatch struct {
 }
 
 // makeRoom frees a quarter of a full log stream at the cost of the hosts that hold the most.
-// Freeing that much at once spreads the survey's cost over many batches.
+// Freeing that much at once spreads the cost of measuring over many batches.
 func makeRoom(ctx context.Context, stream jetstream.Stream) error {
 	ctx, cancel := context.WithTimeout(ctx, measureTimeout)
 	defer cancel()
@@ -75,7 +75,7 @@ func fairShare(sizes []int64, room int64) int64 {
 	return room
 }
 
-// cut is the sequence below which the holding must go to fit in share, or zero if it fits.
+// cut returns the sequence of the oldest batch that the host can keep within its share, or zero if all of them fit.
 func (h *hostUsage) cut(share int64) (keepFrom uint64) {
 	for n, bytes := 0, h.bytes; bytes > share; n++ {
 		bytes, keepFrom = bytes-h.batches[n].bytes, h.batches[n].sequence+1

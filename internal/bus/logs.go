@@ -39,7 +39,7 @@ type LogOptions struct {
 	Follow bool
 }
 
-// ensureLogStream is for readers, who leave it to the owner to refit the stream.
+// ensureLogStream is for readers. It creates a missing stream, and leaves it to the owner to update an outdated one.
 func (t *Terminals) ensureLogStream(ctx context.Context) (jetstream.Stream, error) {
 	return EnsureStream(ctx, t.js, t.logStreamConfig())
 }

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// Every message names its protocol. NATS lets a client aim the server's own
-	// replies at any subject; those lack this header, so none passes for a host's word.
+	// Every message names its protocol. A client can have NATS send its own replies to any subject.
+	// Those lack this header, so they cannot be mistaken for a message from a host.
 	protocolHeader  = "Spawner-Protocol"
 	protocolVersion = "1"
 

@@ -95,7 +95,8 @@ func (n hostNames) worlds() string { return n.network + ".internal.worlds." + n.
 // keepAliveRequest asks every host of a network for a keep-alive.
 func (n hostNames) keepAliveRequest() string { return n.network + ".internal.roll-call" }
 
-// maySubscribe lists all that a host may hear: answers to itself, its console input, requests about its worlds and the roll call.
+// maySubscribe lists all that a host may receive: replies to itself, console
+// input, and requests for its worlds or a keep-alive.
 func (n hostNames) maySubscribe() []string {
 	return []string{n.inbox() + ".>", n.console(), n.worlds(), n.keepAliveRequest()}
 }

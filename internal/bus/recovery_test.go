@@ -52,7 +52,7 @@ func ownershipMovesBetweenControllersAndBack(t *testing.T, r *rig) {
 
 		r.fleet = fleet
 		r.serve()
-		next(t, link.Reconnected()) // the roll call
+		next(t, link.Reconnected()) // the request for a keep-alive
 		require.NoError(t, link.Report(stamped(term)))
 		assert.Equal(t, stamped(term).Stamp, next(t, r.owner.heard).Stamp)
 		fleet.Send(stopOrder("alpha", term))

@@ -76,7 +76,7 @@ func decodeWithPiece[Body worldRequest | worldReply](message *nats.Msg) (body Bo
 	return body, piece, err
 }
 
-// ServeWorlds passes requests to a keeper until stop is called, which waits for the calls under way.
+// ServeWorlds passes requests to a handler until stop is called, which waits for the calls under way.
 func (l *HostLink) ServeWorlds(handler WorldHandler) (stop func(), err error) {
 	return l.serve(l.names.worlds(), func(ctx context.Context, message *nats.Msg) error {
 		request, piece, err := decodeWithPiece[worldRequest](message)

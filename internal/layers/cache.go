@@ -27,7 +27,7 @@ const (
 	DefaultCacheLimit   = 10 * domain.GiB
 	defaultStallTimeout = 30 * time.Second
 
-	// parallelDownloads counts for each start, so a stalled one takes nothing from the others.
+	// parallelDownloads is a limit for each server start, so that a stalled start does not hold up the others.
 	parallelDownloads = 16
 )
 

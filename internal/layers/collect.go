@@ -14,7 +14,8 @@ import (
 // Collect deletes from the archive all that belongs to no layer in use, and that no
 // upload or [Library.Check] has counted on within the grace.
 func (l *Library) Collect(ctx context.Context, grace time.Duration, inUse func() ([]domain.Checksum, error)) error {
-	// The cutoff comes first: what is put to use after the look was checked after the cutoff.
+	// Read the clock before listing the layers in use. A layer that comes into use after
+	// the listing is then checked after the cutoff, and so is kept.
 	now, err := l.archive.Now(ctx)
 	if err != nil {
 		return err

@@ -21,7 +21,7 @@ type Receiver interface {
 	AddBlob(context.Context, domain.Checksum, *io.SectionReader) error
 }
 
-// Send gives a shelver the layer that [Scan] found in dir, and of its files only
+// Send gives a receiver the layer that [Scan] found in dir, and of its files only
 // those that it lacks. It tells sent of each, from several goroutines.
 func Send(ctx context.Context, to Receiver, dir string, manifest Manifest, sent func(Entry)) error {
 	lacking, err := to.AddManifest(ctx, manifest)

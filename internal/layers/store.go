@@ -35,7 +35,7 @@ const (
 // may share a store.
 type Store struct {
 	dir string
-	// layouts lets the first of many starts finish first, not all of them last.
+	// layouts limits concurrent layouts, so that of many starts some finish early, and not all of them at the end.
 	layouts *semaphore.Weighted
 }
 

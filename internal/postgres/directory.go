@@ -18,7 +18,7 @@ import (
 
 const (
 	pollInterval = 5 * time.Millisecond
-	// claimTimeout covers an owner that was killed a moment ago.
+	// claimTimeout leaves time for the lock of a process that was killed a moment ago to be freed.
 	claimTimeout    = 500 * time.Millisecond
 	leftoverTimeout = time.Minute
 )

@@ -58,7 +58,7 @@ func pinnedBuild() *build {
 
 	cache, err := os.UserCacheDir()
 	if os.Geteuid() == 0 {
-		cache, err = "/var/cache", nil // the borrowed account cannot enter root's home
+		cache, err = "/var/cache", nil // the user who runs PostgreSQL cannot enter root's home
 	}
 	if err != nil || pinnedChecksums[target] == "" {
 		return nil
@@ -196,7 +196,7 @@ func belowTop(name string) string {
 	return below
 }
 
-// openToAll undoes the umask on directories, for the account that root borrows.
+// openToAll undoes the umask on directories, for the other user as whom root runs PostgreSQL.
 func openToAll(root *os.Root) error {
 	return fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {

@@ -33,7 +33,8 @@ const (
 
 func tableEntry(table string) string { return "tables/" + table }
 
-// transient tables tell of the controllers that run now, and of who is logged in, which no copy should.
+// transient lists the tables that a backup leaves out: they describe the
+// running controllers and the browsers that are logged in.
 var transient = []string{"controllers", "leadership", "logins"}
 
 // Manifest says what a backup holds.
@@ -114,7 +115,7 @@ func Write(ctx context.Context, w io.Writer, pool *pgxpool.Pool, dir datadir.Dir
 		return nil
 	})
 	if err != nil {
-		return err // without its end, nobody can take the file for a whole one
+		return err // the archive is left unclosed, so that it cannot be mistaken for a whole backup
 	}
 	return archive.Close()
 }
@@ -132,7 +133,8 @@ type querier interface {
 	Query(ctx context.Context, sql string, arguments ...any) (pgx.Rows, error)
 }
 
-// listNetworks lists no servers for a log that cannot be read, which is all the more worth a copy.
+// listNetworks lists no servers for a log that cannot be read. That is no
+// error, since a damaged log must be backed up too.
 func listNetworks(ctx context.Context, db querier, pool *pgxpool.Pool, logger *slog.Logger) ([]Network, error) {
 	rows, _ := db.Query(ctx, `
 		SELECT id, coalesce(position, 0), coalesce(hash, $1) FROM networks LEFT JOIN log_heads ON network = id ORDER BY id`, make([]byte, len(eventstore.Hash{})))

@@ -41,7 +41,7 @@ type Result struct {
 	Samples    []Figures `json:"samples"`
 }
 
-// gcPercent makes this process collect seldom, since all that it times is late meanwhile.
+// gcPercent makes garbage collection rare in this process, since a collection inflates every wait that is being timed.
 const gcPercent = 700
 
 // ErrInterrupted comes with as much of a result as there was.
@@ -93,7 +93,7 @@ func Run(ctx context.Context, config Config) (result Result, err error) {
 	return result, err
 }
 
-// run leaves the hosts running until lasting ends.
+// run leaves the hosts running until hostsCtx ends.
 func (n *network) run(ctx, hostsCtx context.Context, result *Result) error {
 	n.Tell(fmt.Sprintf("Joining %d simulated hosts to the network %s at %s...", n.Hosts, n.id, n.URL))
 	if err := n.addHosts(ctx, hostsCtx); err != nil {

@@ -23,7 +23,7 @@ import (
 type Installation struct {
 	datadir.Address
 	AdminToken string
-	// throwaway spares the deleting of a network.
+	// throwaway means that the whole installation is removed afterwards, so the network need not be deleted.
 	throwaway bool
 }
 

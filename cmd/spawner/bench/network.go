@@ -47,7 +47,7 @@ type network struct {
 	meter               *meter
 	crowd               *crowd
 	hosts               []*host
-	// fail ends the run, but not the hosts, which must see their servers off.
+	// fail ends the run. The hosts keep running, because they still have to stop their servers.
 	fail    context.CancelCauseFunc
 	running sync.WaitGroup
 }
@@ -79,7 +79,7 @@ func (n *network) background(part func() error) {
 	})
 }
 
-// addHosts joins each as an agent would. They run until lasting ends.
+// addHosts joins each as an agent would. They run until hostsCtx ends.
 func (n *network) addHosts(ctx, hostsCtx context.Context) error {
 	var mu sync.Mutex
 	joins, ctx := errgroup.WithContext(ctx)

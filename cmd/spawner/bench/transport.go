@@ -62,7 +62,7 @@ func (l *connection) exchange(request *http.Request) (*http.Response, error) {
 	if err := l.send(request); err != nil {
 		return nil, err
 	}
-	if _, err := l.replies.Peek(1); err != nil { // a long wait is best spent on a shallow stack
+	if _, err := l.replies.Peek(1); err != nil { // wait here, where the goroutine's stack is still small
 		return nil, err
 	}
 	response, err := http.ReadResponse(l.replies, request)

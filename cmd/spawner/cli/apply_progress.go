@@ -9,7 +9,7 @@ import (
 	"spawner/internal/layers"
 )
 
-// uploadMeter is a shelver that shows how much has been uploaded.
+// uploadMeter is a [layers.Receiver] that shows how much has been uploaded.
 type uploadMeter struct {
 	layers.Receiver
 	line *progressLine

@@ -41,7 +41,7 @@ func (o *offline) logger() *slog.Logger {
 	return slog.New(slog.NewTextHandler(o.command.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 }
 
-// open makes no new database out of a mistyped directory.
+// open runs a job on the database. It refuses a directory that holds none, so that a typo does not create a new one.
 func (o *offline) open(dir datadir.Dir, job func(*pgxpool.Pool) error) error {
 	if _, err := os.Stat(dir.Postgres()); err != nil && o.url == "" {
 		return fmt.Errorf("%s holds no database: give --data-dir or --database-url", dir)

@@ -60,7 +60,8 @@ func (o *output) line(value any, text string) {
 
 // untilOutputCloses makes a closed terminal or pipe an orderly end, as Ctrl-C is.
 func (o *output) untilOutputCloses(ctx context.Context) (context.Context, context.CancelFunc) {
-	// Any client that hangs up raises SIGPIPE too, so it is only kept from killing, and the failed write decides.
+	// A network client that hangs up raises SIGPIPE too. So the signal is caught and
+	// ignored, and only a failed write to the output ends the command.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, cancel := context.WithCancel(ctx)
 	o.onClosedPipe = cancel

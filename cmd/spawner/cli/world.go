@@ -59,8 +59,8 @@ func worldCommand(command *cobra.Command, run func(r remote, world worldChoice, 
 	})
 }
 
-// locate takes the group's own host, or else the only one that can have its world. Where a
-// mistake is for good, it does not choose among several.
+// locate returns the host of a group's world: the group's own host, or else the only host that has the world. With
+// forGood, as for a deletion, it refuses to choose if another host has a world of that group too.
 func locate(all wire.Worlds, group domain.GroupID, forGood bool) (domain.HostID, error) {
 	var hosts []domain.HostID
 	for _, world := range all.Worlds {

@@ -1,5 +1,5 @@
-// Package demo sets simulated players loose on a network, a throwaway one or the
-// operator's own, and tells what becomes of them.
+// Package demo runs simulated players on a network, a throwaway one or the
+// operator's own, and reports what happens to them.
 package demo
 
 import (
@@ -69,7 +69,7 @@ func Run(ctx context.Context, config Config) (tally Tally, err error) {
 		return tally, err
 	}
 
-	// The network outlasts ctx, so that the players can take their leave.
+	// The network outlasts ctx, so that the players can leave it in good order.
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	playing, interrupt := context.WithCancel(ctx)

@@ -149,7 +149,7 @@ var (
 		domain.StartForRollout:     "to replace one of an older release",
 		domain.StartForMaintenance: "to replace one on a host that drains",
 	}
-	// A server's end after its game goes without saying.
+	// It is normal for a server to stop after its game, so these get no line.
 	unremarkableDrains = []domain.DrainReason{"", domain.DrainGameOver, domain.DrainSessionCancelled}
 )
 

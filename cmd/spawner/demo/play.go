@@ -68,7 +68,7 @@ type Simulation struct {
 	Players, PartySize int
 }
 
-// Crowd checks that the group can take the guests.
+// Crowd checks that the group can take the simulated players.
 func (g Simulation) Crowd(ctx context.Context, api *client.Client) (crowd standin.Crowd, _ error) {
 	groups, err := api.Groups(ctx)
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 	"spawner/internal/bareimage"
 )
 
-// prepareProgram readies this very program to be the servers. forget undoes that.
+// prepareProgram arranges for this binary to run as the game servers. cleanUp undoes that.
 func prepareProgram(ctx context.Context, runtime agent.RuntimeKind) (program serverProgram, cleanUp func() error, err error) {
 	self, err := os.Executable()
 	if err != nil {

@@ -51,7 +51,7 @@ func Load(dir string) (*Directory, error) {
 	}, nil
 }
 
-// Send hands over every layer that the configuration names. A file that the shelver lacks
+// Send hands over every layer that the configuration names. A file that the receiver lacks
 // and that was edited after [Load] is refused.
 func (d *Directory) Send(ctx context.Context, to layers.Receiver, sent func(layers.Entry)) error {
 	return d.catalog.Send(ctx, to, sent)

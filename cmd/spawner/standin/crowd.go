@@ -44,7 +44,7 @@ type Crowd struct {
 }
 
 // Run plays until ctx ends, and then takes every player off the network. It
-// outwaits an absent controller, and fails if a party is refused.
+// waits for an absent controller, and fails if a party is refused.
 func (c Crowd) Run(ctx context.Context) error {
 	p := &proxy{api: c.API, connector: c.Connector, servers: map[domain.InstanceID]domain.Server{}, players: map[domain.PlayerID]*player{}}
 	tasks, playing := errgroup.WithContext(ctx)

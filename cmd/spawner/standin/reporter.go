@@ -55,7 +55,7 @@ func (h *Reporter) Connect(ctx context.Context, server domain.Server, player dom
 	}}, nil
 }
 
-// sendHeartbeats keeps a roster from going stale, until it is empty or its server has ended.
+// sendHeartbeats reports a roster's players in the server's name, until the roster is empty or the server has ended.
 func (h *Reporter) sendHeartbeats(ctx context.Context, id domain.InstanceID, r *roster) {
 	for ended := false; pause(ctx, heartbeatInterval); {
 		h.mu.Lock()

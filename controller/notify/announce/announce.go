@@ -21,7 +21,7 @@ const outboxSize = 32_768
 type Config struct {
 	Network  domain.NetworkID
 	Follower *projections.Follower
-	// Owning says whether this replica is the one that speaks. The others only keep up.
+	// Owning says whether this replica owns the network. Only the owner publishes; the others just track the state.
 	Owning  func() bool
 	Publish func(subject string, body []byte) error
 	Logger  *slog.Logger

@@ -35,7 +35,7 @@ func (a *Announcer) remember(i *domain.Instance) {
 	}
 }
 
-// hearServer costs one look-up for an event that leaves the server's standing as it was, as most joins do.
+// hearServer costs one look-up for an event that leaves the server's status as it was, as most joins do.
 func (a *Announcer) hearServer(event *domain.Event, i *domain.Instance) {
 	before, known := a.servers[i.ID]
 	now := serverStatus{i.Phase(), i.State}
