@@ -4,7 +4,7 @@ name: spawner
 
 x-controller: &controller
   image: spawner
-  build: { context: .., dockerfile: deploy/Dockerfile }
+  pull_policy: never # nats-config builds it
   restart: unless-stopped
   stop_grace_period: 20s # to hand its networks over
   environment:
@@ -46,6 +46,7 @@ services:
   nats-config:
     image: spawner
     build: { context: .., dockerfile: deploy/Dockerfile }
+    pull_policy: build
     user: root
     environment:
       SPAWNER_NATS_SECRET: ${SPAWNER_NATS_SECRET:?set it in deploy/.env}
