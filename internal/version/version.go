@@ -1,7 +1,10 @@
 // Package version says which build of Spawner is running.
 package version
 
-import "runtime/debug"
+import (
+	"runtime/debug"
+	"strings"
+)
 
 // release is set by the linker, for the archives.
 var release string
@@ -16,4 +19,9 @@ func String() string {
 		return build.Main.Version
 	}
 	return "(devel)"
+}
+
+// UserAgent says who we are to other people's servers, many of which block a library's own name.
+func UserAgent() string {
+	return "spawner/" + strings.Trim(String(), "()") + " (Minecraft server orchestrator)"
 }

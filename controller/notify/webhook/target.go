@@ -64,7 +64,7 @@ var (
 )
 
 // body keeps a summary, which may quote a server's output, from pinging anybody or turning into markup.
-func (t Target) body(notice wire.Notice) ([]byte, error) {
+func (t Target) body(notice wire.Notice, thread string) ([]byte, error) {
 	const suppressEmbeds = 1 << 2
 	type mentions struct {
 		Parse []string `json:"parse"`
@@ -75,7 +75,8 @@ func (t Target) body(notice wire.Notice) ([]byte, error) {
 			Content  string   `json:"content"`
 			Mentions mentions `json:"allowed_mentions"`
 			Flags    int      `json:"flags"`
-		}{discordMarkup.ReplaceAllString(sentence(notice), `\$0`), mentions{[]string{}}, suppressEmbeds})
+			Thread   string   `json:"thread_name,omitempty"`
+		}{discordMarkup.ReplaceAllString(sentence(notice), `\$0`), mentions{[]string{}}, suppressEmbeds, thread})
 	case Slack:
 		return json.Marshal(struct {
 			Text     string `json:"text"`
@@ -88,9 +89,16 @@ func (t Target) body(notice wire.Notice) ([]byte, error) {
 }
 
 func sentence(notice wire.Notice) string {
-	incident, heading := notice.Incident, string(notice.Incident.Severity)
+	return fmt.Sprintf("%.*s", messageLimit, heading(notice)+": "+notice.Incident.Summary)
+}
+
+// title is within the 100 characters that the name of a forum's post may have.
+func title(notice wire.Notice) string { return fmt.Sprintf("%.100s", heading(notice)) }
+
+func heading(notice wire.Notice) string {
+	state := string(notice.Incident.Severity)
 	if notice.Type == wire.IncidentResolved {
-		heading = "RESOLVED"
+		state = "RESOLVED"
 	}
-	return fmt.Sprintf("%.*s", messageLimit, fmt.Sprintf("%s in network %s, %s: %s", heading, notice.Network, incident.Kind, incident.Summary))
+	return fmt.Sprintf("%s in network %s, %s", state, notice.Network, notice.Incident.Kind)
 }

@@ -5,14 +5,17 @@ package webhook
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strconv"
 	"time"
 
 	"spawner/api/wire"
+	"spawner/internal/version"
 )
 
 const (
@@ -34,9 +37,13 @@ var client = &http.Client{
 }
 
 // Run delivers until ctx ends. It tells attempted how each round went, in words that hold no secret.
+// A webhook that is gone is called no more, but each round still fails, so that its incident stands.
 func (t Target) Run(ctx context.Context, notices Notices, attempted func(error)) {
+	var err error
 	for pause := pollInterval; ; {
-		err := t.deliverAll(ctx, notices)
+		if !errors.Is(err, errGone) {
+			err = t.deliverAll(ctx, notices)
+		}
 		attempted(err)
 		wait := pollInterval
 		if err == nil {
@@ -61,7 +68,7 @@ func (t Target) deliverAll(ctx context.Context, notices Notices) error {
 		if err != nil || !found {
 			return err
 		}
-		err = t.send(ctx, notice)
+		err = t.deliver(ctx, notice)
 		if refusal, ok := errors.AsType[*refusedError](err); err != nil && (!ok || !refusal.concernsOnlyThisNotice()) {
 			return err
 		}
@@ -71,13 +78,33 @@ func (t Target) deliverAll(ctx context.Context, notices Notices) error {
 	}
 }
 
+// deliver opens a post for the notice if the channel turns out to be a Discord forum. Any other refuses a title.
+func (t Target) deliver(ctx context.Context, notice wire.Notice) error {
+	err := t.send(ctx, notice, "")
+	if refusal, ok := errors.AsType[*refusedError](err); ok && refusal.code == discordWantsThread {
+		return t.send(ctx, notice, title(notice))
+	}
+	return err
+}
+
+// errGone is final: Discord blocks an address that keeps calling a deleted webhook.
+var errGone = errors.New("it was deleted or its URL is wrong, so it is called no more: restart with another --webhook")
+
+const discordWantsThread = 220001
+
 type refusedError struct {
-	status     int
+	status int
+	// code is Discord's number for the reason. Its words are left out, since a reply may quote the URL.
+	code       int
 	retryAfter time.Duration
 }
 
 func (e *refusedError) Error() string {
-	return fmt.Sprintf("the webhook answered %d %s", e.status, http.StatusText(e.status))
+	text := fmt.Sprintf("the webhook answered %d %s", e.status, http.StatusText(e.status))
+	if e.code != 0 {
+		text += fmt.Sprintf(", with Discord's error code %d", e.code)
+	}
+	return text
 }
 
 // concernsOnlyThisNotice marks a notice that would hold up all later ones for ever.
@@ -85,8 +112,8 @@ func (e *refusedError) concernsOnlyThisNotice() bool {
 	return e.status == http.StatusBadRequest || e.status == http.StatusRequestEntityTooLarge || e.status == http.StatusUnprocessableEntity
 }
 
-func (t Target) send(ctx context.Context, notice wire.Notice) error {
-	body, err := t.body(notice)
+func (t Target) send(ctx context.Context, notice wire.Notice, thread string) error {
+	body, err := t.body(notice, thread)
 	if err != nil {
 		return err
 	}
@@ -95,6 +122,7 @@ func (t Target) send(ctx context.Context, notice wire.Notice) error {
 		return errors.New("the webhook's URL cannot be requested")
 	}
 	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", version.UserAgent())
 	response, err := client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return fmt.Errorf("the webhook cannot be reached: %w", failure.Err) // the whole error quotes the URL
@@ -105,6 +133,20 @@ func (t Target) send(ctx context.Context, notice wire.Notice) error {
 	if response.StatusCode < http.StatusMultipleChoices {
 		return nil
 	}
+	return t.refusal(response)
+}
+
+func (t Target) refusal(response *http.Response) error {
+	var reason struct{ Code int }
+	if t.format == Discord {
+		_ = json.NewDecoder(io.LimitReader(response.Body, 4<<10)).Decode(&reason) // a gateway's page has no code
+	}
 	seconds, _ := strconv.ParseFloat(response.Header.Get("Retry-After"), 64) // it is only a hint
-	return &refusedError{response.StatusCode, time.Duration(seconds * float64(time.Second))}
+	refusal := &refusedError{response.StatusCode, reason.Code, time.Duration(seconds * float64(time.Second))}
+	// In front of an operator's own program, a reverse proxy may answer 404 while that restarts.
+	unknown := refusal.status == http.StatusNotFound || refusal.status == http.StatusUnauthorized
+	if refusal.status == http.StatusGone || unknown && t.format != JSON {
+		return fmt.Errorf("%w; %w", refusal, errGone)
+	}
+	return refusal
 }

@@ -3,8 +3,10 @@ package webhook
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"net/http"
 	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -56,7 +58,7 @@ func TestANoticeIsSentAgainUntilItIsTakenUnlessItCanNeverBe(t *testing.T) {
 	assert.Equal(t, []string{"the webhook answered 503 Service Unavailable", "the webhook answered 400 Bad Request"}, failures)
 
 	receiver.Close()
-	err = target.send(t.Context(), wire.Notice{})
+	err = target.deliver(t.Context(), wire.Notice{})
 	require.Error(t, err)
 	assert.NotContains(t, err.Error()+target.String(), "hunter2")
 }
@@ -70,8 +72,76 @@ func TestASummaryStaysTextInEveryChat(t *testing.T) {
 	} {
 		target, err := ParseTarget(address)
 		require.NoError(t, err)
-		body, err := target.body(notice)
+		body, err := target.body(notice, "")
 		require.NoError(t, err)
 		assert.JSONEq(t, want, string(body))
+	}
+}
+
+// receive returns a target of the given format, such as "discord+".
+func receive(t *testing.T, format string, handle http.HandlerFunc) Target {
+	receiver := httptest.NewServer(handle)
+	t.Cleanup(receiver.Close)
+	target, err := ParseTarget(format + receiver.URL)
+	require.NoError(t, err)
+	return target
+}
+
+func TestADiscordForumGetsAPostForEachNotice(t *testing.T) {
+	posts := make(chan string, 2)
+	forum := receive(t, "discord+", func(w http.ResponseWriter, r *http.Request) {
+		assert.Regexp(t, `^spawner/\w`, r.UserAgent())
+		var post struct {
+			Title string `json:"thread_name"`
+		}
+		assert.NoError(t, json.NewDecoder(r.Body).Decode(&post))
+		if post.Title == "" {
+			w.WriteHeader(http.StatusBadRequest)
+			_, _ = io.WriteString(w, `{"message": "a forum needs a thread", "code": 220001}`)
+			return
+		}
+		posts <- post.Title
+	})
+	notice := wire.Notice{Type: wire.IncidentResolved, Network: "main"}
+	notice.Incident.Kind = domain.HostDiskLow
+	notices := &backlog{notice, notice}
+	require.NoError(t, forum.deliverAll(t.Context(), notices))
+	assert.Empty(t, *notices)
+	require.Len(t, posts, 2)
+	assert.Equal(t, "RESOLVED in network main, HOST_DISK_LOW", <-posts)
+}
+
+func TestADeletedWebhookIsCalledOnceAndItsNoticesAreKept(t *testing.T) {
+	for _, c := range []struct {
+		format        string
+		status, calls int
+	}{
+		{"discord+", http.StatusNotFound, 1},
+		{"discord+", http.StatusUnauthorized, 1},
+		{"slack+", http.StatusNotFound, 1},
+		{"json+", http.StatusGone, 1},
+		{"json+", http.StatusNotFound, 2},
+	} {
+		t.Run(c.format+http.StatusText(c.status), func(t *testing.T) {
+			t.Parallel()
+			var calls atomic.Int32
+			target := receive(t, c.format, func(w http.ResponseWriter, _ *http.Request) {
+				calls.Add(1)
+				w.WriteHeader(c.status)
+			})
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			var failures []error
+			notices := &backlog{{Position: 1}}
+			target.Run(ctx, notices, func(err error) {
+				if failures = append(failures, err); len(failures) == 2 {
+					cancel()
+				}
+			})
+			assert.EqualValues(t, c.calls, calls.Load())
+			assert.Len(t, *notices, 1)
+			assert.ErrorContains(t, failures[0], http.StatusText(c.status))
+			assert.Equal(t, failures[0], failures[1], "the log names an unchanged failure once")
+		})
 	}
 }
