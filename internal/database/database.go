@@ -47,6 +47,9 @@ func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	}
 	// Of several servers in the URL, only the primary will do, whichever that is now.
 	config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	if err := checkSessions(ctx, &config.ConnConfig.Config); err != nil {
+		return nil, fmt.Errorf("connect to the database: %w", err)
+	}
 	config.ConnConfig.AfterConnect = prepareSession // there, it covers connections outside the pool too
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
