@@ -2,13 +2,11 @@ package postgres
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strconv"
 )
 
@@ -65,21 +63,47 @@ func Installed(ctx context.Context) bool {
 	return found
 }
 
-// provide finds or fetches the given major version.
-func (s sources) provide(ctx context.Context, runAs account, major int, logger *slog.Logger) (binaries, error) {
+// Examine says which PostgreSQL [Start] would run in dir, and changes nothing. The version is zero if it would download one.
+func Examine(ctx context.Context, dir string) (major int, bin string, _ error) {
+	data := (&directory{path: dir}).data()
+	wanted, err := dataMajor(data)
+	if err != nil {
+		return 0, "", err
+	}
+	runAs, err := accountFor(data)
+	if err != nil {
+		return 0, "", err
+	}
+	found, err := systemSources().choose(ctx, runAs, wanted)
+	return found.major, found.bin, err
+}
+
+// InstallCommand installs a PostgreSQL that will do on this machine.
+func InstallCommand(ctx context.Context) string { return thisSystem(ctx).installCommand(anyMajor) }
+
+// choose returns the zero installation if the published build has to be fetched.
+func (s sources) choose(ctx context.Context, runAs account, major int) (binaries, error) {
 	if found, ok := s.find(ctx, runAs, major); ok || ctx.Err() != nil {
 		return found, ctx.Err()
 	}
 	if s.build == nil || major != anyMajor && major != s.build.major {
-		return binaries{}, errors.New(installAdvice(major))
+		return binaries{}, thisSystem(ctx).lacking(major, nil)
+	}
+	return binaries{}, nil
+}
+
+// provide finds or fetches the given major version.
+func (s sources) provide(ctx context.Context, runAs account, major int, logger *slog.Logger) (binaries, error) {
+	if found, err := s.choose(ctx, runAs, major); found != (binaries{}) || err != nil {
+		return found, err
 	}
 	logger.Info("PostgreSQL is not installed; downloading it once", "from", s.build.url, "to", s.build.dir)
 	if err := s.build.fetch(ctx); err != nil {
-		return binaries{}, fmt.Errorf("%s; downloading it failed: %w", installAdvice(major), err)
+		return binaries{}, thisSystem(ctx).lacking(major, fmt.Errorf("downloading it failed: %w", err))
 	}
 	fetched, err := inspect(ctx, runAs, s.build.bin())
 	if err != nil {
-		return binaries{}, fmt.Errorf("%s; the downloaded build does not run here: %w", installAdvice(major), err)
+		return binaries{}, thisSystem(ctx).lacking(major, fmt.Errorf("the downloaded build does not run here: %w", err))
 	}
 	return fetched, nil
 }
@@ -123,15 +147,4 @@ func inspect(ctx context.Context, runAs account, place string) (binaries, error)
 	}
 	found.major, err = strconv.Atoi(string(match[1]))
 	return found, err
-}
-
-func installAdvice(major int) string {
-	command, versioned := "apt install postgresql", "-"
-	if runtime.GOOS == "darwin" {
-		command, versioned = "brew install postgresql", "@"
-	}
-	if major == anyMajor {
-		return fmt.Sprintf("PostgreSQL %d or newer is needed: install it (%s) or pass --database-url", oldestMajor, command)
-	}
-	return fmt.Sprintf("the data was written by PostgreSQL %d, and no other version can read it: install it (%s%s%[1]d)", major, command, versioned)
 }

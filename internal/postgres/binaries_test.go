@@ -38,10 +38,25 @@ func TestTheDatasOwnVersionIsChosenAndOtherwiseTheNewest(t *testing.T) {
 		assert.Equal(t, expected, found.major)
 	}
 	_, err := from.provide(t.Context(), account{}, 17, testkit.Logger(t))
-	assert.Regexp(t, `^the data was written by PostgreSQL 17, .* install postgresql.17\)$`, err)
+	assert.Regexp(t, `^the data was written by PostgreSQL 17, .*; to mend it: .*17`, err)
 
 	_, err = sources{places: from.places[:1]}.provide(t.Context(), account{}, anyMajor, testkit.Logger(t))
-	assert.Regexp(t, `^PostgreSQL 15 or newer is needed: install it .* or pass --database-url$`, err)
+	assert.Regexp(t, `^PostgreSQL 15 or newer is needed, or --database-url; to mend it: .+`, err)
+}
+
+func TestTheAdviceInstallsAVersionThatWillDo(t *testing.T) {
+	for on, want := range map[system]string{
+		{"debian", "debian", "12.5"}:  "sudo apt install postgresql",
+		{"ubuntu", "debian", "24.04"}: "sudo apt install postgresql",
+		{"ubuntu", "debian", "22.04"}: "apt.postgresql.org.sh && sudo apt install postgresql-17", // its own is 14
+		{"rocky", "rhel", "9.4"}:      "sudo dnf module install postgresql:16/server",            // its default is 13
+		{"fedora", "fedora", "42"}:    "sudo dnf install postgresql-server",
+		{"darwin", "", "15.1"}:        "brew install postgresql@17",
+		{}:                            "https://www.postgresql.org/download/",
+	} {
+		assert.Regexp(t, want+"$", on.installCommand(anyMajor), on)
+	}
+	assert.Regexp(t, "apt.postgresql.org.sh && sudo apt install postgresql-16$", system{"debian", "debian", "12.5"}.installCommand(16))
 }
 
 // publish serves an archive of a stand-in PostgreSQL 17 on loopback, and counts its downloads.
@@ -70,6 +85,7 @@ func publish(t *testing.T, extra ...tar.Header) (*build, *atomic.Int32) {
 			return
 		}
 		downloads.Add(1)
+		assert.Regexp(t, "^spawner/", r.UserAgent())
 		_, _ = w.Write(archive.Bytes())
 	}))
 	t.Cleanup(site.Close)
@@ -104,7 +120,7 @@ func TestABadDownloadLeavesNothingAndSaysWhatToInstall(t *testing.T) {
 		t.Helper()
 		_, err := sources{build: published}.provide(t.Context(), account{}, anyMajor, testkit.Logger(t))
 		require.ErrorContains(t, err, cause)
-		assert.ErrorContains(t, err, "install postgresql")
+		assert.ErrorContains(t, err, "to mend it: "+InstallCommand(t.Context()))
 		assert.NotContains(t, err.Error(), "\n")
 		left, err := os.ReadDir(filepath.Dir(published.dir))
 		require.NoError(t, err)

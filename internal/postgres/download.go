@@ -17,6 +17,8 @@ import (
 	"runtime"
 	"strings"
 	"time"
+
+	"spawner/internal/version"
 )
 
 const (
@@ -111,6 +113,7 @@ func (b *build) download(ctx context.Context, to io.Writer) error {
 	if err != nil {
 		return err
 	}
+	request.Header.Set("User-Agent", version.UserAgent())
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return err
