@@ -2,6 +2,7 @@
 package datadir
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,6 +19,11 @@ import (
 
 // Dir is the path of a data directory.
 type Dir string
+
+const (
+	addressFile    = "controller.json"
+	membershipFile = "host.json"
+)
 
 func (d Dir) join(name string) string { return filepath.Join(string(d), name) }
 
@@ -67,10 +73,10 @@ type Address struct {
 }
 
 // Address is where this directory's controller last listened, or zero.
-func (d Dir) Address() (Address, error) { return readJSON[Address](d.join("controller.json")) }
+func (d Dir) Address() (Address, error) { return readJSON[Address](d, addressFile) }
 
 // SaveAddress lets client commands find the controller.
-func (d Dir) SaveAddress(address Address) error { return saveJSON(d.join("controller.json"), address) }
+func (d Dir) SaveAddress(address Address) error { return saveJSON(d.join(addressFile), address) }
 
 // Membership is what makes this machine a host of a network.
 type Membership struct {
@@ -83,17 +89,18 @@ type Membership struct {
 }
 
 // Membership is zero if no agent has used the directory.
-func (d Dir) Membership() (Membership, error) { return readJSON[Membership](d.join("host.json")) }
+func (d Dir) Membership() (Membership, error) { return readJSON[Membership](d, membershipFile) }
 
 // SaveMembership replaces the host's identity and credential.
-func (d Dir) SaveMembership(m Membership) error { return saveJSON(d.join("host.json"), m) }
+func (d Dir) SaveMembership(m Membership) error { return saveJSON(d.join(membershipFile), m) }
 
-func readJSON[T Address | Membership](path string) (value T, err error) {
+func readJSON[T Address | Membership](d Dir, name string) (value T, err error) {
+	path := d.join(name)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return value, nil
 	} else if err != nil {
-		return value, err
+		return value, cmp.Or(d.CheckOwner(), err)
 	}
 	if err := json.Unmarshal(text, &value); err != nil {
 		return value, fmt.Errorf("%s is damaged: %w", path, err)

@@ -55,10 +55,13 @@ func (d Dir) Lock(role Role) (*Lock, error) {
 	if runtime.GOOS == "windows" {
 		return nil, ErrWindows
 	}
+	if err := d.CheckOwner(); err != nil {
+		return nil, err
+	}
 	if err := d.create(); err != nil {
 		return nil, fmt.Errorf("make the data directory: %w", err)
 	}
-	lock := &Lock{path: d.join(string(role) + ".lock")}
+	lock := &Lock{path: d.lockPath(role)}
 	if _, held := heldHere.LoadOrStore(lock.path, struct{}{}); held {
 		return nil, &InUseError{d, role, os.Getpid()}
 	}
@@ -76,6 +79,22 @@ func (d Dir) Lock(role Role) (*Lock, error) {
 		return nil, err
 	}
 	return lock, nil
+}
+
+func (d Dir) lockPath(role Role) string { return d.join(string(role) + ".lock") }
+
+// Runs says whether a process has the role. It only looks, so it keeps none from starting.
+func (d Dir) Runs(role Role) bool {
+	if _, held := heldHere.Load(d.lockPath(role)); held {
+		return true
+	}
+	file, err := os.Open(d.lockPath(role))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	_, taken, _ := holderOf(file)
+	return taken
 }
 
 // create keeps a new directory's secrets from other users, and out of the repository that may hold the network's files.
