@@ -4,7 +4,6 @@ package api
 
 import (
 	"context"
-	"errors"
 	"io"
 	"log/slog"
 	"net/http"
@@ -17,29 +16,19 @@ import (
 	"spawner/api/journal"
 	"spawner/api/parking"
 	"spawner/controller"
-	"spawner/controller/audit"
-	"spawner/controller/cluster"
 	"spawner/controller/installation"
-	"spawner/controller/logarchive"
-	"spawner/controller/monitoring"
 	"spawner/controller/secrets"
 	"spawner/domain"
-	"spawner/internal/bus"
-	"spawner/internal/layers"
-	"spawner/projections"
 )
 
 // Config holds what the API depends on.
 type Config struct {
 	Installation *installation.Installation
 	Secrets      *secrets.Store
-	Member       *cluster.Member
-	Replica      Replica
+	Replica      *controller.Replica
 	Endpoints    Endpoints
 	// Settings are those that the owner decides by, for a dry run.
 	Settings domain.Settings
-	// These serve [controller.ForwardPath] and [controller.ProbePath].
-	Forwarded, Probed http.Handler
 	// Lot holds the reads that wait. The HTTP server must serve it as a second listener.
 	Lot *parking.Lot
 	// WriteBackup writes the whole installation.
@@ -47,40 +36,6 @@ type Config struct {
 	Journal     *journal.Journal
 	Metrics     *prometheus.Registry
 	Logger      *slog.Logger
-}
-
-// Replica is this controller's copy of every network.
-type Replica interface {
-	// Network waits briefly for one that is being loaded.
-	Network(context.Context, domain.NetworkID) (*Network, error)
-	// Networks lists those that are loaded.
-	Networks() []*Network
-	// Ready reports whether the files are synced and commands have somewhere to go.
-	Ready() bool
-	// InTouch ends when other controllers may know more than this one can learn.
-	InTouch() context.Context
-}
-
-// ErrNotLoaded means that a network exists, but that this replica cannot serve it yet.
-var ErrNotLoaded = errors.New("this controller has not loaded the network; its log says why")
-
-// ErrCutOff means that what this replica knows may be out of date.
-var ErrCutOff = errors.New("this controller is cut off from the database; use another")
-
-// Network is one network as this replica serves it.
-type Network struct {
-	ID       domain.NetworkID
-	Gateway  *controller.Gateway
-	Follower *projections.Follower
-	Fleet    *bus.Fleet
-	Layers   *layers.Library
-	Samples  monitoring.Store
-	// LogArchive is nil if the controller has none.
-	LogArchive *logarchive.NetworkLogs
-	History    audit.History
-	Custodian  *audit.Custodian
-	// Served ends when this replica stops serving the network.
-	Served context.Context
 }
 
 type service struct {
@@ -113,7 +68,7 @@ func New(ctx context.Context, config Config) http.Handler {
 	s.addOperatorRoutes()
 	s.addInterventionRoutes()
 	s.addHistoryRoutes()
-	s.addCustodyRoutes()
+	s.addMaintenanceRoutes()
 	s.addTerminalRoutes()
 	s.addHostRoutes()
 	s.addWorldRoutes()

@@ -102,7 +102,7 @@ func translate(err error, request *http.Request) *wire.Error {
 	case errors.Is(err, installation.ErrUnknownHost), errors.Is(err, installation.ErrInvitation), errors.Is(err, installation.ErrUnknownSecret),
 		errors.Is(err, installation.ErrLoggedOut), errors.Is(err, installation.ErrLoginLink):
 		return unauthorized("%v", err)
-	case errors.Is(err, ErrNotLoaded), errors.Is(err, ErrCutOff):
+	case errors.Is(err, controller.ErrNotLoaded), errors.Is(err, controller.ErrCutOff):
 		return unavailable("%v", err)
 	case errors.Is(err, projections.ErrBadCursor):
 		return invalid("%v", err)

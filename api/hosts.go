@@ -191,7 +191,7 @@ func join(c *call, body wire.Join) (wire.Welcome, error) {
 func (c *call) controllerURLs() string {
 	own, _ := c.service.Endpoints.Address()
 	urls := []string{own}
-	view, _ := c.service.Member.View()
+	view, _ := c.service.Replica.Member.View()
 	for _, controller := range view.Controllers {
 		if !slices.Contains(urls, controller.URL) {
 			urls = append(urls, controller.URL)

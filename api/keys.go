@@ -63,7 +63,7 @@ func rotateSecret(c *call, network domain.NetworkID) (wire.Credentials, error) {
 func (c *call) credentialsChanged(err error, what string, network domain.NetworkID, key wire.KeyName) error {
 	if err == nil {
 		c.service.Logger.Info(what, "network", network, "credential", key.Actor(), "from", c.Request().RemoteAddr)
-		c.service.Member.Announce()
+		c.service.Replica.Member.Announce()
 	}
 	return err
 }

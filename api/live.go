@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"spawner/api/dashboard"
+	"spawner/controller"
 	"spawner/domain"
 )
 
@@ -33,7 +34,7 @@ type renderedPage struct {
 
 // pageKey identifies a page's content: browsers with the same key see the same page.
 type pageKey struct {
-	network *Network
+	network *controller.Network
 	url     string
 	mayAct  bool
 }

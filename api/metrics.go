@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"spawner/controller"
 	"spawner/controller/cluster"
 	"spawner/domain"
 )
@@ -33,12 +34,12 @@ func newRequestMetrics(registerer prometheus.Registerer) requestMetrics {
 // credentials, and those of all networks the administrator's token.
 func (s *service) serveMetrics(context echo.Context) (err error) {
 	c := &call{Context: context, service: s}
-	collector := networkCollector{self: s.Member.ID()}
-	collector.view, _ = s.Member.View()
+	collector := networkCollector{self: s.Replica.Member.ID()}
+	collector.view, _ = s.Replica.Member.View()
 	switch {
 	case c.secret() != "":
 		err = operators.admit(c)
-		collector.networks = []*Network{c.network}
+		collector.networks = []*controller.Network{c.network}
 	case c.bearer() != "":
 		err = administrators.admit(c)
 		collector.networks = s.Replica.Networks()
@@ -56,7 +57,7 @@ func (s *service) serveMetrics(context echo.Context) (err error) {
 type networkCollector struct {
 	self     cluster.ControllerID
 	view     *cluster.View
-	networks []*Network
+	networks []*controller.Network
 }
 
 func gauge(name, help string, labels ...string) *prometheus.Desc {

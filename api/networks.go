@@ -61,7 +61,7 @@ func describeNetwork(view *cluster.View, network cluster.Network) wire.Network {
 func (c *call) freshView() (*cluster.View, error) {
 	ctx, cancel := context.WithTimeout(c.context(), viewTimeout)
 	defer cancel()
-	view, err := c.service.Member.Refresh(ctx)
+	view, err := c.service.Replica.Member.Refresh(ctx)
 	if err != nil || view.Stale {
 		return nil, unavailable("the database cannot be read just now")
 	}
@@ -91,7 +91,7 @@ func createNetwork(c *call, body wire.NewNetwork) (wire.Credentials, error) {
 func (c *call) registerNetwork(id domain.NetworkID, name string) (secret string, err error) {
 	if secret, err = c.service.Installation.CreateNetwork(c.context(), id, name); err == nil {
 		c.service.Logger.Info("a network was registered", "network", id, "from", c.Request().RemoteAddr)
-		c.service.Member.Announce()
+		c.service.Replica.Member.Announce()
 	}
 	return secret, err
 }

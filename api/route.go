@@ -105,7 +105,7 @@ func handle[In, Out any](s *service, r route, handler func(*call, In) (Out, erro
 type call struct {
 	echo.Context
 	service *service
-	network *Network
+	network *controller.Network
 	actor   domain.Actor
 	// credential is set for a network's secret or key.
 	credential *installation.Credential

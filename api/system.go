@@ -23,8 +23,8 @@ func (s *service) addSystemRoutes() {
 		return c.JSON(http.StatusOK, wire.Health{Status: "READY"})
 	})
 	s.echo.GET("/metrics", s.serveMetrics)
-	s.echo.POST(controller.ForwardPath, echo.WrapHandler(s.Forwarded))
-	s.echo.POST(controller.ProbePath, echo.WrapHandler(s.Probed))
+	s.echo.POST(controller.ForwardPath, echo.WrapHandler(s.Replica.ForwardHandler()))
+	s.echo.POST(controller.ProbePath, echo.WrapHandler(s.Replica.ProbeHandler()))
 
 	for _, path := range []string{"/openapi.json", "/swagger/doc.json"} {
 		s.echo.GET(path, func(c echo.Context) error { return c.JSON(http.StatusOK, s.document) })

@@ -21,7 +21,7 @@ type stalled struct {
 func (r *rig) addStalledOwner() stalled {
 	p, stop := r.addOwner()
 	require.NoError(r.t, stop())
-	owner, err := takeOver(r.t.Context(), p.config)
+	owner, err := takeOver(r.t.Context(), p.Gateway, p.config)
 	require.NoError(r.t, err)
 	s := stalled{Owner: owner, t: r.t, keepAlive: domain.KeepAlive{
 		Report: domain.Report{Host: "host"},

@@ -50,7 +50,7 @@ func (o *Owner) keepTime(ctx context.Context) {
 			tell(o, domain.Spawner, domain.Reconcile{})
 			continue
 		case <-pulses:
-			o.confirm() // or a deposed owner could go on swallowing heartbeats
+			o.confirm() // otherwise a deposed owner could go on swallowing heartbeats
 		case <-o.clock.alarm.C:
 		}
 		o.mu.Lock()
@@ -61,6 +61,7 @@ func (o *Owner) keepTime(ctx context.Context) {
 }
 
 func (o *Owner) keepSavingVitals(ctx context.Context) {
+	readModels := o.config.Follower.ReadModels
 	for saves := time.Tick(vitalsInterval); ; {
 		select {
 		case <-ctx.Done():
@@ -69,10 +70,11 @@ func (o *Owner) keepSavingVitals(ctx context.Context) {
 		}
 		ofServers, ofHosts := o.takeVitals()
 		if len(ofServers) > 0 {
-			o.taskRan(ctx, "vitals", o.config.SaveVitals(ctx, ofServers))
+			o.config.Sampler.HearVitals(ofServers)
+			o.gateway.TaskRan(ctx, "vitals", readModels.SaveVitals(ctx, ofServers))
 		}
 		if len(ofHosts) > 0 {
-			o.taskRan(ctx, "host vitals", o.config.SaveHostVitals(ctx, ofHosts))
+			o.gateway.TaskRan(ctx, "host vitals", readModels.SaveHostVitals(ctx, ofHosts))
 		}
 	}
 }

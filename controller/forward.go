@@ -12,16 +12,16 @@ import (
 	"spawner/domain"
 )
 
-// parcel is a command on its way to the owner.
-type parcel[C any] struct {
+// forwardRequest is a command on its way to the owner.
+type forwardRequest[C any] struct {
 	Network domain.NetworkID `json:"network"`
 	Request domain.Request   `json:"request"`
 	Type    string           `json:"type"`
 	Command C                `json:"command"`
 }
 
-// verdict is the owner's answer to a parcel.
-type verdict[R any] struct {
+// forwardReply is the owner's answer to a forwardRequest.
+type forwardReply[R any] struct {
 	Result   R               `json:"result"`
 	Refusal  *domain.Refusal `json:"refusal,omitempty"`
 	Position domain.Position `json:"position"`
@@ -33,7 +33,8 @@ var receivers = index(
 	receive[domain.ServerReady], receive[domain.Heartbeat], receive[domain.Acknowledge], receive[domain.SendToHub],
 	receive[domain.ReportJoin], receive[domain.ReportQuit], receive[domain.PlayerEliminated],
 	receive[domain.GameStarting], receive[domain.GameStarted], receive[domain.GameFinished], receive[domain.GameCancelled],
-	receive[domain.Configure], receive[domain.RetryStartup], receive[domain.NoteSecret], receive[domain.StopInstance], receive[domain.CancelSession],
+	receive[domain.Configure], receive[domain.RetryStartup], receive[domain.NoteSecret],
+	receive[domain.StopInstance], receive[domain.CancelSession],
 	receive[domain.DrainHost], receive[domain.ActivateHost], receive[domain.RemoveHost], receive[domain.SweepHost],
 	receive[domain.ConfigureHost], receive[domain.UpdateHost],
 	receive[domain.PauseRollout], receive[domain.ResumeRollout], receive[domain.UndoRollout], receive[domain.CancelRollout],
@@ -43,8 +44,8 @@ var receivers = index(
 	receive[domain.PinDownload], receive[domain.FailDownload], receive[domain.RetryDownload], receive[domain.UpdateDownload],
 )
 
-// receiver decides a parcel of one type, and returns its encoded verdict.
-type receiver func(context.Context, *Owner, parcel[json.RawMessage]) ([]byte, error)
+// receiver decides a forwardRequest of one type, and returns its encoded forwardReply.
+type receiver func(context.Context, *Owner, forwardRequest[json.RawMessage]) ([]byte, error)
 
 func index(makers ...func() (string, receiver)) map[string]receiver {
 	byType := map[string]receiver{}
@@ -56,7 +57,7 @@ func index(makers ...func() (string, receiver)) map[string]receiver {
 }
 
 func receive[C domain.Command[R], R any]() (string, receiver) {
-	return domain.CommandName[R](*new(C)), func(ctx context.Context, o *Owner, p parcel[json.RawMessage]) ([]byte, error) {
+	return domain.CommandName[R](*new(C)), func(ctx context.Context, o *Owner, p forwardRequest[json.RawMessage]) ([]byte, error) {
 		var command C
 		if err := json.Unmarshal(p.Command, &command); err != nil {
 			return nil, err
@@ -66,7 +67,7 @@ func receive[C domain.Command[R], R any]() (string, receiver) {
 		if err != nil && !refused {
 			return nil, err
 		}
-		return encode(verdict[R]{result, refusal, o.position()})
+		return encode(forwardReply[R]{result, refusal, o.position()})
 	}
 }
 
@@ -79,13 +80,16 @@ func encode[T any](value T) ([]byte, error) {
 	return encoded.Bytes(), err
 }
 
-// Handler serves [ForwardPath]. It never forwards in turn, so no command goes round in circles.
-func (p *Peers) Handler(gatewayOf func(domain.NetworkID) *Gateway) http.Handler {
-	return p.serve(func(r *http.Request) ([]byte, error) { return open(r, gatewayOf) })
+// ForwardHandler serves [ForwardPath].
+func (r *Replica) ForwardHandler() http.Handler { return r.config.Peers.forwardHandler(r.gateway) }
+
+func (p *Peers) forwardHandler(gatewayOf func(domain.NetworkID) *Gateway) http.Handler {
+	return p.serve(func(r *http.Request) ([]byte, error) { return decideForwarded(r, gatewayOf) })
 }
 
-func open(r *http.Request, gatewayOf func(domain.NetworkID) *Gateway) ([]byte, error) {
-	var p parcel[json.RawMessage]
+// decideForwarded never forwards in turn, so no command goes round in circles.
+func decideForwarded(r *http.Request, gatewayOf func(domain.NetworkID) *Gateway) ([]byte, error) {
+	var p forwardRequest[json.RawMessage]
 	if err := json.NewDecoder(r.Body).Decode(&p); err != nil {
 		return nil, err
 	}
@@ -102,28 +106,33 @@ func open(r *http.Request, gatewayOf func(domain.NetworkID) *Gateway) ([]byte, e
 }
 
 // forward stops waiting for an owner as soon as another has taken its place.
-func forward[R any](ctx context.Context, g *Gateway, to *direction, giveUp time.Time, request domain.Request, command domain.Command[R]) (none R, _ error) {
-	body, err := encode(parcel[domain.Command[R]]{g.network, request, domain.CommandName(command), command})
+func forward[R any](
+	ctx context.Context, g *Gateway, to *direction, giveUp time.Time, request domain.Request, command domain.Command[R],
+) (none R, _ error) {
+	body, err := encode(forwardRequest[domain.Command[R]]{
+		Network: g.network, Request: request, Type: domain.CommandName(command), Command: command,
+	})
 	if err != nil {
 		return none, err
 	}
 	ctx, cancel := context.WithDeadline(ctx, giveUp)
 	defer cancel()
 	defer context.AfterFunc(to.current, cancel)()
-	answer, err := g.peers.post(ctx, to.URL+ForwardPath, body)
+	answer, err := g.peers.post(ctx, to.url+ForwardPath, body)
 	if _, known := statusOf[err]; known {
 		return none, err
 	}
-	var v verdict[R]
+	var reply forwardReply[R]
 	if err == nil {
-		err = json.Unmarshal(answer, &v)
+		err = json.Unmarshal(answer, &reply)
 	}
 	if err != nil {
-		return none, fmt.Errorf("%w: its owner %s did not answer: %v", ErrUnavailable, to.Name, err) //nolint:errorlint // a deadline of ours is not the caller's
+		//nolint:errorlint // wrapped, a deadline of ours would pass for the caller's
+		return none, fmt.Errorf("%w: its owner %s did not answer: %v", ErrUnavailable, to.name, err)
 	}
-	g.acknowledged(v.Position)
-	if v.Refusal != nil {
-		return v.Result, v.Refusal
+	g.follower.Expect(reply.Position)
+	if reply.Refusal != nil {
+		return reply.Result, reply.Refusal
 	}
-	return v.Result, nil
+	return reply.Result, nil
 }

@@ -42,7 +42,7 @@ func TestAForwardedCommandWhoseAnswerIsLostTakesEffectOnce(t *testing.T) {
 	r := newRig(t)
 	owner, _ := r.addOwner()
 	peers, party := &Peers{Client: http.DefaultClient, Token: "token"}, newParty()
-	receive := peers.Handler(func(domain.NetworkID) *Gateway { return owner.Gateway })
+	receive := peers.forwardHandler(func(domain.NetworkID) *Gateway { return owner.Gateway })
 	var attempts atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if attempts.Add(1) > 1 {
@@ -57,7 +57,7 @@ func TestAForwardedCommandWhoseAnswerIsLostTakesEffectOnce(t *testing.T) {
 	t.Cleanup(server.Close)
 	other := r.addReplica("second")
 	other.peers = peers
-	other.Direct(Route{Name: "first", URL: server.URL})
+	other.pointAt(remoteOwner{name: "first", url: server.URL})
 
 	assert.Equal(t, []domain.TicketID{other.enqueue(party)}, r.tickets())
 	assert.EqualValues(t, 2, attempts.Load())
@@ -67,7 +67,7 @@ func TestAForwardedCommandWhoseAnswerIsLostTakesEffectOnce(t *testing.T) {
 	require.True(t, refused, err)
 	assert.Equal(t, domain.NotFound, refusal.Kind)
 
-	other.Direct(Route{Name: "first", URL: server.URL, Stranded: true})
+	other.pointAt(remoteOwner{name: "first", url: server.URL, databaseAway: true})
 	_, err = Do(t.Context(), other.Gateway, operator, party)
 	assert.ErrorContains(t, err, "the database is away")
 }

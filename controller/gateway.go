@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"spawner/domain"
+	"spawner/projections"
 )
 
 const (
@@ -20,72 +21,74 @@ const (
 	retryPause = 20 * time.Millisecond
 )
 
-// Route says where a network's commands go while this replica does not own it.
-type Route struct {
-	// Name and URL are those of the owner, or empty while it has none that lives.
-	Name, URL string
-	// Stranded says that the database is away, so that no owner is worth waiting for.
-	Stranded bool
+// remoteOwner says where a network's commands go while this replica does not own it.
+type remoteOwner struct {
+	// name and url are empty while the network has no living owner.
+	name, url string
+	// databaseAway says that no owner is worth waiting for.
+	databaseAway bool
 }
 
 // Gateway takes a network's commands on any replica, and gets them to its owner.
 type Gateway struct {
 	network domain.NetworkID
 	peers   *Peers
-	// acknowledged learns a position at or after each write that a caller is told of.
-	acknowledged func(domain.Position)
-	logger       *slog.Logger
-	taskErrors   sync.Map // by task, to log each only once
+	// follower is told of each acknowledged write, so that the caller's next read sees it.
+	follower   *projections.Follower
+	logger     *slog.Logger
+	taskErrors sync.Map // by task, to log each only once
 
 	changing  sync.Mutex
 	direction atomic.Pointer[direction]
 }
 
+// direction is where commands go: to the local owner if there is one.
 type direction struct {
-	Route
+	remoteOwner
 	local *Owner
 	// current ends when there is a newer direction.
 	current   context.Context
 	supersede context.CancelFunc
 }
 
-// NewGateway returns a gateway that knows of no owner yet.
-func NewGateway(network domain.NetworkID, peers *Peers, acknowledged func(domain.Position), logger *slog.Logger) *Gateway {
-	g := &Gateway{network: network, peers: peers, acknowledged: acknowledged, logger: logger}
-	g.direction.Store(newDirection(Route{}, nil))
+// newGateway returns a gateway that knows of no owner yet.
+func newGateway(network domain.NetworkID, peers *Peers, follower *projections.Follower, logger *slog.Logger) *Gateway {
+	g := &Gateway{network: network, peers: peers, follower: follower, logger: logger}
+	g.direction.Store(newDirection(remoteOwner{}, nil))
 	return g
 }
 
-func newDirection(route Route, local *Owner) *direction {
-	d := &direction{Route: route, local: local}
+func newDirection(remote remoteOwner, local *Owner) *direction {
+	d := &direction{remoteOwner: remote, local: local}
 	d.current, d.supersede = context.WithCancel(context.Background())
 	return d
 }
 
-func (g *Gateway) redirect(change func(route *Route, local **Owner)) {
+func (g *Gateway) redirect(change func(remote *remoteOwner, local **Owner)) {
 	g.changing.Lock()
 	defer g.changing.Unlock()
 	old := g.direction.Load()
-	route, local := old.Route, old.local
-	if change(&route, &local); route != old.Route || local != old.local {
-		g.direction.Store(newDirection(route, local))
+	remote, local := old.remoteOwner, old.local
+	if change(&remote, &local); remote != old.remoteOwner || local != old.local {
+		g.direction.Store(newDirection(remote, local))
 		old.supersede()
 	}
 }
 
-// Direct says where commands go from now on.
-func (g *Gateway) Direct(to Route) { g.redirect(func(route *Route, _ **Owner) { *route = to }) }
+// pointAt says where commands go from now on.
+func (g *Gateway) pointAt(to remoteOwner) {
+	g.redirect(func(remote *remoteOwner, _ **Owner) { *remote = to })
+}
 
-// Own takes the network over from whoever has it, calls claimed, and decides for it
+// own takes the network over from whoever has it, calls claimed, and decides for it
 // until ctx ends (nil) or another controller has taken it in turn.
-func (g *Gateway) Own(ctx context.Context, config Config, claimed func()) error {
-	owner, err := takeOver(ctx, config)
+func (g *Gateway) own(ctx context.Context, config ownerConfig, claimed func()) error {
+	owner, err := takeOver(ctx, g, config)
 	if err != nil {
 		return err
 	}
-	owner.taskRan = g.TaskRan
-	g.redirect(func(_ *Route, local **Owner) { *local = owner })
-	defer g.redirect(func(_ *Route, local **Owner) { *local = nil })
+	g.redirect(func(_ *remoteOwner, local **Owner) { *local = owner })
+	defer g.redirect(func(_ *remoteOwner, local **Owner) { *local = nil })
 	claimed()
 	return owner.run(ctx)
 }
@@ -97,26 +100,9 @@ func (g *Gateway) Owns() bool { return g.direction.Load().local != nil }
 func (g *Gateway) Ready() bool {
 	d := g.direction.Load()
 	if d.local != nil {
-		return !d.Stranded && d.local.ready()
+		return !d.databaseAway && d.local.ready()
 	}
-	return !d.Stranded && d.URL != ""
-}
-
-// TaskRan takes the outcome of one run of a recurring task. Beside the owner, one that
-// keeps failing becomes an incident, so its error must hold no secret.
-func (g *Gateway) TaskRan(ctx context.Context, task string, err error) {
-	outcome := domain.TaskRan{Task: task}
-	if ctx.Err() != nil {
-		return
-	} else if err != nil {
-		outcome.Error = err.Error()
-	}
-	if last, _ := g.taskErrors.Swap(task, outcome.Error); err != nil && last != outcome.Error {
-		g.logger.Warn("a task failed", "task", task, "error", err)
-	}
-	if local := g.direction.Load().local; local != nil {
-		tell(local, domain.Spawner, outcome)
-	}
+	return !d.databaseAway && d.url != ""
 }
 
 // Do has a command decided, and returns once all that its answer rests on is durable.
@@ -127,7 +113,7 @@ func Do[R any](ctx context.Context, g *Gateway, request domain.Request, command 
 		if d.local != nil {
 			result, err = decide(ctx, d.local, request, command)
 			if !errors.Is(err, ErrUnavailable) {
-				g.acknowledged(d.local.position())
+				g.follower.Expect(d.local.position())
 				return result, err
 			}
 		}
@@ -136,7 +122,7 @@ func Do[R any](ctx context.Context, g *Gateway, request domain.Request, command 
 		}
 		switch {
 		case d.local != nil:
-		case d.Stranded || d.URL == "":
+		case d.databaseAway || d.url == "":
 			err = errNotTaken
 		default:
 			// Only an ID lets a forwarded command be sent again.
@@ -145,12 +131,12 @@ func Do[R any](ctx context.Context, g *Gateway, request domain.Request, command 
 				return result, err
 			}
 		}
-		doubtful := !errors.Is(err, errNotTaken)
-		request.Retry = request.Retry || doubtful
+		mayHaveRun := !errors.Is(err, errNotTaken)
+		request.Retry = request.Retry || mayHaveRun
 		switch {
-		case d.Stranded:
+		case d.databaseAway:
 			return result, fmt.Errorf("%w: the database is away", ErrUnavailable)
-		case doubtful && request.ID == "", time.Now().After(giveUp):
+		case mayHaveRun && request.ID == "", time.Now().After(giveUp):
 			return result, err
 		}
 		select {

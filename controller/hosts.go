@@ -19,7 +19,7 @@ func tell[R any](o *Owner, actor domain.Actor, command domain.Command[R]) R {
 	return result
 }
 
-// hosts is the owner as its agents meet it.
+// hosts takes what agents send to the owner.
 type hosts struct{ *Owner }
 
 // sighting is what one inventory listed and the state does not know.
@@ -52,8 +52,8 @@ func (h hosts) Credentials(ctx context.Context, host domain.HostID, instance dom
 	}
 	credentials := bus.Credentials{Token: h.config.Key.InstanceToken(h.config.Network, instance)}
 	if len(names) > 0 {
-		credentials.Secrets, err = h.config.Secrets(ctx, names)
-		h.taskRan(ctx, "secrets", err)
+		credentials.Secrets, err = h.config.Secrets.Reveal(ctx, h.config.Network, names)
+		h.gateway.TaskRan(ctx, "secrets", err)
 	}
 	return credentials, err
 }
@@ -64,7 +64,8 @@ func (o *Owner) dispatch(orders []domain.Order, head eventstore.Mark) {
 			order.Mark = head.LogMark()
 		}
 		if order.Command != "" {
-			o.config.Logger.Info("ordered", "operation", order.Operation, "command", order.Command, "instance", order.Instance, "host", order.Host)
+			o.config.Logger.Info("ordered",
+				"operation", order.Operation, "command", order.Command, "instance", order.Instance, "host", order.Host)
 		}
 		o.config.Fleet.Send(order)
 	}
@@ -76,7 +77,7 @@ func (o *Owner) keepJudgingStrangers(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case seen := <-o.strangers:
-			o.taskRan(ctx, "orphans", o.judge(ctx, seen))
+			o.gateway.TaskRan(ctx, "orphans", o.judge(ctx, seen))
 		}
 	}
 }

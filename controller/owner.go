@@ -1,9 +1,3 @@
-// Package controller runs the owner of a network: the one place where its
-// commands are decided, made durable, and turned into orders.
-//
-// Callers decide on their own goroutine, under a lock that covers no I/O. Their
-// steps pile up in a batch, and one committer writes a batch while the next one
-// fills, so a lone command commits at once and a flood shares its commits.
 package controller
 
 import (
@@ -18,10 +12,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"spawner/controller/monitoring"
+	"spawner/controller/secrets"
 	"spawner/domain"
 	"spawner/eventstore"
 	"spawner/internal/auth"
 	"spawner/internal/bus"
+	"spawner/projections"
 )
 
 var (
@@ -32,39 +29,39 @@ var (
 	errNotTaken = fmt.Errorf("%w: the network has no working owner", ErrUnavailable)
 )
 
-// Config is what an owner needs.
-type Config struct {
+// ownerConfig is what an owner needs.
+type ownerConfig struct {
 	Network domain.NetworkID
 	// Name is what the log records as its owner.
 	Name     string
 	Settings domain.Settings
 	Key      auth.Key
+	Secrets  *secrets.Store
 	Log      *eventstore.Log
-	// RecentState returns a committed state that nobody else holds, and its mark.
-	RecentState func(context.Context) (*domain.State, eventstore.Mark, error)
-	Relay       *eventstore.Relay
-	Fleet       *bus.Fleet
-	// SaveVitals stores what servers last said of themselves.
-	SaveVitals func(context.Context, map[domain.InstanceID]domain.Vitals) error
-	// SaveHostVitals stores when each host was last heard.
-	SaveHostVitals func(context.Context, map[domain.HostID]domain.HostVitals) error
-	// Secrets returns those of the named secrets that are set.
-	Secrets func(context.Context, []domain.SecretName) (map[domain.SecretName]string, error)
+	Relay    *eventstore.Relay
+	Fleet    *bus.Fleet
+	// Follower has the state that the owner starts from, and stores what servers and hosts last said.
+	Follower *projections.Follower
+	Sampler  *monitoring.Sampler
 	// Duties run for as long as the network is owned.
-	Duties  []func(context.Context)
-	Metrics Metrics
+	Duties  []duty
+	Metrics metrics
 	Logger  *slog.Logger
 }
 
 // Owner decides for one network.
+//
+// Callers decide on their own goroutine, under a lock that covers no I/O. Their
+// steps pile up in a batch, and one committer writes a batch while the next one
+// fills, so a lone command commits at once and a flood shares its commits.
 type Owner struct {
-	config Config
-	writer *eventstore.Writer
+	config  ownerConfig
+	gateway *Gateway
+	writer  *eventstore.Writer
 
 	work      chan struct{} // the committer has something to do
 	strangers chan sighting
 	committed atomic.Int64
-	taskRan   func(ctx context.Context, task string, err error)
 
 	mu sync.Mutex
 	// decider is nil while the state in memory cannot be trusted.
@@ -79,12 +76,8 @@ func (o *Owner) run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return o.keepCommitting(ctx) })
 	group.Go(func() error { return o.config.Fleet.Serve(ctx, hosts{o}) })
-	group.Go(func() error { o.keepTime(ctx); return nil })
-	group.Go(func() error { o.keepSavingVitals(ctx); return nil })
-	group.Go(func() error { o.keepJudgingStrangers(ctx); return nil })
-	for _, duty := range o.config.Duties {
-		group.Go(func() error { duty(ctx); return nil })
-	}
+	startDuties(ctx, group, o.keepTime, o.keepSavingVitals, o.keepJudgingStrangers)
+	startDuties(ctx, group, o.config.Duties...)
 	return group.Wait()
 }
 

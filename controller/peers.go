@@ -24,38 +24,6 @@ type Peers struct {
 	Token string
 }
 
-// Condition is how a controller stands.
-type Condition string
-
-// The conditions.
-const (
-	Working     Condition = "working"
-	Stranded    Condition = "stranded" // it has lost the database
-	Unreachable Condition = "unreachable"
-)
-
-// Probe names the controller that it means, since a wrong URL may lead to another.
-func (p *Peers) Probe(ctx context.Context, url, id string) Condition {
-	answer, err := p.post(ctx, url+ProbePath, []byte(id))
-	if err != nil {
-		return Unreachable
-	}
-	return Condition(answer)
-}
-
-// ProbeHandler serves [ProbePath].
-func (p *Peers) ProbeHandler(id string, stranded func() bool) http.Handler {
-	return p.serve(func(r *http.Request) ([]byte, error) {
-		switch meant, err := io.ReadAll(r.Body); {
-		case err != nil || string(meant) != id:
-			return []byte(Unreachable), err
-		case stranded():
-			return []byte(Stranded), nil
-		}
-		return []byte(Working), nil
-	})
-}
-
 // statusOf carries the errors that leave no doubt of a command's outcome.
 var statusOf = map[error]int{errNotTaken: http.StatusMisdirectedRequest, ErrBusy: http.StatusTooManyRequests}
 

@@ -4,11 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"sync"
 	"testing"
-	"testing/fstest"
 	"time"
 
 	"github.com/google/uuid"
@@ -19,8 +17,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"spawner/cmd/spawner/netdir"
 	"spawner/controller/installation"
+	"spawner/controller/monitoring"
 	"spawner/domain"
 	"spawner/eventstore"
 	"spawner/internal/bus"
@@ -29,6 +27,7 @@ import (
 	"spawner/internal/testkit/pgtest"
 	"spawner/internal/testkit/relay"
 	"spawner/projections"
+	"spawner/projections/stage"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -84,9 +83,8 @@ func (r *rig) connect() *nats.Conn {
 type replica struct {
 	*rig
 	*Gateway
-	follower *projections.Follower
-	link     *relay.Relay
-	config   Config
+	link   *relay.Relay
+	config ownerConfig
 	// publishing carries only what its owner relays.
 	publishing *nats.Conn
 }
@@ -96,22 +94,24 @@ func (r *rig) addReplica(name string) *replica {
 	server, err := pgx.ParseConfig(r.url)
 	require.NoError(t, err)
 	p := &replica{rig: r, link: relay.Start(t, "unix", filepath.Join(server.Host, ".s.PGSQL.5432")), publishing: r.connect()}
-	p.Gateway = NewGateway(network, nil, func(written domain.Position) { p.follower.Expect(written) }, logger)
 	conn := r.connect()
 	subscriber, err := eventstore.NewRelay(conn, network, logger)
 	require.NoError(t, err)
-	p.follower, err = projections.NewFollower(t.Context(), projections.Config{
-		Network: network, Pool: r.pool, Log: r.log, Relay: subscriber, Working: p.Owns, TaskRan: p.TaskRan, Logger: logger,
+	follower, err := projections.NewFollower(t.Context(), projections.Config{
+		Network: network, Pool: r.pool, Log: r.log, Relay: subscriber, Logger: logger,
 	})
 	require.NoError(t, err)
-	r.background(p.follower.Run)
+	p.Gateway = newGateway(network, nil, follower, logger)
+	r.background(follower.Run)
+	r.background(func(ctx context.Context) error { p.tendFollower(ctx); return nil })
 
-	p.config = Config{
+	p.config = ownerConfig{
 		Network: network, Name: name, Settings: domain.DefaultSettings(), Key: r.keys.Key, Logger: logger,
-		RecentState: p.follower.CopyState, SaveVitals: p.follower.ReadModels.SaveVitals, Metrics: NewMetrics(prometheus.NewRegistry()),
-		SaveHostVitals: p.follower.ReadModels.SaveHostVitals,
+		Follower: follower, Sampler: monitoring.NewSampler(monitoring.Store{Pool: r.pool, Network: network}, follower),
+		Metrics: newMetrics(prometheus.NewRegistry()),
 	}
-	p.config.Log = eventstore.NewLog(r.open(fmt.Sprintf("postgres://%s@%s/%s?sslmode=disable", server.User, p.link.Address(), server.Database)), network, logger)
+	overLink := fmt.Sprintf("postgres://%s@%s/%s?sslmode=disable", server.User, p.link.Address(), server.Database)
+	p.config.Log = eventstore.NewLog(r.open(overLink), network, logger)
 	t.Cleanup(p.link.Break)
 	p.config.Relay, err = eventstore.NewRelay(p.publishing, network, logger)
 	require.NoError(t, err)
@@ -133,7 +133,7 @@ func (r *rig) background(part func(context.Context) error) (stop func() error) {
 // own returns once the replica has claimed the log.
 func (p *replica) own() (stop func() error) {
 	claimed := make(chan struct{})
-	stop = p.background(func(ctx context.Context) error { return p.Own(ctx, p.config, func() { close(claimed) }) })
+	stop = p.background(func(ctx context.Context) error { return p.Gateway.own(ctx, p.config, func() { close(claimed) }) })
 	select {
 	case <-claimed:
 	case <-time.After(time.Minute):
@@ -144,21 +144,9 @@ func (p *replica) own() (stop func() error) {
 
 // addOwner has a duel with one warm server, once there is a host for it.
 func (r *rig) addOwner() (_ *replica, stop func() error) {
-	dir := r.t.TempDir()
-	require.NoError(r.t, os.CopyFS(dir, fstest.MapFS{
-		"templates/duel/variant.yml": {Data: []byte("id: duel\nrevision: 1\ndocker: {image: 'duel:1', memory: 1G, cpu: 1}\n")},
-		"groups/duel.yml": {Data: []byte(`id: duel
-type: minigame
-variants: [{id: duel}]
-capacity: {minimum_instances: 0, maximum_instances: 1, minimum_warm_instances: 1, maximum_warm_instances: 1}
-matchmaking: {minimum_players: 2, maximum_players: 2, team_count: 2, team_size: 1}
-`)},
-	}))
-	files, err := netdir.Load(dir)
-	require.NoError(r.t, err)
 	p := r.addReplica("first")
 	stop = p.own()
-	_, err = Do(r.t.Context(), p.Gateway, operator, domain.Configure{Configuration: files.Configuration})
+	_, err := Do(r.t.Context(), p.Gateway, operator, domain.Configure{Configuration: stage.Configuration(stage.Duel("duel", 1))})
 	require.NoError(r.t, err)
 	return p, stop
 }

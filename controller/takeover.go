@@ -9,14 +9,16 @@ import (
 
 	"spawner/domain"
 	"spawner/eventstore"
+	"spawner/internal/backoff"
 )
 
 const reloadPause = 100 * time.Millisecond
 
 // takeOver claims a network's log and loads its state.
-func takeOver(ctx context.Context, config Config) (*Owner, error) {
+func takeOver(ctx context.Context, gateway *Gateway, config ownerConfig) (*Owner, error) {
 	o := &Owner{
 		config:    config,
+		gateway:   gateway,
 		writer:    config.Log.NewWriter(config.Name),
 		work:      make(chan struct{}, 1),
 		strangers: make(chan sighting, 64),
@@ -29,23 +31,20 @@ func takeOver(ctx context.Context, config Config) (*Owner, error) {
 // reload waits for the database for as long as it takes.
 func (o *Owner) reload(ctx context.Context) error {
 	o.drop()
-	for pause := time.Duration(0); ; pause = min(2*pause+reloadPause, time.Second) {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(pause):
-		}
-		err := o.load(ctx)
-		if err == nil {
+	var logged string
+	for pauses := backoff.Between(reloadPause, time.Second); ctx.Err() == nil; pauses.Wait(ctx) {
+		switch err := o.load(ctx); {
+		case err == nil:
 			o.config.Metrics.reloads.Inc()
-		}
-		if err == nil || errors.Is(err, eventstore.ErrDeposed) || errors.Is(err, eventstore.ErrUnreadable) {
+			return nil
+		case errors.Is(err, eventstore.ErrDeposed), errors.Is(err, eventstore.ErrUnreadable):
 			return err
-		}
-		if ctx.Err() == nil && pause < time.Second {
+		case ctx.Err() == nil && err.Error() != logged:
+			logged = err.Error()
 			o.config.Logger.Warn("cannot load the network yet", "error", err)
 		}
 	}
+	return nil
 }
 
 // load claims the log only once the state is nearly current, so that an owner
@@ -55,7 +54,7 @@ func (o *Owner) load(ctx context.Context) (err error) {
 		return err
 	}
 	log := o.config.Log
-	state, at, err := o.config.RecentState(ctx)
+	state, at, err := o.config.Follower.CopyState(ctx)
 	if err != nil {
 		return err
 	}
@@ -80,7 +79,7 @@ func (o *Owner) load(ctx context.Context) (err error) {
 	return nil
 }
 
-// listen begins a spell of ownership, from which all silence is counted.
+// listen starts deciding from a state. The silence of servers and hosts counts only from now.
 func (o *Owner) listen(state *domain.State, now domain.Time) {
 	var seed [32]byte
 	_, _ = crand.Read(seed[:]) // it never fails

@@ -44,11 +44,6 @@ type Config struct {
 	Pool    *pgxpool.Pool
 	Log     *eventstore.Log
 	Relay   *eventstore.Relay
-	// Working says whether this replica is the one that keeps the stored read models and
-	// the snapshot current. The others keep what they need to take over at any moment.
-	Working func() bool
-	// TaskRan takes the outcome of each run of a background task.
-	TaskRan func(ctx context.Context, task string, err error)
 	Logger  *slog.Logger
 }
 
@@ -68,7 +63,9 @@ type Follower struct {
 	advanced    bell
 	impatient   chan struct{}
 	mustRestart atomic.Bool
-	failing     atomic.Bool
+	failure     atomic.Pointer[error]
+	// Each of these belongs to the one caller of its Refresh method.
+	snapshotted, indexed domain.Position
 
 	mu    sync.RWMutex
 	state *domain.State
@@ -92,9 +89,6 @@ func (f *Follower) Run(ctx context.Context) error {
 	defer cancel()
 	workers.Go(func() { f.keepChecking(ctx) })
 	workers.Go(func() { f.Proxies.keepRepeating(ctx) })
-	workers.Go(func() { f.ReadModels.keepSaving(ctx) })
-	workers.Go(func() { f.ReadModels.keepSnapshotting(ctx) })
-	workers.Go(func() { f.ReadModels.keepIndexing(ctx) })
 
 	relayed := f.config.Relay.Subscribe(ctx)
 	for ctx.Err() == nil {
@@ -102,9 +96,16 @@ func (f *Follower) Run(ctx context.Context) error {
 		if errors.Is(err, eventstore.ErrUnreadable) {
 			return err
 		}
-		f.config.TaskRan(ctx, "follower", err)
-		f.failing.Store(err != nil)
+		f.failure.Store(&err)
 		f.follow(ctx, relayed)
+	}
+	return nil
+}
+
+// Err returns why the last read of the log failed, or nil if it did not.
+func (f *Follower) Err() error {
+	if last := f.failure.Load(); last != nil {
+		return *last
 	}
 	return nil
 }
@@ -139,7 +140,7 @@ func (f *Follower) keepChecking(ctx context.Context) {
 		}
 		seen, _ := Read(f, func(*domain.State) (eventstore.Mark, error) { return f.mark, nil })
 		switch head, err := f.config.Log.Head(ctx); {
-		case err != nil, f.failing.Load(), f.mustRestart.Load(), head != seen && head.Position <= seen.Position:
+		case err != nil, f.Err() != nil, f.mustRestart.Load(), head != seen && head.Position <= seen.Position:
 			f.askTheLog()
 		default:
 			_ = f.await(ctx, head.Position) // it asks the log if the relay does not deliver

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -17,12 +16,7 @@ import (
 	"spawner/eventstore/bulk"
 )
 
-const (
-	// saveInterval lets the many changes of a match share one write. Readers do not wait for it.
-	saveInterval   = time.Second
-	saveTimeout    = 30 * time.Second
-	upkeepInterval = 2 * time.Second
-)
+const saveTimeout = 30 * time.Second
 
 // ReadModels keeps instances, sessions and incidents in PostgreSQL, where they outlast the state's memory of them.
 type ReadModels struct {
@@ -108,9 +102,9 @@ func (m *ReadModels) apply(_ *domain.Event, changes *domain.Changes) {
 
 func (*ReadModels) endStep(*domain.State) {}
 
-// save brings the stored rows up to what the follower has seen, in one transaction
+// Save brings the stored rows up to what the follower has seen, in one transaction
 // with their checkpoint. Any replica may do so at any time.
-func (m *ReadModels) save(ctx context.Context) error {
+func (m *ReadModels) Save(ctx context.Context) error {
 	return m.settle(ctx, func(ctx context.Context, mark eventstore.Mark) (eventstore.Mark, error) {
 		return mark, pgx.BeginFunc(ctx, m.follower.config.Pool, func(tx pgx.Tx) error {
 			stored, err := m.readCheckpoint(tx.QueryRow(ctx, checkpointQuery+` FOR UPDATE`, m.follower.config.Network))
@@ -122,8 +116,8 @@ func (m *ReadModels) save(ctx context.Context) error {
 	})
 }
 
-// shadow forgets the changes that another replica has saved.
-func (m *ReadModels) shadow(ctx context.Context) error {
+// ForgetSaved forgets the changes that another replica has saved.
+func (m *ReadModels) ForgetSaved(ctx context.Context) error {
 	return m.settle(ctx, func(ctx context.Context, mark eventstore.Mark) (eventstore.Mark, error) {
 		stored, err := m.readCheckpoint(m.follower.config.Pool.QueryRow(ctx, checkpointQuery, m.follower.config.Network))
 		if stored.Position > mark.Position {
@@ -194,57 +188,9 @@ func (m *ReadModels) write(ctx context.Context, tx pgx.Tx, upTo eventstore.Mark)
 	return nil
 }
 
-func (m *ReadModels) keepSaving(ctx context.Context) {
-	m.every(ctx, saveInterval, "read-models", func(ctx context.Context) error {
-		if m.follower.config.Working() {
-			return m.save(ctx)
-		}
-		return m.shadow(ctx)
-	})
-}
-
 // saved is the checkpoint, which is where a follower starts.
 func (m *ReadModels) saved() eventstore.Mark {
 	m.saving.Lock()
 	defer m.saving.Unlock()
 	return m.checkpoint
-}
-
-func (m *ReadModels) keepSnapshotting(ctx context.Context) {
-	f := m.follower
-	m.keepUp(ctx, "snapshot", func() domain.Position { return m.saved().Position }, func(ctx context.Context) error {
-		return f.config.Log.RefreshSnapshot(ctx, m.saved(), func() (domain.Snapshot, eventstore.Mark) {
-			// Or the copy would set off a collection, and be made to help it while it holds up the follower.
-			runtime.GC()
-			return f.snapshot()
-		})
-	})
-}
-
-func (m *ReadModels) keepIndexing(ctx context.Context) {
-	m.keepUp(ctx, "index", m.follower.Position, m.follower.config.Log.Index)
-}
-
-// keepUp has the working replica run update whenever a position has moved.
-func (m *ReadModels) keepUp(ctx context.Context, task string, position func() domain.Position, update func(context.Context) error) {
-	var done domain.Position
-	m.every(ctx, upkeepInterval, task, func(ctx context.Context) (err error) {
-		if now := position(); m.follower.config.Working() && now != done {
-			if err = update(ctx); err == nil {
-				done = now
-			}
-		}
-		return err
-	})
-}
-
-func (m *ReadModels) every(ctx context.Context, interval time.Duration, task string, do func(context.Context) error) {
-	for ticks := time.Tick(interval); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks:
-		}
-		m.follower.config.TaskRan(ctx, task, do(ctx))
-	}
 }

@@ -211,7 +211,7 @@ func (t *Table[E, D]) FindAll(ctx context.Context, ids []string) ([]D, error) {
 }
 
 func (t *Table[E, D]) query(ctx context.Context, condition string, limit int, arguments ...any) ([]row[D], error) {
-	if err := t.models.save(ctx); err != nil {
+	if err := t.models.Save(ctx); err != nil {
 		return nil, err
 	}
 	return t.readSaved(ctx, condition, limit, arguments...)

@@ -1,5 +1,5 @@
 // Package audit makes the event log answer questions. A [History] tells what
-// happened and why, and a [Custodian] proves that the log is whole, mends what
+// happened and why, and a [Maintenance] proves that the log is whole, mends what
 // derives from it, and prunes it.
 package audit
 

@@ -22,9 +22,9 @@ import (
 const archiveSuffix = ".jsonl.gz"
 
 // Retain prunes what is older than the age, again and again until ctx ends, and tells ran of each outcome.
-func (c *Custodian) Retain(ctx context.Context, age time.Duration, ran func(wire.Pruning, error)) {
+func (m *Maintenance) Retain(ctx context.Context, age time.Duration, ran func(wire.Pruning, error)) {
 	for ticks := time.Tick(min(max(age/24, time.Second), time.Hour)); ; {
-		if pruning, err := c.Prune(ctx, domain.TimeOf(time.Now().Add(-age))); !errors.Is(err, errBusy) {
+		if pruning, err := m.Prune(ctx, domain.TimeOf(time.Now().Add(-age))); !errors.Is(err, errBusy) {
 			ran(pruning, err)
 		}
 		select {
@@ -36,18 +36,18 @@ func (c *Custodian) Retain(ctx context.Context, age time.Duration, ran func(wire
 }
 
 // Prune archives the events from before a time, and only then deletes them. It refuses to cut off a damaged part.
-func (c *Custodian) Prune(ctx context.Context, before domain.Time) (pruning wire.Pruning, _ error) {
-	err := c.alone(ctx, func(conn *pgx.Conn) error {
-		base, err := c.log.Base(ctx)
+func (m *Maintenance) Prune(ctx context.Context, before domain.Time) (pruning wire.Pruning, _ error) {
+	err := m.alone(ctx, func(conn *pgx.Conn) error {
+		base, err := m.log.Base(ctx)
 		if err != nil {
 			return err
 		}
-		next, err := c.nextBase(ctx, conn, before)
+		next, err := m.nextBase(ctx, conn, before)
 		if err != nil {
 			return err
 		}
 		if next.Position > base.Position {
-			if pruning.Archive, err = c.moveBase(ctx, next); err != nil {
+			if pruning.Archive, err = m.moveBase(ctx, next); err != nil {
 				return err
 			}
 			pruning.Events, base = int64(next.Position-base.Position), next
@@ -56,7 +56,7 @@ func (c *Custodian) Prune(ctx context.Context, before domain.Time) (pruning wire
 			return nil
 		}
 		pruning.Base = base.LogMark()
-		return errors.Join(c.log.Prune(ctx), projections.Prune(ctx, conn, c.network, base.Position))
+		return errors.Join(m.log.Prune(ctx), projections.Prune(ctx, conn, m.network, base.Position))
 	})
 	if damage, damaged := errors.AsType[*eventstore.DamageError](err); damaged {
 		err = refuse(domain.Conflict, "nothing was pruned, since %v; `spawner audit verify` says more", damage)
@@ -65,16 +65,16 @@ func (c *Custodian) Prune(ctx context.Context, before domain.Time) (pruning wire
 }
 
 // nextBase never passes the read models' checkpoint, from which every follower starts.
-func (c *Custodian) nextBase(ctx context.Context, conn *pgx.Conn, before domain.Time) (eventstore.Mark, error) {
-	checkpoint, err := projections.Checkpoint(ctx, conn, c.network)
+func (m *Maintenance) nextBase(ctx context.Context, conn *pgx.Conn, before domain.Time) (eventstore.Mark, error) {
+	checkpoint, err := projections.Checkpoint(ctx, conn, m.network)
 	if err != nil {
 		return eventstore.Mark{}, err
 	}
-	kept, err := c.log.Begins(ctx, before, checkpoint.Position)
+	kept, err := m.log.Begins(ctx, before, checkpoint.Position)
 	if err != nil {
 		return eventstore.Mark{}, err
 	}
-	next, err := c.log.StepBy(ctx, kept-1)
+	next, err := m.log.StepBy(ctx, kept-1)
 	if errors.Is(err, eventstore.ErrPruned) {
 		return eventstore.Mark{}, nil
 	}
@@ -83,20 +83,20 @@ func (c *Custodian) nextBase(ctx context.Context, conn *pgx.Conn, before domain.
 
 // moveBase replays from the old base and not from a snapshot. Snapshots are only a
 // cache, and after pruning this state is the only record of the past.
-func (c *Custodian) moveBase(ctx context.Context, to eventstore.Mark) (archive string, _ error) {
-	state, from, err := c.log.LoadBase(ctx)
+func (m *Maintenance) moveBase(ctx context.Context, to eventstore.Mark) (archive string, _ error) {
+	state, from, err := m.log.LoadBase(ctx)
 	if err != nil {
 		return "", err
 	}
-	if err := c.log.Advance(ctx, state, from, to); err != nil {
+	if err := m.log.Advance(ctx, state, from, to); err != nil {
 		return "", err
 	}
 	// With the hash in its name, no archive replaces one of the history from before a restore.
-	archive = filepath.Join(c.archives, fmt.Sprintf("%012d-%012d-%x%s", from.Position+1, to.Position, to.Hash[:4], archiveSuffix))
-	if err = os.MkdirAll(c.archives, 0o700); err == nil {
+	archive = filepath.Join(m.archives, fmt.Sprintf("%012d-%012d-%x%s", from.Position+1, to.Position, to.Hash[:4], archiveSuffix))
+	if err = os.MkdirAll(m.archives, 0o700); err == nil {
 		err = durable.WriteFile(archive, func(file io.Writer) error {
 			compressor := gzip.NewWriter(file)
-			return errors.Join(c.log.Export(ctx, compressor, from, to), compressor.Close())
+			return errors.Join(m.log.Export(ctx, compressor, from, to), compressor.Close())
 		})
 	}
 	if _, damaged := errors.AsType[*eventstore.DamageError](err); err != nil && !damaged {
@@ -104,7 +104,7 @@ func (c *Custodian) moveBase(ctx context.Context, to eventstore.Mark) (archive s
 	} else if err != nil {
 		return "", err
 	}
-	return archive, c.log.MoveBase(ctx, state, to)
+	return archive, m.log.MoveBase(ctx, state, to)
 }
 
 // VerifyArchives checks the hash chain through a directory's archives, and returns the marks at its two ends.

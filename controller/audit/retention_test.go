@@ -187,7 +187,6 @@ func TestAFollowerThatAPruningOvertookStartsAgainFromTheBase(t *testing.T) {
 	r.Commit()
 	lagging, err := projections.NewFollower(t.Context(), projections.Config{
 		Network: r.Network, Pool: r.Pool, Log: r.Log, Relay: relay, Logger: testkit.Logger(t),
-		Working: func() bool { return false }, TaskRan: func(context.Context, string, error) {},
 	})
 	require.NoError(t, err)
 	r.play(2)

@@ -29,7 +29,7 @@ func newPool(t *testing.T) *pgxpool.Pool {
 // rig is a network of a hub and a duel on one host.
 type rig struct {
 	*stage.Stage
-	*Custodian
+	*Maintenance
 	t *testing.T
 }
 
@@ -44,7 +44,7 @@ func newNetwork(t *testing.T, pool *pgxpool.Pool, network domain.NetworkID) rig 
 	s.AddHost("host-a", 5)
 	s.Configure(stage.Hub("lobby", 1), stage.Duel("duel", 1))
 	s.Obey()
-	return rig{s, NewCustodian(pool, network, t.TempDir(), slog.New(slog.DiscardHandler)), t}
+	return rig{s, NewMaintenance(pool, network, t.TempDir(), slog.New(slog.DiscardHandler)), t}
 }
 
 // play has so many duels played, a second apart, among ten players.

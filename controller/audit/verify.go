@@ -26,18 +26,18 @@ const (
 
 // Verify recomputes the hash chain, replays the log from its base, and compares all that
 // derives from it. It also checks that the log holds a head recorded earlier, unless that is zero.
-func (c *Custodian) Verify(ctx context.Context, earlier eventstore.Mark, progress func(wire.Progress)) (wire.Report, error) {
-	return (&inspection{Custodian: c, earlier: earlier, progress: progress}).run(ctx)
+func (m *Maintenance) Verify(ctx context.Context, earlier eventstore.Mark, progress func(wire.Progress)) (wire.Report, error) {
+	return (&inspection{Maintenance: m, earlier: earlier, progress: progress}).run(ctx)
 }
 
-// Rebuild is [Custodian.Verify] that also mends the snapshots, read models and index, while they are in use.
-func (c *Custodian) Rebuild(ctx context.Context, progress func(wire.Progress)) (wire.Report, error) {
-	return (&inspection{Custodian: c, mend: true, progress: progress}).run(ctx)
+// Rebuild is [Maintenance.Verify] that also mends the snapshots, read models and index, while they are in use.
+func (m *Maintenance) Rebuild(ctx context.Context, progress func(wire.Progress)) (wire.Report, error) {
+	return (&inspection{Maintenance: m, mend: true, progress: progress}).run(ctx)
 }
 
 // inspection is one replay of the whole log.
 type inspection struct {
-	*Custodian
+	*Maintenance
 	mend     bool
 	earlier  eventstore.Mark
 	progress func(wire.Progress)

@@ -141,13 +141,18 @@ func Duel(id domain.GroupID, warm int) domain.GroupSpec {
 	return spec
 }
 
-// Configure adds or changes groups, and keeps the others. Each has a variant of its own name, which needs 1G.
+// Configure adds or changes groups, and keeps the others.
 func (s *Stage) Configure(groups ...domain.GroupSpec) {
 	for known := range s.Groups() {
 		if !slices.ContainsFunc(groups, func(g domain.GroupSpec) bool { return g.ID == known.ID }) {
 			groups = append(groups, known.GroupSpec)
 		}
 	}
+	Do(s, domain.Files, domain.Configure{Configuration: Configuration(groups...)})
+}
+
+// Configuration gives each group a variant of its own name, which needs 1G.
+func Configuration(groups ...domain.GroupSpec) domain.Configuration {
 	configuration := domain.Configuration{Groups: groups}
 	for _, g := range groups {
 		configuration.Variants = append(configuration.Variants, domain.Variant{
@@ -155,7 +160,7 @@ func (s *Stage) Configure(groups ...domain.GroupSpec) {
 			Resources: domain.Resources{CPU: 1000, Memory: domain.GiB},
 		})
 	}
-	Do(s, domain.Files, domain.Configure{Configuration: configuration})
+	return configuration
 }
 
 // Report has a server's host tell of it.

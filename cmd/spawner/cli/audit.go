@@ -50,7 +50,7 @@ func newVerifyCommand() *cobra.Command {
 				if err := checkVerifiable(ctx, pool); err != nil {
 					return err
 				}
-				report, err = audit.NewCustodian(pool, d.config.Network, "", direct.logger()).Verify(ctx, earlier, progress)
+				report, err = audit.NewMaintenance(pool, d.config.Network, "", direct.logger()).Verify(ctx, earlier, progress)
 				return err
 			})
 		} else {

@@ -14,6 +14,7 @@ import (
 
 	"spawner/agent"
 	"spawner/cmd/spawner/node"
+	"spawner/controller"
 	"spawner/controller/cluster"
 	"spawner/controller/download"
 	"spawner/controller/logarchive"
@@ -70,7 +71,7 @@ func addLogFlags(command *cobra.Command, out *output) func() *slog.Logger {
 // addControllerFlags returns a function that completes the configuration once the flags are read.
 func addControllerFlags(command *cobra.Command) func() (node.ControllerConfig, error) {
 	var (
-		config   = node.ControllerConfig{Settings: domain.DefaultSettings()}
+		config   = node.ControllerConfig{Options: controller.Options{Settings: domain.DefaultSettings()}}
 		webhooks []string
 		flags    = command.Flags()
 	)

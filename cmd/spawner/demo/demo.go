@@ -15,6 +15,7 @@ import (
 	"spawner/api/client"
 	"spawner/cmd/spawner/node"
 	"spawner/cmd/spawner/standin"
+	"spawner/controller"
 	"spawner/domain"
 	"spawner/internal/datadir"
 )
@@ -97,7 +98,7 @@ func serve(ctx context.Context, config Config, site Site, ready func(node.Entran
 	up := func(address string) error {
 		return node.RunUp(ctx, node.ControllerConfig{
 			Dir: site.Dir, DataDir: site.DataDir, Listening: node.Listening{API: address, NATS: anyAddress},
-			Settings: domain.DefaultSettings(), Ready: ready,
+			Options: controller.Options{Settings: domain.DefaultSettings()}, Ready: ready,
 		}, node.AgentConfig{ID: "demo", Runtime: config.Runtime, Ports: config.Ports}, config.Logger)
 	}
 	if config.Listen != "" {

@@ -24,11 +24,7 @@ import (
 	"spawner/cmd/spawner/netdir"
 	"spawner/controller"
 	"spawner/controller/cluster"
-	"spawner/controller/download"
 	"spawner/controller/installation"
-	"spawner/controller/logarchive"
-	"spawner/controller/notify/redisfeed"
-	"spawner/controller/notify/webhook"
 	"spawner/controller/secrets"
 	"spawner/domain"
 	"spawner/internal/auth"
@@ -53,20 +49,9 @@ type ControllerConfig struct {
 	Secret, AdminToken string
 	// ResetAdminToken does so for the token again.
 	ResetAdminToken bool
-	// Lease is how long this controller keeps its networks while it is frozen or cut off.
-	Lease     time.Duration
-	Settings  domain.Settings
-	Webhooks  []webhook.Target
-	Downloads download.Config
-	// Redis, if set, also gets the proxy stream, and caches metrics.
-	Redis *redisfeed.Target
-	// LogArchive, if set, keeps the output of servers.
-	LogArchive *logarchive.Archive
+	controller.Options
 	// SecretKeys outrank the key that the database itself holds.
 	SecretKeys []secrets.Key
-	// Retention is the age at which events are moved to ArchiveDir. Zero keeps them all.
-	Retention  time.Duration
-	ArchiveDir string
 	// Ready, if set, is called once the API answers.
 	Ready func(Entrance)
 }
@@ -95,33 +80,29 @@ func RunController(ctx context.Context, config ControllerConfig, logger *slog.Lo
 // controllerNode is the parts of the controller's role.
 type controllerNode struct {
 	*node
-	config       ControllerConfig
-	name         string
-	files        *netdir.Directory
-	endpoints    *endpoints
-	journal      *journal.Journal
-	metrics      *prometheus.Registry
-	ownerMetrics controller.Metrics
+	config    ControllerConfig
+	name      string
+	files     *netdir.Directory
+	endpoints *endpoints
+	journal   *journal.Journal
+	metrics   *prometheus.Registry
 
-	// Owners have a pool of their own, so that no reader or upload can hold up a commit.
 	pool, ownersPool *pgxpool.Pool
 	installation     *installation.Installation
 	secrets          *secrets.Store
 	conn             *nats.Conn
-	member           *cluster.Member
-	peers            *controller.Peers
-	replica          *replica
+	replica          *controller.Replica
 	// network is the default one.
-	network *api.Network
+	network *controller.Network
 }
 
 // prepareController makes the checks that must come before anything is changed.
 func prepareController(n *node, config ControllerConfig) (c *controllerNode, err error) {
+	config.ArchiveDir = cmp.Or(config.ArchiveDir, config.DataDir.Archives())
 	config.Settings.Version = domain.Version(version.String())
 	c = &controllerNode{node: n, config: config, journal: new(journal.Journal), metrics: prometheus.NewRegistry()}
 	n.logger = slog.New(slog.NewMultiHandler(n.logger.Handler(), slog.NewTextHandler(c.journal, nil)))
 	c.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	c.ownerMetrics, c.replica = controller.NewMetrics(c.metrics), &replica{peerWatch: newPeerWatch(c), evicted: make(chan struct{}, 1)}
 	for variable, secret := range map[string]string{"SPAWNER_NETWORK_SECRET": config.Secret, "SPAWNER_ADMIN_TOKEN": config.AdminToken} {
 		if err := auth.CheckSecret(secret); secret != "" && err != nil {
 			return nil, fmt.Errorf("%s: %w", variable, err)
@@ -179,7 +160,7 @@ func (c *controllerNode) start() (err error) {
 		return err
 	}
 	c.atEnd(c.handOver)
-	if c.network, err = c.awaitDefaultNetwork(); err != nil {
+	if c.network, err = c.replica.AwaitNetwork(c.ctx, domain.DefaultNetwork); err != nil {
 		return err
 	}
 	return c.syncFiles(c.network)
@@ -188,25 +169,25 @@ func (c *controllerNode) start() (err error) {
 func (c *controllerNode) joinCluster() (err error) {
 	e := c.endpoints
 	url, _ := e.Address()
-	c.peers = &controller.Peers{Client: client.NewHTTPClient(e.identity.Pin()), Token: c.installation.Key.PeerToken()}
-	c.member, err = cluster.Join(c.ctx, cluster.Config{
-		Pool: c.pool, Lost: func() { c.pool.Reset(); c.ownersPool.Reset() },
-		Self:  cluster.Controller{Name: c.name, URL: url, PeerURL: cmp.Or(e.PeerURL, e.own().URL), Version: version.String(), OwnBus: e.embedded != nil},
-		Lease: cmp.Or(c.config.Lease, cluster.DefaultLease), Report: c.replica.report, Logger: c.logger,
+	c.replica, err = controller.Join(c.ctx, controller.Config{
+		Options: c.config.Options, LayersDir: c.config.DataDir.Layers(),
+		Self: cluster.Controller{
+			Name: c.name, URL: url, PeerURL: cmp.Or(e.PeerURL, e.own().URL), Version: version.String(), OwnBus: e.embedded != nil,
+		},
+		Pool: c.pool, OwnersPool: c.ownersPool, Installation: c.installation, Secrets: c.secrets,
+		Broker: e.broker, Conn: c.conn,
+		Peers:   &controller.Peers{Client: client.NewHTTPClient(e.identity.Pin()), Token: c.installation.Key.PeerToken()},
+		Metrics: c.metrics, Logger: c.logger,
 	})
 	if err == nil {
-		c.background(c.member.Run)
-		c.background(c.replica.peerWatch.run)
-		c.background(c.replica.run)
-		if c.config.LogArchive != nil {
-			c.background(c.replica.keepSweepingArchive)
-		}
+		c.background(c.replica.Member.Run)
+		c.background(c.replica.Run)
 	}
 	return err
 }
 
 func (c *controllerNode) declareReady(dashboardPath string) {
-	c.replica.open.Store(true)
+	c.replica.Admit()
 	if c.config.Ready != nil {
 		local := c.endpoints.local()
 		c.config.Ready(Entrance{local, local.URL + dashboardPath})
@@ -238,11 +219,8 @@ func (c *controllerNode) serve() error {
 			Handler: api.New(ctx, api.Config{
 				Installation: c.installation,
 				Secrets:      c.secrets,
-				Member:       c.member,
 				Replica:      c.replica,
 				Endpoints:    e,
-				Forwarded:    c.peers.Handler(c.replica.gateway),
-				Probed:       c.replica.probeHandler(),
 				Lot:          lot,
 				WriteBackup:  c.writeBackup,
 				Journal:      c.journal,
@@ -281,10 +259,9 @@ func (c *controllerNode) serve() error {
 const handOverLimit = 15 * time.Second
 
 func (c *controllerNode) handOver() {
-	c.replica.open.Store(false)
 	ctx, cancel := context.WithTimeout(context.Background(), handOverLimit)
 	defer cancel()
-	if err := c.member.Leave(ctx); err != nil {
+	if err := c.replica.Leave(ctx); err != nil {
 		c.logger.Warn("no other controller took over in time")
 	}
 }

@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"spawner/api"
 	"spawner/controller"
-	"spawner/controller/cluster"
 	"spawner/controller/installation"
 	"spawner/domain"
-	"spawner/eventstore"
 	"spawner/internal/auth"
 	"spawner/internal/datadir"
 	"spawner/internal/layers"
@@ -71,22 +68,8 @@ func (c *controllerNode) offerSecret(secret installation.FirstSecret, given stri
 	return stored, err
 }
 
-// awaitDefaultNetwork gives up only on a log that cannot be read.
-func (c *controllerNode) awaitDefaultNetwork() (network *api.Network, failure error) {
-	_, err := c.member.Await(c.ctx, func(*cluster.View) bool {
-		if t := c.replica.tenant(domain.DefaultNetwork); t != nil {
-			if last := t.failure.Load(); last != nil && errors.Is(*last, eventstore.ErrUnreadable) {
-				failure = *last
-			}
-			network = t.loaded.Load()
-		}
-		return failure != nil || network != nil && network.Gateway.Ready()
-	})
-	return network, cmp.Or(failure, err)
-}
-
 // syncFiles applies the directory only if it has changed, so that a restart undoes no later apply.
-func (c *controllerNode) syncFiles(network *api.Network) error {
+func (c *controllerNode) syncFiles(network *controller.Network) error {
 	if c.files == nil {
 		return nil
 	}
@@ -107,14 +90,15 @@ func (c *controllerNode) syncFiles(network *api.Network) error {
 // configure waits for as long as the owner is away.
 func (c *controllerNode) configure() error {
 	for {
-		network, err := c.awaitDefaultNetwork()
+		network, err := c.replica.AwaitNetwork(c.ctx, domain.DefaultNetwork)
 		if err == nil { // each time, since files that nothing uses yet are not kept for ever
 			err = c.files.Send(c.ctx, network.Layers, func(layers.Entry) {})
 		}
 		if err != nil {
 			return err
 		}
-		_, err = controller.Do(c.ctx, network.Gateway, domain.Request{Actor: domain.Files}, domain.Configure{Configuration: c.files.Configuration})
+		configure := domain.Configure{Configuration: c.files.Configuration}
+		_, err = controller.Do(c.ctx, network.Gateway, domain.Request{Actor: domain.Files}, configure)
 		if !errors.Is(err, controller.ErrUnavailable) && !errors.Is(err, controller.ErrBusy) {
 			return err
 		}

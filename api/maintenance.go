@@ -11,7 +11,7 @@ import (
 	"spawner/eventstore"
 )
 
-func (s *service) addCustodyRoutes() {
+func (s *service) addMaintenanceRoutes() {
 	handle(s, route{
 		pattern: "GET /log/verification", name: "verifyLog", tag: tagHistory,
 		summary: "Recompute the hash chain, and compare a replay with the snapshots and read models.",
@@ -20,7 +20,7 @@ func (s *service) addCustodyRoutes() {
 	handle(s, route{
 		pattern: "POST /projections/rebuild", name: "rebuildProjections", tag: tagHistory,
 		summary: "Rebuild the read models, snapshots and search index from the log, while they are served.",
-	}, func(c *call, _ none) (stream[wire.Progress], error) { return inspect(c, c.network.Custodian.Rebuild) })
+	}, func(c *call, _ none) (stream[wire.Progress], error) { return inspect(c, c.network.Maintenance.Rebuild) })
 	handle(s, route{
 		pattern: "POST /log/prune", name: "pruneLog", tag: tagHistory, access: networkSecretOnly,
 		summary: "Move old events to an archive on the controller that answers.",
@@ -39,7 +39,7 @@ func verifyLog(c *call, _ none) (progress stream[wire.Progress], err error) {
 		}
 	}
 	return inspect(c, func(ctx context.Context, tell func(wire.Progress)) (wire.Report, error) {
-		return c.network.Custodian.Verify(ctx, earlier, tell)
+		return c.network.Maintenance.Verify(ctx, earlier, tell)
 	})
 }
 
@@ -73,7 +73,7 @@ func pruneLog(c *call, body wire.PruneRequest) (wire.Pruning, error) {
 	}
 	ctx, cancel := c.untilClosing()
 	defer cancel()
-	pruning, err := c.network.Custodian.Prune(ctx, body.Before)
+	pruning, err := c.network.Maintenance.Prune(ctx, body.Before)
 	if pruning.Events > 0 {
 		c.service.Logger.Info("old events were archived and pruned", "network", c.network.ID, "events", pruning.Events, "archive", pruning.Archive, "by", c.actor)
 	}

@@ -1,16 +1,14 @@
-package node
+package controller
 
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"sync"
 	"time"
 
-	"spawner/api"
-	"spawner/controller"
 	"spawner/controller/download"
 	"spawner/domain"
+	"spawner/internal/backoff"
 	"spawner/projections"
 )
 
@@ -19,9 +17,8 @@ const parallelDownloads = 4
 
 // downloader is the owner's duty to fetch what its rules find due, and to tell them how that went.
 type downloader struct {
-	network *api.Network
+	network *Network
 	fetcher *download.Fetcher
-	logger  *slog.Logger
 }
 
 func (d downloader) run(ctx context.Context) {
@@ -63,7 +60,7 @@ func (d downloader) run(ctx context.Context) {
 
 // review calls off the attempts that no group needs any more, and lists what is due.
 func (d downloader) review(ctx context.Context, underWay map[domain.DownloadKey]context.CancelFunc) []*domain.DownloadRecord {
-	if d.network.Follower.AwaitExpected(ctx) != nil { // or an attempt that has just ended would look due
+	if d.network.Follower.AwaitExpected(ctx) != nil { // otherwise an attempt that has just ended would look due
 		return nil
 	}
 	due, _ := projections.Read(d.network.Follower, func(state *domain.State) ([]*domain.DownloadRecord, error) {
@@ -84,21 +81,17 @@ func (d downloader) attempt(ctx context.Context, due *domain.DownloadRecord) {
 	}
 	var outcome domain.Command[domain.Done] = domain.PinDownload{Download: due.ID, Pin: pin}
 	if err != nil {
-		d.logger.Warn("a download failed", "download", due.ID, "path", due.Path, "error", err)
+		d.network.logger.Warn("a download failed", "download", due.ID, "path", due.Path, "error", err)
 		failure, sitesFault := errors.AsType[*domain.DownloadError](err)
 		if !sitesFault {
 			failure = &domain.DownloadError{Cause: "the controller cannot store the file; its log says why"}
 		}
 		outcome = domain.FailDownload{Download: due.ID, Attempt: due.Failures + 1, Failure: *failure}
 	}
-	for ctx.Err() == nil {
-		_, err := controller.Do(ctx, d.network.Gateway, domain.Request{Actor: domain.Spawner}, outcome)
+	for ; ctx.Err() == nil; backoff.Sleep(ctx, time.Second) {
+		_, err := Do(ctx, d.network.Gateway, ownRequest, outcome)
 		if _, refused := errors.AsType[*domain.Refusal](err); err == nil || refused { // its variant may be gone
 			return
-		}
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
 		}
 	}
 }

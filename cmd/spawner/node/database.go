@@ -1,21 +1,19 @@
 package node
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
-	"path/filepath"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"spawner/api"
-	"spawner/api/wire"
 	"spawner/internal/database"
 	"spawner/internal/datadir"
 )
 
 // openDatabase starts the data directory's private PostgreSQL unless a URL is given.
-func (n *node) openDatabase(dir datadir.Dir, url string, open func(context.Context, string) (*pgxpool.Pool, error)) (*pgxpool.Pool, error) {
+func (n *node) openDatabase(
+	dir datadir.Dir, url string, open func(context.Context, string) (*pgxpool.Pool, error),
+) (*pgxpool.Pool, error) {
 	if url == "" {
 		var err error
 		if url, err = n.startPrivateDatabase(dir); err != nil {
@@ -48,18 +46,4 @@ func WithDatabase(ctx context.Context, dir datadir.Dir, url string, logger *slog
 		return nil
 	})
 	return err
-}
-
-// archives is named like the directory of layers, and so kept apart from an earlier network of the same ID.
-func (t *tenant) archives() string {
-	return filepath.Join(cmp.Or(t.config.ArchiveDir, t.config.DataDir.Archives()), filepath.Base(t.layersDir))
-}
-
-func (t *tenant) retain(ctx context.Context, network *api.Network) {
-	network.Custodian.Retain(ctx, t.config.Retention, func(pruning wire.Pruning, err error) {
-		if pruning.Events > 0 {
-			t.logger.Info("old events were archived and pruned", "events", pruning.Events, "archive", pruning.Archive)
-		}
-		network.Gateway.TaskRan(ctx, "retention", err)
-	})
 }

@@ -12,9 +12,9 @@ import (
 	"spawner/eventstore"
 )
 
-// Custodian looks after one network's stored log. It needs only the database, so it
+// Maintenance looks after one network's stored log. It needs only the database, so it
 // also works on a log that no controller can load.
-type Custodian struct {
+type Maintenance struct {
 	pool    *pgxpool.Pool
 	network domain.NetworkID
 	log     *eventstore.Log
@@ -22,20 +22,20 @@ type Custodian struct {
 	archives string
 }
 
-// NewCustodian returns a network's custodian, which writes its archives to a directory.
-func NewCustodian(pool *pgxpool.Pool, network domain.NetworkID, archives string, logger *slog.Logger) *Custodian {
-	return &Custodian{pool, network, eventstore.NewLog(pool, network, logger), archives}
+// NewMaintenance returns a network's maintenance, which writes its archives to a directory.
+func NewMaintenance(pool *pgxpool.Pool, network domain.NetworkID, archives string, logger *slog.Logger) *Maintenance {
+	return &Maintenance{pool, network, eventstore.NewLog(pool, network, logger), archives}
 }
 
 var errBusy = refuse(domain.Conflict, "the log is being verified, rebuilt or pruned already; try again when that has ended")
 
 // lockKey is a pair, which keeps it apart from the locks that controllers hold.
-const lockKey = `(hashtext('custodian'), hashtext($1))`
+const lockKey = `(hashtext('maintenance'), hashtext($1))`
 
 // alone runs one job at a time for a network, across all controllers. The job
 // has a connection of its own, whose end takes its temporary tables and its lock along.
-func (c *Custodian) alone(ctx context.Context, job func(*pgx.Conn) error) error {
-	pooled, err := c.pool.Acquire(ctx)
+func (m *Maintenance) alone(ctx context.Context, job func(*pgx.Conn) error) error {
+	pooled, err := m.pool.Acquire(ctx)
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (c *Custodian) alone(ctx context.Context, job func(*pgx.Conn) error) error 
 		_ = conn.Close(ending)
 	}()
 	var locked bool
-	if err := conn.QueryRow(ctx, `SELECT pg_try_advisory_lock`+lockKey, c.network).Scan(&locked); err != nil {
+	if err := conn.QueryRow(ctx, `SELECT pg_try_advisory_lock`+lockKey, m.network).Scan(&locked); err != nil {
 		return err
 	} else if !locked {
 		return errBusy

@@ -1,0 +1,266 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/nats-io/nats.go"
+	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/errgroup"
+
+	"spawner/controller/cluster"
+	"spawner/controller/download"
+	"spawner/controller/installation"
+	"spawner/controller/logarchive"
+	"spawner/controller/notify/redisfeed"
+	"spawner/controller/notify/webhook"
+	"spawner/controller/secrets"
+	"spawner/domain"
+	"spawner/eventstore"
+	"spawner/internal/bus"
+)
+
+// loadPatience is how long a request waits for a network that is being loaded.
+const loadPatience = 3 * time.Second
+
+var (
+	// ErrNotLoaded means that a network exists, but that this replica cannot serve it yet.
+	ErrNotLoaded = errors.New("this controller has not loaded the network; its log says why")
+	// ErrCutOff means that what this replica knows may be out of date.
+	ErrCutOff = errors.New("this controller is cut off from the database; use another")
+)
+
+// Options are the operator's choices for a controller's work.
+type Options struct {
+	// Lease is how long this controller keeps its networks while it is frozen or cut off.
+	Lease     time.Duration
+	Settings  domain.Settings
+	Webhooks  []webhook.Target
+	Downloads download.Config
+	// Redis, if set, also gets the proxy stream, and caches metrics.
+	Redis *redisfeed.Target
+	// LogArchive, if set, keeps the output of servers.
+	LogArchive *logarchive.Archive
+	// Retention is the age at which events are moved to ArchiveDir. Zero keeps them all.
+	Retention  time.Duration
+	ArchiveDir string
+}
+
+// Config is what a replica needs.
+type Config struct {
+	Options
+	Self      cluster.Controller
+	LayersDir string
+	// Owners have a pool of their own, so that no reader or upload can hold up a commit.
+	Pool, OwnersPool *pgxpool.Pool
+	Installation     *installation.Installation
+	Secrets          *secrets.Store
+	Broker           bus.Broker
+	Conn             *nats.Conn
+	Peers            *Peers
+	Metrics          prometheus.Registerer
+	Logger           *slog.Logger
+}
+
+// Replica is one controller's copy of every network that the cluster lists.
+type Replica struct {
+	Member *cluster.Member
+
+	config  Config
+	metrics metrics
+	peers   *peerWatch
+	tenants sync.Map // *tenant by network
+	// admitting is true from the end of the start until the controller begins to leave.
+	admitting atomic.Bool
+	// evicted tells that a deleted network is no longer served.
+	evicted chan struct{}
+}
+
+// Join enters the cluster. The caller runs the replica's Member, and then the replica, and ends them in reverse.
+func Join(ctx context.Context, config Config) (_ *Replica, err error) {
+	r := &Replica{config: config, metrics: newMetrics(config.Metrics), evicted: make(chan struct{}, 1)}
+	r.peers = newPeerWatch(r)
+	r.Member, err = cluster.Join(ctx, cluster.Config{
+		Pool: config.Pool, Self: config.Self, Lease: cmp.Or(config.Lease, cluster.DefaultLease), Logger: config.Logger,
+		Report: r.report,
+		Lost:   func() { config.Pool.Reset(); config.OwnersPool.Reset() },
+	})
+	return r, err
+}
+
+// Run serves the networks until ctx ends.
+func (r *Replica) Run(ctx context.Context) error {
+	var parts errgroup.Group
+	startDuties(ctx, &parts, r.peers.run, r.followCluster)
+	if r.config.LogArchive != nil {
+		startDuties(ctx, &parts, r.sweepLogArchive)
+	}
+	return parts.Wait()
+}
+
+// Admit says that the controller has finished its start, and so may be [Replica.Ready].
+func (r *Replica) Admit() { r.admitting.Store(true) }
+
+// Leave hands this replica's networks to the other controllers.
+func (r *Replica) Leave(ctx context.Context) error {
+	r.admitting.Store(false)
+	return r.Member.Leave(ctx)
+}
+
+func (r *Replica) tenant(id domain.NetworkID) *tenant {
+	if found, known := r.tenants.Load(id); known {
+		return found.(*tenant)
+	}
+	return nil
+}
+
+func (r *Replica) allTenants(yield func(*tenant) bool) {
+	r.tenants.Range(func(_, t any) bool { return yield(t.(*tenant)) })
+}
+
+// loaded is nil unless the network can be served right now.
+func (r *Replica) loaded(id domain.NetworkID) *Network {
+	if t := r.tenant(id); t != nil {
+		return t.loaded.Load()
+	}
+	return nil
+}
+
+// Network returns a network, and waits briefly for one that is being loaded.
+func (r *Replica) Network(ctx context.Context, id domain.NetworkID) (*Network, error) {
+	if r.InTouch().Err() != nil {
+		return nil, ErrCutOff
+	}
+	if network := r.loaded(id); network != nil {
+		return network, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, loadPatience)
+	defer cancel()
+	view, err := r.Member.Refresh(ctx)
+	if _, listed := view.Network(id); !listed && err == nil && !view.Stale {
+		return nil, fmt.Errorf("network %s %w", id, installation.ErrNotFound)
+	}
+	if _, err := r.Member.Await(ctx, func(*cluster.View) bool { return r.loaded(id) != nil }); err != nil {
+		return nil, ErrNotLoaded
+	}
+	return r.Network(ctx, id)
+}
+
+// AwaitNetwork waits until a network takes commands. It gives up only on a log that cannot be read.
+func (r *Replica) AwaitNetwork(ctx context.Context, id domain.NetworkID) (network *Network, failure error) {
+	_, err := r.Member.Await(ctx, func(*cluster.View) bool {
+		if t := r.tenant(id); t != nil {
+			if last := t.failure.Load(); last != nil && errors.Is(*last, eventstore.ErrUnreadable) {
+				failure = *last
+			}
+			network = t.loaded.Load()
+		}
+		return failure != nil || network != nil && network.Gateway.Ready()
+	})
+	return network, cmp.Or(failure, err)
+}
+
+// Networks lists those that are loaded.
+func (r *Replica) Networks() (networks []*Network) {
+	for t := range r.allTenants {
+		if network := t.loaded.Load(); network != nil {
+			networks = append(networks, network)
+		}
+	}
+	return networks
+}
+
+// Ready reports whether the default network takes commands. The troubles of another
+// network do not take a controller away from the rest.
+func (r *Replica) Ready() bool {
+	gateway := r.gateway(domain.DefaultNetwork)
+	view, _ := r.Member.View()
+	placed, _ := view.Network(domain.DefaultNetwork)
+	return r.admitting.Load() && gateway != nil && gateway.Ready() && !slices.Contains(r.peers.unreached(), placed.Owner)
+}
+
+func (r *Replica) gateway(id domain.NetworkID) *Gateway {
+	if network := r.loaded(id); network != nil {
+		return network.Gateway
+	}
+	return nil
+}
+
+// report leaves out a network that this controller has failed to load, so that it goes to another.
+func (r *Replica) report() cluster.Report {
+	statuses := map[domain.NetworkID]cluster.NetworkStatus{}
+	for t := range r.allTenants {
+		if t.failure.Load() == nil {
+			statuses[t.id] = t.status()
+		}
+	}
+	return cluster.Report{Networks: statuses, Unreachable: r.peers.unreached()}
+}
+
+// followCluster keeps a tenant for each network that the cluster lists.
+func (r *Replica) followCluster(ctx context.Context) {
+	defer func() {
+		for t := range r.allTenants {
+			t.stop()
+		}
+	}()
+	view, next := r.Member.View()
+	r.sweepLayers(view)
+	for {
+		for t := range r.allTenants {
+			if placed, _ := view.Network(t.id); !placed.CreatedAt.Equal(t.createdAt) {
+				r.evict(ctx, t)
+				r.sweepLayers(view)
+			}
+		}
+		for _, placed := range view.Networks {
+			if r.tenant(placed.ID) == nil {
+				r.tenants.Store(placed.ID, r.startTenant(ctx, placed))
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-next:
+			view, next = r.Member.View()
+		}
+	}
+}
+
+// evict clears up after a network that was deleted. Every replica does, so the last leaves nothing behind.
+func (r *Replica) evict(ctx context.Context, t *tenant) {
+	r.tenants.Delete(t.id)
+	t.stop()
+	r.config.Installation.ForgetCredentials(t.id)
+	select {
+	case r.evicted <- struct{}{}:
+	default:
+	}
+	err := errors.Join(r.config.Broker.DisconnectNetwork(t.id), bus.DeleteStreams(ctx, r.config.Conn, t.id))
+	if err != nil && ctx.Err() == nil {
+		t.logger.Warn("cannot clear the bus of a deleted network", "error", err)
+	}
+}
+
+func (r *Replica) sweepLayers(view *cluster.View) {
+	root := r.config.LayersDir
+	entries, _ := os.ReadDir(root) // there are none before the first start
+	for _, entry := range entries {
+		wanted := slices.ContainsFunc(view.Networks, func(n cluster.Network) bool { return directoryName(n.ID, n.CreatedAt) == entry.Name() })
+		if !wanted && entry.Name() != string(domain.DefaultNetwork) {
+			if err := os.RemoveAll(filepath.Join(root, entry.Name())); err != nil {
+				r.config.Logger.Warn("cannot remove the templates of a deleted network", "error", err)
+			}
+		}
+	}
+}
