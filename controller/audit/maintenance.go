@@ -30,7 +30,7 @@ func NewMaintenance(pool *pgxpool.Pool, network domain.NetworkID, archives strin
 var errBusy = refuse(domain.Conflict, "the log is being verified, rebuilt or pruned already; try again when that has ended")
 
 // lockKey is a pair, which keeps it apart from the locks that controllers hold.
-const lockKey = `(hashtext('maintenance'), hashtext($1))`
+const lockKey = `(hashtext('custodian'), hashtext($1))`
 
 // alone runs one job at a time for a network, across all controllers. The job
 // has a connection of its own, whose end takes its temporary tables and its lock along.
