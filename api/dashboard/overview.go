@@ -49,7 +49,7 @@ func (o Overview) Warnings() (warnings []Warning) {
 	told := map[trouble]bool{}
 	for _, i := range incidents {
 		told[trouble{i.Kind, i.ScopeID}] = true
-		warnings = append(warnings, Warning{string(i.Severity), i.ScopeID, linkTo(i), i.Summary, i.OpenedAt})
+		warnings = append(warnings, Warning{Level: string(i.Severity), Subject: i.ScopeID, Link: linkTo(i), Text: i.Summary, Since: i.OpenedAt})
 	}
 	for _, g := range o.Groups {
 		for _, variant := range slices.Sorted(maps.Keys(g.Startup)) {
@@ -148,7 +148,7 @@ type Slider struct{ First, Last, Value int64 }
 func (o Overview) Slider() Slider {
 	shown := cmp.Or(o.At, o.History.To)
 	first := min(shown, max(o.History.From, o.LogBegins.Add(domain.Second)))
-	return Slider{first.UTC().Unix(), o.History.To.UTC().Unix(), shown.UTC().Unix()}
+	return Slider{First: first.UTC().Unix(), Last: o.History.To.UTC().Unix(), Value: shown.UTC().Unix()}
 }
 
 // Headlines lists the latest events, newest first.

@@ -81,7 +81,7 @@ const bulkLimit = 10_000
 
 func assignmentOf(s *domain.State, network domain.NetworkID, g *domain.Group, a domain.PluginAssignment) Assignment {
 	p := s.Plugin(a.Plugin)
-	return Assignment{a.ID, network, NewAssignment{PluginRef{p.ID, p.Name, p.Site, p.Location, a.Version, a.Required}, ownerID(g)}, Times{a.CreatedAt, a.UpdatedAt}}
+	return Assignment{a.ID, network, NewAssignment{PluginRef{Plugin: p.ID, Name: p.Name, Site: p.Site, Location: p.Location, Version: a.Version, Required: a.Required}, ownerID(g)}, Times{CreatedAt: a.CreatedAt, UpdatedAt: a.UpdatedAt}}
 }
 
 // ListAssignments applies a query's filters.
@@ -143,10 +143,10 @@ func (d *defineBuilder) plugin(ref PluginRef) (domain.PluginID, error) {
 	if d.defined == nil {
 		d.defined = map[PluginInput]domain.PluginID{}
 		for p := range d.state.Plugins() {
-			d.defined[PluginInput{p.Name, p.Site, p.Location}] = p.ID
+			d.defined[PluginInput{Name: p.Name, Site: p.Site, Location: p.Location}] = p.ID
 		}
 	}
-	like := PluginInput{ref.Name, lowerCase(ref.Site), ref.Location}
+	like := PluginInput{Name: ref.Name, Site: lowerCase(ref.Site), Location: ref.Location}
 	drawn := domain.PluginID(d.ids.derive("plugin", like.Name, string(like.Site), like.Location))
 	if found := d.defined[like]; found != "" && (found != drawn || !d.verbatim) {
 		return found, nil

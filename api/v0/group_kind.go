@@ -19,8 +19,8 @@ type GroupKind struct {
 
 // The kinds of group.
 var (
-	ServerGroup      = GroupKind{"server_group_id", "server group", false}
-	PersistentServer = GroupKind{"persistent_server_id", "persistent server", true}
+	ServerGroup      = GroupKind{Parameter: "server_group_id", Noun: "server group", persistent: false}
+	PersistentServer = GroupKind{Parameter: "persistent_server_id", Noun: "persistent server", persistent: true}
 )
 
 func (o GroupKind) includes(g *domain.Group) bool {
@@ -306,7 +306,7 @@ type commonFilter struct {
 }
 
 func (q *query) commonFilter() commonFilter {
-	return commonFilter{alternatives[string](q, "name"), alternatives[string](q, "tags"), words(q, "type", types...)}
+	return commonFilter{names: alternatives[string](q, "name"), tags: alternatives[string](q, "tags"), types: words(q, "type", types...)}
 }
 
 func (t commonFilter) admit(g *domain.Group) bool {

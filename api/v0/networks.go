@@ -65,7 +65,7 @@ type PasswordID struct {
 }
 
 // PasswordIDOf takes a key's name.
-func PasswordIDOf(key wire.KeyName) PasswordID { return PasswordID{key, key} }
+func PasswordIDOf(key wire.KeyName) PasswordID { return PasswordID{ID: key, Alias: key} }
 
 // Password is a named key, without its secret.
 type Password struct {
@@ -87,7 +87,7 @@ func PasswordsOf(keys []wire.Key) Passwords {
 	for n, key := range keys {
 		passwords[n] = Password{PasswordIDOf(key.Name), cmp.Or(key.Label, string(key.Name)), key.CreatedAt}
 	}
-	return Passwords{len(passwords), passwords, passwords}
+	return Passwords{Count: len(passwords), Passwords: passwords, Secrets: passwords}
 }
 
 // PasswordCreated shows the password, this once.

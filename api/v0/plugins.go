@@ -46,7 +46,7 @@ func FindPlugin(s *domain.State, id domain.PluginID) (*domain.Plugin, error) {
 
 // PluginOf describes a plugin.
 func PluginOf(network domain.NetworkID, p *domain.Plugin) Plugin {
-	return Plugin{p.ID, network, PluginInput{p.Name, p.Site, p.Location}, timesOf(p.Edited)}
+	return Plugin{p.ID, network, PluginInput{Name: p.Name, Site: p.Site, Location: p.Location}, timesOf(p.Edited)}
 }
 
 // ListPlugins lists them all, oldest first.

@@ -130,7 +130,7 @@ func (f *groupView) copyServer(s *domain.State, i *domain.Instance) serverCopy {
 	memory := cmp.Or(i.Resources.Memory, f.recipe.Resources.Memory) // a queued one has no content yet
 	copied := serverCopy{Server{
 		ID: i.ID, Number: i.Number, State: i.Phase(), Host: i.Host, MinMemory: megabytes(min(f.recipe.InitialHeap, memory)), MaxMemory: megabytes(memory),
-		Players: i.PlayerCount(), LastActivity: i.UpdatedAt, Properties: i.Properties, Times: Times{i.CreatedAt, i.UpdatedAt}, ServerOwner: f.ServerOwner,
+		Players: i.PlayerCount(), LastActivity: i.UpdatedAt, Properties: i.Properties, Times: Times{CreatedAt: i.CreatedAt, UpdatedAt: i.UpdatedAt}, ServerOwner: f.ServerOwner,
 	}, i.Endpoint, f.inherited}
 	if f.OwnerID != (OwnerID{}) {
 		copied.MaxPlayers = s.Places(i)

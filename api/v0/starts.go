@@ -85,7 +85,9 @@ type StartTotals struct {
 	Total  int `json:"total_starts"`
 }
 
-func totalsOf(queued, failed int) StartTotals { return StartTotals{queued, failed, queued + failed} }
+func totalsOf(queued, failed int) StartTotals {
+	return StartTotals{Queued: queued, Failed: failed, Total: queued + failed}
+}
 
 // StartQueue lists the groups that have starts waiting or failed.
 type StartQueue struct {
@@ -116,10 +118,10 @@ func ListStarts(s *domain.State, now domain.Time) StartQueue {
 		pending, failed := g.RequestedStarts(), g.RefusedStarts(now)
 		item := GroupStarts{GroupNames: NamesOf(g), StartTotals: totalsOf(len(pending), len(failed))}
 		for _, i := range pending {
-			item.Starts = append(item.Starts, Start{i.ID, "pending", "", i.CreatedAt})
+			item.Starts = append(item.Starts, Start{ID: i.ID, Status: "pending", Reason: "", CreatedAt: i.CreatedAt})
 		}
 		for _, refused := range failed {
-			item.Starts = append(item.Starts, Start{refused.ID, "failed", refused.Reason, refused.At})
+			item.Starts = append(item.Starts, Start{ID: refused.ID, Status: "failed", Reason: refused.Reason, CreatedAt: refused.At})
 		}
 		if item.Total > 0 {
 			slices.SortStableFunc(item.Starts, func(a, b Start) int { return cmp.Compare(a.CreatedAt, b.CreatedAt) })

@@ -41,7 +41,9 @@ type Times struct {
 	UpdatedAt domain.Time `json:"updated_at"`
 }
 
-func timesOf(edited domain.Edited) Times { return Times{edited.CreatedAt, edited.UpdatedAt} }
+func timesOf(edited domain.Edited) Times {
+	return Times{CreatedAt: edited.CreatedAt, UpdatedAt: edited.UpdatedAt}
+}
 
 // Megabytes is an amount of memory, in units of 1024 × 1024 bytes.
 type Megabytes int32

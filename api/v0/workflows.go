@@ -23,7 +23,7 @@ var usualWorkflows = domain.Workflows{
 }
 
 func workflowsOf(w domain.Workflows) Workflows {
-	return Workflows{WorkflowTriggers{neverNil(w.Start), neverNil(w.Stop)}, neverNil(w.Manual)}
+	return Workflows{WorkflowTriggers{Start: neverNil(w.Start), Stop: neverNil(w.Stop)}, neverNil(w.Manual)}
 }
 
 func (in Workflows) applyTo(w *domain.Workflows) {

@@ -43,7 +43,7 @@ func (s Store) cached(ctx context.Context, key string, read func() (tallies, err
 	}
 	rows = make([]cachedTally, 0, len(found))
 	for b, t := range found {
-		rows = append(rows, cachedTally{b.group, b.variant, b.metric, int64(b.at), t.total, t.count})
+		rows = append(rows, cachedTally{Group: b.group, Variant: b.variant, Metric: b.metric, At: int64(b.at), Total: t.total, Count: t.count})
 	}
 	if encoded, err := json.Marshal(rows); err == nil {
 		s.Cache.Set(ctx, key, encoded, sampleInterval)

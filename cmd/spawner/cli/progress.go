@@ -34,7 +34,7 @@ func newProgressLine(out io.Writer) *progressLine {
 func (p *progressLine) show(task string, done, total int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.latest = (progress{task, done, total}); task != p.shown.task || time.Since(p.shownAt) >= p.interval {
+	if p.latest = (progress{task: task, done: done, total: total}); task != p.shown.task || time.Since(p.shownAt) >= p.interval {
 		p.write()
 	}
 }

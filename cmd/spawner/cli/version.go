@@ -20,7 +20,7 @@ func newVersionCommand() *cobra.Command {
 	command := &cobra.Command{Use: "version", Short: "Print this binary's version", Args: cobra.NoArgs}
 	out := addOutput(command)
 	command.RunE = func(*cobra.Command, []string) error {
-		this := build{version.String(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+		this := build{Version: version.String(), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
 		return out.print(this, func(w io.Writer) { fmt.Fprintln(w, "spawner version", this.Version) })
 	}
 	return command

@@ -41,7 +41,7 @@ func newWorldBackupCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return r.print(worldOutcome{done.WorldHandled, path, done.Skipped, done.Unsteady}, func(w io.Writer) {
+		return r.print(worldOutcome{WorldHandled: done.WorldHandled, File: path, Skipped: done.Skipped, Unsteady: done.Unsteady}, func(w io.Writer) {
 			fmt.Fprintf(w, "Wrote %s to %s: %s, SHA-256 %s.\n", world, path, megabytes(int64(done.Size)), done.Checksum)
 			for _, name := range done.Skipped {
 				fmt.Fprintf(w, "Left out %s, which is a socket, a pipe or a link that leads out of the world.\n", oneLine(name))

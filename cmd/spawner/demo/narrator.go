@@ -71,7 +71,7 @@ func newNarrator(play Play) *narrator {
 // say cleans the text, parts of which come from game servers.
 func (n *narrator) say(subject, format string, args ...any) {
 	text := plaintext.OneLine(fmt.Sprintf(format, args...))
-	n.tell(Remark{time.Since(n.began).Round(time.Millisecond).Seconds(), subject, plaintext.Head(text, remarkLimit)})
+	n.tell(Remark{Seconds: time.Since(n.began).Round(time.Millisecond).Seconds(), Subject: subject, Text: plaintext.Head(text, remarkLimit)})
 }
 
 func (n *narrator) noteTicket(ticket domain.TicketStatus) {

@@ -91,7 +91,7 @@ func (s Config) Render() (string, error) {
 		Config
 		Issuer, Account, ControllerUser, SystemUser string
 		AuthTimeout                                 float64
-	}{s, issuer, Account, ControllerUser, SystemUser, AuthTimeout.Seconds()})
+	}{Config: s, Issuer: issuer, Account: Account, ControllerUser: ControllerUser, SystemUser: SystemUser, AuthTimeout: AuthTimeout.Seconds()})
 	return text.String(), err
 }
 
