@@ -57,7 +57,8 @@ func (a access) admit(c *call) error {
 	case c.bearer() != "":
 		return c.admitServer(a, c.bearer())
 	}
-	return unauthorized("no credentials: an operator sends the headers X-Network-ID and X-Network-Secret, and a server sends Authorization: Bearer with its SPAWNER_TOKEN")
+	return unauthorized("no credentials: an operator sends the headers X-Network-ID and X-Network-Secret, " +
+		"and a server sends Authorization: Bearer with its SPAWNER_TOKEN")
 }
 
 func (a access) opensTo(role wire.Role, method string) bool {
@@ -174,7 +175,8 @@ func (c *call) checkToken(a access) error {
 
 func (c *call) admitAdministrator() error {
 	if c.bearer() == "" {
-		return unauthorized("this route needs Authorization: Bearer with the administrator's token, which the first start saves in the data directory as admin-token")
+		return unauthorized("this route needs Authorization: Bearer with the administrator's token, " +
+			"which the first start saves in the data directory as admin-token")
 	}
 	return c.verify(c.bearer(), func() error {
 		hash, err := c.service.Installation.AdminToken().Hash(c.context())

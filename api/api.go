@@ -57,7 +57,10 @@ type service struct {
 
 // New returns the handler of every route. Streams and waiting reads end with ctx.
 func New(ctx context.Context, config Config) http.Handler {
-	s := &service{Config: config, echo: echo.New(), document: newDocument(string(config.Settings.Version)), requests: newRequestMetrics(config.Metrics), closing: ctx}
+	s := &service{
+		Config: config, echo: echo.New(), document: newDocument(string(config.Settings.Version)),
+		requests: newRequestMetrics(config.Metrics), closing: ctx,
+	}
 	s.replaySlots = semaphore.NewWeighted(replaysAtOnce)
 	s.searchSlots, s.failedAuthSlots, s.openRequests.open = semaphore.NewWeighted(searchesAtOnce), semaphore.NewWeighted(1), map[caller]int{}
 	s.echo.HTTPErrorHandler = s.replyWithError

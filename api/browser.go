@@ -121,7 +121,8 @@ func (c *call) writeLogin(status int, login dashboard.Login) error {
 func logIn(c *call) error {
 	err := c.readForm()
 	form := c.Request().PostForm
-	login := dashboard.Login{Network: cmp.Or(domain.NetworkID(strings.TrimSpace(form.Get("network"))), c.pageNetwork()), Next: form.Get("next")}
+	network := cmp.Or(domain.NetworkID(strings.TrimSpace(form.Get("network"))), c.pageNetwork())
+	login := dashboard.Login{Network: network, Next: form.Get("next")}
 	if err == nil {
 		err = c.beginLogin(login.Network, strings.TrimSpace(form.Get("key")), form.Get("link"))
 	}

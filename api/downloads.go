@@ -11,7 +11,8 @@ func (s *service) addDownloadRoutes() {
 		summary: "List the server jars and plugins that groups need, and how each stands.",
 	}, listDownloads)
 	addDownloadOrderRoute[domain.RetryDownload](s, wire.RetryDownload, "Try a download again that is failing or was given up.")
-	addDownloadOrderRoute[domain.UpdateDownload](s, wire.UpdateDownload, "Ask the site for its newest file, and roll that out if it is another.")
+	addDownloadOrderRoute[domain.UpdateDownload](s, wire.UpdateDownload,
+		"Ask the site for its newest file, and roll that out if it is another.")
 }
 
 func listDownloads(c *call, _ none) ([]wire.DownloadStatus, error) {

@@ -74,7 +74,8 @@ func (s *service) explainError(err error, c echo.Context) *wire.Error {
 	reply := translate(err, c.Request())
 	if reply == nil {
 		s.Logger.Error("a request failed", "request", id, "route", c.Path(), "error", err)
-		reply = wire.Errorf(http.StatusInternalServerError, wire.CodeInternal, "something went wrong; the controller's log has the cause under this request's ID")
+		reply = wire.Errorf(http.StatusInternalServerError, wire.CodeInternal,
+			"something went wrong; the controller's log has the cause under this request's ID")
 	}
 	if reply.Status == http.StatusServiceUnavailable || reply.Status == http.StatusTooManyRequests {
 		c.Response().Header().Set(echo.HeaderRetryAfter, "1")
@@ -99,7 +100,8 @@ func translate(err error, request *http.Request) *wire.Error {
 		return notFound("%v", err)
 	case errors.Is(err, installation.ErrExists), errors.Is(err, installation.ErrLogGrew), errors.Is(err, installation.ErrHostID):
 		return conflict("%v", err)
-	case errors.Is(err, installation.ErrUnknownHost), errors.Is(err, installation.ErrInvitation), errors.Is(err, installation.ErrUnknownSecret),
+	case errors.Is(err, installation.ErrUnknownHost), errors.Is(err, installation.ErrInvitation),
+		errors.Is(err, installation.ErrUnknownSecret),
 		errors.Is(err, installation.ErrLoggedOut), errors.Is(err, installation.ErrLoginLink):
 		return unauthorized("%v", err)
 	case errors.Is(err, controller.ErrNotLoaded), errors.Is(err, controller.ErrCutOff):

@@ -72,7 +72,8 @@ func (c *call) position(name string) (domain.Position, error) {
 
 // eventFilter returns once all that was committed before the request can be found.
 func (c *call) eventFilter() (filter wire.EventFilter, err error) {
-	if filter.Actor = domain.Actor(c.QueryParam("actor")); !utf8.ValidString(string(filter.Actor)) || strings.Contains(string(filter.Actor), "\x00") {
+	filter.Actor = domain.Actor(c.QueryParam("actor"))
+	if !utf8.ValidString(string(filter.Actor)) || strings.Contains(string(filter.Actor), "\x00") {
 		return filter, invalid("actor must be text")
 	}
 	for name := range strings.FieldsFuncSeq(strings.Join(c.QueryParams()["type"], ","), func(r rune) bool { return r == ',' }) {

@@ -28,7 +28,10 @@ type Endpoints interface {
 }
 
 func (s *service) addHostRoutes() {
-	handle(s, route{pattern: "GET /hosts", name: "listHosts", tag: tagHosts, summary: "List the hosts that have made contact or are registered."}, listHosts)
+	handle(s, route{
+		pattern: "GET /hosts", name: "listHosts", tag: tagHosts,
+		summary: "List the hosts that have made contact or are registered.",
+	}, listHosts)
 	handle(s, route{pattern: "GET /hosts/{hostId}", name: "readHost", tag: tagHosts, summary: "Read a host."},
 		func(c *call, _ none) (wire.Host, error) { return readHost(c, c.host()) })
 	handle(s, route{

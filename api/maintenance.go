@@ -75,7 +75,8 @@ func pruneLog(c *call, body wire.PruneRequest) (wire.Pruning, error) {
 	defer cancel()
 	pruning, err := c.network.Maintenance.Prune(ctx, body.Before)
 	if pruning.Events > 0 {
-		c.service.Logger.Info("old events were archived and pruned", "network", c.network.ID, "events", pruning.Events, "archive", pruning.Archive, "by", c.actor)
+		c.service.Logger.Info("old events were archived and pruned",
+			"network", c.network.ID, "events", pruning.Events, "archive", pruning.Archive, "by", c.actor)
 	}
 	return pruning, err
 }

@@ -26,7 +26,9 @@ func newRequestMetrics(registerer prometheus.Registerer) requestMetrics {
 			Name: "spawner_request_seconds", Help: "Time that requests took, waits and streams included.",
 			Buckets: prometheus.ExponentialBuckets(0.00025, 4, 9),
 		}, []string{"route"}),
-		errors: factory.NewCounterVec(prometheus.CounterOpts{Name: "spawner_request_errors_total", Help: "Requests that got an error."}, []string{"code"}),
+		errors: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "spawner_request_errors_total", Help: "Requests that got an error.",
+		}, []string{"code"}),
 	}
 }
 

@@ -25,7 +25,8 @@ func (s *service) addNetworkRoutes() {
 		summary: "Register a network. Its secret is shown only now.",
 	}, createNetwork)
 	handle(s, route{
-		pattern: "DELETE /networks/{networkId}", name: "deleteNetwork", tag: tagAdministration, access: administrators, status: http.StatusNoContent,
+		pattern: "DELETE /networks/{networkId}", name: "deleteNetwork", tag: tagAdministration, access: administrators,
+		status:  http.StatusNoContent,
 		summary: "Erase a network that runs no server, with all its history, credentials and templates.",
 	}, deleteNetwork)
 	handle(s, route{

@@ -36,7 +36,8 @@ func (s *service) addPages() {
 	pages := map[string]page{
 		"/": overviewPage, "/groups": groupsPage, "/groups/:groupId": groupPage, "/hosts": hostsPage,
 		"/servers": serversPage, "/servers/:instanceId": serverPage, "/matches": matchesPage, "/matches/:sessionId": matchPage,
-		"/persistent": persistentPage, "/queues": queuesPage, "/incidents": incidentsPage, "/charts": chartsPage, "/events": eventsPage, "/why": whyPage,
+		"/persistent": persistentPage, "/queues": queuesPage, "/incidents": incidentsPage,
+		"/charts": chartsPage, "/events": eventsPage, "/why": whyPage,
 	}
 	const ofNetwork = "/n/:networkId"
 	for _, base := range []string{"", ofNetwork} {
@@ -94,7 +95,8 @@ func (c *call) mayAct() bool {
 
 func (c *call) writePage(status int, view dashboard.View) error {
 	network := c.pageNetwork()
-	frame := dashboard.Frame{Network: network, Actor: c.actor, MayAct: c.mayAct(), CSRF: c.service.Installation.Key.CSRFToken(c.loginToken(network))}
+	csrf := c.service.Installation.Key.CSRFToken(c.loginToken(network))
+	frame := dashboard.Frame{Network: network, Actor: c.actor, MayAct: c.mayAct(), CSRF: csrf}
 	document, err := frame.Render(view)
 	if err != nil {
 		return err

@@ -20,11 +20,13 @@ func (s *service) addProxyRoutes() {
 		summary: "Follow the registry, transfers and closed tickets. The stream opens with a snapshot and the pending transfers.",
 	}, followProxyEvents)
 	handle(s, route{
-		pattern: "POST /proxy/players/{playerId}/disconnected", name: "disconnect", tag: tagProxies, access: proxies, status: http.StatusNoContent,
+		pattern: "POST /proxy/players/{playerId}/disconnected", name: "disconnect", tag: tagProxies, access: proxies,
+		status:  http.StatusNoContent,
 		summary: "Say that a player has left the network.",
 	}, disconnect)
 	handle(s, route{
-		pattern: "POST /proxies/{proxyId}/transfers/{commandId}/players/{playerId}/abandon", name: "abandonTransfer", tag: tagProxies, access: proxies,
+		pattern: "POST /proxies/{proxyId}/transfers/{commandId}/players/{playerId}/abandon", name: "abandonTransfer",
+		tag: tagProxies, access: proxies,
 		status: http.StatusNoContent, summary: "Give up moving one player.",
 	}, abandonTransfer)
 }

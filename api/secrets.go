@@ -10,7 +10,10 @@ import (
 )
 
 func (s *service) addSecretRoutes() {
-	handle(s, route{pattern: "GET /secrets", name: "listSecrets", tag: tagConfiguration, summary: "List the secrets' names. No route returns a value."},
+	handle(s, route{
+		pattern: "GET /secrets", name: "listSecrets", tag: tagConfiguration,
+		summary: "List the secrets' names. No route returns a value.",
+	},
 		func(c *call, _ none) ([]wire.Secret, error) { return c.service.Secrets.List(c.context(), c.network.ID) })
 	handle(s, route{
 		pattern: "PUT /secrets/{name}", name: "setSecret", tag: tagConfiguration, status: http.StatusNoContent,

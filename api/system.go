@@ -11,7 +11,8 @@ import (
 )
 
 // swaggerSettings keeps the page from calling any other server.
-const swaggerSettings = `window.onload = () => SwaggerUIBundle({url: "../openapi.json", dom_id: "#swagger-ui", deepLinking: true, validatorUrl: null});`
+const swaggerSettings = `window.onload = () => SwaggerUIBundle({url: "../openapi.json", dom_id: "#swagger-ui", ` +
+	`deepLinking: true, validatorUrl: null});`
 
 // addSystemRoutes adds the routes outside the documented API. Without credentials they tell nothing of any network.
 func (s *service) addSystemRoutes() {

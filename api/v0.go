@@ -72,7 +72,9 @@ func submit[C domain.Command[R], R any](c *call, translate func(*domain.State) (
 }
 
 // define is [submit] for a definition, whose reply is read from the state that it leaves.
-func define[T any](c *call, translate func(*domain.State) (domain.Define, error), read func(*domain.State, domain.Define) (T, error)) (reply T, _ error) {
+func define[T any](
+	c *call, translate func(*domain.State) (domain.Define, error), read func(*domain.State, domain.Define) (T, error),
+) (reply T, _ error) {
 	var command domain.Define
 	_, err := submit(c, func(state *domain.State) (_ domain.Define, err error) {
 		command, err = translate(state)
@@ -127,7 +129,8 @@ func addPropertyRoutes(s *service, r route, edit func(*call, v0.PropertyEdit) (v
 			return apply(c, change, err)
 		})
 	}
-	handleV0(s, routeOf(http.MethodDelete, "Delete", "Delete some of its properties."), func(c *call, body v0.PropertyKeys) (v0.Properties, error) {
+	deletion := routeOf(http.MethodDelete, "Delete", "Delete some of its properties.")
+	handleV0(s, deletion, func(c *call, body v0.PropertyKeys) (v0.Properties, error) {
 		change, err := body.Edit()
 		return apply(c, change, err)
 	})
@@ -135,7 +138,8 @@ func addPropertyRoutes(s *service, r route, edit func(*call, v0.PropertyEdit) (v
 
 // addWorkflowRoute adds the one below the path of r, whose name is that of the resource.
 func addWorkflowRoute(s *service, r route, find func(*call, *domain.State) error) {
-	r.pattern, r.name, r.summary = "POST "+r.pattern+"/workflows/manual", "Run"+r.name+"Workflow", "Refused with 400: Spawner runs no workflows."
+	r.pattern, r.name = "POST "+r.pattern+"/workflows/manual", "Run"+r.name+"Workflow"
+	r.summary = "Refused with 400: Spawner runs no workflows."
 	handleV0(s, r, func(c *call, body v0.WorkflowRun) (none, error) {
 		return view(c, func(state *domain.State) (none, error) {
 			if err := find(c, state); err != nil {
@@ -154,7 +158,10 @@ var (
 		{"type", "SERVER, PROXY or LOBBY." + alternativesNote},
 		{"tags", "Only those with this tag." + alternativesNote},
 	}
-	pageParameters = []parameter{{"limit", "The size of a page, from 1 to 500. Without it the list is whole."}, {"offset", "How many to skip. It needs a limit."}}
+	pageParameters = []parameter{
+		{"limit", "The size of a page, from 1 to 500. Without it the list is whole."},
+		{"offset", "How many to skip. It needs a limit."},
+	}
 	hostFilter     = parameter{"serverhost_id", "Only those on this host." + alternativesNote}
 	forceParameter = parameter{"force", "With true, a match in progress is ended too."}
 )

@@ -17,7 +17,8 @@ func (s *service) addV0BlueprintRoutes() {
 			return view(c, func(state *domain.State) (v0.Blueprints, error) { return v0.ListBlueprints(state), nil })
 		})
 	handleV0(s, route{
-		pattern: "POST /blueprints", name: "CreateBlueprint", tag: tagV0Blueprints, status: http.StatusCreated, summary: "Create a blueprint. Only its name is required.",
+		pattern: "POST /blueprints", name: "CreateBlueprint", tag: tagV0Blueprints, status: http.StatusCreated,
+		summary: "Create a blueprint. Only its name is required.",
 	}, func(c *call, body v0.BlueprintInput) (v0.Blueprint, error) {
 		return define(c, func(*domain.State) (domain.Define, error) { return body.Create(idsFor(c, body)) }, definedBlueprint)
 	})
@@ -36,14 +37,16 @@ func (s *service) addV0BlueprintRoutes() {
 		})
 	}
 	handleV0(s, route{
-		pattern: "DELETE /blueprints", name: "DeleteBlueprint", tag: tagV0Blueprints, query: one, summary: "Delete a blueprint that nothing uses.",
+		pattern: "DELETE /blueprints", name: "DeleteBlueprint", tag: tagV0Blueprints, query: one,
+		summary: "Delete a blueprint that nothing uses.",
 	}, func(c *call, _ none) (v0.BlueprintDeleted, error) {
 		return submitWithReply(c, func(state *domain.State) (domain.DeleteBlueprint, v0.BlueprintDeleted, error) {
 			b, err := find(c, state)
 			if err != nil {
 				return domain.DeleteBlueprint{}, v0.BlueprintDeleted{}, err
 			}
-			return domain.DeleteBlueprint{Blueprint: b.ID}, v0.BlueprintDeleted{ID: b.ID, Name: b.Name, Note: v0.Notef("the blueprint was deleted")}, nil
+			note := v0.Notef("the blueprint was deleted")
+			return domain.DeleteBlueprint{Blueprint: b.ID}, v0.BlueprintDeleted{ID: b.ID, Name: b.Name, Note: note}, nil
 		})
 	})
 }
@@ -71,7 +74,10 @@ func (s *service) addV0PluginRoutes() {
 	}, func(c *call, body v0.PluginInput) (v0.Plugin, error) {
 		return define(c, func(*domain.State) (domain.Define, error) { return body.Create(idsFor(c, body)) }, c.definedPlugin)
 	})
-	handleV0(s, route{pattern: "PUT /plugins", name: "ReplacePlugin", tag: tagV0Plugins, query: one, summary: "Replace a plugin's definition."},
+	handleV0(s, route{
+		pattern: "PUT /plugins", name: "ReplacePlugin", tag: tagV0Plugins, query: one,
+		summary: "Replace a plugin's definition.",
+	},
 		func(c *call, body v0.PluginInput) (v0.Plugin, error) {
 			return define(c, func(state *domain.State) (domain.Define, error) {
 				p, err := find(c, state)
@@ -81,14 +87,18 @@ func (s *service) addV0PluginRoutes() {
 				return body.Replace(p)
 			}, c.definedPlugin)
 		})
-	handleV0(s, route{pattern: "DELETE /plugins", name: "DeletePlugin", tag: tagV0Plugins, query: one, summary: "Delete a plugin and its assignments."},
+	handleV0(s, route{
+		pattern: "DELETE /plugins", name: "DeletePlugin", tag: tagV0Plugins, query: one,
+		summary: "Delete a plugin and its assignments.",
+	},
 		func(c *call, _ none) (v0.PluginDeleted, error) {
 			return submitWithReply(c, func(state *domain.State) (domain.DeletePlugin, v0.PluginDeleted, error) {
 				p, err := find(c, state)
 				if err != nil {
 					return domain.DeletePlugin{}, v0.PluginDeleted{}, err
 				}
-				return domain.DeletePlugin{Plugin: p.ID}, v0.PluginDeleted{ID: p.ID, Name: p.Name, Note: v0.Notef("the plugin and its assignments were deleted")}, nil
+				note := v0.Notef("the plugin and its assignments were deleted")
+				return domain.DeletePlugin{Plugin: p.ID}, v0.PluginDeleted{ID: p.ID, Name: p.Name, Note: note}, nil
 			})
 		})
 	s.addV0AssignmentRoutes()
@@ -105,8 +115,9 @@ func (c *call) definedPlugin(state *domain.State, command domain.Define) (v0.Plu
 func (s *service) addV0AssignmentRoutes() {
 	one := target("assignment_id", "the ID of the assignment.")
 	handleV0(s, route{
-		pattern: "GET /plugin-assignments", name: "ListAssignments", tag: tagV0Plugins, summary: "List which plugins each group and persistent server has.",
-		query: []parameter{groupFilter(v0.ServerGroup), groupFilter(v0.PersistentServer)},
+		pattern: "GET /plugin-assignments", name: "ListAssignments", tag: tagV0Plugins,
+		summary: "List which plugins each group and persistent server has.",
+		query:   []parameter{groupFilter(v0.ServerGroup), groupFilter(v0.PersistentServer)},
 	}, func(c *call, _ none) (v0.Assignments, error) {
 		return view(c, func(state *domain.State) (v0.Assignments, error) {
 			return v0.ListAssignments(state, c.network.ID, c.QueryParams()), nil
@@ -117,9 +128,13 @@ func (s *service) addV0AssignmentRoutes() {
 		summary: "Give a plugin to a group or a persistent server.",
 	}, createAssignment)
 	handleV0(s, route{
-		pattern: "PUT /plugin-assignments", name: "ReplaceAssignment", tag: tagV0Plugins, query: one, summary: "Change an assignment's plugin, version or need.",
+		pattern: "PUT /plugin-assignments", name: "ReplaceAssignment", tag: tagV0Plugins, query: one,
+		summary: "Change an assignment's plugin, version or need.",
 	}, replaceAssignment)
-	handleV0(s, route{pattern: "DELETE /plugin-assignments", name: "DeleteAssignment", tag: tagV0Plugins, query: one, summary: "Take a plugin away."}, deleteAssignment)
+	handleV0(s, route{
+		pattern: "DELETE /plugin-assignments", name: "DeleteAssignment", tag: tagV0Plugins, query: one,
+		summary: "Take a plugin away.",
+	}, deleteAssignment)
 	handleV0(s, route{
 		pattern: "POST /plugin-assignments/bulk-create", name: "CreateAssignments", tag: tagV0Plugins, status: http.StatusCreated,
 		summary: "Give each of some plugins to each of some owners, all or nothing.",
@@ -130,7 +145,8 @@ func (s *service) addV0AssignmentRoutes() {
 		})
 	})
 	handleV0(s, route{
-		pattern: "POST /plugin-assignments/bulk-delete", name: "DeleteAssignments", tag: tagV0Plugins, summary: "Delete those of some assignments that exist.",
+		pattern: "POST /plugin-assignments/bulk-delete", name: "DeleteAssignments", tag: tagV0Plugins,
+		summary: "Delete those of some assignments that exist.",
 	}, func(c *call, body v0.AssignmentIDs) (v0.AssignmentsDeleted, error) {
 		deleted, err := submitWithReply(c, body.Delete)
 		return v0.AssignmentsDeleted{Deleted: deleted, Note: v0.Notef("the assignments were deleted")}, err

@@ -50,7 +50,8 @@ func addGroupKindRoutes[New groupCreation, Change groupChange, One, List any](s 
 	handleV0(s, route{
 		pattern: "GET " + o.path, name: "List" + o.name + "s", tag: o.tag, summary: "List " + o.Noun + "s, by ID.",
 		query: slices.Concat([]parameter{groupFilter(o.GroupKind)}, commonFilters, []parameter{
-			{"active", "true or false."}, {"source_type", "blueprint or image."}, {"blueprint_id", "Only those that run this blueprint." + alternativesNote},
+			{"active", "true or false."}, {"source_type", "blueprint or image."},
+			{"blueprint_id", "Only those that run this blueprint." + alternativesNote},
 		}, o.filters, pageParameters),
 	}, func(c *call, _ none) (List, error) {
 		return view(c, func(state *domain.State) (List, error) { return o.list(state, c.QueryParams()) })
@@ -66,7 +67,8 @@ func addGroupKindRoutes[New groupCreation, Change groupChange, One, List any](s 
 
 	for _, w := range writes {
 		handleV0(s, route{
-			pattern: w.method + " " + o.path, name: w.verb + o.name, tag: o.tag, query: groupTarget(o.GroupKind), summary: "Change a " + o.Noun + ". " + w.omitted,
+			pattern: w.method + " " + o.path, name: w.verb + o.name, tag: o.tag, query: groupTarget(o.GroupKind),
+			summary: "Change a " + o.Noun + ". " + w.omitted,
 		}, func(c *call, body Change) (One, error) {
 			return define(c, func(state *domain.State) (domain.Define, error) {
 				g, err := find(c, state)

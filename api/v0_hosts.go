@@ -24,15 +24,22 @@ func (s *service) addV0HostRoutes() {
 	})
 	for name, path := range map[string]string{"RegisterHost": "/serverhosts/register", "CreateHost": "/serverhosts"} {
 		handleV0(s, route{
-			pattern: "POST " + path, name: name, tag: tagV0Hosts, status: http.StatusCreated, summary: "Register a host, as which an agent can then join.",
+			pattern: "POST " + path, name: name, tag: tagV0Hosts, status: http.StatusCreated,
+			summary: "Register a host, as which an agent can then join.",
 		}, registerHost)
 	}
-	handleV0(s, route{pattern: "POST /serverhosts/verify", name: "VerifyHost", tag: tagV0Hosts, access: viewers, summary: "Tell whether the network has a host."},
+	handleV0(s, route{
+		pattern: "POST /serverhosts/verify", name: "VerifyHost", tag: tagV0Hosts, access: viewers,
+		summary: "Tell whether the network has a host.",
+	},
 		func(c *call, body v0.HostRef) (v0.VerifiedHost, error) {
 			host, err := notedHost(c, body.ID, v0.Notef("the host belongs to this network"))
 			return v0.VerifiedHost{NotedHost: host, Valid: true}, err
 		})
-	handleV0(s, route{pattern: "PUT /serverhosts", name: "ChangeHost", tag: tagV0Hosts, query: one, summary: "Change the settings that are given."},
+	handleV0(s, route{
+		pattern: "PUT /serverhosts", name: "ChangeHost", tag: tagV0Hosts, query: one,
+		summary: "Change the settings that are given.",
+	},
 		func(c *call, body v0.HostInput) (v0.NotedHost, error) { return editV0Host(c, body.Edit()) })
 	handleV0(s, route{
 		pattern: "PATCH /serverhosts/deactivate", name: "DeactivateHost", tag: tagV0Hosts, query: one,
@@ -44,7 +51,8 @@ func (s *service) addV0HostRoutes() {
 		return editV0Host(c, domain.HostEdit{Deactivated: body.Deactivated})
 	})
 	handleV0(s, route{
-		pattern: "DELETE /serverhosts", name: "DeleteHost", tag: tagV0Hosts, query: one, summary: "Forget a host that is empty or offline, and revoke its credential.",
+		pattern: "DELETE /serverhosts", name: "DeleteHost", tag: tagV0Hosts, query: one,
+		summary: "Forget a host that is empty or offline, and revoke its credential.",
 	}, func(c *call, _ none) (v0.NotedHost, error) {
 		host, err := notedHost(c, c.host(), v0.Notef("the host was removed"))
 		if err == nil {

@@ -20,9 +20,18 @@ func (s *service) addV0NetworkRoutes() {
 			summary: "Register a network. Its password is shown only now.",
 		}, registerV0Network)
 	}
-	handleV0(s, route{pattern: "POST /networks/verify", name: "VerifyNetwork", tag: tagV0Networks, access: anybody, summary: "Check a network's ID and password."}, verifyNetwork)
-	handleV0(s, route{pattern: "GET /networks", name: "ListNetworks", tag: tagV0Networks, summary: "List the caller's own network."}, listOwnNetwork)
-	handleV0(s, route{pattern: "PATCH /networks", name: "RenameNetwork", tag: tagV0Networks, summary: "Rename the caller's network. Its ID stays."}, renameNetwork)
+	handleV0(s, route{
+		pattern: "POST /networks/verify", name: "VerifyNetwork", tag: tagV0Networks, access: anybody,
+		summary: "Check a network's ID and password.",
+	}, verifyNetwork)
+	handleV0(s, route{
+		pattern: "GET /networks", name: "ListNetworks", tag: tagV0Networks,
+		summary: "List the caller's own network.",
+	}, listOwnNetwork)
+	handleV0(s, route{
+		pattern: "PATCH /networks", name: "RenameNetwork", tag: tagV0Networks,
+		summary: "Rename the caller's network. Its ID stays.",
+	}, renameNetwork)
 	handleV0(s, route{
 		pattern: "DELETE /networks", name: "DeleteNetwork", tag: tagV0Networks, access: networkSecretOnly,
 		summary: "Erase the caller's network with all its history, provided that it runs no server.",
@@ -33,7 +42,10 @@ func (s *service) addV0NetworkRoutes() {
 		}
 		return v0.NetworkChanged{NetworkNames: v0.NetworkNames{ID: c.network.ID, Name: name}, Note: v0.Notef("the network was erased")}, err
 	})
-	handleV0(s, route{pattern: "GET /networks/passwords", name: "ListPasswords", tag: tagV0Networks, access: networkSecretOnly, summary: "List the named keys."},
+	handleV0(s, route{
+		pattern: "GET /networks/passwords", name: "ListPasswords", tag: tagV0Networks, access: networkSecretOnly,
+		summary: "List the named keys.",
+	},
 		func(c *call, _ none) (v0.Passwords, error) {
 			keys, err := s.Installation.Keys(c.context(), c.network.ID)
 			return v0.PasswordsOf(keys), err
@@ -43,7 +55,8 @@ func (s *service) addV0NetworkRoutes() {
 		summary: "Make a key with the role operator. It is shown only now.",
 	}, createPassword)
 	handleV0(s, route{
-		pattern: "DELETE /networks/passwords", name: "DeletePassword", tag: tagV0Networks, access: networkSecretOnly, query: target("password_id", "the ID of the password."),
+		pattern: "DELETE /networks/passwords", name: "DeletePassword", tag: tagV0Networks, access: networkSecretOnly,
+		query:   target("password_id", "the ID of the password."),
 		summary: "Revoke a key.",
 	}, func(c *call, _ none) (v0.PasswordDeleted, error) {
 		key := wire.KeyName(cmp.Or(c.QueryParam("password_id"), c.QueryParam("secret_id")))
@@ -88,7 +101,8 @@ func listOwnNetwork(c *call, _ none) (v0.Networks, error) {
 		return v0.Networks{}, err
 	}
 	name, since, err := c.service.Installation.NetworkName(c.context(), c.network.ID)
-	own := v0.Network{ID: c.network.ID, Name: name, Controller: cluster.Owner, Times: v0.Times{CreatedAt: cluster.CreatedAt, UpdatedAt: domain.TimeOf(since)}}
+	times := v0.Times{CreatedAt: cluster.CreatedAt, UpdatedAt: domain.TimeOf(since)}
+	own := v0.Network{ID: c.network.ID, Name: name, Controller: cluster.Owner, Times: times}
 	return v0.Networks{Count: 1, Networks: []v0.Network{own}}, err
 }
 

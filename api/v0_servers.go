@@ -15,7 +15,8 @@ const serverParameter = "server_id"
 func (s *service) addV0ServerRoutes() {
 	one := target(serverParameter, "the ID of the server.")
 	handleV0(s, route{
-		pattern: "GET /servers", name: "ListServers", tag: tagV0Servers, summary: "List servers. The filters name, type and tags test their owners.",
+		pattern: "GET /servers", name: "ListServers", tag: tagV0Servers,
+		summary: "List servers. The filters name, type and tags test their owners.",
 		query: slices.Concat([]parameter{
 			{serverParameter, "Only this server." + alternativesNote},
 			groupFilter(v0.ServerGroup), groupFilter(v0.PersistentServer), hostFilter,
@@ -30,7 +31,8 @@ func (s *service) addV0ServerRoutes() {
 		return selection.List(c.network.ID), err
 	})
 	handleV0(s, route{
-		pattern: "POST /servers", name: "StartServer", tag: tagV0Servers, summary: "Start one more server of a group, or answer 409 at its maximum.",
+		pattern: "POST /servers", name: "StartServer", tag: tagV0Servers,
+		summary: "Start one more server of a group, or answer 409 at its maximum.",
 	}, startServer)
 	handleV0(s, route{
 		pattern: "PATCH /servers", name: "PatchServer", tag: tagV0Servers, query: one,
@@ -49,7 +51,8 @@ func (s *service) addV0ServerRoutes() {
 	}, func(c *call, _ none) (v0.ServerForgotten, error) {
 		return submitWithReply(c, func(state *domain.State) (domain.ForgetInstance, v0.ServerForgotten, error) {
 			_, err := v0.FindServer(state, c.instance())
-			return domain.ForgetInstance{Instance: c.instance()}, v0.ServerForgotten{ID: c.instance(), Note: v0.Notef("the server was forgotten")}, err
+			note := v0.Notef("the server was forgotten")
+			return domain.ForgetInstance{Instance: c.instance()}, v0.ServerForgotten{ID: c.instance(), Note: note}, err
 		})
 	})
 	addPropertyRoutes(s, route{pattern: "/servers", name: "Server", tag: tagV0Servers, query: one, access: ownServer}, editServerProperties)

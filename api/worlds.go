@@ -39,7 +39,10 @@ func (s *service) addWorldRoutes() {
 		query:   []parameter{{"confirm", "Required: the group's ID once more."}, {"replaced", "Delete only the replaced world of this name."}},
 	}, deleteWorld)
 
-	handleOnHost(s, route{pattern: "PUT" + job, name: "beginWorldJob", summary: "Begin a backup or restore, under an ID of 16 letters and digits that the caller draws."},
+	handleOnHost(s, route{
+		pattern: "PUT" + job, name: "beginWorldJob",
+		summary: "Begin a backup or restore, under an ID of 16 letters and digits that the caller draws.",
+	},
 		func(c *call, worlds bus.Worlds, spec domain.WorldJobSpec) (domain.WorldJob, error) {
 			if err := errors.Join(domain.CheckGeneratedID(c.worldJob()), domain.CheckConfigID(spec.Group)); err != nil {
 				return domain.WorldJob{}, invalid("%v", err)
@@ -50,7 +53,10 @@ func (s *service) addWorldRoutes() {
 		func(c *call, worlds bus.Worlds, _ none) (domain.WorldJob, error) {
 			return worlds.Job(c.context(), c.worldJob())
 		})
-	handleOnHost(s, route{pattern: "GET" + job + "/archive", name: "downloadWorld", query: offset, summary: "Download a backup that is READY."}, downloadWorld)
+	handleOnHost(s, route{
+		pattern: "GET" + job + "/archive", name: "downloadWorld", query: offset,
+		summary: "Download a backup that is READY.",
+	}, downloadWorld)
 	handleOnHost(s, route{
 		pattern: "PUT" + job + "/archive", name: "uploadWorld", query: offset, status: http.StatusNoContent,
 		summary: "Upload the archive of a restore that is RECEIVING.",
@@ -155,7 +161,10 @@ func adoptWorld(c *call, worlds bus.Worlds, _ none) (none, error) {
 }
 
 func deleteWorld(c *call, worlds bus.Worlds, _ none) (none, error) {
-	deleted := domain.WorldHandled{Act: domain.WorldDeleted, Group: domain.GroupID(c.param("groupId")), Host: c.host(), Replaced: c.QueryParam("replaced")}
+	deleted := domain.WorldHandled{
+		Act: domain.WorldDeleted, Group: domain.GroupID(c.param("groupId")), Host: c.host(),
+		Replaced: c.QueryParam("replaced"),
+	}
 	switch {
 	case c.QueryParam("confirm") != string(deleted.Group):
 		return none{}, invalid("nothing brings a deleted world back, so confirm must repeat the group's ID")

@@ -53,7 +53,8 @@ func TestStatusNamesWhatBlocksEachGroupThatGotNoServer(t *testing.T) {
 
 	status := s.run("status")
 	assert.Len(t, regexp.MustCompile(`(?m)^\w\w +minigame +1/1( +\d){4}$`).FindAllString(status, -1), 3, status)
-	assert.Len(t, regexp.MustCompile(`(?m)^\w\w +minigame +0/1( +\d){4} +no host has 16M of memory free; small has the most, 8M$`).FindAllString(status, -1), 2, status)
+	blocked := regexp.MustCompile(`(?m)^\w\w +minigame +0/1( +\d){4} +no host has 16M of memory free; small has the most, 8M$`)
+	assert.Len(t, blocked.FindAllString(status, -1), 2, status)
 	assert.Contains(t, s.run("why", "ee"), "Held back: no host has 16M of memory free; small has the most, 8M\n  → Add a host")
 }
 
@@ -82,10 +83,14 @@ func TestAnOperatorLooksAndActsFromTheCommandLine(t *testing.T) {
 	assert.Contains(t, s.run("sessions"), match)
 	assert.Contains(t, s.run("why", players[0].String()), "Held back: a proxy has yet to move the player to duel-1")
 	assert.Contains(t, s.refused("servers", "stop", "duel-1"), "duel-1 holds match "+match)
-	assert.Equal(t, "duel-1\nduel-2\nlobby-1\n", strings.Join(slices.Sorted(strings.Lines(strings.Split(run(t, "__complete", "servers", "show", "--data-dir", s.data, ""), ":")[0])), ""))
+	completions := strings.Split(run(t, "__complete", "servers", "show", "--data-dir", s.data, ""), ":")[0]
+	assert.Equal(t, "duel-1\nduel-2\nlobby-1\n", strings.Join(slices.Sorted(strings.Lines(completions)), ""))
 
 	viewer := strings.TrimSpace(s.run("key", "create", "watcher", "--role", "viewer"))
-	for _, read := range [][]string{{"why", "match", match}, {"events"}, {"replay", "--at", "0s"}, {"audit", "verify"}, {"groups", "show", "duel"}, {"incidents", "list"}} {
+	for _, read := range [][]string{
+		{"why", "match", match}, {"events"}, {"replay", "--at", "0s"}, {"audit", "verify"},
+		{"groups", "show", "duel"}, {"incidents", "list"},
+	} {
 		s.run(append(read, "--network-secret", viewer)...)
 	}
 	for _, act := range [][]string{{"sessions", "cancel", match}, {"servers", "stop", "lobby-1"}, {"projections", "rebuild"}} {

@@ -15,7 +15,10 @@ import (
 )
 
 // smallBench has games of less than a second.
-var smallBench = []string{"bench", "--hosts", "2", "--servers", "8", "--players", "40", "--rate", "8", "--teams", "2", "--team-size", "2", "--interval", "1s"}
+var smallBench = []string{
+	"bench", "--hosts", "2", "--servers", "8", "--players", "40", "--rate", "8",
+	"--teams", "2", "--team-size", "2", "--interval", "1s",
+}
 
 func TestBenchMeasuresAThrowawayInstallationAndLeavesNothing(t *testing.T) {
 	t.Parallel()
@@ -37,7 +40,10 @@ func TestBenchMeasuresAThrowawayInstallationAndLeavesNothing(t *testing.T) {
 		started += sample.MatchToTransfer.Count
 	}
 	assert.Equal(t, started, total.MatchToTransfer.Count)
-	for _, figure := range []float64{total.MatchesFinished, total.Controller.Events, total.Controller.MemoryMB, total.Controller.Goroutines, total.Controller.CPUPerRequest} {
+	for _, figure := range []float64{
+		total.MatchesFinished, total.Controller.Events,
+		total.Controller.MemoryMB, total.Controller.Goroutines, total.Controller.CPUPerRequest,
+	} {
 		assert.Positive(t, figure)
 	}
 	assertNothingIsLeft(t, temp)

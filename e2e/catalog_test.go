@@ -19,7 +19,8 @@ func TestGroupsWithoutFilesAreManagedFromTheCommandLine(t *testing.T) {
 
 	s.run("blueprints", "create", "Paper", "--software", "paper", "--minecraft", "1.21.4", "--java-option=-Da=b")
 	assert.Contains(t, s.run("blueprints", "update", "paper", "--java", "25", "--json"), `"-Da=b"`, "a change keeps the other settings")
-	created := s.run("groups", "create", "Sky_Shop", "--blueprint", "paper", "--max-memory", "2G", "--scaling-min", "1", "--scaling-max", "2", "--allow-hosts", "elsewhere")
+	created := s.run("groups", "create", "Sky_Shop", "--blueprint", "paper", "--max-memory", "2G",
+		"--scaling-min", "1", "--scaling-max", "2", "--allow-hosts", "elsewhere")
 	assert.Contains(t, created, "1 to 2 instances, growing at 75% full")
 	assert.Contains(t, created, "only on elsewhere")
 	assert.Contains(t, s.run("servers", "start", "Sky_Shop"), "sky-shop-2 is QUEUED")
@@ -32,7 +33,8 @@ func TestGroupsWithoutFilesAreManagedFromTheCommandLine(t *testing.T) {
 	s.run("plugins", "remove", "market", "shop")
 	assert.NotContains(t, s.run("plugins"), "sky-shop")
 
-	assert.Contains(t, s.run("groups", "create", "build", "--persistent", "--blueprint", "paper", "--active=false"), "1 instance, on the host where it first starts")
+	assert.Contains(t, s.run("groups", "create", "build", "--persistent", "--blueprint", "paper", "--active=false"),
+		"1 instance, on the host where it first starts")
 	assert.Contains(t, refusal("groups", "update", "build", "--scaling-max", "2"), "one server on one host")
 	assert.Contains(t, refusal("groups", "update", "lobby", "--max-players", "2"), "groups/lobby.yml")
 	assert.Contains(t, refusal("blueprints", "delete", "paper"), "still used by")

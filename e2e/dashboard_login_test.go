@@ -38,7 +38,8 @@ func TestALoginHoldsOnEveryReplicaAndOpensNoMoreThanItsKey(t *testing.T) {
 	assert.Equal(t, http.StatusUnauthorized, stranger.logIn(first, "default", "not the secret at all").status)
 	assert.Equal(t, http.StatusUnauthorized, stranger.logIn(first, "\x00", sharedSecret).status)
 	assert.Equal(t, http.StatusForbidden, stranger.logIn(first, "default", key("edge", "proxy")).status)
-	assert.Equal(t, http.StatusForbidden, stranger.submit(first+"/login", url.Values{"key": {sharedSecret}}, "Sec-Fetch-Site", "same-site").status)
+	assert.Equal(t, http.StatusForbidden,
+		stranger.submit(first+"/login", url.Values{"key": {sharedSecret}}, "Sec-Fetch-Site", "same-site").status)
 
 	viewer := newVisitor(t)
 	viewersToken := viewer.logIn(first, "default", key("guest", "viewer")).csrf()
@@ -65,18 +66,22 @@ func TestALoginHoldsOnEveryReplicaAndOpensNoMoreThanItsKey(t *testing.T) {
 	assert.Equal(t, http.StatusUnauthorized, drain(operator, csrf), "a new key of the same name revives nothing")
 
 	owner := newVisitor(t)
-	for next, want := range map[string]string{"./events?type=host": "/events?type=host", "//" + s.listen + "/hosts": "/hosts", "/.//hosts": "/hosts", "": "/"} {
+	for next, want := range map[string]string{
+		"./events?type=host": "/events?type=host", "//" + s.listen + "/hosts": "/hosts", "/.//hosts": "/hosts", "": "/",
+	} {
 		assert.Equal(t, first+want, owner.submit(first+"/login", url.Values{"key": {sharedSecret}, "next": {next}}).url)
 	}
 	csrf = owner.get(first).csrf()
 	for _, route := range []string{"/keys", "/dashboard/links"} {
-		made := owner.ask("POST", first+"/api/v1"+route, `{"name": "more", "role": "operator"}`, wire.HeaderNetwork, "default", wire.HeaderCSRF, csrf)
+		made := owner.ask("POST", first+"/api/v1"+route, `{"name": "more", "role": "operator"}`,
+			wire.HeaderNetwork, "default", wire.HeaderCSRF, csrf)
 		assert.Equal(t, http.StatusForbidden, made.status, "a login makes no credential")
 	}
 
 	rivalSecret := strings.TrimSpace(s.run("network", "create", "rival"))
 	assert.Equal(t, first+"/n/rival/login?next=.%2Fgroups", owner.get(first+"/n/rival/groups").url)
-	assert.Equal(t, http.StatusUnauthorized, owner.ask("GET", first+"/api/v1/groups", "", wire.HeaderNetwork, "rival", wire.HeaderCSRF, csrf).status)
+	assert.Equal(t, http.StatusUnauthorized,
+		owner.ask("GET", first+"/api/v1/groups", "", wire.HeaderNetwork, "rival", wire.HeaderCSRF, csrf).status)
 	theirs := owner.logIn(first, "rival", rivalSecret)
 	assert.Equal(t, first+"/n/rival/", theirs.url)
 	assert.Contains(t, theirs.body, "No groups yet")
@@ -107,20 +112,27 @@ func TestPagesAndTheirRoutesShowSamplesAndExplainBadInput(t *testing.T) {
 	s.up()
 	config, v := s.config(), newVisitor(t)
 	lobby := s.readyServers("lobby", 1)[0]
-	lobby.report(wire.GameEvent{Type: wire.Heartbeat, Players: newPlayers(3), TPS: &domain.TPS{OneMinute: 11, FiveMinutes: 12.5, FifteenMinutes: 14}})
+	lagging := &domain.TPS{OneMinute: 11, FiveMinutes: 12.5, FifteenMinutes: 14}
+	lobby.report(wire.GameEvent{Type: wire.Heartbeat, Players: newPlayers(3), TPS: lagging})
 	_, err := s.operator().Enqueue(t.Context(), partyOf("duel", newPlayers(1)...))
 	require.NoError(t, err)
 
-	response := visitor{t, &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}.logIn(config.URL, "default", config.Secret)
+	noRedirects := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	response := visitor{t, noRedirects}.logIn(config.URL, "default", config.Secret)
 	assert.Regexp(t, `^spawner-.*; HttpOnly; SameSite=Lax$`, response.header.Get("Set-Cookie"))
 	v.logIn(config.URL, "default", config.Secret)
-	for _, page := range []string{"/", "/?at=0", "/?at=1", "/groups", "/groups/duel", "/servers?all=true", "/matches", "/queues?groupId=duel", "/hosts?from=zz", "/incidents", "/charts?range=7d", "/events?group=duel", "/why", "/why?q=lobby", "/n/default"} {
+	for _, page := range []string{
+		"/", "/?at=0", "/?at=1", "/groups", "/groups/duel", "/servers?all=true", "/matches", "/queues?groupId=duel",
+		"/hosts?from=zz", "/incidents", "/charts?range=7d", "/events?group=duel", "/why", "/why?q=lobby", "/n/default",
+	} {
 		shown := v.get(config.URL + page)
 		assert.Equal(t, http.StatusOK, shown.status, "%s: %s", page, shown.body)
 	}
 	for page, cause := range map[string]string{
-		"/groups/none": "No group has the ID", "/servers/none-1": "none-1", "/matches/%00": "Nothing can be called", "/queues?groupId=lobby": "No minigame",
-		"/charts?range=2h": "Range must be", "/?at=noon": "must be a time", "/?at=999999": "has no position", "/events?type=nope": "No event has the type",
+		"/groups/none": "No group has the ID", "/servers/none-1": "none-1", "/matches/%00": "Nothing can be called",
+		"/queues?groupId=lobby": "No minigame",
+		"/charts?range=2h":      "Range must be", "/?at=noon": "must be a time", "/?at=999999": "has no position",
+		"/events?type=nope": "No event has the type",
 		"/servers?cursor=x": "cursor", "/why?q=%3Cb%3E": "&lt;b&gt;", "/n/%00/groups": "is not an ID",
 	} {
 		shown := v.get(config.URL + page)

@@ -39,7 +39,8 @@ func TestTheDashboardInARealBrowser(t *testing.T) {
 		"groups/survival.yml":           "id: survival\ntype: persistent\nvariants: [{id: mute}]\ntimeouts: {startup: 30m, player_stale: 30m}\n",
 		"groups/flaky.yml":              strings.ReplaceAll(minigame("flaky", 1, 1, 2, 1)["groups/flaky.yml"], mute, "brittle"),
 		"templates/brittle/variant.yml": "id: brittle\nrevision: 3\nparents: [mute]\ncommand: [sh, try.sh]\n",
-		"templates/brittle/try.sh":      fmt.Sprintf(`[ -e "$ANNOUNCE/../mended" ] && exec sh run.sh; printf '\033[31m%%s\n' '%s'; exit 1`, markup),
+		"templates/brittle/try.sh": fmt.Sprintf(
+			`[ -e "$ANNOUNCE/../mended" ] && exec sh run.sh; printf '\033[31m%%s\n' '%s'; exit 1`, markup),
 	})
 	up := start(t, append(append([]string{"INSTANCE_START_RETRY_LIMIT=0", "up"}, s.controllerFlags()...), agentFlags(s.ports)...)...)
 	up.await(t, "swagger")
@@ -185,7 +186,8 @@ func (v dashboardVisit) drainHost() {
 	v.sees("tbody", "Draining")
 	v.click("[id^=activate-]")
 	v.sees("[id^=drain-]", "Drain")
-	events, err := v.operator.Events(v.t.Context(), wire.EventFilter{Types: []domain.EventType{"host.admin_changed"}, Actor: domain.Operator}, 10, false)
+	filter := wire.EventFilter{Types: []domain.EventType{"host.admin_changed"}, Actor: domain.Operator}
+	events, err := v.operator.Events(v.t.Context(), filter, 10, false)
 	require.NoError(v.t, err)
 	assert.Len(v.t, events.Items, 2, "going back drained nothing")
 }

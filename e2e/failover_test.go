@@ -105,7 +105,8 @@ func TestASecondControllerWithItsOwnBusIsRefused(t *testing.T) {
 	s := newSite(t, hub("lobby"))
 	url := startDatabase(t, newDatabaseDir(t)).URL()
 	s.controller("--database-url", url, "--name", "first")
-	_, err := tryRun("controller", "--dir", s.dir, "--data-dir", newDataDir(t), "--listen", newAddress(), "--nats-listen", newAddress(), "--database-url", url)
+	_, err := tryRun("controller", "--dir", s.dir, "--data-dir", newDataDir(t), "--listen", newAddress(), "--nats-listen", newAddress(),
+		"--database-url", url)
 	assert.ErrorContains(t, err, "controller first already uses this database")
 }
 

@@ -194,14 +194,17 @@ func (l *load) grow(c *client.Client) {
 }
 
 func (l *load) contest(c *client.Client, id int, in queueInput) {
-	operation, party := porcupine.Operation{ClientId: id, Input: in, Call: int64(time.Since(testsBegan))}, domain.PartyID(in.party+in.player.String())
+	operation := porcupine.Operation{ClientId: id, Input: in, Call: int64(time.Since(testsBegan))}
+	party := domain.PartyID(in.party + in.player.String())
 	var (
 		entry domain.Entry
 		err   error
 	)
 	if in.leave {
 		_, err = c.Leave(l.t.Context(), "contested", party)
-	} else if entry, err = c.Enqueue(l.t.Context(), wire.Enqueue{Group: "contested", Party: party, Players: []domain.PlayerID{in.player}}); client.HasCode(err, wire.CodeConflict) {
+	} else if entry, err = c.Enqueue(l.t.Context(), wire.Enqueue{
+		Group: "contested", Party: party, Players: []domain.PlayerID{in.player},
+	}); client.HasCode(err, wire.CodeConflict) {
 		err = nil
 	}
 	assert.NoError(l.t, err)

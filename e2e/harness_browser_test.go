@@ -85,7 +85,8 @@ func (b browser) sees(selector, text string) {
 	b.t.Helper()
 	eventually(b.t, func(c *assert.CollectT) {
 		shown, err := chromedp.Run(b.tab, chromedp.Evaluate[string](fmt.Sprintf(
-			`[...document.querySelectorAll(%q)].filter(element => element.checkVisibility()).map(element => element.innerText).join("\n")`, selector)))
+			`[...document.querySelectorAll(%q)].filter(element => element.checkVisibility()).map(element => element.innerText).join("\n")`,
+			selector)))
 		require.NoError(c, err)
 		assert.Contains(c, shown, text, selector)
 	})

@@ -149,7 +149,8 @@ func (i *installation) operator() *client.Client { return connect(i.t, operatorA
 func (i *installation) joinHost(operator *client.Client, id domain.HostID) *process {
 	invitation, err := operator.AddHost(i.t.Context(), id)
 	require.NoError(i.t, err)
-	agent := start(i.t, slices.Concat([]string{"agent", "--join", invitation.Token, "--data-dir", newDataDir(i.t)}, agentFlags(newPortRange()))...)
+	joining := []string{"agent", "--join", invitation.Token, "--data-dir", newDataDir(i.t)}
+	agent := start(i.t, slices.Concat(joining, agentFlags(newPortRange()))...)
 	agent.await(i.t, "takes orders")
 	return agent
 }

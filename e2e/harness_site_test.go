@@ -40,10 +40,15 @@ const mute = "mute"
 func newSite(t testing.TB, network files) *site {
 	t.Helper()
 	pgtest.Require(t)
-	s := &site{t: t, dir: t.TempDir(), data: newDataDir(t), listen: newAddress(), nats: newAddress(), ports: newPortRange(), announced: t.TempDir()}
+	s := &site{
+		t: t, dir: t.TempDir(), data: newDataDir(t),
+		listen: newAddress(), nats: newAddress(), ports: newPortRange(), announced: t.TempDir(),
+	}
 	s.write(files{
-		"templates/mute/variant.yml": fmt.Sprintf("id: mute\nrevision: 1\ndocker: {image: 'mute:1', memory: 16M, cpu: 0.01}\ncommand: [sh, run.sh]\nenvironment: {ANNOUNCE: %q}\n", s.announced),
-		"templates/mute/run.sh": `PID=$$ env > "$ANNOUNCE/.$SPAWNER_INSTANCE_ID" && mv "$ANNOUNCE/.$SPAWNER_INSTANCE_ID" "$ANNOUNCE/$SPAWNER_INSTANCE_ID"
+		"templates/mute/variant.yml": fmt.Sprintf("id: mute\nrevision: 1\ndocker: {image: 'mute:1', memory: 16M, cpu: 0.01}\n"+
+			"command: [sh, run.sh]\nenvironment: {ANNOUNCE: %q}\n", s.announced),
+		"templates/mute/run.sh": `PID=$$ env > "$ANNOUNCE/.$SPAWNER_INSTANCE_ID" && ` +
+			`mv "$ANNOUNCE/.$SPAWNER_INSTANCE_ID" "$ANNOUNCE/$SPAWNER_INSTANCE_ID"
 echo "listening on $SPAWNER_PORT"
 while read -r line && [ "$line" != stop ]; do echo "heard $line"; done`,
 	})

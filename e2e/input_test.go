@@ -90,7 +90,8 @@ func TestABadRequestIsToldWhyAndChangesNothing(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, before.Head, after.Head)
 
-	status, body := call(t, "POST", config.URL+"/api/v1/queue/entries", "\ufeff"+party("duel", "p", "P")+"\r\n", operatorHeaders(config.Secret)...)
+	status, body := call(t, "POST", config.URL+"/api/v1/queue/entries", "\ufeff"+party("duel", "p", "P")+"\r\n",
+		operatorHeaders(config.Secret)...)
 	assert.Equal(t, http.StatusCreated, status, body)
 	for _, spelling := range []string{strings.ToUpper(player), strings.ReplaceAll(player, "-", "")} {
 		again := strings.Replace(party("duel", "p", "P"), player, spelling, 1)
@@ -130,7 +131,8 @@ func TestABadStartNamesItsCauseAndLeavesNothingBehind(t *testing.T) {
 	assert.ErrorContains(t, err, s.data)
 	_, err = tryRun("controller", "--dir", s.dir, "--data-dir", newDataDir(t), "--listen", s.listen)
 	assert.ErrorContains(t, err, "choose another address with --listen")
-	_, err = tryRun("controller", "--dir", s.dir, "--data-dir", newDataDir(t), "--listen", newAddress(), "--database-url", "postgres://user:hunter2@[")
+	_, err = tryRun("controller", "--dir", s.dir, "--data-dir", newDataDir(t), "--listen", newAddress(),
+		"--database-url", "postgres://user:hunter2@[")
 	require.ErrorContains(t, err, "the database URL is malformed")
 	assert.NotContains(t, err.Error(), "hunter2")
 }

@@ -63,7 +63,8 @@ func benchmarkInterfaces(b *testing.B, servers int) {
 		"version", "status", "groups", "groups show games", "servers", "servers show SERVER", "sessions", "sessions show MATCH", "queues",
 		"queues show growing", "queues join growing PLAYER", "host list", "incidents", "rollout status", "downloads", "world list",
 		"why games", "why SERVER", "why MATCH", "why host-1", "events", "events --instance SERVER", "logs SERVER",
-		"secret list", "key create NEW --role viewer", "blueprints create NEW", "groups create NEW", "validate DIR", "apply DIR --dry-run", "apply DIR",
+		"secret list", "key create NEW --role viewer", "blueprints create NEW", "groups create NEW",
+		"validate DIR", "apply DIR --dry-run", "apply DIR",
 		"replay --at HALFWAY", "audit verify", "projections rebuild", "backup FILE",
 	} {
 		timed(line, func(b *testing.B) {

@@ -42,7 +42,8 @@ func writeLongLog(b *testing.B, pool *pgxpool.Pool) error {
 	var running []*domain.Session
 	for n := 0; s.Position() < longLogEvents; n++ {
 		s.Now += 10
-		if running = append(running, s.Begin("duel", stage.Player(2*n%longLogPlayers), stage.Player((2*n+1)%longLogPlayers))); len(running) > 500 {
+		running = append(running, s.Begin("duel", stage.Player(2*n%longLogPlayers), stage.Player((2*n+1)%longLogPlayers)))
+		if len(running) > 500 {
 			s.Finish(running[0])
 			running = running[1:]
 		}
@@ -130,13 +131,14 @@ func benchmarkReplay(b *testing.B, log *eventstore.Log) {
 	var peaks [2]uint64
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	for b.Loop() {
-		require.NoError(b, log.Replay(b.Context(), domain.NewState(), eventstore.Mark{}, head, func(event *domain.Event, _ *domain.Changes) error {
-			if half := 2 * (event.Position - 1) / head.Position; event.Position%100_000 == 0 {
-				metrics.Read(live)
-				peaks[half] = max(peaks[half], live[0].Value.Uint64())
-			}
-			return nil
-		}))
+		require.NoError(b, log.Replay(b.Context(), domain.NewState(), eventstore.Mark{}, head,
+			func(event *domain.Event, _ *domain.Changes) error {
+				if half := 2 * (event.Position - 1) / head.Position; event.Position%100_000 == 0 {
+					metrics.Read(live)
+					peaks[half] = max(peaks[half], live[0].Value.Uint64())
+				}
+				return nil
+			}))
 	}
 	b.ReportMetric(float64(b.N)*float64(head.Position)/b.Elapsed().Seconds(), "events/s")
 	b.ReportMetric(float64(peaks[0])/1e6, "MB-first-half")

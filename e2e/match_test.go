@@ -159,7 +159,8 @@ func TestProxiesHearOfATicketThatClosesUnplayed(t *testing.T) {
 		removed, err := operator.Leave(ctx, "duel", name)
 		require.NoError(t, err)
 		assert.True(t, removed)
-		assert.Equal(t, wire.ClosedTicket{Ticket: entry.Ticket, Group: "duel", Party: name, Players: party.Players, Reason: domain.ClosedWithdrawn},
+		assert.Equal(t,
+			wire.ClosedTicket{Ticket: entry.Ticket, Group: "duel", Party: name, Players: party.Players, Reason: domain.ClosedWithdrawn},
 			next(wire.TicketClosed).Ticket)
 	}
 }

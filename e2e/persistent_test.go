@@ -37,7 +37,8 @@ command: [spawner, stand-in, --bind, 127.0.0.1, --save-time, %s]
 environment: {PATH: %q}
 `, standInImage, saveTime, filepath.Dir(binary())+":/bin"),
 		"templates/survival/" + standin.WorldFile: "spawn\n",
-		"groups/survival.yml":                     fmt.Sprintf("id: survival\ntype: persistent\nhost: %s\nvariants: [{id: survival}]\n%s\n", host, more),
+		"groups/survival.yml": fmt.Sprintf("id: survival\ntype: persistent\nhost: %s\nvariants: [{id: survival}]\n%s\n",
+			host, more),
 	}
 }
 
@@ -111,7 +112,8 @@ type machine struct {
 
 func (s *site) joinMachine(id domain.HostID) *machine {
 	m := &machine{data: newDataDir(s.t)}
-	m.args = slices.Concat([]string{"agent", "--join", strings.Fields(s.run("host", "add", string(id)))[3], "--data-dir", m.data}, agentFlags(newPortRange()))
+	token := strings.Fields(s.run("host", "add", string(id)))[3]
+	m.args = slices.Concat([]string{"agent", "--join", token, "--data-dir", m.data}, agentFlags(newPortRange()))
 	m.start(s.t)
 	return m
 }
@@ -138,7 +140,8 @@ func TestAPersistentServerGetsItsTimeIsNeverDoubledAndTellsOfAKill(t *testing.T)
 	s.write(files{"groups/survival.yml": survival("spare", 0, fmt.Sprintf(timeouts, "1m"))["groups/survival.yml"]})
 	s.run("apply", s.dir)
 	assert.Contains(t, s.run("why", "survival"), "two never share a world")
-	s.write(files{"groups/survival.yml": survival("home", 0, fmt.Sprintf(timeouts, "1m")+"\ncapacity: {maximum_instances: 2}")["groups/survival.yml"]})
+	withCapacity := survival("home", 0, fmt.Sprintf(timeouts, "1m")+"\ncapacity: {maximum_instances: 2}")["groups/survival.yml"]
+	s.write(files{"groups/survival.yml": withCapacity})
 	_, err := tryRun("apply", s.dir, "--data-dir", s.data)
 	assert.ErrorContains(t, err, "exactly one on its host")
 
@@ -325,7 +328,8 @@ func TestATransferGoesOnThroughAnotherReplica(t *testing.T) {
 	restore, err := connect(t, operatorAt(i.urls(0))).BeginWorldJob(ctx, "home",
 		domain.WorldJobSpec{Act: domain.WorldRestored, Group: "survival", Size: domain.Bytes(len(archive)), Unsealed: true})
 	require.NoError(t, err)
-	require.NoError(t, restore.Upload(ctx, io.NewSectionReader(strings.NewReader(string(archive)), 0, int64(len(archive))), killAtFirstProgress(i.replicas[0])))
+	content := io.NewSectionReader(strings.NewReader(string(archive)), 0, int64(len(archive)))
+	require.NoError(t, restore.Upload(ctx, content, killAtFirstProgress(i.replicas[0])))
 	_, err = restore.AwaitReady(ctx, patiently)
 	require.NoError(t, err)
 	for range 2 {
@@ -334,7 +338,8 @@ func TestATransferGoesOnThroughAnotherReplica(t *testing.T) {
 	}
 
 	i.restart(i.replicas[0])
-	backup, err := connect(t, operatorAt(i.urls(1))).BeginWorldJob(ctx, "home", domain.WorldJobSpec{Act: domain.WorldBackedUp, Group: "survival"})
+	spec := domain.WorldJobSpec{Act: domain.WorldBackedUp, Group: "survival"}
+	backup, err := connect(t, operatorAt(i.urls(1))).BeginWorldJob(ctx, "home", spec)
 	require.NoError(t, err)
 	ready, err := backup.AwaitReady(ctx, patiently)
 	require.NoError(t, err)

@@ -147,6 +147,8 @@ func playStarterNetwork(t *testing.T, gameAddress string) {
 		return string(content)
 	}
 	assert.Contains(t, read(lobby, "config/paper-global.yml"), "secret: '"+read(proxy, "forwarding.secret")+"'")
-	assert.Subset(t, strings.Fields(read(lobby, "server.properties")), []string{"server-ip=0.0.0.0", "server-port=25565", "max-players=100", "online-mode=false"})
-	assert.Subset(t, strings.Split(read(proxy, "velocity.toml"), "\n"), []string{`bind = "0.0.0.0:25565"`, `player-info-forwarding-mode = "modern"`, "online-mode = true"})
+	assert.Subset(t, strings.Fields(read(lobby, "server.properties")),
+		[]string{"server-ip=0.0.0.0", "server-port=25565", "max-players=100", "online-mode=false"})
+	assert.Subset(t, strings.Split(read(proxy, "velocity.toml"), "\n"),
+		[]string{`bind = "0.0.0.0:25565"`, `player-info-forwarding-mode = "modern"`, "online-mode = true"})
 }

@@ -56,7 +56,8 @@ environment: {DSN: "db://${secret.DB}@host", MEMORY: 16M}
 		"key": strings.Repeat("k", 32),
 	})
 	keyFlags := []string{"--secrets-key-file", filepath.Join(s.dir, "key"), "--log-level", "debug"}
-	up := s.startRole(append(append(append([]string{"INSTANCE_START_RETRY_LIMIT=0", "up"}, s.controllerFlags()...), agentFlags(s.ports)...), keyFlags...))
+	role := append([]string{"INSTANCE_START_RETRY_LIMIT=0", "up"}, s.controllerFlags()...)
+	up := s.startRole(append(append(role, agentFlags(s.ports)...), keyFlags...))
 	operator := s.operator()
 
 	eventually(t, func(c *assert.CollectT) {

@@ -146,7 +146,8 @@ func importJava(t *testing.T, engine *dockertest.Engine, name string) {
 	home := filepath.Join(root, "jre")
 	outputOf(t, "jlink", "--add-modules", "java.base", "--output", home)
 	arguments := []string{"--create", "--dereference", "--directory", root, "jre", "--directory", "/"}
-	linked := outputOf(t, "ldd", filepath.Join(home, "bin/java"), filepath.Join(home, "lib/server/libjvm.so"), filepath.Join(home, "lib/libzip.so"))
+	linked := outputOf(t, "ldd",
+		filepath.Join(home, "bin/java"), filepath.Join(home, "lib/server/libjvm.so"), filepath.Join(home, "lib/libzip.so"))
 	listed := map[string]bool{}
 	for _, match := range regexp.MustCompile(`\s/((?:usr/)?lib\S+) \(`).FindAllStringSubmatch(string(linked), -1) {
 		if !listed[match[1]] {

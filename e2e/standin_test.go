@@ -52,7 +52,8 @@ func playDuels(t *testing.T, operator *client.Client, players int) (leave func()
 	ctx, cancel := context.WithCancel(t.Context())
 	var playing sync.WaitGroup
 	playing.Go(func() {
-		assert.NoError(t, standin.Crowd{API: operator, Connector: standin.Sockets{}, Parties: standin.Parties("duel", players, 1), Rest: time.Second}.Run(ctx))
+		crowd := standin.Crowd{API: operator, Connector: standin.Sockets{}, Parties: standin.Parties("duel", players, 1), Rest: time.Second}
+		assert.NoError(t, crowd.Run(ctx))
 	})
 	leave = func() {
 		cancel()

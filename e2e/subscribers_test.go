@@ -20,7 +20,8 @@ func TestASubscriberFollowsAServersLifeUntilItsKeyIsRevoked(t *testing.T) {
 	subscribe := func(name wire.KeyName, role wire.Role) (*nats.Conn, error) {
 		key, err := operator.CreateKey(ctx, wire.NewKey{Name: name, Role: role})
 		require.NoError(t, err)
-		conn, err := nats.Connect(s.nats, nats.UserInfo("default", key.Secret), nats.Timeout(patience), nats.ReconnectWait(1), nats.MaxReconnects(-1))
+		conn, err := nats.Connect(s.nats, nats.UserInfo("default", key.Secret),
+			nats.Timeout(patience), nats.ReconnectWait(1), nats.MaxReconnects(-1))
 		t.Cleanup(conn.Close)
 		return conn, err
 	}
@@ -42,7 +43,8 @@ func TestASubscriberFollowsAServersLifeUntilItsKeyIsRevoked(t *testing.T) {
 		require.NoError(t, json.Unmarshal(message.Data, &body))
 		return body
 	}
-	started, stopped, groups := listen("default.event.server.started"), listen("default.server.*.stopped"), listen("default.event.group.created")
+	started, stopped := listen("default.event.server.started"), listen("default.server.*.stopped")
+	groups := listen("default.event.group.created")
 
 	first := s.readyServers("lobby", 1)[0]
 	news := next(started)

@@ -64,7 +64,8 @@ func TestNetworksAreSpreadOverControllersAndSeeNothingOfEachOther(t *testing.T) 
 
 	ourFiles, err := netdir.Load(s.dir)
 	require.NoError(t, err)
-	assert.ErrorContains(t, theirs.Configure(ctx, ourFiles.Configuration), "has a layer that was not uploaded", "a checksum opens no other network's files")
+	assert.ErrorContains(t, theirs.Configure(ctx, ourFiles.Configuration),
+		"has a layer that was not uploaded", "a checksum opens no other network's files")
 
 	metrics := i.replicas[0].url() + "/metrics"
 	_, public := call(t, "GET", metrics, "")
@@ -74,7 +75,11 @@ func TestNetworksAreSpreadOverControllersAndSeeNothingOfEachOther(t *testing.T) 
 	assert.Contains(t, public, `spawner_request_seconds_count{route="enqueue"}`)
 	assert.NotContains(t, public, "network=")
 	assert.NotContains(t, own, `network="default"`)
-	for _, series := range []string{`spawner_hosts{health="ONLINE",network="rival"} 1`, `spawner_servers{group="lobby",network="rival",state="active"} 1`, `spawner_lag_events{network="rival"}`} {
+	for _, series := range []string{
+		`spawner_hosts{health="ONLINE",network="rival"} 1`,
+		`spawner_servers{group="lobby",network="rival",state="active"} 1`,
+		`spawner_lag_events{network="rival"}`,
+	} {
 		assert.Contains(t, own, series)
 		assert.Contains(t, all, series)
 		assert.Contains(t, all, strings.Replace(series, "rival", "default", 1))
@@ -162,7 +167,8 @@ var opensTo = map[string]string{
 	"enqueue": "operator proxy server", "leaveQueue": "operator proxy server",
 	"readTicket": "operator viewer proxy server", "readPlayerTicket": "operator viewer proxy server",
 	"report": "operator server", "acknowledge": "operator server", "sendToHub": "operator server", "readAssignment": "operator viewer server",
-	"readRegistry": "operator viewer proxy", "followProxyEvents": "operator viewer proxy", "disconnect": "operator proxy", "abandonTransfer": "operator proxy",
+	"readRegistry": "operator viewer proxy", "followProxyEvents": "operator viewer proxy",
+	"disconnect": "operator proxy", "abandonTransfer": "operator proxy",
 
 	"listGroups": "operator viewer", "listInstances": "operator viewer", "readInstance": "operator viewer", "listSessions": "operator viewer",
 	"readSession": "operator viewer", "listIncidents": "operator viewer", "listHosts": "operator viewer", "readLogs": "operator viewer",
@@ -171,7 +177,8 @@ var opensTo = map[string]string{
 	"retryStartup": "operator", "typeIntoConsole": "operator", "addHost": "operator", "drainHost": "operator", "activateHost": "operator",
 	"sweepHost": "operator", "removeHost": "operator", "addManifest": "operator", "addBlob": "operator", "configure": "operator",
 
-	"searchLogs": "operator viewer", "readHost": "operator viewer", "registerHost": "operator", "configureHost": "operator", "updateHost": "operator",
+	"searchLogs": "operator viewer", "readHost": "operator viewer",
+	"registerHost": "operator", "configureHost": "operator", "updateHost": "operator",
 
 	"listSecrets": "operator viewer", "setSecret": "operator", "deleteSecret": "operator",
 	"listRollouts": "operator viewer", "previewConfiguration": "operator", "findLacking": "operator",
@@ -182,8 +189,10 @@ var opensTo = map[string]string{
 	"verifyLog": "operator viewer", "listQueues": "operator viewer", "readIncident": "operator viewer",
 	"rebuildProjections": "operator", "stopInstance": "operator", "cancelSession": "operator", "pruneLog": "", "backUp": "only administrator",
 
-	"readOverview": "operator viewer", "listAlerts": "operator viewer", "readNetworkHistory": "operator viewer", "readGroupHistory": "operator viewer",
-	"listVariants": "operator viewer", "readQueue": "operator viewer", "readInstanceDetail": "operator viewer", "readSessionDetail": "operator viewer",
+	"readOverview": "operator viewer", "listAlerts": "operator viewer",
+	"readNetworkHistory": "operator viewer", "readGroupHistory": "operator viewer",
+	"listVariants": "operator viewer", "readQueue": "operator viewer",
+	"readInstanceDetail": "operator viewer", "readSessionDetail": "operator viewer",
 	"listDashboardIncidents": "operator viewer", "createLoginLink": "operator viewer",
 
 	"listWorlds": "operator", "adoptWorld": "operator", "deleteWorld": "operator", "beginWorldJob": "operator", "readWorldJob": "operator",
@@ -195,22 +204,31 @@ var opensTo = map[string]string{
 	"resetSecret": "only administrator", "readControllerLogs": "only administrator", "readLayer": "only host",
 	"join": "only nobody wrong operator viewer proxy server administrator host secret", // its body holds the credential
 
-	"v0ListGroups": "operator viewer", "v0ListPersistentServers": "operator viewer", "v0ListServers": "operator viewer", "v0ListStarts": "operator viewer",
-	"v0ReadRestart": "operator viewer", "v0ListBlueprints": "operator viewer", "v0ListPlugins": "operator viewer", "v0ListAssignments": "operator viewer",
+	"v0ListGroups": "operator viewer", "v0ListPersistentServers": "operator viewer",
+	"v0ListServers": "operator viewer", "v0ListStarts": "operator viewer",
+	"v0ReadRestart": "operator viewer", "v0ListBlueprints": "operator viewer",
+	"v0ListPlugins": "operator viewer", "v0ListAssignments": "operator viewer",
 	"v0ListHosts": "operator viewer", "v0VerifyHost": "operator viewer", "v0ListNetworks": "operator viewer",
-	"v0CreateGroup": "operator", "v0ReplaceGroup": "operator", "v0PatchGroup": "operator", "v0DeleteGroup": "operator", "v0RunGroupWorkflow": "operator",
+	"v0CreateGroup": "operator", "v0ReplaceGroup": "operator", "v0PatchGroup": "operator",
+	"v0DeleteGroup": "operator", "v0RunGroupWorkflow": "operator",
 	"v0ReplaceGroupProperties": "operator", "v0PatchGroupProperties": "operator", "v0DeleteGroupProperties": "operator",
-	"v0StopAll": "operator", "v0QueueStart": "operator", "v0ClearStarts": "operator", "v0BeginRestart": "operator", "v0CancelRestart": "operator",
+	"v0StopAll": "operator", "v0QueueStart": "operator", "v0ClearStarts": "operator",
+	"v0BeginRestart": "operator", "v0CancelRestart": "operator",
 	"v0CreatePersistentServer": "operator", "v0ReplacePersistentServer": "operator", "v0PatchPersistentServer": "operator",
 	"v0DeletePersistentServer": "operator", "v0RunPersistentServerWorkflow": "operator",
-	"v0ReplacePersistentServerProperties": "operator", "v0PatchPersistentServerProperties": "operator", "v0DeletePersistentServerProperties": "operator",
-	"v0StartServer": "operator", "v0PatchServer": "operator", "v0StopServer": "operator", "v0SendCommand": "operator", "v0ForgetServer": "operator", "v0RunServerWorkflow": "operator",
+	"v0ReplacePersistentServerProperties": "operator", "v0PatchPersistentServerProperties": "operator",
+	"v0DeletePersistentServerProperties": "operator",
+	"v0StartServer":                      "operator", "v0PatchServer": "operator", "v0StopServer": "operator",
+	"v0SendCommand": "operator", "v0ForgetServer": "operator", "v0RunServerWorkflow": "operator",
 	"v0CreateBlueprint": "operator", "v0ReplaceBlueprint": "operator", "v0PatchBlueprint": "operator", "v0DeleteBlueprint": "operator",
-	"v0CreatePlugin": "operator", "v0ReplacePlugin": "operator", "v0DeletePlugin": "operator", "v0CreateAssignment": "operator", "v0ReplaceAssignment": "operator",
+	"v0CreatePlugin": "operator", "v0ReplacePlugin": "operator", "v0DeletePlugin": "operator",
+	"v0CreateAssignment": "operator", "v0ReplaceAssignment": "operator",
 	"v0DeleteAssignment": "operator", "v0CreateAssignments": "operator", "v0DeleteAssignments": "operator", "v0RenameNetwork": "operator",
-	"v0RegisterHost": "operator", "v0CreateHost": "operator", "v0ChangeHost": "operator", "v0DeactivateHost": "operator", "v0DeleteHost": "operator",
-	"v0ReplaceServerProperties": "operator server", "v0PatchServerProperties": "operator server", "v0DeleteServerProperties": "operator server",
-	"v0ListPasswords": "", "v0CreatePassword": "", "v0DeletePassword": "", "v0DeleteNetwork": "",
+	"v0RegisterHost": "operator", "v0CreateHost": "operator", "v0ChangeHost": "operator",
+	"v0DeactivateHost": "operator", "v0DeleteHost": "operator",
+	"v0ReplaceServerProperties": "operator server", "v0PatchServerProperties": "operator server",
+	"v0DeleteServerProperties": "operator server",
+	"v0ListPasswords":          "", "v0CreatePassword": "", "v0DeletePassword": "", "v0DeleteNetwork": "",
 	"v0RegisterNetwork": "only administrator", "v0CreateNetwork": "only administrator",
 	"v0VerifyNetwork": "only nobody wrong operator viewer proxy server administrator host secret", // its body holds the credential
 }
@@ -264,7 +282,8 @@ func TestEachRouteOpensToItsOwnCredentialsAndNoOthers(t *testing.T) {
 					continue // it would lock out the rest of this test
 				}
 				status, body := call(t, strings.ToUpper(method), config.URL+path, "not JSON", headers...)
-				assert.Equal(t, wanted, status != http.StatusUnauthorized && status != http.StatusForbidden, "%s calls %s: %d %s", who, operation.OperationID, status, body)
+				assert.Equal(t, wanted, status != http.StatusUnauthorized && status != http.StatusForbidden,
+					"%s calls %s: %d %s", who, operation.OperationID, status, body)
 				assert.Less(t, status, http.StatusInternalServerError, "%s calls %s: %s", who, operation.OperationID, body)
 			}
 		}

@@ -24,7 +24,8 @@ func BenchmarkLayerTransfer(b *testing.B) {
 			s.controller()
 			invitation, err := s.operator().AddHost(b.Context(), "far")
 			require.NoError(b, err)
-			start(b, append([]string{"agent", "--join", invitation.Token, "--data-dir", newDataDir(b)}, agentFlags(s.ports)...)...).await(b, "takes orders")
+			joining := []string{"agent", "--join", invitation.Token, "--data-dir", newDataDir(b)}
+			start(b, append(joining, agentFlags(s.ports)...)...).await(b, "takes orders")
 
 			var upload, download timings
 			for round := 0; b.Loop(); round++ {
@@ -54,7 +55,9 @@ func BenchmarkLayerTransfer(b *testing.B) {
 func BenchmarkLogFollowing(b *testing.B) {
 	s := newSite(b, hub("lobby"))
 	s.write(files{"templates/mute/run.sh": `env > "$ANNOUNCE/$SPAWNER_INSTANCE_ID"
-while read -r count && [ "$count" != stop ]; do seq -f '[12:00:00 INFO]: A line of the length that a plugin often writes, which is number %g' "$count"; done`})
+while read -r count && [ "$count" != stop ]; do
+  seq -f '[12:00:00 INFO]: A line of the length that a plugin often writes, which is number %g' "$count"
+done`})
 	s.up()
 	lobby, operator := string(s.readyServers("lobby", 1)[0].id), s.operator()
 	next, stop := iter.Pull2(operator.Logs(b.Context(), lobby, 0, true))

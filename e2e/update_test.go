@@ -74,7 +74,8 @@ func TestAnOutdatedAgentUpdatesOnceAndKeepsItsServers(t *testing.T) {
 
 	script := &site{t: t, dir: shelf}
 	script.write(files{"update.sh": "echo the mirror is down; exit 22"})
-	agent = startAs(t, installed, append(agentFlags, "--update-command", `cd "${SPAWNER_UPDATE_BINARY%/*}" && echo "$SPAWNER_UPDATE_VERSION" >> runs && . ./update.sh`)...)
+	update := `cd "${SPAWNER_UPDATE_BINARY%/*}" && echo "$SPAWNER_UPDATE_VERSION" >> runs && . ./update.sh`
+	agent = startAs(t, installed, append(agentFlags, "--update-command", update)...)
 	awaitUpdate(domain.UpdateFailed, older, "exit status 22; its output is in ")
 	shown := s.run("host", "show", "alpha")
 	assert.Contains(t, shown, "update.log")

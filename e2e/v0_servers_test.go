@@ -20,14 +20,16 @@ import (
 
 // standInSource makes a blueprint for [fakeJava], and returns the source that names it.
 func (c v0Client) standInSource() string {
-	blueprint := c.do(201, "POST /blueprints", `{"name": "stand-in", "runtime_config": {"type": "java", "with": {"options": ["-Dmode=test"]}}}`)
+	blueprint := c.do(201, "POST /blueprints",
+		`{"name": "stand-in", "runtime_config": {"type": "java", "with": {"options": ["-Dmode=test"]}}}`)
 	return fmt.Sprintf(`"source": {"type": "blueprint", "blueprint": %q}`, blueprint.text("blueprint_id"))
 }
 
 // enter connects players to the first server of a list.
 func enter(t *testing.T, list document, players int) (visits []standin.Connection) {
 	for _, player := range newPlayers(players) {
-		visit, err := standin.Sockets{}.Connect(t.Context(), domain.Server{Endpoint: list.text("servers.0.ip") + ":" + list.text("servers.0.port")}, player)
+		endpoint := list.text("servers.0.ip") + ":" + list.text("servers.0.port")
+		visit, err := standin.Sockets{}.Connect(t.Context(), domain.Server{Endpoint: endpoint}, player)
 		require.NoError(t, err)
 		t.Cleanup(visit.Leave)
 		visits = append(visits, visit)
@@ -114,7 +116,8 @@ func TestV0ShowsAServerInEachOfItsStates(t *testing.T) {
 
 	const activity = "PATCH /serverhosts/deactivate?serverhost_id=rack-1"
 	c.do(200, activity, `{"deactivated": true}`)
-	c.do(201, "POST /server-groups", `{"name": "life", %s, "scaling": {"max_servers": 2, "scale_down": {"idle_time": "1h"}}}`, c.standInSource())
+	c.do(201, "POST /server-groups", `{"name": "life", %s, "scaling": {"max_servers": 2, "scale_down": {"idle_time": "1h"}}}`,
+		c.standInSource())
 	var one, other string
 	for _, filter := range []*string{&one, &other} {
 		*filter = "server_id=" + c.do(200, "POST /servers", `{"group_id": "life"}`).has(t, `{"server.state": "QUEUED"}`).text("server.server_id")
@@ -133,7 +136,8 @@ func TestV0ShowsAServerInEachOfItsStates(t *testing.T) {
 	visit.Leave()
 	c.awaitStates(one, "AVAILABLE")
 
-	c.do(200, "PATCH /servers?"+one, `{"state": "INGAME", "max_players": 9, "max_memory": 1024}`).has(t, `{"server.state": "INGAME", "server.max_players": 9}`)
+	c.do(200, "PATCH /servers?"+one, `{"state": "INGAME", "max_players": 9, "max_memory": 1024}`).
+		has(t, `{"server.state": "INGAME", "server.max_players": 9}`)
 	c.do(200, "PATCH /servers?"+one, `{"state": "AVAILABLE"}`).has(t, `{"server.state": "AVAILABLE", "server.max_players": 9}`)
 	c.refused(400, "PATCH /servers?"+one, `{"max_memory": 2048}`, "cannot change")
 	c.refused(400, "PATCH /servers?"+one, `{"state": "QUEUED"}`, "state must be one of")
@@ -160,7 +164,8 @@ func TestV0EndsAMatchOnlyWhenForced(t *testing.T) {
 	one := "?server_id=" + string(game.id)
 	c.awaitStates("name=duel", "INGAME")
 	c.refused(409, "DELETE /servers"+one, "", "force=true")
-	assert.Contains(t, c.do(200, "POST /server-groups/stop-all?server_group_id=duel", "").has(t, `{"servers_stopped": 0}`).text("message"), "finish their matches: 1")
+	assert.Contains(t, c.do(200, "POST /server-groups/stop-all?server_group_id=duel", "").has(t, `{"servers_stopped": 0}`).text("message"),
+		"finish their matches: 1")
 
 	itself := v0Client{t, c.url, []string{"Authorization", "Bearer " + game.environment[domain.EnvToken]}}
 	itself.do(200, "PATCH /servers/properties"+one, `{"properties": {"map": "dune"}}`).has(t, `{"properties.map": "dune"}`)

@@ -142,34 +142,44 @@ func TestV0ManagesEachResource(t *testing.T) {
 
 func testV0Groups(t *testing.T, s *site, c v0Client) {
 	const one = "/server-groups?server_group_id=sky-wars"
-	created := c.do(201, "POST /server-groups", `{"name": "Sky_Wars", "unheard_of": 1, "scaling": {"min_servers": 2}, "properties": {"map": {"size": 1}}}`).has(t, `{
-		"server_group_id": "sky-wars", "name": "Sky_Wars", "type": "SERVER", "active": true, "priority": 0, "max_players": 50, "min_memory": 0, "max_memory": 1024,
+	created := c.do(201, "POST /server-groups",
+		`{"name": "Sky_Wars", "unheard_of": 1, "scaling": {"min_servers": 2}, "properties": {"map": {"size": 1}}}`).has(t, `{
+		"server_group_id": "sky-wars", "name": "Sky_Wars", "type": "SERVER", "active": true, "priority": 0,
+		"max_players": 50, "min_memory": 0, "max_memory": 1024,
 		"tags": ["Sky_Wars"], "deployment": {"strategy": "blacklist", "hosts": []}, "workflows.when.start": ["internal/setup"],
 		"scaling": {"scaling_mode": "SLOTS", "min_servers": 2, "max_servers": 2, "available_slots": 0, "player_threshold": 0.75,
 			"scale_down": {"idle_time": "3m", "ignore_players": true}}}`)
 	assert.Regexp(t, `^\d{4}-.*Z$`, created.text("created_at"))
 	c.refused(409, "POST /server-groups", `{"name": "sky_wars"}`, "is taken")
 	c.get(one).has(t, `{"count": 1, "server_groups.0.stats": {"total_servers": 2, "online_players": 0, "servers_by_state": {"QUEUED": 2}}}`)
-	c.get("/servers?name=Sky_Wars&sort_by=numerical_id&sort_order=desc&limit=1").has(t, `{"count": 1, "servers.0.numerical_id": 2, "servers.0.serverhost_id": "",
-		"servers.0.network_id": "default", "servers.0.max_memory": 1024, "servers.0.min_memory": 0, "servers.0.max_players": 50, "servers.0.server_group.name": "Sky_Wars"}`)
+	c.get("/servers?name=Sky_Wars&sort_by=numerical_id&sort_order=desc&limit=1").
+		has(t, `{"count": 1, "servers.0.numerical_id": 2, "servers.0.serverhost_id": "",
+		"servers.0.network_id": "default", "servers.0.max_memory": 1024, "servers.0.min_memory": 0,
+		"servers.0.max_players": 50, "servers.0.server_group.name": "Sky_Wars"}`)
 
 	assert.Contains(t, s.run("status"), "sky-wars")
 	assert.Contains(t, s.run("why", "group", "sky-wars"), "sky-wars")
 	assert.Contains(t, s.run("events", "--group", "sky-wars", "--actor", "operator", "--json"), `"group.configured"`)
 
 	c.do(200, "PATCH "+one, `{"name": "Sky", "scaling": {"max_servers": 4}, "properties": {"map": {"name": "dune"}}}`).
-		has(t, `{"server_group_id": "sky-wars", "name": "Sky", "scaling.min_servers": 2, "scaling.max_servers": 4, "properties.map": {"size": 1, "name": "dune"}}`)
-	c.do(200, "PATCH /server-groups/properties?server_group_id=SKY", `{"properties": {"b": 2}}`).has(t, `{"properties.b": 2, "properties.map.size": 1}`)
-	c.do(200, "DELETE /server-groups/properties?server_group_id=Sky", `{"keys": ["map", "absent"]}`).has(t, `{"deleted_keys": ["map"], "properties": {"b": 2}}`)
+		has(t, `{"server_group_id": "sky-wars", "name": "Sky", "scaling.min_servers": 2, "scaling.max_servers": 4,
+			"properties.map": {"size": 1, "name": "dune"}}`)
+	c.do(200, "PATCH /server-groups/properties?server_group_id=SKY", `{"properties": {"b": 2}}`).
+		has(t, `{"properties.b": 2, "properties.map.size": 1}`)
+	c.do(200, "DELETE /server-groups/properties?server_group_id=Sky", `{"keys": ["map", "absent"]}`).
+		has(t, `{"deleted_keys": ["map"], "properties": {"b": 2}}`)
 	c.do(200, "PUT /server-groups/properties?server_group_id=Sky", `{"properties": {}}`).has(t, `{"properties": {}}`)
 	c.do(200, "PUT "+one, `{"max_players": 8}`).has(t, `{"name": "Sky", "max_players": 8, "scaling.max_servers": 0}`)
 	c.refused(400, "POST /server-groups/workflows/manual?server_group_id=Sky", `{"workflow_id": "default.backup"}`, "runs none")
 	c.do(200, "DELETE "+one, "").has(t, `{"server_group_id": "sky-wars", "name": "Sky"}`)
 	c.refused(404, "DELETE "+one, "", "no server group")
 
-	c.get("/server-groups?name=duel").has(t, `{"server_groups.0.type": "SERVER", "server_groups.0.max_players": 2, "server_groups.0.max_memory": 921600,
+	c.get("/server-groups?name=duel").
+		has(t, `{"server_groups.0.type": "SERVER", "server_groups.0.max_players": 2, "server_groups.0.max_memory": 921600,
 		"server_groups.0.source": {"type": "image", "image": "huge:1"}}`)
-	for _, request := range []string{"PATCH /server-groups", "PUT /server-groups", "DELETE /server-groups", "PATCH /server-groups/properties"} {
+	for _, request := range []string{
+		"PATCH /server-groups", "PUT /server-groups", "DELETE /server-groups", "PATCH /server-groups/properties",
+	} {
 		c.refused(409, request+"?server_group_id=duel", `{"properties": {"a": 1}}`, "groups/duel.yml")
 	}
 }
@@ -177,13 +187,16 @@ func testV0Groups(t *testing.T, s *site, c v0Client) {
 func testV0PersistentServers(t *testing.T, _ *site, c v0Client) {
 	const one = "/persistent-servers?persistent_server_id=survival"
 	c.refused(404, "POST /persistent-servers", `{"name": "Survival", "serverhost_id": "nowhere"}`, "no host")
-	c.do(201, "POST /persistent-servers", `{"name": "Survival", "max_memory": 2048}`).has(t, `{"persistent_server_id": "survival", "serverhost_id": "", "player_count": 0}`)
-	c.get("/servers?persistent_server_id=survival").has(t, `{"count": 1, "servers.0.persistent_server.max_memory": 2048, "servers.0.server_group_id": null}`)
+	c.do(201, "POST /persistent-servers", `{"name": "Survival", "max_memory": 2048}`).
+		has(t, `{"persistent_server_id": "survival", "serverhost_id": "", "player_count": 0}`)
+	c.get("/servers?persistent_server_id=survival").
+		has(t, `{"count": 1, "servers.0.persistent_server.max_memory": 2048, "servers.0.server_group_id": null}`)
 	c.refused(404, "PATCH /server-groups?server_group_id=survival", "{}", "no server group")
 	assert.NotContains(t, c.get("/server-groups").column("server_groups", "name"), "Survival")
 
 	c.do(201, "POST /serverhosts", `{"host_name": "vault"}`)
-	c.do(200, "PATCH "+one, `{"serverhost_id": "vault", "active": false}`).has(t, `{"serverhost_id": "vault", "active": false, "max_memory": 2048}`)
+	c.do(200, "PATCH "+one, `{"serverhost_id": "vault", "active": false}`).
+		has(t, `{"serverhost_id": "vault", "active": false, "max_memory": 2048}`)
 	c.do(200, "PUT "+one, `{"active": false}`).has(t, `{"serverhost_id": "vault", "max_memory": 1024}`)
 	c.do(200, "PATCH /persistent-servers/properties?persistent_server_id=survival", `{"properties": {"seed": "x"}}`)
 	c.get("/persistent-servers?serverhost_id=vault&active=false").has(t, `{"count": 1, "persistent_servers.0.properties": {"seed": "x"}}`)
@@ -193,16 +206,20 @@ func testV0PersistentServers(t *testing.T, _ *site, c v0Client) {
 }
 
 func testV0Blueprints(t *testing.T, _ *site, c v0Client) {
-	const written = `{"name": "Paper 1.21", "server_software": "PAPER", "software_version": "232", "minecraft_version": "1.21.4", "server_url": "", "configurator": "paper_velocity",
-		"runtime_config": {"type": "java", "with": {"version": 21, "options": [], "args": ["nogui"], "gc": "z"}}, "workflow_steps": ["internal/setup"]}`
+	const written = `{"name": "Paper 1.21", "server_software": "PAPER", "software_version": "232", "minecraft_version": "1.21.4",
+		"server_url": "", "configurator": "paper_velocity",
+		"runtime_config": {"type": "java", "with": {"version": 21, "options": [], "args": ["nogui"], "gc": "z"}},
+		"workflow_steps": ["internal/setup"]}`
 	retrying := c.with(wire.HeaderRequest, "once")
 	id := retrying.do(201, "POST /blueprints", written).has(t, written).text("blueprint_id")
 	assert.Equal(t, id, retrying.do(201, "POST /blueprints", written).text("blueprint_id"))
 	c.get("/blueprints").has(t, `{"count": 1, "blueprints.0.runtime_config.with.gc": "z"}`)
 
 	one := "/blueprints?blueprint_id=" + id
-	c.do(200, "PATCH "+one, `{"runtime_config": {"with": {"version": "17"}}}`).has(t, `{"runtime_config.with.version": "17", "runtime_config.with.args": ["nogui"], "software_version": "232"}`)
-	c.do(200, "PUT "+one, `{"server_software": "purpur"}`).has(t, `{"name": "Paper 1.21", "software_version": "", "runtime_config": {"type": "java", "with": {}}, "workflow_steps": []}`)
+	c.do(200, "PATCH "+one, `{"runtime_config": {"with": {"version": "17"}}}`).
+		has(t, `{"runtime_config.with.version": "17", "runtime_config.with.args": ["nogui"], "software_version": "232"}`)
+	c.do(200, "PUT "+one, `{"server_software": "purpur"}`).
+		has(t, `{"name": "Paper 1.21", "software_version": "", "runtime_config": {"type": "java", "with": {}}, "workflow_steps": []}`)
 	c.refused(400, "PATCH "+one, `{"runtime_config": {"type": "node"}}`, "must be java")
 
 	c.do(201, "POST /server-groups", `{"name": "user", "source": {"type": "blueprint", "blueprint": %q}, "scaling": {"min_servers": 1}}`, id)
@@ -218,8 +235,10 @@ func testV0Plugins(t *testing.T, _ *site, c v0Client) {
 	const via = `"plugin_name": "Via", "source_type": "modrinth", "source_value": "viaversion"`
 	retrying := c.with(wire.HeaderRequest, "once")
 	c.refused(400, "POST /plugins", `{"name": "A", "source_type": "spigot", "source_value": "1"}`, "url or modrinth")
-	plugin := c.do(201, "POST /plugins", `{"name": "LP", "source_type": "modrinth", "source_value": "luckperms"}`).has(t, `{"mc_network_id": "default"}`).text("id")
-	c.do(200, "PUT /plugins?plugin_id="+plugin, `{"name": "LuckPerms", "source_type": "MODRINTH", "source_value": "luckperms"}`).has(t, `{"name": "LuckPerms", "source_type": "modrinth"}`)
+	plugin := c.do(201, "POST /plugins", `{"name": "LP", "source_type": "modrinth", "source_value": "luckperms"}`).
+		has(t, `{"mc_network_id": "default"}`).text("id")
+	c.do(200, "PUT /plugins?plugin_id="+plugin, `{"name": "LuckPerms", "source_type": "MODRINTH", "source_value": "luckperms"}`).
+		has(t, `{"name": "LuckPerms", "source_type": "modrinth"}`)
 	for range 2 {
 		retrying.do(201, "POST /server-groups", `{"name": "arena", "plugins": [{%s}]}`, via)
 	}
@@ -230,23 +249,28 @@ func testV0Plugins(t *testing.T, _ *site, c v0Client) {
 	id := retrying.do(201, "POST /plugin-assignments", "%s", assignment).has(t, assignment).text("id")
 	assert.Equal(t, id, retrying.do(201, "POST /plugin-assignments", "%s", assignment).text("id"))
 	c.refused(409, "POST /plugin-assignments", assignment, "already has")
-	c.do(200, "PUT /plugin-assignments?assignment_id="+id, `{"version": "5.4"}`).has(t, `{"plugin_name": "LuckPerms", "version": "5.4", "required": false}`)
+	c.do(200, "PUT /plugin-assignments?assignment_id="+id, `{"version": "5.4"}`).
+		has(t, `{"plugin_name": "LuckPerms", "version": "5.4", "required": false}`)
 
 	bulk := `{"plugins": [{"plugin_id": "` + plugin + `"}], "persistent_server_ids": ["plot"], "server_group_ids": [%q]}`
 	c.refused(409, "POST /plugin-assignments/bulk-create", fmt.Sprintf(bulk, "duel"), "groups/duel.yml")
-	c.do(201, "POST /plugin-assignments/bulk-create", bulk, "arena").has(t, `{"created_plugin_assignments": 1, "skipped_plugin_assignments": 1, "target_count": 2}`)
+	c.do(201, "POST /plugin-assignments/bulk-create", bulk, "arena").
+		has(t, `{"created_plugin_assignments": 1, "skipped_plugin_assignments": 1, "target_count": 2}`)
 	ofPlot := c.get("/plugin-assignments?persistent_server_id=plot").column("plugin_assignments", "id")
 	c.do(200, "POST /plugin-assignments/bulk-delete", `{"assignment_ids": [%q, "absent"]}`, ofPlot[0]).has(t, `{"deleted_count": 1}`)
 	c.do(200, "DELETE /plugin-assignments?assignment_id="+id, "")
 	c.refused(404, "DELETE /plugin-assignments?assignment_id="+id, "", "no plugin assignment")
 	c.do(200, "DELETE /plugins?plugin_id="+plugin, "").has(t, `{"name": "LuckPerms"}`)
-	c.get("/plugin-assignments").has(t, `{"count": 1, "plugin_assignments.0.plugin_name": "Via", "plugin_assignments.0.server_group_id": "arena"}`)
+	c.get("/plugin-assignments").
+		has(t, `{"count": 1, "plugin_assignments.0.plugin_name": "Via", "plugin_assignments.0.server_group_id": "arena"}`)
 }
 
 func testV0StartQueue(t *testing.T, _ *site, c v0Client) {
 	c.do(201, "POST /server-groups", `{"name": "Event", "scaling": {"max_servers": 2}}`)
-	c.do(202, "POST /server-groups/start-queue", `{"server_group_name": "event"}`).has(t, `{"server_group_id": "event", "server_group_name": "Event", "queued_starts": 1}`)
-	id := c.do(200, "POST /servers", `{"server_group_id": "event", "properties": {"round": 1}}`).has(t, `{"server.state": "QUEUED", "server.properties.round": 1}`).text("server.server_id")
+	c.do(202, "POST /server-groups/start-queue", `{"server_group_name": "event"}`).
+		has(t, `{"server_group_id": "event", "server_group_name": "Event", "queued_starts": 1}`)
+	id := c.do(200, "POST /servers", `{"server_group_id": "event", "properties": {"round": 1}}`).
+		has(t, `{"server.state": "QUEUED", "server.properties.round": 1}`).text("server.server_id")
 	c.refused(409, "POST /servers", `{"group_id": "event"}`, "at its maximum")
 	c.refused(400, "POST /servers", `{"server_group_id": "event", "server_group_name": "duel"}`, "two groups")
 	c.refused(409, "POST /servers/command?server_id="+id, `{"command": "list"}`, "still queued")
@@ -263,11 +287,14 @@ func testV0StartQueue(t *testing.T, _ *site, c v0Client) {
 
 func testV0Hosts(t *testing.T, _ *site, c v0Client) {
 	const one = "?serverhost_id=rack-1"
-	c.do(201, "POST /serverhosts/register", `{"host_name": "Rack 1", "maximum_memory": 4096}`).has(t, `{"serverhost_id": "rack-1", "host_name": "Rack 1", "maximum_memory": 4096}`)
+	c.do(201, "POST /serverhosts/register", `{"host_name": "Rack 1", "maximum_memory": 4096}`).
+		has(t, `{"serverhost_id": "rack-1", "host_name": "Rack 1", "maximum_memory": 4096}`)
 	c.do(200, "POST /serverhosts/verify", `{"serverhost_id": "rack-1"}`).has(t, `{"valid": true, "network_id": "default"}`)
-	c.do(200, "PUT /serverhosts"+one, `{"host_name": "Rack A", "serverhost_access_mode": "CUSTOM"}`).has(t, `{"host_name": "Rack A", "maximum_memory": 4096}`)
+	c.do(200, "PUT /serverhosts"+one, `{"host_name": "Rack A", "serverhost_access_mode": "CUSTOM"}`).
+		has(t, `{"host_name": "Rack A", "maximum_memory": 4096}`)
 	assert.NotNil(t, c.do(200, "PATCH /serverhosts/deactivate"+one, `{"deactivated": true}`).at("deactivated_at"))
-	c.get("/serverhosts?active=false").has(t, `{"count": 1, "serverhosts.0.serverhost_access_mode": "CUSTOM", "serverhosts.0.installed_java_versions": []}`)
+	c.get("/serverhosts?active=false").
+		has(t, `{"count": 1, "serverhosts.0.serverhost_access_mode": "CUSTOM", "serverhosts.0.installed_java_versions": []}`)
 	c.get("/serverhosts?active=true").has(t, `{"count": 0}`)
 	c.do(200, "DELETE /serverhosts"+one, "").has(t, `{"host_name": "Rack A"}`)
 	c.refused(404, "POST /serverhosts/verify", `{"serverhost_id": "rack-1"}`, "no host")
@@ -279,7 +306,8 @@ func testV0Networks(t *testing.T, s *site, c v0Client) {
 	nobody := v0Client{t: t, url: c.url}
 	admin := nobody.with("Authorization", "Bearer "+token)
 	nobody.refused(401, "POST /networks/register", `{"name": "My Net"}`, "administrator's token")
-	secret := admin.do(201, "POST /networks/register", `{"name": "My Net"}`).has(t, `{"network_id": "my-net", "network_name": "My Net"}`).text("network_password")
+	secret := admin.do(201, "POST /networks/register", `{"name": "My Net"}`).
+		has(t, `{"network_id": "my-net", "network_name": "My Net"}`).text("network_password")
 	assert.Regexp(t, `^my-net-\w+$`, admin.do(201, "POST /networks", `{"name": "my net"}`).text("network_id"))
 	nobody.do(200, "POST /networks/verify", `{"network_id": "my-net", "network_secret": %q}`, secret).has(t, `{"valid": true}`)
 	nobody.refused(401, "POST /networks/verify", `{"network_id": "my-net", "network_password": "wrong"}`, "no network")
@@ -291,7 +319,8 @@ func testV0Networks(t *testing.T, s *site, c v0Client) {
 	theirs.get("/networks").has(t, `{"count": 1, "networks.0.id": "my-net", "networks.0.name": "Ours"}`)
 	withKey := newV0Client(t, c.url, "my-net", theirs.do(201, "POST /networks/passwords", `{"name": "CI key"}`).text("password"))
 	withKey.do(201, "POST /server-groups", `{"name": "made"}`)
-	theirs.get("/networks/passwords").has(t, `{"count": 1, "passwords.0.name": "CI key", "passwords.0.password_id": "ci-key", "secrets.0.secret_id": "ci-key"}`)
+	theirs.get("/networks/passwords").
+		has(t, `{"count": 1, "passwords.0.name": "CI key", "passwords.0.password_id": "ci-key", "secrets.0.secret_id": "ci-key"}`)
 	theirs.do(200, "DELETE /networks/passwords?password_id=ci-key", "")
 	withKey.refused(401, "GET /servers", "", "no network")
 	theirs.do(200, "DELETE /networks", "").has(t, `{"network_id": "my-net"}`)
@@ -303,7 +332,8 @@ func testV0Errors(_ *testing.T, _ *site, c v0Client) {
 	c.refused(404, "GET /players", "", "no route")
 	c.refused(400, "POST /server-groups", "{", "not JSON")
 	c.refused(400, "POST /server-groups", "{}", "name is required")
-	assert.Regexp(c.t, "^scaling.min_servers must be a whole number", c.do(400, "POST /server-groups", `{"name": "a", "scaling": {"min_servers": "2"}}`).text("error"))
+	assert.Regexp(c.t, "^scaling.min_servers must be a whole number",
+		c.do(400, "POST /server-groups", `{"name": "a", "scaling": {"min_servers": "2"}}`).text("error"))
 	c.refused(400, "PATCH /server-groups", "{}", "server_group_id is required")
 	c.refused(400, "DELETE /servers", "", "server_id is required")
 	c.refused(404, "DELETE /servers?server_id=nothing", "", "no server")
@@ -318,7 +348,8 @@ func testV0Reference(t *testing.T, _ *site, c v0Client) {
 	var reference document
 	_, text := call(t, "GET", c.url+"/swagger/doc.json", "")
 	require.NoError(t, json.Unmarshal([]byte(text), &reference))
-	reference.has(t, `{"components.schemas.V0Group.properties.properties.type": "object", "components.schemas.V0Group.properties.max_memory.type": "integer",
+	reference.has(t, `{"components.schemas.V0Group.properties.properties.type": "object",
+		"components.schemas.V0Group.properties.max_memory.type": "integer",
 		"paths./v0/servers.get.responses.default.content.application/json.schema.$ref": "#/components/schemas/V0Error"}`)
 }
 

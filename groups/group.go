@@ -63,7 +63,8 @@ func readGroup(file *yamlfile.Value, resolve Resolver) (domain.GroupSpec, *yamlf
 // refuseMisplaced reports the keys that do not apply to this type of group, where ignoring them would mislead.
 func refuseMisplaced(fields map[string]*yamlfile.Value, groupType domain.GroupType) {
 	if groupType == domain.Persistent {
-		refuseGiven("does not apply to a persistent server, which is exactly one on its host", fields["capacity"], fields["scaling"], fields["rollout"])
+		refuseGiven("does not apply to a persistent server, which is exactly one on its host",
+			fields["capacity"], fields["scaling"], fields["rollout"])
 		return
 	}
 	refuseGiven("is only for persistent servers; use placement", fields["host"])

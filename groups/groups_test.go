@@ -26,7 +26,8 @@ capacity:
 `
 	hub      = "id: lobby\ntype: hub\n" + common + "routing: {maximum_players_per_instance: 100, target_players_per_instance: 60}\n"
 	proxy    = "id: edge\ntype: proxy\n" + common
-	minigame = "id: game\ntype: minigame\n" + common + "matchmaking:\n  minimum_players: 5\n  maximum_players: 7\n  team_count: 4\n  team_size: 3\n"
+	minigame = "id: game\ntype: minigame\n" + common +
+		"matchmaking:\n  minimum_players: 5\n  maximum_players: 7\n  team_count: 4\n  team_size: 3\n"
 )
 
 func loadAll(files map[string]string) ([]domain.GroupSpec, error) {

@@ -12,7 +12,9 @@ func readLabels(fields map[string]*yamlfile.Value) domain.Labels {
 	labels := domain.Labels{
 		Tags:       readTexts(fields["tags"]),
 		Properties: readProperties(fields["properties"]),
-		Workflows:  domain.Workflows{Start: readTexts(workflows["start"]), Stop: readTexts(workflows["stop"]), Manual: readTexts(workflows["manual"])},
+		Workflows: domain.Workflows{
+			Start: readTexts(workflows["start"]), Stop: readTexts(workflows["stop"]), Manual: readTexts(workflows["manual"]),
+		},
 	}
 	for key, part := range map[string]domain.Labels{
 		"tags": {Tags: labels.Tags}, "properties": {Properties: labels.Properties}, "workflows": {Workflows: labels.Workflows},

@@ -15,8 +15,9 @@ func readScaling(section *yamlfile.Value) (domain.Scaling, domain.Capacity) {
 	minimum := required(fields["min_servers"], 0, domain.InstancesLimit)
 	maximum := required(fields["max_servers"], 1, domain.InstancesLimit)
 	minimum.atMost(maximum)
+	mode := yamlfile.Suggest(fields["mode"].Required(), domain.ScaleBySlots, domain.ScaleByServers)
 	scaling := domain.Scaling{
-		Mode:           yamlfile.Parse(yamlfile.Suggest(fields["mode"].Required(), domain.ScaleBySlots, domain.ScaleByServers), domain.ScaleBySlots, domain.ParseScalingMode),
+		Mode:           yamlfile.Parse(mode, domain.ScaleBySlots, domain.ParseScalingMode),
 		Threshold:      yamlfile.Parse(fields["player_threshold"], domain.DefaultThreshold, parseShare),
 		AvailableSlots: fields["available_slots"].Int(0, 0, domain.PlayersLimit),
 		IdleTime:       yamlfile.Parse(fields["scale_down"].Fields("idle_time")["idle_time"], domain.DefaultIdleTime, parseDuration),

@@ -42,10 +42,13 @@ func TestAPersistentServerIsOneWithALongGrace(t *testing.T) {
 }
 
 func TestPlacementAndLabelsAreRead(t *testing.T) {
-	spec := load(t, hub+"priority: -3\nplacement: {allow: [aa, bb, cc], prefer: [cc, aa]}\ntags: [eu, 7]\nproperties: {version: 1.20, motd: <b>}\nworkflows: {stop: [default/backup]}")
+	spec := load(t, hub+"priority: -3\nplacement: {allow: [aa, bb, cc], prefer: [cc, aa]}\n"+
+		"tags: [eu, 7]\nproperties: {version: 1.20, motd: <b>}\nworkflows: {stop: [default/backup]}")
 	assert.Equal(t, domain.Workflows{Stop: []string{"default/backup"}}, spec.Workflows)
 	assert.Equal(t, -3, spec.Priority)
-	assert.Equal(t, domain.Placement{Exclusive: true, Hosts: []domain.HostRule{{Name: "aa", Rank: 1}, {Name: "bb", Rank: 2}, {Name: "cc"}}}, spec.Placement)
+	assert.Equal(t, domain.Placement{
+		Exclusive: true, Hosts: []domain.HostRule{{Name: "aa", Rank: 1}, {Name: "bb", Rank: 2}, {Name: "cc"}},
+	}, spec.Placement)
 	assert.Equal(t, []string{"eu", "7"}, spec.Tags)
 	assert.JSONEq(t, `{"motd": "<b>", "version": "1.20"}`, string(spec.Properties))
 

@@ -74,7 +74,8 @@ func TestTheLastLayerThatSetsAFieldWins(t *testing.T) {
 	})
 
 	require.Len(t, variant.Layers, 3)
-	assert.Equal(t, []domain.LayerID{"base", "mode", "arena"}, []domain.LayerID{variant.Layers[0].ID, variant.Layers[1].ID, variant.Layers[2].ID})
+	assert.Equal(t, []domain.LayerID{"base", "mode", "arena"},
+		[]domain.LayerID{variant.Layers[0].ID, variant.Layers[1].ID, variant.Layers[2].ID})
 	variant.Layers, variant.Checksum = nil, ""
 	assert.Equal(t, domain.Variant{
 		ID: "arena", Revision: 2, Image: "paper:2", Resources: domain.Resources{CPU: 1001, Memory: 512 * domain.MiB},
@@ -129,14 +130,16 @@ func TestTheEnvironmentKeepsItsSpellingButCannotReplaceSpawnersOwn(t *testing.T)
 
 func TestEachBrokenRuleIsOneProblem(t *testing.T) {
 	for want, changes := range map[string]files{
-		"final/variant.yml:1: id is required":             final("revision: 1"),
-		`base/variant.yml:1: id "Base" is not an ID`:      {"base/variant.yml": "id: Base"},
-		"base/variant.yml:1: invalid YAML":                {"base/variant.yml": "id: ["},
-		`"base" is also the ID of the layer in`:           final(base),
-		`group.yml:1: variant "arena" is not the id in`:   final("id: other"),
-		`did you mean "arenas"?`:                          final("id: arenas"),
-		"already has the descriptor":                      {"base/variant.yaml": base},
-		"revision is required, because group.yml uses":    {"base/variant.yml": base + "revision: 1", "final/variant.yml": "id: arena\nparents: [base]"},
+		"final/variant.yml:1: id is required":           final("revision: 1"),
+		`base/variant.yml:1: id "Base" is not an ID`:    {"base/variant.yml": "id: Base"},
+		"base/variant.yml:1: invalid YAML":              {"base/variant.yml": "id: ["},
+		`"base" is also the ID of the layer in`:         final(base),
+		`group.yml:1: variant "arena" is not the id in`: final("id: other"),
+		`did you mean "arenas"?`:                        final("id: arenas"),
+		"already has the descriptor":                    {"base/variant.yaml": base},
+		"revision is required, because group.yml uses": {
+			"base/variant.yml": base + "revision: 1", "final/variant.yml": "id: arena\nparents: [base]",
+		},
 		"unused/variant.yml:2: revision must be at least": {"unused/variant.yml": "id: unused\nrevision: 0"},
 		`:3: parent is an unknown key; did you mean "par`: final("id: arena\nrevision: 1\nparent: [base]"),
 		`:3: parents[0] "bsae" is not the id`:             final("id: arena\nrevision: 1\nparents: [bsae]"),
@@ -188,7 +191,8 @@ func TestEachBrokenRuleIsOneProblem(t *testing.T) {
 }
 
 func TestForwardingNeedsAServerThatChecksIt(t *testing.T) {
-	_, err := resolve(t, final("id: arena\nrevision: 1\nconfigurator: paper_velocity\ndocker: {image: itzg/minecraft-server:java21, cpu: 1, memory: 2G}"))
+	_, err := resolve(t, final("id: arena\nrevision: 1\nconfigurator: paper_velocity\n"+
+		"docker: {image: itzg/minecraft-server:java21, cpu: 1, memory: 2G}"))
 	assert.ErrorContains(t, err, `templates/final/variant.yml:1: id "arena" is unsafe, since a server of TYPE "VANILLA" would let anybody in`)
 }
 

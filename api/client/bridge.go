@@ -39,7 +39,9 @@ func (c *Client) Report(ctx context.Context, instance domain.InstanceID, event w
 
 // Assignment reads a server's assignment, waiting up to wait for one whose
 // version is not seen. With none, its error has the code [wire.CodeNoAssignment].
-func (c *Client) Assignment(ctx context.Context, instance domain.InstanceID, seen domain.Position, wait time.Duration) (domain.Assignment, error) {
+func (c *Client) Assignment(
+	ctx context.Context, instance domain.InstanceID, seen domain.Position, wait time.Duration,
+) (domain.Assignment, error) {
 	query := fmt.Sprintf("?after=%d&wait=%dms", seen, wait.Milliseconds())
 	return exchange[domain.Assignment](ctx, c, request{
 		method: http.MethodGet, path: path("/instances/%v/assignment", instance) + query, timeout: wait + c.config.Timeout,

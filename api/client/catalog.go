@@ -59,7 +59,8 @@ func (c *Client) DeleteGroup(ctx context.Context, group domain.GroupSpec) error 
 
 // StartServer asks a group for one more server, on any host unless one is given.
 func (c *Client) StartServer(ctx context.Context, group domain.GroupID, host domain.HostID) (*v0.Server, error) {
-	reply, err := callV0[v0.OneServer](ctx, c, http.MethodPost, "/servers", nil, v0.NewServer{GroupRef: v0.GroupRef{ID: string(group)}, Host: host})
+	server := v0.NewServer{GroupRef: v0.GroupRef{ID: string(group)}, Host: host}
+	reply, err := callV0[v0.OneServer](ctx, c, http.MethodPost, "/servers", nil, server)
 	return reply.Server, err
 }
 

@@ -28,5 +28,6 @@ func (c *Client) SearchLogs(ctx context.Context, search LogSearch) (wire.LogSear
 	if search.Limit != 0 {
 		query.Set("limit", strconv.Itoa(search.Limit))
 	}
-	return exchange[wire.LogSearch](ctx, c, request{method: http.MethodGet, path: path("/logs") + "?" + query.Encode()}) // a large archive takes a while
+	// There is no timeout, since a large archive takes a while.
+	return exchange[wire.LogSearch](ctx, c, request{method: http.MethodGet, path: path("/logs") + "?" + query.Encode()})
 }

@@ -21,7 +21,10 @@ type Filter struct {
 // list reads every page.
 func list[T any](ctx context.Context, c *Client, path string, filter Filter) ([]T, error) {
 	items := []T{}
-	query := url.Values{"groupId": {string(filter.Group)}, "state": {filter.State}, "all": {strconv.FormatBool(filter.Ended)}, "limit": {"1000"}}
+	query := url.Values{
+		"groupId": {string(filter.Group)}, "state": {filter.State}, "all": {strconv.FormatBool(filter.Ended)},
+		"limit": {"1000"},
+	}
 	for {
 		page, err := get[wire.Page[T]](ctx, c, path+"?"+query.Encode())
 		if items = append(items, page.Items...); err != nil || page.Next == "" {

@@ -142,7 +142,9 @@ type permanentError struct{ error }
 
 // transfer repeats an attempt, on each controller in turn. It gives up when it has made no
 // progress for jobRetryLimit, after which the host drops the job anyway.
-func (j *WorldJob) transfer(ctx context.Context, progress func(int64), attempt func(_ context.Context, _ *Client, moved func(reached int64)) error) error {
+func (j *WorldJob) transfer(
+	ctx context.Context, progress func(int64), attempt func(_ context.Context, _ *Client, moved func(reached int64)) error,
+) error {
 	single := *j.client
 	single.once = true
 	var furthest atomic.Int64

@@ -68,7 +68,10 @@ type line struct {
 func (p plot) over(history wire.Monitoring) Chart {
 	p.series = slices.DeleteFunc(p.series, func(s series) bool { return len(s.points) == 0 })
 	from := firstShown(history)
-	c := Chart{Title: p.title, Empty: p.empty, From: from, Half: (from + history.To) / 2, To: history.To, Omitted: max(0, len(p.series)-lineLimit)}
+	c := Chart{
+		Title: p.title, Empty: p.empty,
+		From: from, Half: (from + history.To) / 2, To: history.To, Omitted: max(0, len(p.series)-lineLimit),
+	}
 	p.series = p.series[:len(p.series)-c.Omitted]
 	top := p.least
 	for _, s := range p.series {
@@ -98,7 +101,10 @@ func (p plot) over(history wire.Monitoring) Chart {
 		for n, at := range s.points {
 			readings[n] = fmt.Sprintf("%d=%s", at.at, p.format(at.value))
 		}
-		l := line{Name: s.name, Latest: p.format(s.points[len(s.points)-1].value), Path: path.String(), Dots: dots.String(), Readings: strings.Join(readings, "|")}
+		l := line{
+			Name: s.name, Latest: p.format(s.points[len(s.points)-1].value),
+			Path: path.String(), Dots: dots.String(), Readings: strings.Join(readings, "|"),
+		}
 		if len(c.Lines) == 0 && p.threshold == 0 {
 			l.Area = area.String()
 		}
@@ -164,12 +170,16 @@ func chartsOf(h wire.Monitoring) []Chart {
 		seriesOf("Until matched", h.QueueWait, func(p wire.WaitPoint) point { return point{p.At, p.Average} }),
 	}}
 	startup := plot{title: "Startup time", empty: "No server became ready in this range.", format: milliseconds, least: 10}
-	tps := plot{title: "TPS", empty: "No server has reported its TPS in this range.", format: decimal, least: 20, threshold: monitoring.LeastTPS}
+	tps := plot{
+		title: "TPS", empty: "No server has reported its TPS in this range.",
+		format: decimal, least: 20, threshold: monitoring.LeastTPS,
+	}
 	for _, v := range h.Variants {
 		name := cmp.Or(string(v.ID), "All servers")
 		startup.series = append(startup.series, seriesOf(name, v.Startup, func(p wire.StartupPoint) point { return point{p.At, p.Total} }))
 		if len(h.Variants) == 1 {
-			startup.series = append(startup.series, seriesOf("Boot alone", v.Startup, func(p wire.StartupPoint) point { return point{p.At, p.Boot} }))
+			boot := seriesOf("Boot alone", v.Startup, func(p wire.StartupPoint) point { return point{p.At, p.Boot} })
+			startup.series = append(startup.series, boot)
 		}
 		tps.series = append(tps.series, seriesOf(name, v.TPS, func(p wire.TPSPoint) point { return point{p.At, p.OneMinute} }))
 	}

@@ -21,7 +21,10 @@ func TestProseLinksWhatItNames(t *testing.T) {
 
 func TestProseAddsNoMarkupButItsOwn(t *testing.T) {
 	own := regexp.MustCompile(`</?code>|</a>|<a class="id" href="why\?q=[\w-]+" title="[\w-]+">`)
-	pieces := rapid.SampledFrom([]string{"`", "<", ">", `"`, "&", "&lt;", " ", "x", "match ", "AbCdEfGh12345678", "8667ba71-b85a-4004-af54-457a9734eed7"})
+	pieces := rapid.SampledFrom([]string{
+		"`", "<", ">", `"`, "&", "&lt;", " ", "x",
+		"match ", "AbCdEfGh12345678", "8667ba71-b85a-4004-af54-457a9734eed7",
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), "")
 		left := own.ReplaceAllString(string(prose(text)), "")

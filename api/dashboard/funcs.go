@@ -117,7 +117,8 @@ func why(kind domain.Kind, id any) string {
 }
 
 // markupPattern finds commands, players and generated IDs in escaped text.
-var markupPattern = regexp.MustCompile("`[^`]+`" + `|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|(\b(?i:match|ticket|incident|server) |\d \()[A-Za-z0-9]{16}\b`)
+var markupPattern = regexp.MustCompile("`[^`]+`" +
+	`|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|(\b(?i:match|ticket|incident|server) |\d \()[A-Za-z0-9]{16}\b`)
 
 // prose marks up a sentence of the audit's or of an incident's, and links what it names.
 func prose(text string) template.HTML {

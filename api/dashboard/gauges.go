@@ -27,7 +27,8 @@ func poolOf(g wire.Group) pool {
 	}
 	whole := max(bounds.MaximumWarm, census.WarmReady+census.WarmPending)
 	each := max(1, (whole+blockLimit-1)/blockLimit)
-	p := pool{Least: least, Label: fmt.Sprintf("%d ready and %d starting; it keeps %d to %d", census.WarmReady, census.WarmPending, least, bounds.MaximumWarm)}
+	label := fmt.Sprintf("%d ready and %d starting; it keeps %d to %d", census.WarmReady, census.WarmPending, least, bounds.MaximumWarm)
+	p := pool{Least: least, Label: label}
 	for first := 0; first < whole; first += each {
 		switch {
 		case first < census.WarmReady:

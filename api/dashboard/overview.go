@@ -41,7 +41,8 @@ type Warning struct {
 
 // Warnings lists the incidents, the most severe first, and then the problems that have not become incidents yet.
 func (o Overview) Warnings() (warnings []Warning) {
-	incidents := slices.SortedStableFunc(slices.Values(o.Incidents), func(a, b wire.Incident) int { return cmp.Compare(a.Severity, b.Severity) })
+	bySeverity := func(a, b wire.Incident) int { return cmp.Compare(a.Severity, b.Severity) }
+	incidents := slices.SortedStableFunc(slices.Values(o.Incidents), bySeverity)
 	type trouble struct {
 		kind domain.IncidentKind
 		of   string
@@ -71,13 +72,17 @@ func (o Overview) Warnings() (warnings []Warning) {
 	}
 	warnings = append(warnings, alertWarnings(o.Alerts)...)
 	if more := len(warnings) - warningsOnOverview; more > 1 {
-		return append(warnings[:warningsOnOverview], Warning{Level: "more", Subject: "Incidents", Link: "incidents", Text: number(more) + " more are not shown."})
+		rest := Warning{Level: "more", Subject: "Incidents", Link: "incidents", Text: number(more) + " more are not shown."}
+		return append(warnings[:warningsOnOverview], rest)
 	}
 	return warnings
 }
 
 func blocked(g wire.Group) Warning {
-	return Warning{Level: "blocked", Subject: string(g.ID), Link: "groups/" + string(g.ID), Text: "It cannot start a server: " + g.Blocker.Message + "."}
+	return Warning{
+		Level: "blocked", Subject: string(g.ID), Link: "groups/" + string(g.ID),
+		Text: "It cannot start a server: " + g.Blocker.Message + ".",
+	}
 }
 
 // linkTo leads to where an incident can be dealt with.
@@ -94,7 +99,10 @@ func linkTo(i wire.Incident) string {
 
 func alertWarnings(alerts []wire.Alert) (warnings []Warning) {
 	for _, alert := range alerts {
-		warnings = append(warnings, Warning{Level: "alert", Subject: string(alert.Group), Link: "charts?groupId=" + string(alert.Group), Text: alert.Summary})
+		warnings = append(warnings, Warning{
+			Level: "alert", Subject: string(alert.Group), Link: "charts?groupId=" + string(alert.Group),
+			Text: alert.Summary,
+		})
 	}
 	return warnings
 }

@@ -99,7 +99,10 @@ func (f Frame) Render(view View) ([]byte, error) {
 		Base, Section string
 		Menu          []menuEntry
 		Now           domain.Time
-	}{Frame: f, Content: content, Base: wire.DashboardPath(f.Network), Section: view.heading().section, Menu: menu, Now: domain.TimeOf(time.Now())})
+	}{
+		Frame: f, Content: content,
+		Base: wire.DashboardPath(f.Network), Section: view.heading().section, Menu: menu, Now: domain.TimeOf(time.Now()),
+	})
 }
 
 // Login is the form that takes a key.

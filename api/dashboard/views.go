@@ -93,7 +93,8 @@ func (Hosts) heading() heading { return heading{template: "hosts", title: "Hosts
 
 // Page is the part that is shown.
 func (h Hosts) Page() wire.Page[wire.Host] {
-	first, _ := slices.BinarySearchFunc(h.All, h.Query.Get("from"), func(host wire.Host, id string) int { return cmp.Compare(string(host.ID), id) })
+	byID := func(host wire.Host, id string) int { return cmp.Compare(string(host.ID), id) }
+	first, _ := slices.BinarySearchFunc(h.All, h.Query.Get("from"), byID)
 	if rest := h.All[first:]; len(rest) > hostsOnPage {
 		return wire.Page[wire.Host]{Items: rest[:hostsOnPage], Next: string(rest[hostsOnPage].ID)}
 	}
@@ -156,7 +157,8 @@ func (Matches) heading() heading {
 // States lists those to filter by.
 func (Matches) States() []domain.SessionState {
 	return []domain.SessionState{
-		domain.SessionStateForming, domain.SessionStateWaitingForInstance, domain.SessionStateTransferring, domain.SessionStateWaiting, domain.SessionStateStarting,
+		domain.SessionStateForming, domain.SessionStateWaitingForInstance,
+		domain.SessionStateTransferring, domain.SessionStateWaiting, domain.SessionStateStarting,
 		domain.SessionStateRunning, domain.SessionStateFinished, domain.SessionStateCancelled, domain.SessionStateFailed,
 	}
 }
@@ -295,7 +297,11 @@ func (w Why) Noun() string { return w.Kind.Noun() }
 
 // Home is the subject's own page, if it has one.
 func (w Why) Home() string {
-	if list := map[domain.Kind]string{domain.KindInstance: "servers/", domain.KindSession: "matches/", domain.KindGroup: "groups/", domain.KindHost: "hosts?from="}[w.Kind]; list != "" {
+	lists := map[domain.Kind]string{
+		domain.KindInstance: "servers/", domain.KindSession: "matches/",
+		domain.KindGroup: "groups/", domain.KindHost: "hosts?from=",
+	}
+	if list := lists[w.Kind]; list != "" {
 		return list + w.ID
 	}
 	return ""

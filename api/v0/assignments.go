@@ -81,7 +81,11 @@ const bulkLimit = 10_000
 
 func assignmentOf(s *domain.State, network domain.NetworkID, g *domain.Group, a domain.PluginAssignment) Assignment {
 	p := s.Plugin(a.Plugin)
-	return Assignment{a.ID, network, NewAssignment{PluginRef{Plugin: p.ID, Name: p.Name, Site: p.Site, Location: p.Location, Version: a.Version, Required: a.Required}, ownerID(g)}, Times{CreatedAt: a.CreatedAt, UpdatedAt: a.UpdatedAt}}
+	ref := PluginRef{Plugin: p.ID, Name: p.Name, Site: p.Site, Location: p.Location, Version: a.Version, Required: a.Required}
+	return Assignment{
+		ID: a.ID, Network: network, NewAssignment: NewAssignment{PluginRef: ref, OwnerID: ownerID(g)},
+		Times: Times{CreatedAt: a.CreatedAt, UpdatedAt: a.UpdatedAt},
+	}
 }
 
 // ListAssignments applies a query's filters.
@@ -159,7 +163,8 @@ func (d *defineBuilder) plugin(ref PluginRef) (domain.PluginID, error) {
 // assign appends to the specification's list of plugins, which must not be shared with the state.
 func (d *defineBuilder) assign(spec *domain.GroupSpec, plugin domain.PluginID, ref PluginRef) domain.AssignmentID {
 	id := domain.AssignmentID(d.ids.derive("assignment", string(spec.ID), string(plugin)))
-	spec.Recipe.Plugins = append(spec.Recipe.Plugins, domain.PluginAssignment{ID: id, Plugin: plugin, Version: ref.Version, Required: ref.Required})
+	assignment := domain.PluginAssignment{ID: id, Plugin: plugin, Version: ref.Version, Required: ref.Required}
+	spec.Recipe.Plugins = append(spec.Recipe.Plugins, assignment)
 	return id
 }
 
@@ -194,7 +199,8 @@ func (in NewAssignment) Create(s *domain.State, ids IDs) (domain.Define, domain.
 // Create returns the command that makes all the assignments that are not there yet.
 func (in NewAssignments) Create(s *domain.State, ids IDs) (_ domain.Define, reply AssignmentsCreated, _ error) {
 	if asked := len(in.Plugins) * (len(in.Groups) + len(in.Persistents)); asked == 0 || asked > bulkLimit {
-		return domain.Define{}, reply, invalid("plugins times server_group_ids and persistent_server_ids must make 1 to %d assignments, not %d", bulkLimit, asked)
+		return domain.Define{}, reply, invalid("plugins times server_group_ids and persistent_server_ids must make 1 to %d assignments, not %d",
+			bulkLimit, asked)
 	}
 	var targets []*domain.Group
 	for n, id := range slices.Concat(in.Groups, in.Persistents) {

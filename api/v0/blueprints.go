@@ -120,7 +120,8 @@ func javaOf(with domain.Properties) (settings java, _ error) {
 
 func (in Runtime) applyTo(spec *domain.BlueprintSpec) error {
 	if in.Type != "" && !strings.EqualFold(in.Type, runtimeJava) {
-		return invalid("runtime_config.type must be %s, not %.80q: for anything else, give the group an image as its source", runtimeJava, in.Type)
+		return invalid("runtime_config.type must be %s, not %.80q: for anything else, give the group an image as its source",
+			runtimeJava, in.Type)
 	}
 	if in.With == nil {
 		return nil

@@ -77,7 +77,8 @@ func (o GroupKind) Delete(s *domain.State, id string) (command domain.DeleteGrou
 	if err != nil {
 		return command, reply, err
 	}
-	return domain.DeleteGroup{Group: g.ID}, OwnerDeleted{ownerID(g), g.DisplayName(), Notef("the %s was deleted, and what it runs is being stopped", o.Noun)}, nil
+	note := Notef("the %s was deleted, and what it runs is being stopped", o.Noun)
+	return domain.DeleteGroup{Group: g.ID}, OwnerDeleted{ownerID(g), g.DisplayName(), note}, nil
 }
 
 // Type says what players find on a server.
@@ -257,7 +258,9 @@ func followPort(spec *domain.GroupSpec, before domain.Properties) error {
 // specEdit applies a request to a group's specification.
 type specEdit func(*domain.GroupSpec, Write) error
 
-func create(s *domain.State, ids IDs, groupType domain.GroupType, name *string, plugins InitialPlugins, apply specEdit) (domain.Define, error) {
+func create(
+	s *domain.State, ids IDs, groupType domain.GroupType, name *string, plugins InitialPlugins, apply specEdit,
+) (domain.Define, error) {
 	if name == nil || *name == "" {
 		return domain.Define{}, invalid("name is required")
 	}
@@ -310,7 +313,8 @@ func (q *query) commonFilter() commonFilter {
 }
 
 func (t commonFilter) admit(g *domain.Group) bool {
-	return t.names.admits(g.DisplayName()) && t.tags.admits(g.Tags...) && (t.types.admits(typeOf(g.GroupSpec)) || t.types[TypeLobby] && g.Type == domain.Hub)
+	ofType := t.types.admits(typeOf(g.GroupSpec)) || t.types[TypeLobby] && g.Type == domain.Hub
+	return t.names.admits(g.DisplayName()) && t.tags.admits(g.Tags...) && ofType
 }
 
 // list returns a page of those that pass a query's filters, by ID.

@@ -96,7 +96,9 @@ type ScaleDown struct {
 
 const modeServers = "SERVERS"
 
-var defaultScaling = domain.Scaling{Mode: domain.ScaleBySlots, Threshold: domain.DefaultThreshold, IdleTime: domain.DefaultIdleTime, IgnorePlayers: true}
+var defaultScaling = domain.Scaling{
+	Mode: domain.ScaleBySlots, Threshold: domain.DefaultThreshold, IdleTime: domain.DefaultIdleTime, IgnorePlayers: true,
+}
 
 // nearestScaling gives a group that has a warm pool the mode that comes closest.
 func nearestScaling(g domain.GroupSpec) domain.Scaling {
@@ -116,7 +118,8 @@ func scalingOf(g domain.GroupSpec) Scaling {
 	}
 	return Scaling{
 		Mode: mode, MinServers: &g.Capacity.MinimumInstances, MaxServers: &g.Capacity.MaximumInstances,
-		AvailableSlots: &scaling.AvailableSlots, Threshold: &scaling.Threshold, ScaleDown: ScaleDown{scaling.IdleTime.Brief(), &scaling.IgnorePlayers},
+		AvailableSlots: &scaling.AvailableSlots, Threshold: &scaling.Threshold,
+		ScaleDown: ScaleDown{scaling.IdleTime.Brief(), &scaling.IgnorePlayers},
 	}
 }
 

@@ -72,10 +72,12 @@ type VerifiedHost struct {
 func HostOf(network domain.NetworkID, controller domain.Version, h wire.Host) Host {
 	settings := h.Settings
 	return Host{
-		HostRef: HostRef{h.ID}, Network: network, Name: cmp.Or(settings.Name, string(h.ID)), Memory: megabytes(cmp.Or(h.Allocatable.Memory, settings.MemoryCap)),
+		HostRef: HostRef{h.ID}, Network: network, Name: cmp.Or(settings.Name, string(h.ID)),
+		Memory:        megabytes(cmp.Or(h.Allocatable.Memory, settings.MemoryCap)),
 		LastKeepAlive: h.Vitals.HeardAt, StartedAt: h.Vitals.StartedAt, Deactivated: settings.Deactivated, DeactivatedAt: h.DeactivatedAt,
 		Version: h.Offer.Version, TargetVersion: settings.WantedVersion(controller), FollowsTarget: settings.TargetVersion == "",
-		JavaVersions: neverNil(h.Offer.JavaVersions), AccessMode: settings.AccessMode, CustomURL: settings.CustomURL, Times: Times{CreatedAt: h.CreatedAt, UpdatedAt: h.UpdatedAt},
+		JavaVersions: neverNil(h.Offer.JavaVersions), AccessMode: settings.AccessMode, CustomURL: settings.CustomURL,
+		Times: Times{CreatedAt: h.CreatedAt, UpdatedAt: h.UpdatedAt},
 	}
 }
 

@@ -79,7 +79,11 @@ func (e PropertyEdit) outcome(before, after domain.Properties) Properties {
 		return Properties{Properties: after, Note: Notef("the properties were saved")}
 	}
 	had := objectOf(before)
-	deleted := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(e.removed))), func(key string) bool { _, found := had[key]; return !found })
+	absent := func(key string) bool {
+		_, found := had[key]
+		return !found
+	}
+	deleted := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(e.removed))), absent)
 	return Properties{after, neverNil(deleted), Notef("properties deleted: %d", len(deleted))}
 }
 

@@ -20,7 +20,8 @@ type ServerPatch struct {
 func (in ServerPatch) Adjust(s *domain.State, i *domain.Instance) (command domain.AdjustInstance, stop bool, err error) {
 	shown := ServerOf(s, "", i)
 	if *cmp.Or(in.MinMemory, &shown.MinMemory) != shown.MinMemory || *cmp.Or(in.MaxMemory, &shown.MaxMemory) != shown.MaxMemory {
-		return command, false, invalid("the memory of a server cannot change, and this one has %d to %d MB: change its owner's instead", shown.MinMemory, shown.MaxMemory)
+		return command, false, invalid("the memory of a server cannot change, and this one has %d to %d MB: change its owner's instead",
+			shown.MinMemory, shown.MaxMemory)
 	}
 	if command, _, err = (PropertyEdit{given: *cmp.Or(in.Properties, new(domain.Properties))}).OfServer(s, i); err != nil {
 		return command, false, err

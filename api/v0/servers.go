@@ -129,8 +129,10 @@ type serverCopy struct {
 func (f *groupView) copyServer(s *domain.State, i *domain.Instance) serverCopy {
 	memory := cmp.Or(i.Resources.Memory, f.recipe.Resources.Memory) // a queued one has no content yet
 	copied := serverCopy{Server{
-		ID: i.ID, Number: i.Number, State: i.Phase(), Host: i.Host, MinMemory: megabytes(min(f.recipe.InitialHeap, memory)), MaxMemory: megabytes(memory),
-		Players: i.PlayerCount(), LastActivity: i.UpdatedAt, Properties: i.Properties, Times: Times{CreatedAt: i.CreatedAt, UpdatedAt: i.UpdatedAt}, ServerOwner: f.ServerOwner,
+		ID: i.ID, Number: i.Number, State: i.Phase(), Host: i.Host,
+		MinMemory: megabytes(min(f.recipe.InitialHeap, memory)), MaxMemory: megabytes(memory),
+		Players: i.PlayerCount(), LastActivity: i.UpdatedAt, Properties: i.Properties,
+		Times: Times{CreatedAt: i.CreatedAt, UpdatedAt: i.UpdatedAt}, ServerOwner: f.ServerOwner,
 	}, i.Endpoint, f.inherited}
 	if f.OwnerID != (OwnerID{}) {
 		copied.MaxPlayers = s.Places(i)
@@ -189,7 +191,8 @@ func SelectServers(s *domain.State, parameters url.Values) (ServerSelection, err
 	}
 	views := map[domain.GroupID]*groupView{} // nil for one that the filters leave out
 	for i := range candidates(s, ids) {
-		if phase := i.Phase(); !states.admits(phase) || phase == domain.PhaseStopped && !states[phase] || !hosts.admits(i.Host) || !numbers.admits(i.Number) {
+		phase := i.Phase()
+		if !states.admits(phase) || phase == domain.PhaseStopped && !states[phase] || !hosts.admits(i.Host) || !numbers.admits(i.Number) {
 			continue
 		}
 		f, known := views[i.Group]

@@ -64,15 +64,19 @@ func TestPuttingBackWhatWasReadChangesNothing(t *testing.T) {
 	n := newNetwork(t)
 	common := domain.GroupSpec{
 		Enabled: true, Timeouts: domain.UsualTimeouts(domain.Hub), Rollout: domain.RolloutPolicy{Soak: domain.Second},
-		Capacity: domain.Capacity{MinimumInstances: 1, MaximumInstances: 9, MinimumWarm: 2, MaximumWarm: 3}, Routing: domain.Routing{MaximumPlayers: 90, TargetPlayers: 70},
-		Recipe: domain.Recipe{Image: "hub:1", Resources: domain.Resources{CPU: 2000, Memory: 3 * domain.GiB}},
+		Capacity: domain.Capacity{MinimumInstances: 1, MaximumInstances: 9, MinimumWarm: 2, MaximumWarm: 3},
+		Routing:  domain.Routing{MaximumPlayers: 90, TargetPlayers: 70},
+		Recipe:   domain.Recipe{Image: "hub:1", Resources: domain.Resources{CPU: 2000, Memory: 3 * domain.GiB}},
 	}
 	hub, proxy := common, common
-	hub.ID, hub.Type, hub.Placement = "hub", domain.Hub, domain.Placement{Hosts: []domain.HostRule{{Name: "near", Rank: 1}, {Name: "far", Denied: true}}}
+	hub.ID, hub.Type = "hub", domain.Hub
+	hub.Placement = domain.Placement{Hosts: []domain.HostRule{{Name: "near", Rank: 1}, {Name: "far", Denied: true}}}
 	proxy.ID, proxy.Type, proxy.Public = "edge", domain.Proxy, domain.PublicEndpoint{Address: "127.0.0.1", Port: 25577}
 	require.NoError(t, n.decide(domain.Define{Groups: []domain.Change[domain.GroupSpec]{{Spec: hub}, {Spec: proxy}}}, nil))
-	require.NoError(t, n.create(`{"name": "Full", "type": "lobby", "priority": -2, "min_memory": 512, "tags": [], "properties": {"n": 12345678901234567890},
-		"deployment": {"strategy": "whitelist", "hosts": [{"name": "a", "priority": 2}]}, "scaling": {"scaling_mode": "SERVERS", "scale_down": {"idle_time": "1h30m"}}}`))
+	require.NoError(t, n.create(`{"name": "Full", "type": "lobby", "priority": -2, "min_memory": 512, "tags": [],
+		"properties": {"n": 12345678901234567890},
+		"deployment": {"strategy": "whitelist", "hosts": [{"name": "a", "priority": 2}]},
+		"scaling": {"scaling_mode": "SERVERS", "scale_down": {"idle_time": "1h30m"}}}`))
 
 	for g := range n.Groups() {
 		before := g.Edition
@@ -82,7 +86,8 @@ func TestPuttingBackWhatWasReadChangesNothing(t *testing.T) {
 		assert.Equal(t, before, n.change(string(g.ID), Patch, string(read)).Edition, "%s", read)
 	}
 
-	changed := n.change("hub", Patch, `{"type": "SERVER", "max_players": 60, "scaling": {"max_servers": 5}, "deployment": {"hosts": [{"name": "old"}]}}`)
+	changed := n.change("hub", Patch,
+		`{"type": "SERVER", "max_players": 60, "scaling": {"max_servers": 5}, "deployment": {"hosts": [{"name": "old"}]}}`)
 	hub.Capacity.MaximumInstances, hub.Routing = 5, domain.Routing{MaximumPlayers: 60, TargetPlayers: 60}
 	hub.Placement.Hosts, hub.Variants = []domain.HostRule{{Name: "old", Denied: true}, {Name: "near", Rank: 1}}, changed.Variants
 	assert.Equal(t, hub, changed.GroupSpec, "a write keeps what it cannot name")
@@ -105,7 +110,9 @@ func TestAnIDOutranksAnotherGroupsName(t *testing.T) {
 	require.NoError(t, n.create(`{"name": "lobby"}`))
 	n.change("lobby", Patch, `{"name": "old"}`)
 	require.NoError(t, n.create(`{"name": "lobby"}`))
-	for ref, id := range map[GroupRef]domain.GroupID{{ID: "lobby"}: "lobby", {ID: "OLD"}: "lobby", {Name: "lobby"}: "lobby-2", {Alias: "lobby"}: "lobby-2"} {
+	for ref, id := range map[GroupRef]domain.GroupID{
+		{ID: "lobby"}: "lobby", {ID: "OLD"}: "lobby", {Name: "lobby"}: "lobby-2", {Alias: "lobby"}: "lobby-2",
+	} {
 		g, err := ref.Find(n.State)
 		require.NoError(t, err)
 		assert.Equal(t, id, g.ID, "%+v", ref)
@@ -120,7 +127,8 @@ func TestBadSettingsAreRefusedByName(t *testing.T) {
 		`"scaling": {"mode": "FAST"}`: "scaling.scaling_mode", `"scaling": {"player_threshold": 80}`: "from 0 to 1",
 		`"scaling": {"min_servers": 3, "max_servers": 2}`: "minimum of servers", `"scaling": {"scale_down": {"idle_time": "3"}}`: "idle_time",
 		`"deployment": {"strategy": "any"}`: "deployment.strategy", `"plugin_collection_ids": ["a"]`: "no plugin collections",
-		`"source": {"type": "image"}`: "source.image is required", `"source": {"type": "git"}`: "source.type", `"source": {"blueprint": "gone"}`: "no blueprint",
+		`"source": {"type": "image"}`: "source.image is required", `"source": {"type": "git"}`: "source.type",
+		`"source": {"blueprint": "gone"}`:                      "no blueprint",
 		`"type": "PROXY", "properties": {"start-port": 70000}`: "start-port", `"plugins": [{"plugin_name": "a"}]`: "needs a plugin_id",
 	} {
 		assert.ErrorContains(t, n.create(`{"name": "group", `+fields+`}`), cause, fields)
@@ -134,9 +142,12 @@ func TestServersAreFilteredSortedAndPaged(t *testing.T) {
 	require.NoError(t, n.create(`{"name": "edge", "type": "PROXY", "tags": ["b"], "scaling": {"min_servers": 1}}`))
 	require.NoError(t, n.decide(decode[NewPersistent](t, `{"name": "world"}`).Create(n.State, RandomIDs())))
 	for filter, want := range map[string]string{
-		"": "zoo1 zoo2 edge1 world1 ", "sort_order=DESC&limit=2&offset=1": "edge1 zoo2 ", "limit=1&offset=9": "", "sort_by=numerical_id&tags=b": "edge1 zoo1 zoo2 ",
-		"tags=a,world": "zoo1 zoo2 world1 ", "tags=a&tags=world&numerical_id=1": "zoo1 world1 ", "type=server": "zoo1 zoo2 world1 ", "type=LOBBY": "zoo1 zoo2 ",
-		"name=zoo": "", "server_group_id=Zoo,world": "zoo1 zoo2 ", "persistent_server_id=world": "world1 ", "state=AVAILABLE,INGAME": "", "serverhost_id=x": "",
+		"": "zoo1 zoo2 edge1 world1 ", "sort_order=DESC&limit=2&offset=1": "edge1 zoo2 ",
+		"limit=1&offset=9": "", "sort_by=numerical_id&tags=b": "edge1 zoo1 zoo2 ",
+		"tags=a,world": "zoo1 zoo2 world1 ", "tags=a&tags=world&numerical_id=1": "zoo1 world1 ",
+		"type=server": "zoo1 zoo2 world1 ", "type=LOBBY": "zoo1 zoo2 ",
+		"name=zoo": "", "server_group_id=Zoo,world": "zoo1 zoo2 ", "persistent_server_id=world": "world1 ",
+		"state=AVAILABLE,INGAME": "", "serverhost_id=x": "",
 		"server_id=" + string(n.servers("name=edge").Servers[0].ID) + ",gone": "edge1 ",
 	} {
 		var got strings.Builder
@@ -154,16 +165,21 @@ func TestServersAreFilteredSortedAndPaged(t *testing.T) {
 func TestPropertiesMergeAtEveryDepthAndKeepTheirDigits(t *testing.T) {
 	//nolint:testifylint // JSONEq would round the number
 	assert.EqualValues(t, `{"a":{"b":{"c":1,"d":2},"e":null},"l":[3],"n":12345678901234567890.50,"s":{"t":1}}`,
-		merged(`{"a":{"b":{"c":1},"e":{"f":1}},"l":[1,2],"n":12345678901234567890.50,"s":"text"}`, `{"a":{"b":{"d":2},"e":null},"l":[3],"s":{"t":1}}`))
+		merged(`{"a":{"b":{"c":1},"e":{"f":1}},"l":[1,2],"n":12345678901234567890.50,"s":"text"}`,
+			`{"a":{"b":{"d":2},"e":null},"l":[3],"s":{"t":1}}`))
 }
 
 func TestABlueprintShowsWhatWasChangedInAnotherWay(t *testing.T) {
-	spec := domain.BlueprintSpec{Runtime: `{"gc":"z","options":["-Da"],"version":21}`, Software: domain.Software{JavaVersion: "21", Options: []string{"-Db"}, Arguments: []string{}}}
+	spec := domain.BlueprintSpec{
+		Runtime:  `{"gc":"z","options":["-Da"],"version":21}`,
+		Software: domain.Software{JavaVersion: "21", Options: []string{"-Db"}, Arguments: []string{}},
+	}
 	assert.JSONEq(t, `{"args":[],"gc":"z","options":["-Db"],"version":21}`, string(runtimeOf(spec)))
 }
 
 func TestAJarsChecksumLastsAsLongAsItsURL(t *testing.T) {
-	b := &domain.Blueprint{BlueprintSpec: domain.BlueprintSpec{Name: "paper", Software: domain.Software{JarURL: "https://example.com/a.jar", JarSHA256: "abc"}}}
+	software := domain.Software{JarURL: "https://example.com/a.jar", JarSHA256: "abc"}
+	b := &domain.Blueprint{BlueprintSpec: domain.BlueprintSpec{Name: "paper", Software: software}}
 	for address, want := range map[string]domain.Checksum{"https://example.com/a.jar": "abc", "https://example.com/b.jar": ""} {
 		command, err := BlueprintInput{JarURL: &address}.Change(b, Replace)
 		require.NoError(t, err)

@@ -40,5 +40,6 @@ type WorkflowRun struct {
 // Refusal is the answer to every such request.
 func (in WorkflowRun) Refusal() error {
 	return cmp.Or(Require("workflow_id", in.Workflow),
-		invalid("Spawner stores the names of workflows but runs none, so %.80q was not run; `spawner world backup` copies a persistent server's world", in.Workflow))
+		invalid("Spawner stores the names of workflows but runs none, so %.80q was not run; "+
+			"`spawner world backup` copies a persistent server's world", in.Workflow))
 }

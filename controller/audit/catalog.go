@@ -46,7 +46,8 @@ func describeGroup(g domain.GroupSpec) string {
 	case g.Scaling.Mode != "":
 		return fmt.Sprintf("group %s was configured as a %s group with %s, in the scaling mode %s", g.ID, g.Type, servers, g.Scaling.Mode)
 	default:
-		return fmt.Sprintf("group %s was configured as a %s%s with %s, and to keep %s%d warm", g.ID, g.Type, when(g.Type == domain.Plain, " group"),
+		return fmt.Sprintf("group %s was configured as a %s%s with %s, and to keep %s%d warm",
+			g.ID, g.Type, when(g.Type == domain.Plain, " group"),
 			servers, rangeStart(bounds.MinimumWarm, bounds.MaximumWarm), bounds.MaximumWarm)
 	}
 }

@@ -38,7 +38,8 @@ func (n *narrator) ofRollout(f *domain.GroupRolloutChanged) string {
 	case domain.ReleaseResumed:
 		return rollout + " was resumed"
 	case domain.ReleaseRolledBack:
-		return fmt.Sprintf("%s was rolled back to revision %d, since server %s %s", rollout, r.Serving.Revision, n.server(r.Culprit), describeFailure(r.Failure))
+		return fmt.Sprintf("%s was rolled back to revision %d, since server %s %s",
+			rollout, r.Serving.Revision, n.server(r.Culprit), describeFailure(r.Failure))
 	case domain.ReleaseUndone:
 		return fmt.Sprintf("%s was undone, so revision %d served", rollout, r.Serving.Revision)
 	default:

@@ -145,7 +145,8 @@ func CheckReach(dir string, last eventstore.Mark, base domain.Position) (err err
 		_, last, err = VerifyArchives(dir)
 	}
 	if err == nil && last.Position < base {
-		err = fmt.Errorf("events %d to %d were pruned, and no archive in %s has them; another controller's directory may", last.Position+1, base, dir)
+		err = fmt.Errorf("events %d to %d were pruned, and no archive in %s has them; another controller's directory may",
+			last.Position+1, base, dir)
 	}
 	return err
 }

@@ -73,7 +73,10 @@ func TestAPrunedLogVerifiesReplaysAndKnowsItsOldMarks(t *testing.T) {
 
 	forged := held
 	forged.Hash[0]++
-	for mark, ours := range map[eventstore.Mark]bool{held: true, base: true, forged: false, {Position: held.Position + 1, Hash: held.Hash}: false, {Position: 1 << 40}: false} {
+	for mark, ours := range map[eventstore.Mark]bool{
+		held: true, base: true, forged: false,
+		{Position: held.Position + 1, Hash: held.Hash}: false, {Position: 1 << 40}: false,
+	} {
 		found, err := r.Log.Contains(ctx, mark)
 		require.NoError(t, err)
 		assert.Equal(t, ours, found, mark)

@@ -10,7 +10,10 @@ import (
 
 // sentence words an event as a clause, or only names its type if nobody has given that a sentence.
 func (n *narrator) sentence(e decodedEvent) string {
-	for _, tell := range [...]func(decodedEvent) string{n.ofPlayers, n.ofMatches, n.ofServers, n.ofHosts, n.ofGroups, n.ofCatalog, n.ofReleases, n.ofWorlds, n.ofIncidents} {
+	tellers := [...]func(decodedEvent) string{
+		n.ofPlayers, n.ofMatches, n.ofServers, n.ofHosts, n.ofGroups, n.ofCatalog, n.ofReleases, n.ofWorlds, n.ofIncidents,
+	}
+	for _, tell := range tellers {
 		if clause := tell(e); clause != "" {
 			return clause
 		}
@@ -193,7 +196,8 @@ func (*narrator) ofGroups(e decodedEvent) string {
 	switch f := e.fact.(type) {
 	case *domain.VariantDefined:
 		v := f.Variant
-		return fmt.Sprintf("revision %d of variant %s was defined, needing %s CPU and %s of memory", v.Revision, v.ID, v.Resources.CPU, v.Resources.Memory)
+		return fmt.Sprintf("revision %d of variant %s was defined, needing %s CPU and %s of memory",
+			v.Revision, v.ID, v.Resources.CPU, v.Resources.Memory)
 	case *domain.GroupConfigured:
 		return describeGroup(f.Group)
 	case *domain.SecretChanged:
@@ -202,7 +206,8 @@ func (*narrator) ofGroups(e decodedEvent) string {
 		variant, failures := fmt.Sprintf("revision %d of %s", f.Policy.Revision, f.Variant), count(f.Policy.Failures, "failed start")
 		switch f.Policy.State {
 		case domain.StartupBackingOff:
-			return fmt.Sprintf("after %s, %s had to wait %s for its next", failures, variant, (domain.Duration(f.Policy.RetryAt-e.Time) * domain.Millisecond).Brief())
+			wait := (domain.Duration(f.Policy.RetryAt-e.Time) * domain.Millisecond).Brief()
+			return fmt.Sprintf("after %s, %s had to wait %s for its next", failures, variant, wait)
 		case domain.StartupProbing:
 			return variant + " got another try"
 		case domain.StartupBlocked:

@@ -24,8 +24,9 @@ var goneSentences = map[domain.Kind]string{
 
 // remedies may name the {group} and the {host} in question.
 var remedies = map[domain.BlockerCause]string{
-	domain.GroupDisabled:         "set `enabled: true` for {group}, and apply it",
-	domain.GroupMaximumReached:   "raise the maximum of {group} (capacity.maximum_instances or scaling.max_servers), or wait for one of its servers to stop",
+	domain.GroupDisabled: "set `enabled: true` for {group}, and apply it",
+	domain.GroupMaximumReached: "raise the maximum of {group} (capacity.maximum_instances or scaling.max_servers), " +
+		"or wait for one of its servers to stop",
 	domain.VariantsFailing:       "mend the template and raise its revision, or try it as it is with `spawner retry {group}`",
 	domain.DownloadMissing:       "if it fails, mend its source, or try it again with `spawner downloads retry {group}`",
 	domain.NoOnlineHost:          "start an agent, or put a host back to work; `spawner host list` shows how each stands",
@@ -187,9 +188,11 @@ func (o *currentStatus) ofMatch(session *domain.Session) {
 		o.say("match %s has %d of its %s on %s, and is cancelled unless it starts within %s",
 			session.ID, present, count(expected, "player"), i.Name(), span(o.now, session.Lobby))
 	case session.State.Open():
-		o.say("match %s has %s, and is cancelled unless a server is ready within %s", session.ID, count(expected, "player"), span(o.now, session.Acquisition))
+		o.say("match %s has %s, and is cancelled unless a server is ready within %s",
+			session.ID, count(expected, "player"), span(o.now, session.Acquisition))
 	default:
-		o.say("match %s has been under way on %s for %s, with %s still in it", session.ID, i.Name(), span(session.LockedAt, o.now), count(present, "player"))
+		o.say("match %s has been under way on %s for %s, with %s still in it",
+			session.ID, i.Name(), span(session.LockedAt, o.now), count(present, "player"))
 	}
 	o.block(o.state.SessionBlocker(session, o.now), session.Group, "")
 }
@@ -201,7 +204,8 @@ func (o *currentStatus) ofServer(i *domain.Instance) {
 	if i.Phase() == domain.PhaseQueued {
 		o.say("server %s is queued, and has no host yet", i.Name())
 	} else {
-		o.say("server %s is %s on host %s, with %s%s", i.Name(), i.State, i.Host, count(i.PlayerCount(), "player"), when(i.Held, ", and is held for a game"))
+		o.say("server %s is %s on host %s, with %s%s",
+			i.Name(), i.State, i.Host, count(i.PlayerCount(), "player"), when(i.Held, ", and is held for a game"))
 	}
 	o.block(o.state.InstanceBlocker(i, o.now), i.Group, i.Host)
 	if session := o.state.Session(i.Session); session != nil && !session.State.Terminal() {
@@ -215,7 +219,8 @@ func (o *currentStatus) ofServer(i *domain.Instance) {
 
 func (o *currentStatus) ofGroup(g *domain.Group) {
 	census := g.Census()
-	o.say("group %s%s has %d of at most %s: %d warm, %d starting and %d draining", g.ID, when(g.Deleted, " is deleted, and")+when(!g.Enabled && !g.Deleted, " is disabled, and"),
+	o.say("group %s%s has %d of at most %s: %d warm, %d starting and %d draining", g.ID,
+		when(g.Deleted, " is deleted, and")+when(!g.Enabled && !g.Deleted, " is disabled, and"),
 		census.Active, count(g.Capacity.MaximumInstances, "server"), census.WarmReady, census.WarmPending, census.Draining)
 	if plan := g.Plan(); plan.Start > 0 {
 		o.say("it wants %d more %s", plan.Start, phrase(startReasons, plan.Reason))

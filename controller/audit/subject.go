@@ -54,7 +54,8 @@ func (h History) identify(ctx context.Context, text string) (domain.Ref, error) 
 	switch len(found) {
 	case 0:
 		return domain.Ref{}, refuse(domain.NotFound,
-			"the log knows nothing called %.80q: give a player's UUID, a name such as lobby-1, or the ID of a group, host, server, match, ticket or incident", text)
+			"the log knows nothing called %.80q: give a player's UUID, a name such as lobby-1, "+
+				"or the ID of a group, host, server, match, ticket or incident", text)
 	case 1:
 		return found[0], nil
 	default:

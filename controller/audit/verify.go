@@ -50,7 +50,9 @@ type inspection struct {
 }
 
 func (i *inspection) fault(kind wire.FaultKind, at domain.Position, format string, args ...any) {
-	i.report.Faults = append(i.report.Faults, wire.Fault{Kind: kind, Position: at, Message: asSentence(fmt.Sprintf(format, args...)), Mended: i.mend && kind.Mendable()})
+	i.report.Faults = append(i.report.Faults, wire.Fault{
+		Kind: kind, Position: at, Message: asSentence(fmt.Sprintf(format, args...)), Mended: i.mend && kind.Mendable(),
+	})
 }
 
 func (i *inspection) run(ctx context.Context) (wire.Report, error) {
@@ -143,7 +145,8 @@ func (i *inspection) compareSnapshot(ctx context.Context, at eventstore.Mark) er
 	if agrees, err := i.log.SnapshotAgrees(ctx, at, i.state); agrees || err != nil {
 		return err
 	}
-	i.fault(wire.SnapshotDiffers, at.Position, "the snapshot at position %d is not the state that the events lead to; a controller that loaded it needs a restart", at.Position)
+	i.fault(wire.SnapshotDiffers, at.Position,
+		"the snapshot at position %d is not the state that the events lead to; a controller that loaded it needs a restart", at.Position)
 	if !i.mend {
 		return nil
 	}
@@ -172,7 +175,8 @@ func (i *inspection) checkMarks(ctx context.Context) error {
 			i.fault(wire.HeadUnknown, i.head.Position+1, "the log ends at position %d, before %s at %d: its end was cut off, or it is an older copy",
 				i.head.Position, whose, mark.Position)
 		case !held:
-			i.fault(wire.HeadUnknown, mark.Position, "the hash at position %d is not that of %s: the log was rewritten at or before there, or is another one",
+			i.fault(wire.HeadUnknown, mark.Position,
+				"the hash at position %d is not that of %s: the log was rewritten at or before there, or is another one",
 				mark.Position, whose)
 		}
 	}
@@ -182,7 +186,8 @@ func (i *inspection) checkMarks(ctx context.Context) error {
 func (i *inspection) checkIndex(ctx context.Context) error {
 	wrong, err := i.log.CheckIndex(ctx, i.mend)
 	if len(wrong) > 0 {
-		i.fault(wire.IndexDiffers, wrong[0], "the search index is wrong in %s, the first from position %d, so searches may miss events", count(len(wrong), "segment"), wrong[0])
+		i.fault(wire.IndexDiffers, wrong[0], "the search index is wrong in %s, the first from position %d, so searches may miss events",
+			count(len(wrong), "segment"), wrong[0])
 	}
 	return err
 }

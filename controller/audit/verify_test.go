@@ -24,7 +24,11 @@ func TestVerifyNamesTheEventThatWasEditedRemovedOrReordered(t *testing.T) {
 
 	edit := func(change string) string { return `UPDATE events SET ` + change + ` WHERE position = 30` }
 	swap := func(with string) []string {
-		return []string{edit(`position = -1`), `UPDATE events SET position = 30 WHERE position = ` + with, `UPDATE events SET position = ` + with + ` WHERE position = -1`}
+		return []string{
+			edit(`position = -1`),
+			`UPDATE events SET position = 30 WHERE position = ` + with,
+			`UPDATE events SET position = ` + with + ` WHERE position = -1`,
+		}
 	}
 	for _, c := range []struct {
 		tampering []string
@@ -118,7 +122,8 @@ func TestARebuildMendsWhatVerifyFindsAndLeavesOtherNetworksAlone(t *testing.T) {
 	}
 	require.Len(t, found, 5, found)
 	for n, says := range []string{
-		"INDEX", "READ_MODEL The read models lack session " + string(gone.ID), "do not show session " + string(changed.ID), "SNAPSHOT", `hold incident "Invented00000000"`,
+		"INDEX", "READ_MODEL The read models lack session " + string(gone.ID), "do not show session " + string(changed.ID),
+		"SNAPSHOT", `hold incident "Invented00000000"`,
 	} {
 		assert.Contains(t, found[n], says)
 	}

@@ -104,7 +104,9 @@ func (s *timeline) gather(ctx context.Context, limit int) (earlier bool, err err
 		if c.routine {
 			wanted = max(1, limit/routineShare)
 		}
-		found, err := s.search(ctx, eventstore.Query{Concerns: []domain.Ref{s.subject}, Types: c.types, Except: c.except, Limit: wanted + 1, Latest: true})
+		found, err := s.search(ctx, eventstore.Query{
+			Concerns: []domain.Ref{s.subject}, Types: c.types, Except: c.except, Limit: wanted + 1, Latest: true,
+		})
 		if err != nil {
 			return false, err
 		}

@@ -56,7 +56,8 @@ func TestAPlayerWhoseServerCrashedIsToldTheWholeChain(t *testing.T) {
 		"← Server duel-1 (GAME) went down: the server exited with status 1.",
 		"The match failed, because its server was lost.",
 		"The ticket went back to its old place in the queue, which used up one of its retries.",
-	}, told(explanation, string(hub), "HUB", string(ticket.ID), "T", string(rivals.ID), "U", string(match.ID), "M", rival.String(), "RIVAL", string(match.Instance), "GAME"))
+	}, told(explanation, string(hub), "HUB", string(ticket.ID), "T", string(rivals.ID), "U",
+		string(match.ID), "M", rival.String(), "RIVAL", string(match.Instance), "GAME"))
 	assert.Contains(t, explanation.Now[0], "is number 1 of 1 in the queue for duel")
 	require.Len(t, explanation.Obstacles, 1)
 	assert.Equal(t, r.TicketStatus(ticket, r.Now).WaitingFor, explanation.Obstacles[0].Blocker)
@@ -95,7 +96,8 @@ func TestWhatTheStateHasForgottenIsStillExplained(t *testing.T) {
 	r.Enqueue("duel", stage.Player(99))
 	require.Nil(t, r.Session(match.ID))
 	for id, kind := range map[string]domain.Kind{
-		string(match.ID): domain.KindSession, string(match.Tickets[0]): domain.KindTicket, "server:" + string(match.Instance): domain.KindInstance,
+		string(match.ID): domain.KindSession, string(match.Tickets[0]): domain.KindTicket,
+		"server:" + string(match.Instance): domain.KindInstance,
 	} {
 		explanation := r.why(id)
 		assert.Equal(t, kind, explanation.Kind)

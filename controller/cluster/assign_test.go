@@ -52,7 +52,10 @@ func TestThePlan(t *testing.T) {
 			[]Controller{{ID: "a", Report: all}, {ID: "b", Report: all}}, []Network{owned("large", "a"), owned("small", "a")}, moves{"small": "b"},
 		},
 		"moves none for a slight gain": {
-			[]Controller{{ID: "a", Report: follows(standings{"large": {Instances: 10}, "small": {Instances: 10}, "tiny": {}})}, {ID: "b", Report: follows(standings{"large": {}, "small": {}, "tiny": {}})}},
+			[]Controller{
+				{ID: "a", Report: follows(standings{"large": {Instances: 10}, "small": {Instances: 10}, "tiny": {}})},
+				{ID: "b", Report: follows(standings{"large": {}, "small": {}, "tiny": {}})},
+			},
 			[]Network{owned("large", "a"), owned("small", "b"), owned("tiny", "a")},
 			nil,
 		},

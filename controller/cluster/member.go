@@ -87,7 +87,8 @@ func (m *Member) enter(ctx context.Context) (err error) {
 		return err
 	}
 	if n := slices.IndexFunc(view.Controllers, func(c Controller) bool { return c.OwnBus || self.OwnBus }); n >= 0 {
-		return fmt.Errorf("controller %s already uses this database, and controllers that share a database must share a NATS too: give each of them --nats-url and --nats-secret",
+		return fmt.Errorf("controller %s already uses this database, and controllers that share a database must share a NATS too: "+
+			"give each of them --nats-url and --nats-secret",
 			view.Controllers[n].Name)
 	}
 	return m.refreshAndLead(ctx)

@@ -35,7 +35,8 @@ func openSession(ctx context.Context, pool *pgxpool.Pool) (*session, error) {
 	defer cancel()
 	s := &session{conn: conn, lock: rand.Int64(), mustAnnounce: true}
 	// What this session writes is written again within a second if a crash loses it.
-	if _, err := conn.Exec(ctx, fmt.Sprintf(`SET synchronous_commit = off; LISTEN %s; SELECT pg_advisory_lock(%d)`, channel, s.lock)); err != nil {
+	setUp := fmt.Sprintf(`SET synchronous_commit = off; LISTEN %s; SELECT pg_advisory_lock(%d)`, channel, s.lock)
+	if _, err := conn.Exec(ctx, setUp); err != nil {
 		s.close()
 		return nil, err
 	}
@@ -51,7 +52,8 @@ func (s *session) close() {
 // deletePredecessors deletes the rows of controllers whose leases ended long ago, and that of an earlier run of this one,
 // whose session may linger after a power cut. That run cannot be alive, since this one has its port.
 func (s *session) deletePredecessors(ctx context.Context, self Controller) error {
-	_, err := s.conn.Exec(ctx, `DELETE FROM controllers WHERE lease_until < now() - interval '1 hour' OR name = $1 AND peer_url = $2`, self.Name, self.PeerURL)
+	_, err := s.conn.Exec(ctx, `DELETE FROM controllers WHERE lease_until < now() - interval '1 hour' OR name = $1 AND peer_url = $2`,
+		self.Name, self.PeerURL)
 	return err
 }
 

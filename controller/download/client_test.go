@@ -13,7 +13,8 @@ func TestNoProxyDialsInTheClientsStead(t *testing.T) {
 }
 
 func TestARedirectCannotDropTLS(t *testing.T) {
-	plain, secure := httptest.NewRequest(http.MethodGet, "http://example.com", nil), httptest.NewRequest(http.MethodGet, "https://example.com", nil)
+	plain := httptest.NewRequest(http.MethodGet, "http://example.com", nil)
+	secure := httptest.NewRequest(http.MethodGet, "https://example.com", nil)
 	follow := newClient(nil).CheckRedirect
 	assert.NoError(t, follow(secure, []*http.Request{plain}))
 	assert.EqualError(t, follow(plain, []*http.Request{plain, secure}), "the site redirects from https to http")

@@ -63,7 +63,8 @@ func TestAURLBecomesALayerThroughRedirects(t *testing.T) {
 
 	source.SHA256 = domain.Checksum(strings.Repeat("0", 64))
 	_, _, failure = fetch(t, download.Config{Allowance: loopback}, source)
-	assert.Equal(t, &domain.DownloadError{Cause: fmt.Sprintf("the file's SHA-256 is %s, not %s", pin.SHA256, source.SHA256), Permanent: true}, failure)
+	mismatch := fmt.Sprintf("the file's SHA-256 is %s, not %s", pin.SHA256, source.SHA256)
+	assert.Equal(t, &domain.DownloadError{Cause: mismatch, Permanent: true}, failure)
 }
 
 func TestEachFailureSaysWhatIsWrongAndWhetherItMayPass(t *testing.T) {
@@ -152,7 +153,8 @@ func TestNoWayLeadsToAnAddressThatIsNotAllowed(t *testing.T) {
 	defer closed.Close()
 	site := downloadtest.NewSite(t)
 	site.Handle("GET /redirect", http.RedirectHandler(closed.URL, http.StatusFound))
-	site.Serve("/v2/project/chat/version", []byte(`[{"loaders": ["paper"], "files": [{"url": "`+closed.URL+`", "hashes": {"sha512": "00"}}]}]`))
+	site.Serve("/v2/project/chat/version",
+		[]byte(`[{"loaders": ["paper"], "files": [{"url": "`+closed.URL+`", "hashes": {"sha512": "00"}}]}]`))
 
 	refused := func(config download.Config, source domain.Source) {
 		t.Helper()
@@ -184,7 +186,8 @@ func TestModrinthGivesTheNewestStableBuildThatSuits(t *testing.T) {
 		{"alpha", "3.1-a", "alpha", "paper", "1.21.5"},
 	} {
 		ids[v.name] = site.Publish("chat", downloadtest.Version{
-			Number: v.number, Channel: v.channel, Loaders: strings.Fields(v.loaders), GameVersions: strings.Fields(v.games), Jar: downloadtest.Jar(v.name),
+			Number: v.number, Channel: v.channel, Loaders: strings.Fields(v.loaders), GameVersions: strings.Fields(v.games),
+			Jar: downloadtest.Jar(v.name),
 		})
 	}
 	config := download.Config{Allowance: loopback, ModrinthURL: site.ModrinthURL() + "/"}
@@ -199,21 +202,26 @@ func TestModrinthGivesTheNewestStableBuildThatSuits(t *testing.T) {
 		{"paper", "1.21.4", "3.1-a", "alpha", "3.1-a"},
 		{"paper", "1.21.4", ids["for spigot"], "for spigot", "2.0"},
 	} {
-		pin, content, failure := fetch(t, config, domain.Source{Site: domain.SiteModrinth, Location: "chat", Version: c.version, Software: c.software, GameVersion: c.game})
+		pin, content, failure := fetch(t, config, domain.Source{
+			Site: domain.SiteModrinth, Location: "chat", Version: c.version, Software: c.software, GameVersion: c.game,
+		})
 		require.Nil(t, failure, c)
 		assert.Equal(t, downloadtest.Jar(c.want), content, c)
 		assert.Equal(t, c.number, pin.Version, c)
 	}
 
-	site.Serve("/v2/project/forged/version", []byte(`[{"loaders": ["paper"], "files": [{"url": "`+site.Serve("/forged.jar", jar)+`", "hashes": {"sha512": "00"}}]}]`))
+	site.Serve("/v2/project/forged/version",
+		[]byte(`[{"loaders": ["paper"], "files": [{"url": "`+site.Serve("/forged.jar", jar)+`", "hashes": {"sha512": "00"}}]}]`))
 	site.Serve("/v2/project/away/version", []byte("<html>Back soon"))
 	for source, want := range map[domain.Source]domain.DownloadError{
-		{Location: "caht"}:                      {Cause: `Modrinth has no project "caht"`, Permanent: true},
-		{Location: "chat", Software: "folia"}:   {Cause: "the project has no version for folia", Permanent: true},
-		{Location: "chat", GameVersion: "1.19"}: {Cause: "the project has no version for paper or spigot or bukkit on Minecraft 1.19", Permanent: true},
-		{Location: "chat", Version: "2.1"}:      {Cause: `the project has no version "2.1" for paper or spigot or bukkit`, Permanent: true},
-		{Location: "forged"}:                    {Cause: "the file does not have the SHA-512 that Modrinth lists"},
-		{Location: "away"}:                      {Cause: "Modrinth's answer is not a list of versions"},
+		{Location: "caht"}:                    {Cause: `Modrinth has no project "caht"`, Permanent: true},
+		{Location: "chat", Software: "folia"}: {Cause: "the project has no version for folia", Permanent: true},
+		{Location: "chat", GameVersion: "1.19"}: {
+			Cause: "the project has no version for paper or spigot or bukkit on Minecraft 1.19", Permanent: true,
+		},
+		{Location: "chat", Version: "2.1"}: {Cause: `the project has no version "2.1" for paper or spigot or bukkit`, Permanent: true},
+		{Location: "forged"}:               {Cause: "the file does not have the SHA-512 that Modrinth lists"},
+		{Location: "away"}:                 {Cause: "Modrinth's answer is not a list of versions"},
 	} {
 		source.Site = domain.SiteModrinth
 		_, _, failure := fetch(t, config, source)

@@ -33,7 +33,8 @@ func (i *Installation) Archive(network domain.NetworkID) Archive {
 // inBulk runs a statement about many files. Right after a large upload the table's statistics still say
 // that it is almost empty, and the query plan for that case takes quadratic time.
 func (a Archive) inBulk(ctx context.Context, run func(pgx.Tx) error) error {
-	return pgx.BeginTxFunc(ctx, a.pool, pgx.TxOptions{BeginQuery: `BEGIN; SET LOCAL enable_nestloop = off; SET LOCAL plan_cache_mode = force_custom_plan`}, run)
+	options := pgx.TxOptions{BeginQuery: `BEGIN; SET LOCAL enable_nestloop = off; SET LOCAL plan_cache_mode = force_custom_plan`}
+	return pgx.BeginTxFunc(ctx, a.pool, options, run)
 }
 
 // Lacking returns those of the checksums that the archive does not hold, and notes that the others are wanted.

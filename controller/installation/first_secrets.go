@@ -21,12 +21,20 @@ type FirstSecret struct {
 // DefaultSecret is that of the default network, which exists once it has one.
 func (i *Installation) DefaultSecret() FirstSecret {
 	const id = `'` + string(domain.DefaultNetwork) + `'`
-	return FirstSecret{installation: i, read: `SELECT secret_hash FROM networks WHERE id = ` + id, create: `INSERT INTO networks (id, secret_hash) VALUES (` + id + `, $1) ON CONFLICT DO NOTHING`}
+	return FirstSecret{
+		installation: i,
+		read:         `SELECT secret_hash FROM networks WHERE id = ` + id,
+		create:       `INSERT INTO networks (id, secret_hash) VALUES (` + id + `, $1) ON CONFLICT DO NOTHING`,
+	}
 }
 
 // AdminToken registers networks, and opens what concerns them all.
 func (i *Installation) AdminToken() FirstSecret {
-	return FirstSecret{installation: i, read: `SELECT admin_hash FROM installation`, create: `UPDATE installation SET admin_hash = $1 WHERE admin_hash IS NULL`}
+	return FirstSecret{
+		installation: i,
+		read:         `SELECT admin_hash FROM installation`,
+		create:       `UPDATE installation SET admin_hash = $1 WHERE admin_hash IS NULL`,
+	}
 }
 
 // ForgetAdminToken revokes the token, so that another can be offered.

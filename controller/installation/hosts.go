@@ -27,7 +27,9 @@ var (
 
 // Invite returns a secret with which one machine can join. If it names a host,
 // it works for that ID only, and replaces the credential that the host has.
-func (i *Installation) Invite(ctx context.Context, network domain.NetworkID, host domain.HostID, issuer domain.Actor) (invitation string, expires time.Time, err error) {
+func (i *Installation) Invite(
+	ctx context.Context, network domain.NetworkID, host domain.HostID, issuer domain.Actor,
+) (invitation string, expires time.Time, err error) {
 	invitation = auth.NewSecret()
 	err = i.pool.QueryRow(ctx, `
 		WITH swept AS (DELETE FROM invitations WHERE expires_at < now())

@@ -145,7 +145,8 @@ func (i *Installation) readCredentials(ctx context.Context, network domain.Netwo
 	)
 	rows, _ := i.pool.Query(ctx, `
 		SELECT revision, '', $2::text, secret_hash FROM networks WHERE id = $1
-		UNION ALL SELECT revision, name, role, network_keys.secret_hash FROM network_keys JOIN networks ON id = network WHERE id = $1`, network, wire.Owner)
+		UNION ALL SELECT revision, name, role, network_keys.secret_hash FROM network_keys JOIN networks ON id = network WHERE id = $1`,
+		network, wire.Owner)
 	_, err := pgx.ForEachRow(rows, []any{&fresh.revision, &name, &role, &hash}, func() error {
 		credential := &Credential{Actor: name.Actor(), Role: role, hash: bytes.Clone(hash)}
 		credential.Valid, credential.revoke = context.WithCancel(context.Background())

@@ -16,7 +16,8 @@ import (
 func (i *Installation) CreateKey(ctx context.Context, network domain.NetworkID, key wire.NewKey, label string) (string, error) {
 	secret := string(key.Name) + keySeparator + auth.NewSecret()
 	return secret, i.changeCredentials(ctx, network, key.Name, func(tx pgx.Tx) error {
-		result, err := tx.Exec(ctx, `INSERT INTO network_keys (network, name, role, label, secret_hash) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
+		result, err := tx.Exec(ctx,
+			`INSERT INTO network_keys (network, name, role, label, secret_hash) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
 			network, key.Name, key.Role, label, auth.HashSecret(secret))
 		if err == nil && result.RowsAffected() == 0 {
 			return fmt.Errorf("key %s %w", key.Name, ErrExists)
@@ -49,7 +50,9 @@ func (i *Installation) Keys(ctx context.Context, network domain.NetworkID) ([]wi
 
 // changeCredentials takes effect here before it returns, and on other replicas when they see the revision.
 // It voids the unused join tokens that the changed credential made.
-func (i *Installation) changeCredentials(ctx context.Context, network domain.NetworkID, changed wire.KeyName, change func(pgx.Tx) error) error {
+func (i *Installation) changeCredentials(
+	ctx context.Context, network domain.NetworkID, changed wire.KeyName, change func(pgx.Tx) error,
+) error {
 	err := pgx.BeginFunc(ctx, i.pool, func(tx pgx.Tx) error {
 		if result, err := tx.Exec(ctx, `UPDATE networks SET revision = DEFAULT WHERE id = $1`, network); err != nil {
 			return err

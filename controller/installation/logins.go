@@ -53,7 +53,9 @@ func (i *Installation) NetworkSecretLoginLink(ctx context.Context, network domai
 	return i.NewLoginLink(ctx, network, known.byName[""])
 }
 
-func (i *Installation) addLogin(ctx context.Context, network domain.NetworkID, as *Credential, kind loginKind, lifetime time.Duration) (string, error) {
+func (i *Installation) addLogin(
+	ctx context.Context, network domain.NetworkID, as *Credential, kind loginKind, lifetime time.Duration,
+) (string, error) {
 	token := auth.NewSecret()
 	_, err := i.pool.Exec(ctx, `
 		WITH expired AS (DELETE FROM logins WHERE expires_at < now())
@@ -65,12 +67,14 @@ const validLogin = ` FROM logins WHERE digest = $1 AND network = $2 AND kind = $
 
 // LoggedIn returns the credential that a browser's token stands for.
 func (i *Installation) LoggedIn(ctx context.Context, network domain.NetworkID, token string) (*Credential, error) {
-	return i.credentialOf(ctx, network, i.pool.QueryRow(ctx, `SELECT secret_hash`+validLogin, digest(token), network, browserLogin), ErrLoggedOut)
+	login := i.pool.QueryRow(ctx, `SELECT secret_hash`+validLogin, digest(token), network, browserLogin)
+	return i.credentialOf(ctx, network, login, ErrLoggedOut)
 }
 
 // UseLoginLink spends a link.
 func (i *Installation) UseLoginLink(ctx context.Context, network domain.NetworkID, token string) (*Credential, error) {
-	return i.credentialOf(ctx, network, i.pool.QueryRow(ctx, `DELETE`+validLogin+` RETURNING secret_hash`, digest(token), network, linkLogin), ErrLoginLink)
+	login := i.pool.QueryRow(ctx, `DELETE`+validLogin+` RETURNING secret_hash`, digest(token), network, linkLogin)
+	return i.credentialOf(ctx, network, login, ErrLoginLink)
 }
 
 // LogOut voids a browser's token.

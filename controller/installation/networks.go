@@ -23,7 +23,8 @@ var (
 // The name is empty for one that people call by its ID.
 func (i *Installation) CreateNetwork(ctx context.Context, network domain.NetworkID, name string) (string, error) {
 	secret := auth.NewSecret()
-	result, err := i.pool.Exec(ctx, `INSERT INTO networks (id, display_name, secret_hash) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, network, name, auth.HashSecret(secret))
+	result, err := i.pool.Exec(ctx, `INSERT INTO networks (id, display_name, secret_hash) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+		network, name, auth.HashSecret(secret))
 	if err == nil && result.RowsAffected() == 0 {
 		err = fmt.Errorf("network %s %w", network, ErrExists)
 	}
@@ -38,7 +39,8 @@ func (i *Installation) RenameNetwork(ctx context.Context, network domain.Network
 
 // NetworkName returns what people call a network, and since when.
 func (i *Installation) NetworkName(ctx context.Context, network domain.NetworkID) (name string, since time.Time, err error) {
-	err = i.pool.QueryRow(ctx, `SELECT coalesce(nullif(display_name, ''), id), coalesce(renamed_at, created_at) FROM networks WHERE id = $1`, network).Scan(&name, &since)
+	err = i.pool.QueryRow(ctx, `SELECT coalesce(nullif(display_name, ''), id), coalesce(renamed_at, created_at) FROM networks WHERE id = $1`,
+		network).Scan(&name, &since)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = fmt.Errorf("network %s %w", network, ErrNotFound)
 	}
@@ -81,7 +83,9 @@ func (i *Installation) DeleteNetwork(ctx context.Context, network domain.Network
 
 // FilesAreNew reports whether a controller's directory holds something that it has not
 // applied before. A controller that is new itself goes by what the others applied.
-func (i *Installation) FilesAreNew(ctx context.Context, network domain.NetworkID, controller string, digest domain.Checksum) (fresh bool, err error) {
+func (i *Installation) FilesAreNew(
+	ctx context.Context, network domain.NetworkID, controller string, digest domain.Checksum,
+) (fresh bool, err error) {
 	err = i.pool.QueryRow(ctx, `
 		SELECT coalesce(
 			(SELECT digest <> $3 FROM synced_files WHERE network = $1 AND controller = $2),
@@ -91,6 +95,7 @@ func (i *Installation) FilesAreNew(ctx context.Context, network domain.NetworkID
 
 // NoteFiles remembers what a controller's directory held.
 func (i *Installation) NoteFiles(ctx context.Context, network domain.NetworkID, controller string, digest domain.Checksum) error {
-	_, err := i.pool.Exec(ctx, `INSERT INTO synced_files VALUES ($1, $2, $3) ON CONFLICT (network, controller) DO UPDATE SET digest = $3`, network, controller, digest)
+	_, err := i.pool.Exec(ctx, `INSERT INTO synced_files VALUES ($1, $2, $3) ON CONFLICT (network, controller) DO UPDATE SET digest = $3`,
+		network, controller, digest)
 	return err
 }

@@ -88,8 +88,12 @@ func (a *Archive) run(ctx context.Context, s statement) (answer []byte, err erro
 
 func (a *Archive) post(ctx context.Context, s statement) ([]byte, error) {
 	// Without wait_end_of_query, a failure could follow a status of 200.
-	query := url.Values{"query": {s.sql}, "database": {a.database}, "wait_end_of_query": {"1"}, "output_format_json_quote_64bit_integers": {"0"}}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, a.address+"/?"+query.Encode()+"&"+s.settings.Encode(), bytes.NewReader(s.data))
+	query := url.Values{
+		"query": {s.sql}, "database": {a.database},
+		"wait_end_of_query": {"1"}, "output_format_json_quote_64bit_integers": {"0"},
+	}
+	address := a.address + "/?" + query.Encode() + "&" + s.settings.Encode()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(s.data))
 	if err != nil {
 		return nil, err
 	}

@@ -62,7 +62,10 @@ func TestASearchTakesItsTextAsTextAndStaysInItsNetwork(t *testing.T) {
 	odd := []string{`it's "quoted"`, `C:\new\table`, "100% _done_", "(a|b).*", "<b>&amp;\u2028😀"}
 	forged := output("lobby_a", 0, "forged")
 	forged.Host = "beta"
-	batches := []bus.Output{output("lobby_a", 2*day, "Gül joined", "Gül left"), output("lobby_b", time.Hour, "GÜL is back"), output("duel_c", 0, odd...), forged}
+	batches := []bus.Output{
+		output("lobby_a", 2*day, "Gül joined", "Gül left"), output("lobby_b", time.Hour, "GÜL is back"),
+		output("duel_c", 0, odd...), forged,
+	}
 	for range 2 {
 		require.NoError(t, ours.store(t.Context(), batches, identify))
 	}
@@ -89,8 +92,10 @@ func TestASweepDeletesOldDaysAndLostNetworksOfItsOwnInstallation(t *testing.T) {
 
 	require.Error(t, archive.Sweep(t.Context(), "a.", func(context.Context) (map[string]bool, error) { return nil, assert.AnError }))
 	assert.Equal(t, "6", server.Query(t, "SELECT count() FROM spawner_logs"))
-	require.NoError(t, archive.Sweep(t.Context(), "a.", func(context.Context) (map[string]bool, error) { return map[string]bool{"a.kept.1": true}, nil }))
-	assert.Equal(t, "a.kept.1\trecent\nb.other.1\told\nb.other.1\trecent", server.Query(t, "SELECT scope, line FROM spawner_logs ORDER BY scope, line"))
+	living := func(context.Context) (map[string]bool, error) { return map[string]bool{"a.kept.1": true}, nil }
+	require.NoError(t, archive.Sweep(t.Context(), "a.", living))
+	assert.Equal(t, "a.kept.1\trecent\nb.other.1\told\nb.other.1\trecent",
+		server.Query(t, "SELECT scope, line FROM spawner_logs ORDER BY scope, line"))
 
 	server.Query(t, "DROP TABLE spawner_logs")
 	_, err := archive.ForNetwork("a.kept.1").Search(t.Context(), Search{Limit: 1})
@@ -100,7 +105,9 @@ func TestASweepDeletesOldDaysAndLostNetworksOfItsOwnInstallation(t *testing.T) {
 
 func TestNoErrorRepeatsThePassword(t *testing.T) {
 	_, server := newArchive(t)
-	for _, url := range []string{"clickhouse://u:hunter2@host:9000", "u:hunter2@host", "http://u:hunter2@host/?a=b", "http://u:1/hunter2@host"} {
+	for _, url := range []string{
+		"clickhouse://u:hunter2@host:9000", "u:hunter2@host", "http://u:hunter2@host/?a=b", "http://u:1/hunter2@host",
+	} {
 		_, err := Parse(url)
 		require.ErrorContains(t, err, "must look like")
 		assert.NotContains(t, err.Error(), "hunter2")

@@ -91,7 +91,9 @@ func (s *NetworkLogs) store(ctx context.Context, output []bus.Output, identify I
 		}
 		for _, line := range batch.Lines {
 			_ = encoder.Encode(row{ // it holds only strings and numbers
-				Scope: s.scope, Day: dayOf(batch.Time), Time: batch.Time.UnixMilli(), Instance: batch.Instance, Name: server.Name, Group: server.Group, Host: batch.Host, Place: line.Cursor, Line: line.Text,
+				Scope: s.scope, Day: dayOf(batch.Time), Time: batch.Time.UnixMilli(),
+				Instance: batch.Instance, Name: server.Name, Group: server.Group, Host: batch.Host,
+				Place: line.Cursor, Line: line.Text,
 			})
 		}
 	}
@@ -135,7 +137,9 @@ func (s *NetworkLogs) Search(ctx context.Context, search Search) ([]wire.FoundLi
 		Since    int64  `json:"since"`
 		Source   string `json:"source"`
 		Needle   string `json:"needle"`
-	}{Scope: s.scope, FirstDay: dayOf(since.UTC()), Since: int64(since), Source: search.Source, Needle: search.Text}), form.Close()); err != nil {
+	}{
+		Scope: s.scope, FirstDay: dayOf(since.UTC()), Since: int64(since), Source: search.Source, Needle: search.Text,
+	}), form.Close()); err != nil {
 		return nil, err
 	}
 	rows, err := selectRows[row](ctx, s.archive, statement{

@@ -51,7 +51,8 @@ func (found tallies) ofVariant(from source, span Span, now domain.Time) wire.Var
 		}
 		if starts := found.overWindow(bucket{from, startup, at}, span); starts.count > 0 {
 			history.Startup = append(history.Startup, wire.StartupPoint{
-				At: min(at.Add(span.Step), now), Total: starts.mean(), Boot: found.overWindow(bucket{from, boot, at}, span).mean(), Samples: starts.count,
+				At: min(at.Add(span.Step), now), Total: starts.mean(),
+				Boot: found.overWindow(bucket{from, boot, at}, span).mean(), Samples: starts.count,
 			})
 		}
 	}

@@ -52,7 +52,10 @@ func (r rig) heartbeat(server string, at domain.Time, tps float64) {
 
 // boot has a server become ready, ten seconds after its creation plus its boot.
 func (r rig) boot(ready domain.Time, took domain.Duration) {
-	server := &domain.Instance{Origin: domain.Origin{Group: lobby.group, Content: domain.Content{Variant: lobby.variant}}, ReadyAt: ready, StartedAt: ready.Add(-took)}
+	server := &domain.Instance{
+		Origin:  domain.Origin{Group: lobby.group, Content: domain.Content{Variant: lobby.variant}},
+		ReadyAt: ready, StartedAt: ready.Add(-took),
+	}
 	server.CreatedAt = server.StartedAt.Add(-10 * domain.Second)
 	r.hearEvent(&domain.Event{Time: ready, Fact: new(domain.InstanceReady)}, &domain.Changes{Instances: []*domain.Instance{server}})
 	require.NoError(r.t, r.sample(r.t.Context(), ready))
@@ -87,7 +90,8 @@ func TestPointsAreMeansOfTheirSamplesAtMultiplesOfTheStep(t *testing.T) {
 	point := func(at domain.Time, tps float64, samples int64) wire.TPSPoint {
 		return wire.TPSPoint{At: at, TPS: domain.TPS{OneMinute: tps, FiveMinutes: tps, FifteenMinutes: 20}, Samples: samples}
 	}
-	assert.Equal(t, []wire.TPSPoint{point(minutesPast(1), 20, 2), point(minutesPast(3), 10, 1)}, r.history("lobby", "1h", minutesPast(4)).Variants[0].TPS)
+	assert.Equal(t, []wire.TPSPoint{point(minutesPast(1), 20, 2), point(minutesPast(3), 10, 1)},
+		r.history("lobby", "1h", minutesPast(4)).Variants[0].TPS)
 	for _, span := range []string{"6h", "24h", "7d"} {
 		for _, group := range []domain.GroupID{"lobby", ""} {
 			history := r.history(group, span, minutesPast(4))
@@ -119,7 +123,8 @@ func TestATicketsWaitEndsWhenItIsMatched(t *testing.T) {
 	r.stage.Obey()
 	r.stage.Enqueue("duel", stage.Player(1))
 	r.stage.Wait(8*domain.Second - domain.Millisecond)
-	_, effects, err := domain.Decide(domain.NewDecider(domain.Restore(r.stage.Snapshot().Copy()), domain.DefaultSettings(), rand.NewPCG(1, 2), r.stage.Now),
+	decider := domain.NewDecider(domain.Restore(r.stage.Snapshot().Copy()), domain.DefaultSettings(), rand.NewPCG(1, 2), r.stage.Now)
+	_, effects, err := domain.Decide(decider,
 		r.stage.Now+1, domain.Request{}, domain.Enqueue{Group: "duel", Party: "second", Players: []domain.PlayerID{stage.Player(2)}})
 	require.NoError(t, err)
 	for _, event := range effects.Events {

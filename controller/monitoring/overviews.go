@@ -53,5 +53,6 @@ func (s Store) OverviewAt(ctx context.Context, wanted, now domain.Time) (overvie
 
 func (s Store) queueOverviewPruning(batch *pgx.Batch, now domain.Time) {
 	batch.Queue(`DELETE FROM overviews WHERE network = $1 AND (at < $2 OR at < $3 AND at % $4 >= $5)`, s.Network,
-		int64(Spans[len(Spans)-1].oldest(now)), int64(now.Add(-fineAge)), int64(coarseStep/domain.Millisecond), int64(fineStep/domain.Millisecond))
+		int64(Spans[len(Spans)-1].oldest(now)), int64(now.Add(-fineAge)),
+		int64(coarseStep/domain.Millisecond), int64(fineStep/domain.Millisecond))
 }

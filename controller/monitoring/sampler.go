@@ -65,7 +65,8 @@ func (s *Sampler) sample(ctx context.Context, now domain.Time) error {
 }
 
 func (s *Sampler) noteCensus(from source, census domain.Census, now domain.Time) {
-	for m, value := range map[metric]int{players: census.Players, queued: census.QueuedPlayers, active: census.Active, warm: census.WarmReady} {
+	counts := map[metric]int{players: census.Players, queued: census.QueuedPlayers, active: census.Active, warm: census.WarmReady}
+	for m, value := range counts {
 		s.note(from, m, now, float64(value))
 	}
 }

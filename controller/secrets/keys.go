@@ -40,7 +40,8 @@ func ReadKeys(file string) ([]Key, error) {
 		if line = strings.TrimSpace(line); len(line) >= shortestKey {
 			keys = append(keys, NewKey([]byte(line)))
 		} else if line != "" {
-			return nil, fmt.Errorf("%s has a key of %d characters, and each needs %d; `openssl rand -hex 32` makes one", file, len(line), shortestKey)
+			return nil, fmt.Errorf("%s has a key of %d characters, and each needs %d; `openssl rand -hex 32` makes one",
+				file, len(line), shortestKey)
 		}
 	}
 	if keys == nil {

@@ -40,7 +40,8 @@ func Check(name domain.SecretName, value string) error {
 		return fmt.Errorf("a secret may have %d bytes at most", wire.SecretLimit)
 	case !utf8.ValidString(value) || strings.ContainsRune(value, 0):
 		return errors.New("a secret must be UTF-8 text without NUL; encode binary data as Base64")
-	case name == domain.ForwardingSecret && (len(value) < shortestForwardingSecret || strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' })):
+	case name == domain.ForwardingSecret &&
+		(len(value) < shortestForwardingSecret || strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' })):
 		return fmt.Errorf("%s needs at least %d characters of printable ASCII, and no spaces", name, shortestForwardingSecret)
 	}
 	return name.Check()
@@ -67,7 +68,8 @@ func (r row) place() []byte { return []byte(string(r.Network) + "/" + string(r.N
 func Open(ctx context.Context, pool *pgxpool.Pool, keys []Key) (*Store, error) {
 	s := &Store{pool, keys}
 	return s, pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
-		rows, _ := tx.Query(ctx, `SELECT network, name, key_id, sealed FROM secrets WHERE key_id <> $1 ORDER BY network, name FOR UPDATE`, keys[0].id)
+		rows, _ := tx.Query(ctx, `SELECT network, name, key_id, sealed FROM secrets WHERE key_id <> $1 ORDER BY network, name FOR UPDATE`,
+			keys[0].id)
 		outdated, err := pgx.CollectRows(rows, pgx.RowToStructByPos[row])
 		if err != nil {
 			return err
@@ -77,7 +79,8 @@ func Open(ctx context.Context, pool *pgxpool.Pool, keys []Key) (*Store, error) {
 			if err != nil {
 				return err
 			}
-			_, err = tx.Exec(ctx, `UPDATE secrets SET key_id = $3, sealed = $4 WHERE network = $1 AND name = $2`, s.seal(old.Network, old.Name, value)...)
+			_, err = tx.Exec(ctx, `UPDATE secrets SET key_id = $3, sealed = $4 WHERE network = $1 AND name = $2`,
+				s.seal(old.Network, old.Name, value)...)
 			if err != nil {
 				return err
 			}

@@ -136,7 +136,9 @@ func aDeletedNetworkLeavesNoHostAndNoStream(t *testing.T, r *rig) {
 	elsewhere := r.hostConfig("alpha")
 	elsewhere.Network = network + "-2"
 	spared := r.dial(elsewhere)
-	_, err := EnsureStream(t.Context(), r.fleet.js, jetstream.StreamConfig{Name: EventStream(network), Subjects: []string{EventSubject(network)}})
+	_, err := EnsureStream(t.Context(), r.fleet.js, jetstream.StreamConfig{
+		Name: EventStream(network), Subjects: []string{EventSubject(network)},
+	})
 	require.NoError(t, err)
 
 	deleted.Store(true)

@@ -43,7 +43,9 @@ func TestANATSThatAdmitsAnybodyFromBeyondLoopbackIsRefused(t *testing.T) {
 		"every address":         {options: server.Options{ClientAdvertise: "0.0.0.0"}, want: errExposed},
 		"every IPv6 address":    {options: server.Options{ClientAdvertise: "[::]:4222"}, want: errExposed},
 		"a password of its own": {options: server.Options{ClientAdvertise: "0.0.0.0", Users: users}, login: "me:mine@"},
-		"an optional password":  {options: server.Options{ClientAdvertise: "0.0.0.0", Users: users, NoAuthUser: "me"}, login: "me:mine@", want: errExposed},
+		"an optional password": {
+			options: server.Options{ClientAdvertise: "0.0.0.0", Users: users, NoAuthUser: "me"}, login: "me:mine@", want: errExposed,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			address, logger := testkit.FreeAddress(t), testkit.Logger(t)

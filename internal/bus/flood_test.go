@@ -56,7 +56,10 @@ func steeredRepliesEnterNoStreamOfOrdersOrOutput(t *testing.T, r *rig) {
 	r.write(beta, 1, 1, "kept")
 	r.fleet.Send(stopOrder("beta", 1))
 	order, log := beta.names.order(domain.Stop), beta.names.log(token(instanceID(1)))
-	targets := map[domain.HostID]string{"alpha": order, "gamma": log, "delta": "main.internal.inlet.*." + order, "epsilon": "main.internal.inlet.*." + log}
+	targets := map[domain.HostID]string{
+		"alpha": order, "gamma": log,
+		"delta": "main.internal.inlet.*." + order, "epsilon": "main.internal.inlet.*." + log,
+	}
 	for host, target := range targets {
 		link := r.dial(r.hostConfig(host))
 		r.steer(link, target)

@@ -101,7 +101,9 @@ func (f *LogFeed) bind(ctx context.Context) (jetstream.Consumer, error) {
 	defer cancel()
 	consumer, err := stream.Consumer(ctx, feedConsumer)
 	if errors.Is(err, jetstream.ErrConsumerNotFound) {
-		return stream.CreateConsumer(ctx, jetstream.ConsumerConfig{Durable: feedConsumer, AckWait: 15 * time.Second, InactiveThreshold: logLifetime})
+		return stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
+			Durable: feedConsumer, AckWait: 15 * time.Second, InactiveThreshold: logLifetime,
+		})
 	}
 	return consumer, err
 }

@@ -68,7 +68,9 @@ func (t *Terminals) Logs(ctx context.Context, host domain.HostID, instance domai
 	}
 }
 
-func (t *Terminals) readLog(ctx context.Context, host domain.HostID, instance domain.InstanceID, options LogOptions, yield func(Line) bool) error {
+func (t *Terminals) readLog(
+	ctx context.Context, host domain.HostID, instance domain.InstanceID, options LogOptions, yield func(Line) bool,
+) error {
 	stream, err := t.ensureLogStream(ctx)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrAway, err)

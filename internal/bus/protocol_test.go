@@ -45,7 +45,10 @@ func TestAnAgentInTheSameProcessNeedsNoSocket(t *testing.T) {
 	config := r.hostConfig("local")
 	config.URL, config.Embedded = "", r.server
 	orders := r.obey(r.dial(config))
-	start := domain.Order{Operation: domain.Start, Host: "local", Instance: instanceID(1), Group: "lobby", Variant: &domain.Variant{ID: "paper"}, Grace: domain.Second}
+	start := domain.Order{
+		Operation: domain.Start, Host: "local", Instance: instanceID(1), Group: "lobby",
+		Variant: &domain.Variant{ID: "paper"}, Grace: domain.Second,
+	}
 	r.fleet.Send(start)
 	assert.Equal(t, start, next(t, orders))
 }

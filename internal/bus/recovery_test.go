@@ -135,7 +135,9 @@ func TestADamagedStoreNeverPreventsAStart(t *testing.T) {
 			r := newRig(t)
 			appendEvent := func() uint64 {
 				js := r.fleet.commands.js
-				_, err := js.CreateOrUpdateStream(t.Context(), jetstream.StreamConfig{Name: EventStream(network), Subjects: []string{EventSubject(network)}})
+				_, err := js.CreateOrUpdateStream(t.Context(), jetstream.StreamConfig{
+					Name: EventStream(network), Subjects: []string{EventSubject(network)},
+				})
 				require.NoError(t, err)
 				ack, err := js.Publish(t.Context(), EventSubject(network), []byte("event"))
 				require.NoError(t, err)
@@ -164,7 +166,9 @@ func TestAStoreThatDoesNotOpenIsSetAside(t *testing.T) {
 
 func TestABadOrTakenListenAddressIsNamed(t *testing.T) {
 	r := newRig(t)
-	for address, cause := range map[string]string{r.config.Listen: "address already in use", "4222": "expected host:port", "127.0.0.1:99999": "expected host:port"} {
+	for address, cause := range map[string]string{
+		r.config.Listen: "address already in use", "4222": "expected host:port", "127.0.0.1:99999": "expected host:port",
+	} {
 		config := r.config
 		config.Dir, config.Listen = t.TempDir(), address
 		_, err := StartEmbedded(config)

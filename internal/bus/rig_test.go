@@ -39,7 +39,9 @@ type rig struct {
 }
 
 func newRig(t testing.TB) *rig {
-	r := &rig{t: t, config: EmbeddedConfig{Dir: t.TempDir(), Listen: testkit.FreeAddress(t), Key: auth.NewKey(), Admit: admit, Logger: testkit.Logger(t)}}
+	r := &rig{t: t, config: EmbeddedConfig{
+		Dir: t.TempDir(), Listen: testkit.FreeAddress(t), Key: auth.NewKey(), Admit: admit, Logger: testkit.Logger(t),
+	}}
 	r.start()
 	return r
 }
@@ -85,9 +87,12 @@ func (r *rig) start() {
 	broker, conn := r.broker, r.conn
 	r.fleet, err = NewFleet(conn, network, r.config.Logger)
 	require.NoError(r.t, err)
-	r.owner = &recorder{heard: make(chan domain.KeepAlive, 4096), credentials: func(host domain.HostID, instance domain.InstanceID) (Credentials, error) {
-		return Credentials{Token: string(host) + "/" + string(instance)}, nil
-	}}
+	r.owner = &recorder{
+		heard: make(chan domain.KeepAlive, 4096),
+		credentials: func(host domain.HostID, instance domain.InstanceID) (Credentials, error) {
+			return Credentials{Token: string(host) + "/" + string(instance)}, nil
+		},
+	}
 	r.stop = sync.OnceFunc(func() {
 		r.resign()
 		conn.Close()
@@ -119,7 +124,9 @@ func (r *rig) eventually(attempt func() error) {
 }
 
 func (r *rig) hostConfig(host domain.HostID) HostConfig {
-	config := HostConfig{URL: "nats://" + r.config.Listen, Network: network, Host: host, Password: passwordOf(network, host), Logger: r.config.Logger}
+	config := HostConfig{
+		URL: "nats://" + r.config.Listen, Network: network, Host: host, Password: passwordOf(network, host), Logger: r.config.Logger,
+	}
 	if r.cluster != nil {
 		config.URL, config.TLS = r.cluster.URL(), r.cluster.TLS
 	}

@@ -9,7 +9,9 @@ import (
 )
 
 func aSubscriberHearsItsOwnNetworkAndSaysNothing(t *testing.T, r *rig) {
-	for user, password := range map[string]string{"main": passwordOf("other", ""), "main.": passwordOf(network, ""), "main.alpha": passwordOf(network, "")} {
+	for user, password := range map[string]string{
+		"main": passwordOf("other", ""), "main.": passwordOf(network, ""), "main.alpha": passwordOf(network, ""),
+	} {
 		_, err := r.connect(nats.UserInfo(user, password))
 		require.ErrorIs(t, err, nats.ErrAuthorization, user)
 	}
@@ -24,13 +26,16 @@ func aSubscriberHearsItsOwnNetworkAndSaysNothing(t *testing.T, r *rig) {
 		require.NoError(t, conn.Publish(subject, nil))
 		require.ErrorContains(t, next(t, violations), `Permissions Violation for Publish to "`+subject)
 	}
-	for _, subject := range []string{">", "*.event.>", "other.event.>", "main.>", "main.events", "main.serverhost.>", "main.internal.>", "_INBOX.>"} {
+	for _, subject := range []string{
+		">", "*.event.>", "other.event.>", "main.>", "main.events", "main.serverhost.>", "main.internal.>", "_INBOX.>",
+	} {
 		_, err := conn.SubscribeSync(subject)
 		require.NoError(t, err)
 		require.ErrorContains(t, next(t, violations), `Permissions Violation for Subscription to "`+subject)
 	}
 	for pattern, subject := range map[string]string{
-		"main.event.>": AnnouncementSubject(network, "persistent-server", "started"), "main.server.*.status": ServerStatusSubject(network, instanceID(1)),
+		"main.event.>":         AnnouncementSubject(network, "persistent-server", "started"),
+		"main.server.*.status": ServerStatusSubject(network, instanceID(1)),
 	} {
 		heard := make(chan *nats.Msg, 4096)
 		_, err := conn.ChanSubscribe(pattern, heard)

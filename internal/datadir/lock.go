@@ -22,7 +22,8 @@ const (
 )
 
 // ErrWindows is why no role can be claimed there.
-var ErrWindows = errors.New("controllers and agents need Linux or macOS: run this command in WSL. On Windows, init, validate and the commands that take --url work")
+var ErrWindows = errors.New("controllers and agents need Linux or macOS: run this command in WSL. " +
+	"On Windows, init, validate and the commands that take --url work")
 
 // exitTimeout is how long a process gets to end by itself.
 const exitTimeout = 45 * time.Second

@@ -121,7 +121,9 @@ func layOut(ctx context.Context, t *testing.T, cache *layers.Cache, layer domain
 
 func TestChangingOnePluginMovesOnlyThatFile(t *testing.T) {
 	o := newOrigin(t)
-	files := fstest.MapFS{"server.jar": file("server"), "plugins/game.jar": file("v1"), "plugins/chat.jar": file("chat"), "logs": {Mode: fs.ModeDir}}
+	files := fstest.MapFS{
+		"server.jar": file("server"), "plugins/game.jar": file("v1"), "plugins/chat.jar": file("chat"), "logs": {Mode: fs.ModeDir},
+	}
 	first := add(t, o.store, "game", files)
 	require.NoError(t, <-layOut(t.Context(), t, o.cache(), first))
 	assert.Len(t, o.takeRequests(), 4)
@@ -275,7 +277,9 @@ func TestAHostRefusesALayerThatWouldWriteOutside(t *testing.T) {
 func TestTheHandlerServesNothingButChecksums(t *testing.T) {
 	dir := write(t, fstest.MapFS{"secret": file("password")})
 	handler := layers.Handler(open(t, dir))
-	for _, target := range []string{"/blobs/..%2Fsecret", "/manifests/%2E%2E%2Fsecret", "/secret", "/blobs/", "/blobs/" + strings.Repeat("a", 64)} {
+	for _, target := range []string{
+		"/blobs/..%2Fsecret", "/manifests/%2E%2E%2Fsecret", "/secret", "/blobs/", "/blobs/" + strings.Repeat("a", 64),
+	} {
 		answer := httptest.NewRecorder()
 		handler.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, target, nil))
 		assert.Equal(t, http.StatusNotFound, answer.Code, target)

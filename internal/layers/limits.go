@@ -31,7 +31,8 @@ func (m Manifest) excesses() []error {
 		if entry.Size >= 0 && domain.Bytes(entry.Size) <= FileSizeLimit {
 			size += domain.Bytes(entry.Size)
 		} else {
-			refusals = append(refusals, &fs.PathError{Op: "scan", Path: entry.Path, Err: fmt.Errorf("has %d bytes, and a layer's file can have at most %s", entry.Size, FileSizeLimit)})
+			tooLarge := fmt.Errorf("has %d bytes, and a layer's file can have at most %s", entry.Size, FileSizeLimit)
+			refusals = append(refusals, &fs.PathError{Op: "scan", Path: entry.Path, Err: tooLarge})
 		}
 	}
 	if size > layerSizeLimit {

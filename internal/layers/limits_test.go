@@ -18,7 +18,9 @@ import (
 // The files are sparse, and hashing them would outlast the test.
 func TestALayerThatIsTooLargeIsRefusedUnread(t *testing.T) {
 	dir := t.TempDir()
-	for name, size := range map[string]domain.Bytes{"a": FileSizeLimit, "b": FileSizeLimit, "c": FileSizeLimit, "d": FileSizeLimit, "e": 1, "world.zip": 1 << 40} {
+	for name, size := range map[string]domain.Bytes{
+		"a": FileSizeLimit, "b": FileSizeLimit, "c": FileSizeLimit, "d": FileSizeLimit, "e": 1, "world.zip": 1 << 40,
+	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
 		require.NoError(t, os.Truncate(filepath.Join(dir, name), int64(size)))
 	}

@@ -87,7 +87,8 @@ func dataMajor(data string) (int, error) {
 	}
 	major, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	if err != nil || major < oldestMajor {
-		return 0, fmt.Errorf("%s holds data of PostgreSQL %.20q, and Spawner needs %d or newer", data, strings.TrimSpace(string(text)), oldestMajor)
+		return 0, fmt.Errorf("%s holds data of PostgreSQL %.20q, and Spawner needs %d or newer",
+			data, strings.TrimSpace(string(text)), oldestMajor)
 	}
 	return major, nil
 }
@@ -188,7 +189,8 @@ func (c *cluster) startPostmaster(ctx context.Context) (*postmaster, error) {
 			return nil, errors.Join(ctx.Err(), p.shutDown())
 		case <-p.exited:
 			said, _ := io.ReadAll(io.NewSectionReader(log, logStart, 4096))
-			return nil, fmt.Errorf("PostgreSQL in %s did not start: %s", c.dir.path, strings.TrimSpace(program.ProcessState.String()+"\n"+string(said)))
+			outcome := strings.TrimSpace(program.ProcessState.String() + "\n" + string(said))
+			return nil, fmt.Errorf("PostgreSQL in %s did not start: %s", c.dir.path, outcome)
 		case <-time.After(pollInterval):
 		}
 	}

@@ -119,7 +119,8 @@ func (d *directory) leftover(ctx context.Context) *process.Process {
 		return nil
 	}
 	// Root in a container may not see another user's working directory.
-	if created, err := candidate.CreateTimeWithContext(ctx); err == nil && time.UnixMilli(created).Sub(recorded.started).Abs() < 5*time.Second {
+	created, err := candidate.CreateTimeWithContext(ctx)
+	if err == nil && time.UnixMilli(created).Sub(recorded.started).Abs() < 5*time.Second {
 		return candidate
 	}
 	return nil

@@ -135,7 +135,9 @@ func TestTheServerIsDurablePrivateAndKeepsItsDataUnderAnAwkwardPath(t *testing.T
 	dir := newDir(t, `Zoë's "réseau", $1`, strings.Repeat("long ", 30))
 	server := mustStart(t, dir)
 	remember(t, server.URL())
-	for setting, value := range map[string]string{"fsync": "on", "synchronous_commit": "on", "listen_addresses": "", "server_encoding": "UTF8", "jit": "off"} {
+	for setting, value := range map[string]string{
+		"fsync": "on", "synchronous_commit": "on", "listen_addresses": "", "server_encoding": "UTF8", "jit": "off",
+	} {
 		requireAnswer(t, value, server.URL(), "SHOW "+setting)
 	}
 	for _, path := range []string{".", "../../..", "data", "data/" + socketName} {

@@ -96,7 +96,8 @@ func Write(ctx context.Context, w io.Writer, pool *pgxpool.Pool, dir datadir.Dir
 		} else if manifest.Schema == 0 {
 			return errors.New("that database holds no installation")
 		}
-		manifest.Tables = slices.DeleteFunc(migrations.Tables(manifest.Schema), func(table string) bool { return slices.Contains(transient, table) })
+		isTransient := func(table string) bool { return slices.Contains(transient, table) }
+		manifest.Tables = slices.DeleteFunc(migrations.Tables(manifest.Schema), isTransient)
 		if manifest.Networks, err = listNetworks(ctx, tx, pool, logger); err != nil {
 			return err
 		}
@@ -137,7 +138,8 @@ type querier interface {
 // error, since a damaged log must be backed up too.
 func listNetworks(ctx context.Context, db querier, pool *pgxpool.Pool, logger *slog.Logger) ([]Network, error) {
 	rows, _ := db.Query(ctx, `
-		SELECT id, coalesce(position, 0), coalesce(hash, $1) FROM networks LEFT JOIN log_heads ON network = id ORDER BY id`, make([]byte, len(eventstore.Hash{})))
+		SELECT id, coalesce(position, 0), coalesce(hash, $1) FROM networks LEFT JOIN log_heads ON network = id ORDER BY id`,
+		make([]byte, len(eventstore.Hash{})))
 	networks, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (n Network, err error) {
 		err = row.Scan(&n.ID, &n.Head.Position, &n.Head.Hash)
 		return n, err

@@ -170,7 +170,8 @@ func TestASchemaThatANewerControllerMigratedIsLeftAlone(t *testing.T) {
 	s.column(`INSERT INTO ` + migrations.VersionTable + ` (version_id, is_applied) VALUES (9999, true)`)
 	_, planning := file.Plan(t.Context(), s.pool, s.dir, quiet)
 	for _, err := range []error{
-		planning, file.restore(t.Context(), s.pool, s.dir), Write(t.Context(), io.Discard, s.pool, s.dir, quiet), migrations.Apply(t.Context(), s.pool),
+		planning, file.restore(t.Context(), s.pool, s.dir),
+		Write(t.Context(), io.Discard, s.pool, s.dir, quiet), migrations.Apply(t.Context(), s.pool),
 	} {
 		assert.ErrorContains(t, err, "of a newer Spawner: it has schema version 9999")
 	}

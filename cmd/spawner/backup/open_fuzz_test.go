@@ -15,7 +15,11 @@ func FuzzADamagedBackupIsRefusedOrReadsUnchanged(f *testing.F) {
 	const rows = "the rows of a table"
 	var whole bytes.Buffer
 	archive := zip.NewWriter(&whole)
-	for _, entry := range [][2]string{{manifestEntry, `{"schema":1,"tables":["events"]}`}, {credentialsEntry, `{"adminToken":"token"}`}, {tableEntry("events"), rows}} {
+	for _, entry := range [][2]string{
+		{manifestEntry, `{"schema":1,"tables":["events"]}`},
+		{credentialsEntry, `{"adminToken":"token"}`},
+		{tableEntry("events"), rows},
+	} {
 		w, err := archive.Create(entry[0])
 		require.NoError(f, err)
 		_, err = io.WriteString(w, entry[1])

@@ -45,7 +45,8 @@ func Open(path string) (*File, error) {
 	if err = f.check(); err != nil {
 		err = fmt.Errorf("%s is not a whole backup: %w", path, err)
 	} else if f.Manifest.Schema > migrations.Latest() {
-		err = fmt.Errorf("%s was made by Spawner %s, whose schema this one does not know: restore it with that release or a later one", path, f.Manifest.Version)
+		err = fmt.Errorf("%s was made by Spawner %s, whose schema this one does not know: restore it with that release or a later one",
+			path, f.Manifest.Version)
 	}
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
@@ -126,7 +127,8 @@ func (f *File) Plan(ctx context.Context, pool *pgxpool.Pool, dir datadir.Dir, lo
 		return plan, err
 	}
 	differ := func(kept, restored string) bool { return kept != "" && restored != "" && kept != restored }
-	plan.ReplacesCredentials = differ(present.NetworkSecret, f.credentials.NetworkSecret) || differ(present.AdminToken, f.credentials.AdminToken)
+	plan.ReplacesCredentials = differ(present.NetworkSecret, f.credentials.NetworkSecret) ||
+		differ(present.AdminToken, f.credentials.AdminToken)
 
 	running := serversOf(plan.Replaces)
 	local, err := agent.Site{Dir: dir.Agent()}.Instances()
@@ -159,7 +161,9 @@ func serversOf(networks []Network) (servers []Server) {
 
 // Replace restores the backup as planned. If that overwrites anything, it first
 // backs that up to the data directory, and returns the path. No controller may be running.
-func (f *File) Replace(ctx context.Context, pool *pgxpool.Pool, dir datadir.Dir, plan Plan, logger *slog.Logger) (replaced string, _ error) {
+func (f *File) Replace(
+	ctx context.Context, pool *pgxpool.Pool, dir datadir.Dir, plan Plan, logger *slog.Logger,
+) (replaced string, _ error) {
 	lock, err := dir.Lock(datadir.RestoreRole)
 	if err != nil {
 		return "", err
@@ -212,7 +216,8 @@ func (f *File) resetSchema(ctx context.Context, tx pgx.Tx) error {
 	if running, err := runningControllers(ctx, tx, schema); err != nil {
 		return err
 	} else if len(running) > 0 {
-		return fmt.Errorf("the database is in use by %s; stop every controller first, which leaves game servers running", strings.Join(running, ", "))
+		return fmt.Errorf("the database is in use by %s; stop every controller first, which leaves game servers running",
+			strings.Join(running, ", "))
 	}
 	return migrations.Reset(ctx, tx, schema, f.Manifest.Schema)
 }
@@ -240,7 +245,8 @@ func (f *File) load(ctx context.Context, tx pgx.Tx, table string) error {
 // restoreCredentials lets a machine that is a host already stay that host.
 func (f *File) restoreCredentials(dir datadir.Dir) error {
 	present, err := credentialsIn(dir)
-	for file, secret := range map[datadir.SecretFile]string{dir.NetworkSecret(): f.credentials.NetworkSecret, dir.AdminToken(): f.credentials.AdminToken} {
+	files := map[datadir.SecretFile]string{dir.NetworkSecret(): f.credentials.NetworkSecret, dir.AdminToken(): f.credentials.AdminToken}
+	for file, secret := range files {
 		if err == nil && secret != "" {
 			err = file.Save(secret)
 		}

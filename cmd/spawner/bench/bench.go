@@ -107,7 +107,8 @@ func (n *network) run(ctx, hostsCtx context.Context, result *Result) error {
 	if err := n.configure(ctx); err != nil {
 		return err
 	}
-	if err := await(ctx, "ready servers", n.Servers, sum(n.operator.Groups, func(g wire.Group) int { return g.Census.WarmReady })); err != nil {
+	ready := sum(n.operator.Groups, func(g wire.Group) int { return g.Census.WarmReady })
+	if err := await(ctx, "ready servers", n.Servers, ready); err != nil {
 		return err
 	}
 

@@ -200,7 +200,8 @@ func (n *network) stopEverything(ctx context.Context) error {
 	calls.SetLimit(32)
 	for _, session := range slices.DeleteFunc(sessions, func(s wire.Session) bool { return s.Instance == "" }) {
 		calls.Go(func() error {
-			err := n.operator.Report(ctx, session.Instance, wire.GameEvent{Type: wire.GameCancelled, Session: session.ID, Reason: "the benchmark is over"})
+			cancelled := wire.GameEvent{Type: wire.GameCancelled, Session: session.ID, Reason: "the benchmark is over"}
+			err := n.operator.Report(ctx, session.Instance, cancelled)
 			if client.HasCode(err, wire.CodeConflict) { // it has just finished
 				return nil
 			}

@@ -34,7 +34,8 @@ type Shape struct {
 
 // Check names the flags that ask for what cannot be run.
 func (s Shape) Check() error {
-	err := errors.Join(within("hosts", s.Hosts, 1, 10_000), within("servers", s.Servers, 3, 100_000), within("players", s.Players, 1, 2_000_000),
+	err := errors.Join(within("hosts", s.Hosts, 1, 10_000), within("servers", s.Servers, 3, 100_000),
+		within("players", s.Players, 1, 2_000_000),
 		within("teams", s.Teams, 1, 100), within("team-size", s.TeamSize, 1, 100), within("rate", s.Rate, 0.1, 100_000))
 	switch {
 	case err != nil:
@@ -90,8 +91,10 @@ capacity: {minimum_instances: %d, maximum_instances: %[3]d, minimum_warm_instanc
 func (s Shape) load(dir string) (*netdir.Directory, error) {
 	for name, text := range map[string]string{
 		"templates/simulated/variant.yml": variantFile,
-		"groups/hub.yml":                  fmt.Sprintf(groupFile, hubGroup, domain.Hub, s.hubs()) + fmt.Sprintf(routing, 2*playersPerHub+s.matchSize()),
-		"groups/game.yml":                 fmt.Sprintf(groupFile, gameGroup, domain.Minigame, s.gameServers()) + fmt.Sprintf(matchmaking, s.matchSize(), s.Teams, s.TeamSize),
+		"groups/hub.yml": fmt.Sprintf(groupFile, hubGroup, domain.Hub, s.hubs()) +
+			fmt.Sprintf(routing, 2*playersPerHub+s.matchSize()),
+		"groups/game.yml": fmt.Sprintf(groupFile, gameGroup, domain.Minigame, s.gameServers()) +
+			fmt.Sprintf(matchmaking, s.matchSize(), s.Teams, s.TeamSize),
 	} {
 		path := filepath.Join(dir, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {

@@ -47,7 +47,9 @@ func describeChange(w io.Writer, g domain.GroupPreview) {
 		describeRow(w, "set", fmt.Sprintf("%s: %s -> %s", setting.Field, cmp.Or(setting.From, "none"), cmp.Or(setting.To, "none")))
 	}
 	if move := g.Move; move.To != "" {
-		describeRow(w, "warning", fmt.Sprintf("%s moves from %s to %s, but its world does not. It starts in a fresh one unless %[3]s has one:", g.Group, move.From, move.To),
+		describeRow(w, "warning",
+			fmt.Sprintf("%s moves from %s to %s, but its world does not. It starts in a fresh one unless %[3]s has one:",
+				g.Group, move.From, move.To),
 			fmt.Sprintf("`spawner world restore %s FILE --host %s` puts a backup there.", g.Group, move.To))
 	}
 	for _, release := range g.Releases {
@@ -58,7 +60,8 @@ func describeChange(w io.Writer, g domain.GroupPreview) {
 			describeRow(w, "queue", fmt.Sprintf("%s (%s)", server.Name, server.Reason))
 			continue
 		}
-		describeRow(w, "start", fmt.Sprintf("%s on %s, from revision %d of %s (%s)", server.Name, server.Host, server.Revision, server.Variant, server.Reason))
+		describeRow(w, "start", fmt.Sprintf("%s on %s, from revision %d of %s (%s)",
+			server.Name, server.Host, server.Revision, server.Variant, server.Reason))
 	}
 	for _, server := range g.Drain {
 		describeRow(w, "drain", fmt.Sprintf("%s on %s, players: %d (%s)", server.Name, server.Host, server.Players, server.Reason))
@@ -80,12 +83,14 @@ func describeRelease(w io.Writer, group domain.GroupID, r domain.ReleasePreview)
 		}
 		describeRow(w, "release", lines...)
 	case domain.NextStart:
-		describeRow(w, "release", fmt.Sprintf("%s takes effect when the server next starts; `spawner servers stop %s-1` restarts it.", r.Variant, group))
+		describeRow(w, "release",
+			fmt.Sprintf("%s takes effect when the server next starts; `spawner servers stop %s-1` restarts it.", r.Variant, group))
 	case domain.Unrevised:
 		describeRow(w, "warning", fmt.Sprintf("%s has changed without a new revision. New servers get it with no canary,", r.Variant),
 			fmt.Sprintf("and running ones stay as they are. Raise its revision above %d to roll it out.", r.From))
 	case domain.Withheld:
-		describeRow(w, "warning", fmt.Sprintf("revision %d of %s was rolled back or undone, so revision %d keeps serving.", r.To, r.Variant, r.From),
+		describeRow(w, "warning",
+			fmt.Sprintf("revision %d of %s was rolled back or undone, so revision %d keeps serving.", r.To, r.Variant, r.From),
 			fmt.Sprintf("Mend it, or run `spawner rollout resume %s` to try it again.", group))
 	}
 }

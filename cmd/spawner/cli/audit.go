@@ -172,7 +172,8 @@ func newPruneCommand() *cobra.Command {
 			if pruning.Events == 0 {
 				fmt.Fprintln(w, "No event is that old.")
 			} else {
-				fmt.Fprintf(w, "Moved %d events to %s on the controller. The log now starts at position %d.\n", pruning.Events, pruning.Archive, pruning.Base.Position)
+				fmt.Fprintf(w, "Moved %d events to %s on the controller. The log now starts at position %d.\n",
+					pruning.Events, pruning.Archive, pruning.Base.Position)
 			}
 		})
 	})

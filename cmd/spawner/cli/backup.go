@@ -27,7 +27,8 @@ type offline struct {
 
 func addDatabaseFlag(command *cobra.Command) *offline {
 	o := &offline{command: command}
-	command.Flags().StringVar(&o.url, "database-url", "", "the PostgreSQL to work on without a controller (default: the private one in the data directory)")
+	command.Flags().StringVar(&o.url, "database-url", "",
+		"the PostgreSQL to work on without a controller (default: the private one in the data directory)")
 	return o
 }
 
@@ -93,7 +94,9 @@ func checkFree(path string) error {
 }
 
 func describeNetworks(w io.Writer, networks []backup.Network) {
-	writeTable(w, "NETWORK\tSERVERS\tHEAD", networks, func(n backup.Network) string { return fmt.Sprintf("%s\t%d\t%s", n.ID, len(n.Servers), n.Head) })
+	writeTable(w, "NETWORK\tSERVERS\tHEAD", networks, func(n backup.Network) string {
+		return fmt.Sprintf("%s\t%d\t%s", n.ID, len(n.Servers), n.Head)
+	})
 }
 
 // restoreResult is what a restore met and did.
@@ -170,7 +173,8 @@ func (r restoreResult) permit(replace, confirmed bool) error {
 		lacking = append(lacking, "--yes to accept the servers that it does not know")
 	}
 	if len(r.Controllers) > 0 {
-		return fmt.Errorf("nothing was changed: stop the controllers %s first, which leaves game servers running", strings.Join(r.Controllers, ", "))
+		return fmt.Errorf("nothing was changed: stop the controllers %s first, which leaves game servers running",
+			strings.Join(r.Controllers, ", "))
 	} else if lacking != nil {
 		return fmt.Errorf("nothing was changed: add %s", strings.Join(lacking, ", and "))
 	}

@@ -104,7 +104,8 @@ func describeBench(w io.Writer, result bench.Result) {
 	s.add("Matches", "%.1f started and %.1f finished a second, of %g asked for", total.MatchesStarted, total.MatchesFinished, shape.Rate)
 	s.add("Requests", "%.0f a second; %d were answered with 503", total.Requests, total.Unavailable)
 	s.add("Events", "%.0f a second", usage.Events)
-	s.add("Controller", "%.2f cores, or %.0f µs a request; at most %.0f MB and %.0f goroutines", usage.Cores, usage.CPUPerRequest, usage.MemoryMB, usage.Goroutines)
+	s.add("Controller", "%.2f cores, or %.0f µs a request; at most %.0f MB and %.0f goroutines",
+		usage.Cores, usage.CPUPerRequest, usage.MemoryMB, usage.Goroutines)
 	fmt.Fprintln(w)
 	writeAligned(w, s)
 }

@@ -17,7 +17,8 @@ import (
 
 func newBlueprintsCommand() *cobra.Command {
 	list := func() *cobra.Command {
-		return clientCommand(&cobra.Command{Short: "List the blueprints, which say what groups without a file run"}, func(r remote, _ []string) error {
+		command := &cobra.Command{Short: "List the blueprints, which say what groups without a file run"}
+		return clientCommand(command, func(r remote, _ []string) error {
 			blueprints, err := r.Blueprints(r.ctx)
 			if err != nil {
 				return err
@@ -25,7 +26,8 @@ func newBlueprintsCommand() *cobra.Command {
 			return r.print(blueprints, func(w io.Writer) { describeBlueprints(w, blueprints...) })
 		})
 	}
-	remove := aboutOne(&cobra.Command{Use: "delete BLUEPRINT", Short: "Delete a blueprint that no group uses"}, blueprintNames, func(r remote, name string) error {
+	removeCommand := &cobra.Command{Use: "delete BLUEPRINT", Short: "Delete a blueprint that no group uses"}
+	remove := aboutOne(removeCommand, blueprintNames, func(r remote, name string) error {
 		blueprint, err := r.blueprint(name)
 		if err == nil {
 			err = r.DeleteBlueprint(r.ctx, blueprint.ID)

@@ -51,7 +51,8 @@ func parseInstant(text string, present time.Time) (time.Time, error) {
 	for _, layout := range []string{time.TimeOnly, "15:04"} {
 		if clock, err := time.Parse(layout, text); err == nil {
 			on := func(daysBack int) time.Time {
-				return time.Date(present.Year(), present.Month(), present.Day()-daysBack, clock.Hour(), clock.Minute(), clock.Second(), clock.Nanosecond(), present.Location())
+				return time.Date(present.Year(), present.Month(), present.Day()-daysBack,
+					clock.Hour(), clock.Minute(), clock.Second(), clock.Nanosecond(), present.Location())
 			}
 			if on(0).After(present) {
 				return on(1), nil

@@ -37,7 +37,8 @@ type destination struct {
 func addDestinationFlags(command *cobra.Command) *destination {
 	d := &destination{config: client.Config{Patience: 2 * time.Second}}
 	command.Flags().StringVar(&d.config.URL, "url", "", "the controllers' URLs, with commas between them (default: from the data directory)")
-	command.Flags().StringVar((*string)(&d.config.Pin), "pin", "", "the controllers' key, as they print it at their start (default: from the data directory)")
+	command.Flags().StringVar((*string)(&d.config.Pin), "pin", "",
+		"the controllers' key, as they print it at their start (default: from the data directory)")
 	addDataDirFlag(command, &d.dir)
 	d.out = addOutput(command)
 	return d
@@ -88,7 +89,8 @@ func (d destination) asAdministrator(run func(remote) error) error {
 // call takes from the data directory whatever the flags left out.
 func (d *destination) call(credential *string, file datadir.SecretFile, flag string, run func(remote) error) error {
 	saved, err := d.dir.Address()
-	if sufficient := d.config.URL != "" && *credential != "" && (d.config.Pin != "" || !strings.HasPrefix(d.config.URL, "https:")); err != nil && !sufficient {
+	sufficient := d.config.URL != "" && *credential != "" && (d.config.Pin != "" || !strings.HasPrefix(d.config.URL, "https:"))
+	if err != nil && !sufficient {
 		return err
 	}
 	r := remote{output: d.out, ctx: d.out.command.Context()}
@@ -99,7 +101,8 @@ func (d *destination) call(credential *string, file datadir.SecretFile, flag str
 	}
 	if *credential == "" {
 		// A saved credential goes only to the saved address, or to whoever proves to have the saved key.
-		if d.config.Pin = cmp.Or(d.config.Pin, saved.Pin); r.home == "" && (saved.Pin == "" || d.config.Pin != saved.Pin || strings.Contains(d.config.URL, "http:")) {
+		d.config.Pin = cmp.Or(d.config.Pin, saved.Pin)
+		if r.home == "" && (saved.Pin == "" || d.config.Pin != saved.Pin || strings.Contains(d.config.URL, "http:")) {
 			return fmt.Errorf("--url is not the controller of %s, so it needs %s too", d.dir, flag)
 		}
 		if *credential, err = file.Read(); err != nil {

@@ -13,7 +13,10 @@ import (
 const controllerName = "controller"
 
 // consoleCommands are those that end by themselves and need only a controller.
-var consoleCommands = []string{"status", "why", "replay", "groups", "servers", "sessions", "queues", "incidents", "retry", "host", "key", "network", "apply", "rollout"}
+var consoleCommands = []string{
+	"status", "why", "replay", "groups", "servers", "sessions", "queues", "incidents", "retry",
+	"host", "key", "network", "apply", "rollout",
+}
 
 // runInConsole runs a line of the controller's console as a command, against the same controller.
 func (d *destination) runInConsole(ctx context.Context, line string) {
@@ -24,7 +27,8 @@ func (d *destination) runInConsole(ctx context.Context, line string) {
 	}
 	if command, _, err := newRootCommand().Find(words); err == nil {
 		out.Flags().Visit(func(given *pflag.Flag) {
-			if command.Flags().Lookup(given.Name) != nil && !slices.ContainsFunc(words, func(word string) bool { return strings.Split(word, "=")[0] == "--"+given.Name }) {
+			setsIt := func(word string) bool { return strings.Split(word, "=")[0] == "--"+given.Name }
+			if command.Flags().Lookup(given.Name) != nil && !slices.ContainsFunc(words, setsIt) {
 				words = append(words, "--"+given.Name+"="+given.Value.String())
 			}
 		})

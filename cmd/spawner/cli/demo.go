@@ -49,7 +49,8 @@ func newDemoCommand() *cobra.Command {
 		out.line(nil, "Starting a throwaway network: PostgreSQL, NATS, a controller and an agent...")
 		tally, err := demo.Run(ctx, config)
 		if err == nil {
-			out.line(tally, fmt.Sprintf("\n%s. All that the demo started is stopped and removed.\nFor a network of your own, begin with: %s init DIR", tally, invocation()))
+			out.line(tally, fmt.Sprintf("\n%s. All that the demo started is stopped and removed.\n"+
+				"For a network of your own, begin with: %s init DIR", tally, invocation()))
 		}
 		return err
 	}
@@ -118,7 +119,8 @@ func newSimulateCommand() *cobra.Command {
 }
 
 func addDurationFlag(command *cobra.Command, duration *time.Duration) {
-	command.Flags().DurationVar(duration, "duration", 0, "play for this long, such as 30s, and fail unless a match finished (default: until Ctrl-C)")
+	command.Flags().DurationVar(duration, "duration", 0,
+		"play for this long, such as 30s, and fail unless a match finished (default: until Ctrl-C)")
 }
 
 func checkDuration(duration time.Duration) error {
@@ -138,7 +140,9 @@ func checkPlayers(players, least, most int) error {
 func (o *output) tell(remark demo.Remark) { o.line(remark, remark.String()) }
 
 func newStandInCommand() *cobra.Command {
-	command := &cobra.Command{Use: demo.ServerCommand, Short: "Be a game server of the demo, started by an agent", Args: cobra.NoArgs, Hidden: true}
+	command := &cobra.Command{
+		Use: demo.ServerCommand, Short: "Be a game server of the demo, started by an agent", Args: cobra.NoArgs, Hidden: true,
+	}
 	bind := command.Flags().String("bind", "127.0.0.1", "the address to listen on")
 	port := command.Flags().String("port", "25565", "the port to listen on")
 	gameLength := command.Flags().Duration("game-length", 5*time.Second, "how long a game lasts")
@@ -155,7 +159,10 @@ func newStandInCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		server := standin.Server{API: api, Instance: instance, GameLength: *gameLength, SaveTime: *saveTime, Log: log.New(command.OutOrStdout(), "", log.Ltime)}
+		server := standin.Server{
+			API: api, Instance: instance, GameLength: *gameLength, SaveTime: *saveTime,
+			Log: log.New(command.OutOrStdout(), "", log.Ltime),
+		}
 		return server.Run(command.Context(), listener, command.InOrStdin())
 	}
 	return command

@@ -38,7 +38,8 @@ func newDownloadsCommand() *cobra.Command {
 func newDownloadOrderCommand(order wire.DownloadOrder, short string, applies func(wire.DownloadStatus) bool) *cobra.Command {
 	command := &cobra.Command{
 		Use: string(order) + " NAME", Short: short,
-		Long: short + ".\nNAME is a download's ID, a plugin's name, server, or a group. The command waits for one attempt, and fails if that does.",
+		Long: short + ".\nNAME is a download's ID, a plugin's name, server, or a group. " +
+			"The command waits for one attempt, and fails if that does.",
 	}
 	return aboutOne(command, downloadNames, func(r remote, name string) error {
 		chosen, err := r.downloadsWhere(func(d wire.DownloadStatus) bool {

@@ -22,7 +22,8 @@ const (
 func newEventsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "events", Short: "Search or follow the event log", Args: cobra.NoArgs,
-		Long: "Prints the latest 50 events that meet all the conditions, or with --since or --after all of them. With --json each is one line.\n" +
+		Long: "Prints the latest 50 events that meet all the conditions, or with --since or --after all of them. " +
+			"With --json each is one line.\n" +
 			"A time is " + instantForms + ".",
 		Example: "  spawner events -f --group bedwars\n  spawner events --type instance.failed,incident --since 1d\n" +
 			"  spawner events --since 21:00 --until 21:05 --json\n  spawner events --actor key:deploy",

@@ -29,17 +29,20 @@ func addGroupFlags(flags *pflag.FlagSet) *groupFlags {
 	f := new(groupFlags)
 	flags.StringVar(&f.blueprint, "blueprint", "", "the blueprint that it runs, by name or ID")
 	flags.StringVar(&f.Source.Image, "image", "", "the image that it runs, in place of a blueprint")
-	optional(flags, &f.Type, "type", "server, lobby or proxy (default: server)", func(text string) (v0.Type, error) { return v0.Type(strings.ToUpper(text)), nil })
+	optional(flags, &f.Type, "type", "server, lobby or proxy (default: server)", func(text string) (v0.Type, error) {
+		return v0.Type(strings.ToUpper(text)), nil
+	})
 	optionalBool(flags, &f.Active, "active", "whether it runs (default: true)")
 	optional(flags, &f.MaxMemory, "max-memory", "the memory that each server reserves, such as 2G", parseMegabytes)
 	optional(flags, &f.MinMemory, "min-memory", "Java's initial heap", parseMegabytes)
 	optional(flags, &f.MaxPlayers, "max-players", "the players that each server takes (default: 50)", strconv.Atoi)
 	optional(flags, &f.Priority, "priority", "higher gets room on the hosts first", strconv.Atoi)
 	flags.StringSliceVar(&f.Tags, "tags", nil, "its tags, which also select templates")
-	optional(flags, &f.Properties, "properties", "a JSON object, such as {\"start-port\": 25577} for a proxy", func(text string) (p domain.Properties, _ error) {
-		err := p.UnmarshalJSON([]byte(text))
-		return p, err
-	})
+	optional(flags, &f.Properties, "properties", "a JSON object, such as {\"start-port\": 25577} for a proxy",
+		func(text string) (p domain.Properties, _ error) {
+			err := p.UnmarshalJSON([]byte(text))
+			return p, err
+		})
 
 	flags.StringVar(&f.Scaling.Mode, "scaling-mode", "", "SLOTS or SERVER (default: SLOTS)")
 	optional(flags, &f.Scaling.MinServers, "scaling-min", "the fewest servers", strconv.Atoi)
@@ -110,7 +113,10 @@ func newCreateGroupCommand() *cobra.Command {
 }
 
 func newUpdateGroupCommand() *cobra.Command {
-	command := &cobra.Command{Use: "update GROUP", Short: "Change a group that has no file", Example: "  spawner groups update shop --scaling-max 8"}
+	command := &cobra.Command{
+		Use: "update GROUP", Short: "Change a group that has no file",
+		Example: "  spawner groups update shop --scaling-max 8",
+	}
 	f := addGroupFlags(command.Flags())
 	optional(command.Flags(), &f.Name, "rename", "a new name; its ID stays", parseText)
 	return aboutOne(command, groupNames, func(r remote, name string) error {

@@ -62,7 +62,8 @@ func describeRouting(r domain.Routing) string {
 
 func describePlacement(p domain.Placement) string {
 	var used, denied, parts []string
-	for _, rule := range slices.SortedStableFunc(slices.Values(p.Hosts), func(a, b domain.HostRule) int { return cmp.Compare(a.Rank, b.Rank) }) {
+	byRank := func(a, b domain.HostRule) int { return cmp.Compare(a.Rank, b.Rank) }
+	for _, rule := range slices.SortedStableFunc(slices.Values(p.Hosts), byRank) {
 		if rule.Denied {
 			denied = append(denied, rule.Name)
 		} else {

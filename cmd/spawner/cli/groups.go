@@ -27,7 +27,8 @@ func newGroupsCommand() *cobra.Command {
 		})
 	}
 	show := aboutOne(&cobra.Command{Use: "show GROUP", Short: "Show a group's settings and variants"}, groupNames, remote.showGroup)
-	return nounCommand("groups", []string{"group"}, list, show, newRetryCommand(), newCreateGroupCommand(), newUpdateGroupCommand(), newDeleteGroupCommand())
+	return nounCommand("groups", []string{"group"}, list, show,
+		newRetryCommand(), newCreateGroupCommand(), newUpdateGroupCommand(), newDeleteGroupCommand())
 }
 
 func (r remote) showGroup(name string) error {
@@ -44,7 +45,8 @@ func (r remote) group(name string) (wire.Group, error) {
 	n := slices.IndexFunc(groups, func(g wire.Group) bool { return string(g.ID) == name })
 	named := slices.IndexFunc(groups, func(g wire.Group) bool { return strings.EqualFold(g.Name, name) })
 	if n >= 0 && named >= 0 && n != named {
-		return wire.Group{}, fmt.Errorf("%s is the ID of the group named %s, and the name of the group %s: give one of those", name, groups[n].Name, groups[named].ID)
+		return wire.Group{}, fmt.Errorf("%s is the ID of the group named %s, and the name of the group %s: give one of those",
+			name, groups[n].Name, groups[named].ID)
 	}
 	n = max(n, named)
 	if n < 0 || name == "" {
@@ -70,7 +72,8 @@ func describeGroupNow(w io.Writer, g wire.Group) {
 	s.add("Name", "%s", g.Name)
 	s.add("Defined in", "%s", cmp.Or(g.File, "the API"))
 	c := g.Census
-	s.add("Servers", "%d: %d warm, %d starting, %d draining; %d more queued", c.Active, c.WarmReady, c.WarmPending, c.Draining, c.QueuedServers)
+	s.add("Servers", "%d: %d warm, %d starting, %d draining; %d more queued",
+		c.Active, c.WarmReady, c.WarmPending, c.Draining, c.QueuedServers)
 	for _, trait := range traitsOf(g.GroupSpec) {
 		s.add(trait.label, "%s", trait.text)
 	}

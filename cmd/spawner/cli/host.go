@@ -33,10 +33,12 @@ func newHostCommand() *cobra.Command {
 			return r.showHost(r.Host(r.ctx, domain.HostID(id)))
 		}),
 		newRegisterHostCommand(), newSetHostCommand(), newUpdateHostCommand(),
-		aboutOne(&cobra.Command{Use: "deactivate ID", Short: "Keep new servers off a host, and leave it those that it has"}, hostNames, deactivateHost),
+		aboutOne(&cobra.Command{Use: "deactivate ID", Short: "Keep new servers off a host, and leave it those that it has"},
+			hostNames, deactivateHost),
 		hostAction("drain", "Empty a host: replacements start first, and games play to their end", (*client.Client).DrainHost,
 			"is draining, and will be in MAINTENANCE once it is empty"),
-		hostAction("activate", "End a host's maintenance or its deactivation, or call off its drain", (*client.Client).ActivateHost, "takes work again"),
+		hostAction("activate", "End a host's maintenance or its deactivation, or call off its drain",
+			(*client.Client).ActivateHost, "takes work again"),
 		clientCommand(&cobra.Command{
 			Use: "sweep ID", Short: "Stop a host's servers that the event log never ordered, as after a restore", Args: cobra.ExactArgs(1),
 		}, sweepHost),
@@ -58,7 +60,8 @@ func addHost(r remote, args []string) error {
 	fmt.Fprintln(r.command.ErrOrStderr(), "Run this on the new machine, within a day:")
 	if address, err := url.Parse(invitation.URL); err == nil {
 		if ip, _ := netip.ParseAddr(address.Hostname()); ip.IsLoopback() {
-			defer fmt.Fprintln(r.command.ErrOrStderr(), "The controller listens on loopback, so only its own machine can join. For others, start it with --listen 0.0.0.0:1337.")
+			defer fmt.Fprintln(r.command.ErrOrStderr(),
+				"The controller listens on loopback, so only its own machine can join. For others, start it with --listen 0.0.0.0:1337.")
 		}
 	}
 	return r.print(invitation, func(w io.Writer) { fmt.Fprintln(w, "spawner agent --join", invitation.Token) })
@@ -84,7 +87,8 @@ func hostAction(verb, short string, act func(*client.Client, context.Context, do
 func describeHosts(w io.Writer, hosts []wire.Host) {
 	writeTable(w, "HOST\tHEALTH\tADMIN\tSERVERS\tCPU\tMEMORY\tRUNTIME\tADDRESS\tVERSION\tNAME", hosts, func(h wire.Host) string {
 		total := h.Allocatable
-		return fmt.Sprintf("%s\t%s\t%s\t%d\t%s/%s\t%.1f/%.1fG\t%s\t%s\t%s\t%s", h.ID, h.Health, administration(h), h.Instances, h.Reserved.CPU, total.CPU,
+		return fmt.Sprintf("%s\t%s\t%s\t%d\t%s/%s\t%.1f/%.1fG\t%s\t%s\t%s\t%s",
+			h.ID, h.Health, administration(h), h.Instances, h.Reserved.CPU, total.CPU,
 			float64(h.Reserved.Memory)/float64(domain.GiB), float64(total.Memory)/float64(domain.GiB), h.Offer.Runtime, h.Offer.GameAddress,
 			oneLine(describeVersion(h)), oneLine(h.Settings.Name))
 	})
@@ -106,7 +110,8 @@ func (r remote) showHost(h wire.Host, err error) error {
 	s.add("Name", "%s", h.Settings.Name)
 	s.add("State", "%s and %s", h.Health, administration(h))
 	s.add("Doubt", "%s", h.Doubt)
-	s.add("Servers", "%d, on %s of %s CPU and %s of %s memory", h.Instances, h.Reserved.CPU, h.Allocatable.CPU, h.Reserved.Memory, h.Allocatable.Memory)
+	s.add("Servers", "%d, on %s of %s CPU and %s of %s memory",
+		h.Instances, h.Reserved.CPU, h.Allocatable.CPU, h.Reserved.Memory, h.Allocatable.Memory)
 	if h.Settings.MemoryCap > 0 {
 		s.add("Memory cap", "%s", h.Settings.MemoryCap)
 	}

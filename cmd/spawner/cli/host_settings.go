@@ -18,12 +18,13 @@ func addHostSettingFlags(command *cobra.Command) *domain.HostEdit {
 		edit.Name = &text
 		return nil
 	})
-	flags.Func("memory-cap", "the `size` that servers may reserve at most, such as 16G; none leaves it to the agent", func(text string) (err error) {
-		if edit.MemoryCap = new(domain.Bytes); text != "none" && text != "" {
-			*edit.MemoryCap, err = templates.ParseMemory(text)
-		}
-		return err
-	})
+	flags.Func("memory-cap", "the `size` that servers may reserve at most, such as 16G; none leaves it to the agent",
+		func(text string) (err error) {
+			if edit.MemoryCap = new(domain.Bytes); text != "none" && text != "" {
+				*edit.MemoryCap, err = templates.ParseMemory(text)
+			}
+			return err
+		})
 	flags.Func("target-version", "the `version` that its agent should run; none follows the controller", func(text string) error {
 		if edit.TargetVersion = new(domain.Version); text != "none" {
 			*edit.TargetVersion = domain.Version(text)
@@ -71,7 +72,8 @@ func newUpdateHostCommand() *cobra.Command {
 		Long: "An outdated agent is asked once for each version without this. Use it to try again, or to choose the version.",
 	}
 	var update wire.VersionChoice
-	command.Flags().StringVar((*string)(&update.Version), "to", "", "the version, which becomes the host's target (default: its target, or the controller's version)")
+	command.Flags().StringVar((*string)(&update.Version), "to", "",
+		"the version, which becomes the host's target (default: its target, or the controller's version)")
 	command.Flags().BoolVar(&update.Downgrade, "downgrade", false, "permit a version that is older than the agent's")
 	return aboutOne(command, hostNames, func(r remote, id string) error {
 		if err := r.UpdateHost(r.ctx, domain.HostID(id), update); err != nil {

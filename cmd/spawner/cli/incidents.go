@@ -17,9 +17,12 @@ func newIncidentsCommand() *cobra.Command {
 			Short: "List the network's troubles", Long: "An incident resolves by itself once its cause is gone. Its summary says what to do.",
 			Example: "  spawner incidents --all\n  spawner incidents show HOST_UNAVAILABLE",
 		}
-		return listCommand(command, "are resolved", (*client.Client).Incidents, func(w io.Writer, all []wire.Incident) { describeIncidents(w, all, now()) })
+		return listCommand(command, "are resolved", (*client.Client).Incidents, func(w io.Writer, all []wire.Incident) {
+			describeIncidents(w, all, now())
+		})
 	}
-	show := aboutOne(&cobra.Command{Use: "show ID|KIND", Short: "Show an incident, or the latest of a kind"}, incidentNames, func(r remote, id string) error {
+	showCommand := &cobra.Command{Use: "show ID|KIND", Short: "Show an incident, or the latest of a kind"}
+	show := aboutOne(showCommand, incidentNames, func(r remote, id string) error {
 		incident, err := r.Incident(r.ctx, id)
 		if err != nil {
 			return err
@@ -31,7 +34,8 @@ func newIncidentsCommand() *cobra.Command {
 
 func describeIncidents(w io.Writer, incidents []wire.Incident, at domain.Time) {
 	writeTable(w, "INCIDENT\tKIND\tSEVERITY\tSTATE\tAGE\tCOUNT\tSUMMARY", incidents, func(i wire.Incident) string {
-		return fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%d\t%s", i.ID, i.Kind, i.Severity, i.State, i.OpenedAt.Until(at), i.Occurrences, oneLine(i.Summary))
+		return fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%d\t%s",
+			i.ID, i.Kind, i.Severity, i.State, i.OpenedAt.Until(at), i.Occurrences, oneLine(i.Summary))
 	})
 }
 

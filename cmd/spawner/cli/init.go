@@ -72,7 +72,10 @@ func remainingSteps(dir string, eulaAccepted, hasPlugins bool) (steps []string) 
 		steps = append(steps, fmt.Sprintf("Read %s. No server starts until you accept it by setting\nEULA: \"TRUE\" in %s.",
 			eulaAddress, netdir.EULAFile))
 	}
-	build := []string{"Build the plugins, without which no server becomes ready. In Spawner's source, with Maven and JDK 21:", "mvn -f bridge install"}
+	build := []string{
+		"Build the plugins, without which no server becomes ready. In Spawner's source, with Maven and JDK 21:",
+		"mvn -f bridge install",
+	}
 	for _, plugin := range netdir.ExamplePlugins {
 		into := shellWord(filepath.Join(dir, plugin.Directory))
 		build = append(build, fmt.Sprintf("mkdir -p %s && cp %s %[1]s", into, plugin.Jar))

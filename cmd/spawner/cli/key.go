@@ -14,7 +14,8 @@ func newKeyCommand() *cobra.Command {
 		Use: "create NAME", Short: "Make a key, and print its secret", Args: cobra.ExactArgs(1),
 		Example: "  spawner key create edge-1 --role proxy",
 	}
-	role := create.Flags().String("role", string(wire.Viewer), "viewer reads, proxy routes and queues players, operator does all but manage credentials")
+	role := create.Flags().String("role", string(wire.Viewer),
+		"viewer reads, proxy routes and queues players, operator does all but manage credentials")
 
 	command := parentCommand("key", "Manage the named keys by which the log tells who acted")
 	command.AddCommand(

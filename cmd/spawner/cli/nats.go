@@ -29,7 +29,8 @@ func newNATSConfigCommand() *cobra.Command {
 	)
 	flags.StringVar(&secret, "nats-secret", "", "the secret that the controllers get too")
 	flags.StringVar(&server.Name, "name", "", "this server's lasting name, which each member of a cluster needs")
-	flags.StringSliceVar(&server.Members, "routes", nil, "the host:port of every member of the cluster, this one included (default: no cluster)")
+	flags.StringSliceVar(&server.Members, "routes", nil,
+		"the host:port of every member of the cluster, this one included (default: no cluster)")
 	flags.StringVar(&server.Listen, "nats-listen", "0.0.0.0:4222", "where it listens for controllers and agents")
 	flags.StringVar(&server.ClusterListen, "cluster-listen", "0.0.0.0:6222", "where it listens for the other members")
 	flags.StringVar(&server.StoreDir, "store-dir", "/var/lib/nats", "where it keeps its streams")
@@ -40,7 +41,8 @@ func newNATSConfigCommand() *cobra.Command {
 	out := addOutput(command)
 	command.RunE = func(*cobra.Command, []string) (err error) {
 		if secret == "" {
-			return errors.New("set SPAWNER_NATS_SECRET to a secret of your choice, such as what `openssl rand -hex 24` prints, and give the controllers the same")
+			return errors.New("set SPAWNER_NATS_SECRET to a secret of your choice, such as what `openssl rand -hex 24` prints, " +
+				"and give the controllers the same")
 		}
 		if server.Key, err = auth.KeyFromSecret(secret); err != nil {
 			return fmt.Errorf("--nats-secret: %w", err)

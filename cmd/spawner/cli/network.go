@@ -14,7 +14,8 @@ import (
 func newNetworkCommand() *cobra.Command {
 	command := parentCommand("network", "Register, list and delete networks, and rotate their secrets")
 	command.AddCommand(
-		adminCommand(&cobra.Command{Use: "create ID", Short: "Register a network, and print its secret", Args: cobra.ExactArgs(1)}, createNetwork),
+		adminCommand(&cobra.Command{Use: "create ID", Short: "Register a network, and print its secret", Args: cobra.ExactArgs(1)},
+			createNetwork),
 		adminCommand(&cobra.Command{Use: "list", Short: "List the networks", Args: cobra.NoArgs}, listNetworks),
 		newDeleteNetworkCommand(),
 		clientCommand(&cobra.Command{Use: "rotate", Short: "Replace a network's secret, given the present one", Args: cobra.NoArgs},

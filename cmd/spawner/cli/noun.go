@@ -22,7 +22,8 @@ func nounCommand(plural string, aliases []string, list func() *cobra.Command, ve
 
 // listCommand lists what has not ended, unless its flags say otherwise.
 func listCommand[T any](
-	command *cobra.Command, ended string, list func(*client.Client, context.Context, client.Filter) ([]T, error), describe func(io.Writer, []T),
+	command *cobra.Command, ended string,
+	list func(*client.Client, context.Context, client.Filter) ([]T, error), describe func(io.Writer, []T),
 ) *cobra.Command {
 	var filter client.Filter
 	command.Flags().StringVar((*string)(&filter.Group), "in-group", "", "only those of this group")
@@ -117,5 +118,8 @@ func incidentNames(r remote) ([]string, error) {
 
 // parentCommand holds subcommands, and fails on a word that is none of them.
 func parentCommand(name, short string) *cobra.Command {
-	return &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
+	return &cobra.Command{
+		Use: name, Short: short, Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
 }

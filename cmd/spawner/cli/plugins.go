@@ -60,7 +60,10 @@ func pluginAt(source string) v0.PluginRef {
 }
 
 func newRemovePluginCommand() *cobra.Command {
-	command := &cobra.Command{Use: "remove GROUP PLUGIN", Short: "Take a plugin from a group", Args: cobra.ExactArgs(2), ValidArgsFunction: completeFirst(groupNames)}
+	command := &cobra.Command{
+		Use: "remove GROUP PLUGIN", Short: "Take a plugin from a group",
+		Args: cobra.ExactArgs(2), ValidArgsFunction: completeFirst(groupNames),
+	}
 	return clientCommand(command, func(r remote, args []string) error {
 		group, err := r.group(args[0])
 		if err != nil {
@@ -82,6 +85,7 @@ func newRemovePluginCommand() *cobra.Command {
 
 func describePlugins(w io.Writer, assignments ...v0.Assignment) {
 	writeTable(w, "GROUP\tPLUGIN\tVERSION\tREQUIRED\tFROM", assignments, func(a v0.Assignment) string {
-		return fmt.Sprintf("%s\t%s\t%s\t%t\t%s %s", cmp.Or(a.Group, a.Persistent), a.Name, oneLine(a.Version), a.Required, a.Site, oneLine(a.Location))
+		return fmt.Sprintf("%s\t%s\t%s\t%t\t%s %s",
+			cmp.Or(a.Group, a.Persistent), a.Name, oneLine(a.Version), a.Required, a.Site, oneLine(a.Location))
 	})
 }

@@ -57,14 +57,16 @@ func showQueue(r remote, group string) error {
 		describeQueues(w, queues[n:n+1], now())
 		fmt.Fprintln(w)
 		writeTable(w, "TICKET\tPARTY\tWAITED\tRETRIES\tPLAYERS", queues[n].Tickets, func(t wire.QueuedTicket) string {
-			return fmt.Sprintf("%s\t%s\t%s\t%d\t%s", t.ID, oneLine(string(t.Party)), ago(t.QueuedAt), t.Retries, strings.Trim(fmt.Sprint(t.Players), "[]"))
+			return fmt.Sprintf("%s\t%s\t%s\t%d\t%s",
+				t.ID, oneLine(string(t.Party)), ago(t.QueuedAt), t.Retries, strings.Trim(fmt.Sprint(t.Players), "[]"))
 		})
 	})
 }
 
 func newJoinQueueCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "join GROUP PLAYER...", Short: "Queue players as one party", Args: cobra.MinimumNArgs(2), ValidArgsFunction: completeFirst(groupNames),
+		Use: "join GROUP PLAYER...", Short: "Queue players as one party",
+		Args: cobra.MinimumNArgs(2), ValidArgsFunction: completeFirst(groupNames),
 		Example: "  spawner queues join duel 3f2a9c1e-5b7d-4e08-9a41-6c0d8e2f7b15",
 	}
 	party := command.Flags().String("party", "", "the party's ID (default: its first player's UUID)")
@@ -75,7 +77,8 @@ func newJoinQueueCommand() *cobra.Command {
 				return err
 			}
 		}
-		entry, err := r.Enqueue(r.ctx, wire.Enqueue{Group: domain.GroupID(args[0]), Party: domain.PartyID(cmp.Or(*party, players[0].String())), Players: players})
+		partyID := domain.PartyID(cmp.Or(*party, players[0].String()))
+		entry, err := r.Enqueue(r.ctx, wire.Enqueue{Group: domain.GroupID(args[0]), Party: partyID, Players: players})
 		if err != nil {
 			return err
 		}

@@ -47,7 +47,8 @@ func describeMoment(w io.Writer, m wire.Moment) {
 		fmt.Fprintln(w, "Nothing had happened yet.")
 		return
 	}
-	fmt.Fprintf(w, "The network on %s, at position %d\n\n", localTime(m.Time).Format("Monday 2 January 2006 at "+clockLayout+" MST"), m.Position)
+	fmt.Fprintf(w, "The network on %s, at position %d\n\n",
+		localTime(m.Time).Format("Monday 2 January 2006 at "+clockLayout+" MST"), m.Position)
 	status{Groups: m.Groups, Queues: m.Queues, Hosts: m.Hosts, Incidents: m.Incidents}.describeNetwork(w, m.Time)
 	if len(m.Instances) > 0 {
 		fmt.Fprintln(w)

@@ -82,14 +82,17 @@ func addControllerFlags(command *cobra.Command) func() (node.ControllerConfig, e
 	flags.StringVar(&config.Advertise, "advertise", "", "the API's URL for other machines (default: from --listen)")
 	flags.StringVar(&config.Name, "name", "", "this controller's name among several (default: the machine's name and the port)")
 	flags.StringVar(&config.PeerURL, "peer-url", "", "this controller's URL for other controllers (default: from --listen)")
-	flags.DurationVar(&config.Lease, "lease", cluster.DefaultLease, "how long this controller keeps its networks while it is frozen or cut off")
-	flags.BoolVar(&config.ResetAdminToken, "reset-admin-token", false, "replace the administrator's token with SPAWNER_ADMIN_TOKEN, or a new one")
+	flags.DurationVar(&config.Lease, "lease", cluster.DefaultLease,
+		"how long this controller keeps its networks while it is frozen or cut off")
+	flags.BoolVar(&config.ResetAdminToken, "reset-admin-token", false,
+		"replace the administrator's token with SPAWNER_ADMIN_TOKEN, or a new one")
 	flags.BoolVar(&config.TLS, "tls", false, "use TLS on loopback too")
 	flags.StringVar(&config.CertFile, "tls-cert", "", "a certificate of your own, in PEM")
 	flags.StringVar(&config.KeyFile, "tls-key", "", "its private key")
 	flags.StringVar(&config.DatabaseURL, "database-url", "", "a PostgreSQL to use (default: a private one in the data directory)")
 	flags.StringVar(&config.NATSURL, "nats-url", "", "the NATS servers to use, with commas between them (default: an embedded one)")
-	flags.StringVar(&config.NATSSecret, "nats-secret", "", "the secret from which nats-config configured those servers; without it, they and every host must be on this machine")
+	flags.StringVar(&config.NATSSecret, "nats-secret", "",
+		"the secret from which nats-config configured those servers; without it, they and every host must be on this machine")
 	flags.StringVar(&config.NATSCAFile, "nats-ca", "", "the authority that signed their certificates, in PEM (default: the system's)")
 	flags.Var(ageFlag(&config.Retention), "retention", "archive and prune events older than this, such as 90d (default: keep them all)")
 	flags.StringVar(&config.ArchiveDir, "archive-dir", "", "where pruned events go (default: archives in the data directory)")
@@ -101,8 +104,10 @@ func addControllerFlags(command *cobra.Command) func() (node.ControllerConfig, e
 	clickHouseURL := flags.String("clickhouse-url", "", "the HTTP interface of a ClickHouse that archives the output of servers")
 	logRetention := logarchive.DefaultRetention
 	flags.Var(ageFlag(&logRetention), "log-retention", "how long that archive keeps a line, such as 90d")
-	keyFile := flags.String("secrets-key-file", "", "a file with the key that encrypts secrets (default: a key that the database itself holds)")
-	flags.DurationVar((*time.Duration)(&config.Settings.HostOfflineAfter), "host-offline-timeout", time.Duration(config.Settings.HostOfflineAfter),
+	keyFile := flags.String("secrets-key-file", "",
+		"a file with the key that encrypts secrets (default: a key that the database itself holds)")
+	flags.DurationVar((*time.Duration)(&config.Settings.HostOfflineAfter), "host-offline-timeout",
+		time.Duration(config.Settings.HostOfflineAfter),
 		"the silence after which a host counts as lost")
 
 	return func() (_ node.ControllerConfig, err error) {
@@ -170,12 +175,15 @@ func readRetrySettings(settings *domain.Settings) error {
 func addAgentFlags(command *cobra.Command) func() node.AgentConfig {
 	config, flags := node.AgentConfig{Ports: agent.DefaultPorts, DiskHeadroom: agent.DefaultDiskHeadroom}, command.Flags()
 	flags.StringVar((*string)(&config.ID), "id", "", "this host's lasting name, also read from AGENT_ID (default: the machine's name)")
-	flags.StringVar((*string)(&config.Runtime), "runtime", "", "docker, or process, which isolates nothing (default: what the data directory has used, at first docker)")
-	flags.Var(parsed[domain.Millicores]{&config.Allocatable.CPU, "cores", templates.ParseCPU}, "cpu", "the cores that servers may reserve (default: all)")
+	flags.StringVar((*string)(&config.Runtime), "runtime", "",
+		"docker, or process, which isolates nothing (default: what the data directory has used, at first docker)")
+	flags.Var(parsed[domain.Millicores]{&config.Allocatable.CPU, "cores", templates.ParseCPU},
+		"cpu", "the cores that servers may reserve (default: all)")
 	flags.Var(sizeFlag(&config.Allocatable.Memory), "memory", "the memory that servers may reserve, such as 16G (default: all)")
 	flags.Var(sizeFlag(&config.DiskHeadroom), "disk-headroom", "the free disk space below which this host takes no new servers")
 	flags.Var(&config.Ports, "ports", "the ports for servers")
-	flags.StringVar(&config.GameAddress, "game-address", "", "where proxies reach this machine's servers (default: loopback beside a controller, else the private address that leads to it)")
+	flags.StringVar(&config.GameAddress, "game-address", "",
+		"where proxies reach this machine's servers (default: loopback beside a controller, else the private address that leads to it)")
 	return func() node.AgentConfig {
 		if config.ID == "" {
 			config.ID = domain.HostID(os.Getenv("AGENT_ID"))

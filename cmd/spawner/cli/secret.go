@@ -48,12 +48,13 @@ func newSecretCommand() *cobra.Command {
 				writeTable(w, "SECRET\tAGE", all, func(s wire.Secret) string { return fmt.Sprintf("%s\t%s", s.Name, ago(s.UpdatedAt)) })
 			})
 		}),
-		clientCommand(&cobra.Command{Use: "delete NAME", Short: "Delete a secret", Args: cobra.ExactArgs(1)}, func(r remote, args []string) error {
-			if err := r.DeleteSecret(r.ctx, domain.SecretName(args[0])); err != nil {
-				return err
-			}
-			return r.done("Secret %s is deleted.", args[0])
-		}),
+		clientCommand(&cobra.Command{Use: "delete NAME", Short: "Delete a secret", Args: cobra.ExactArgs(1)},
+			func(r remote, args []string) error {
+				if err := r.DeleteSecret(r.ctx, domain.SecretName(args[0])); err != nil {
+					return err
+				}
+				return r.done("Secret %s is deleted.", args[0])
+			}),
 	)
 	return command
 }

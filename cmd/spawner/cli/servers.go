@@ -17,9 +17,12 @@ import (
 func newServersCommand() *cobra.Command {
 	list := func() *cobra.Command {
 		command := &cobra.Command{Short: "List the game servers", Example: "  spawner servers --in-group lobby\n  spawner servers show lobby-1"}
-		return listCommand(command, "have stopped", (*client.Client).Instances, func(w io.Writer, all []wire.Instance) { describeServers(w, all, now()) })
+		return listCommand(command, "have stopped", (*client.Client).Instances, func(w io.Writer, all []wire.Instance) {
+			describeServers(w, all, now())
+		})
 	}
-	show := aboutOne(&cobra.Command{Use: "show NAME", Short: "Show a server, by its name or ID"}, serverNames, func(r remote, name string) error {
+	showCommand := &cobra.Command{Use: "show NAME", Short: "Show a server, by its name or ID"}
+	show := aboutOne(showCommand, serverNames, func(r remote, name string) error {
 		instance, err := r.Instance(r.ctx, name)
 		if err != nil {
 			return err

@@ -15,9 +15,12 @@ import (
 func newSessionsCommand() *cobra.Command {
 	list := func() *cobra.Command {
 		command := &cobra.Command{Short: "List the matches", Example: "  spawner sessions --in-group bedwars\n  spawner sessions --state FAILED"}
-		return listCommand(command, "are over", (*client.Client).Sessions, func(w io.Writer, all []wire.Session) { describeSessions(w, all, now()) })
+		return listCommand(command, "are over", (*client.Client).Sessions, func(w io.Writer, all []wire.Session) {
+			describeSessions(w, all, now())
+		})
 	}
-	show := aboutOne(&cobra.Command{Use: "show ID", Short: "Show a match with its players and results"}, sessionNames, func(r remote, id string) error {
+	showCommand := &cobra.Command{Use: "show ID", Short: "Show a match with its players and results"}
+	show := aboutOne(showCommand, sessionNames, func(r remote, id string) error {
 		session, err := r.Session(r.ctx, domain.SessionID(id))
 		if err != nil {
 			return err
@@ -43,7 +46,8 @@ func newCancelSessionCommand() *cobra.Command {
 
 func describeSessions(w io.Writer, sessions []wire.Session, at domain.Time) {
 	writeTable(w, "MATCH\tGROUP\tSTATE\tPLAYERS\tSERVER\tAGE\tEND", sessions, func(s wire.Session) string {
-		return fmt.Sprintf("%s\t%s\t%s\t%d\t%s\t%s\t%s", s.ID, s.Group, s.State, len(s.Members), cmp.Or(s.Instance, "none"), s.FormedAt.Until(at), s.EndReason)
+		return fmt.Sprintf("%s\t%s\t%s\t%d\t%s\t%s\t%s",
+			s.ID, s.Group, s.State, len(s.Members), cmp.Or(s.Instance, "none"), s.FormedAt.Until(at), s.EndReason)
 	})
 }
 

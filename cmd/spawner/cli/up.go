@@ -76,7 +76,8 @@ func newAgentCommand() *cobra.Command {
 	command.Flags().StringVar(&remote.Token, "join", "", "a join token")
 	command.Flags().StringVar(&remote.URL, "url", "", "the controllers' URLs, with commas between them (default: those in the token)")
 	command.Flags().StringVar(&remote.NATSURL, "nats-url", "", "the bus's URL, if it is not the one that the controller names")
-	command.Flags().StringVar(&remote.UpdateCommand, "update-command", "", "a line for sh that puts version $SPAWNER_UPDATE_VERSION at $SPAWNER_UPDATE_BINARY (default: never update)")
+	command.Flags().StringVar(&remote.UpdateCommand, "update-command", "",
+		"a line for sh that puts version $SPAWNER_UPDATE_VERSION at $SPAWNER_UPDATE_BINARY (default: never update)")
 	command.Flags().Var(sizeFlag(&remote.CacheLimit), "layer-cache", "how much of the templates to keep")
 	out := addOutput(command)
 	agent, logger := addAgentFlags(command), addLogFlags(command, out)

@@ -80,7 +80,8 @@ func locate(all wire.Worlds, group domain.GroupID, forGood bool) (domain.HostID,
 }
 
 func newWorldListCommand() *cobra.Command {
-	return clientCommand(&cobra.Command{Short: "List the worlds on each host, and those that restores have replaced"}, func(r remote, _ []string) error {
+	command := &cobra.Command{Short: "List the worlds on each host, and those that restores have replaced"}
+	return clientCommand(command, func(r remote, _ []string) error {
 		all, err := r.Worlds(r.ctx)
 		if err != nil {
 			return err
@@ -101,7 +102,8 @@ func describeWorlds(w io.Writer, all wire.Worlds) {
 		case all.Pins[world.Group] != world.Host:
 			state = "no group runs it here"
 		}
-		lines = append(lines, fmt.Sprintf("%s\t%s\t%s\t%s\t%s", oneLine(string(world.Group)), world.Host, sizeIfKnown(world.Size), state, oneLine(world.Path)))
+		lines = append(lines, fmt.Sprintf("%s\t%s\t%s\t%s\t%s",
+			oneLine(string(world.Group)), world.Host, sizeIfKnown(world.Size), state, oneLine(world.Path)))
 		for _, replaced := range world.Replaced {
 			lines = append(lines, fmt.Sprintf("  %s\t%s\t%s\treplaced\t", oneLine(replaced.Name), world.Host, sizeIfKnown(replaced.Size)))
 		}

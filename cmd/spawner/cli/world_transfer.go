@@ -25,7 +25,8 @@ type worldOutcome struct {
 func newWorldBackupCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "backup GROUP [FILE]", Short: "Copy a world to a file on this machine, whether its server runs or not", Args: cobra.RangeArgs(1, 2),
-		Long:    "A running server saves, and its saving is off only while its host makes a local copy. The file is a tar.gz, and appears only when it is whole.",
+		Long: "A running server saves, and its saving is off only while its host makes a local copy. " +
+			"The file is a tar.gz, and appears only when it is whole.",
 		Example: "  spawner world backup survival\n  spawner world backup survival /backups/survival-$(date +%F).tar.gz",
 	}
 	replaced := command.Flags().String("replaced", "", "copy the replaced world of this name")
@@ -41,7 +42,8 @@ func newWorldBackupCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return r.print(worldOutcome{WorldHandled: done.WorldHandled, File: path, Skipped: done.Skipped, Unsteady: done.Unsteady}, func(w io.Writer) {
+		outcome := worldOutcome{WorldHandled: done.WorldHandled, File: path, Skipped: done.Skipped, Unsteady: done.Unsteady}
+		return r.print(outcome, func(w io.Writer) {
 			fmt.Fprintf(w, "Wrote %s to %s: %s, SHA-256 %s.\n", world, path, megabytes(int64(done.Size)), done.Checksum)
 			for _, name := range done.Skipped {
 				fmt.Fprintf(w, "Left out %s, which is a socket, a pipe or a link that leads out of the world.\n", oneLine(name))
@@ -87,7 +89,8 @@ func newWorldRestoreCommand() *cobra.Command {
 		Example: "  spawner world restore survival survival.tar.gz --stop\n  spawner world restore survival survival.tar.gz --host rack-2",
 	}
 	spec := domain.WorldJobSpec{Act: domain.WorldRestored}
-	command.Flags().BoolVar(&spec.Await, "stop", false, "stop a running server once the archive is verified; it starts again in the restored world")
+	command.Flags().BoolVar(&spec.Await, "stop", false,
+		"stop a running server once the archive is verified; it starts again in the restored world")
 	command.Flags().BoolVar(&spec.Unsealed, "unsealed", false, "accept a tar.gz that Spawner did not make, with the server's files at its top")
 	return worldCommand(command, func(r remote, world worldChoice, rest []string) error {
 		archive, err := os.Open(rest[0])

@@ -115,7 +115,9 @@ func playOn(ctx context.Context, config Config, dir datadir.Dir, address datadir
 	if err != nil {
 		return Tally{}, err
 	}
-	api, err := client.New(client.Config{URL: address.URL, Pin: address.Pin, Network: domain.DefaultNetwork, Secret: secret, Patience: 2 * time.Second})
+	api, err := client.New(client.Config{
+		URL: address.URL, Pin: address.Pin, Network: domain.DefaultNetwork, Secret: secret, Patience: 2 * time.Second,
+	})
 	if err != nil {
 		return Tally{}, err
 	}

@@ -213,7 +213,8 @@ func (n *narrator) summarise() {
 		why = " (" + strings.Join(slices.Sorted(maps.Keys(waits)), "; ") + ")"
 	}
 	playing, queued := players[domain.TicketStateSelected], players[domain.TicketStateQueued]
-	n.say("network", "%s, %d playing, %d resting, %d queued%s", count(len(n.servers), "server", "servers"), playing, n.players-playing-queued, queued, why)
+	n.say("network", "%s, %d playing, %d resting, %d queued%s",
+		count(len(n.servers), "server", "servers"), playing, n.players-playing-queued, queued, why)
 }
 
 func count(n int, one, many string) string {

@@ -28,7 +28,8 @@ func prepareProgram(ctx context.Context, runtime agent.RuntimeKind) (program ser
 		return program, func() error { return nil }, nil
 	}
 	if !isStatic(self) {
-		return program, nil, errors.New("the demo's containers hold nothing but this program, so it must be a static Linux one: build or run it with CGO_ENABLED=0, or leave out --runtime")
+		return program, nil, errors.New("the demo's containers hold nothing but this program, so it must be a static Linux one: " +
+			"build or run it with CGO_ENABLED=0, or leave out --runtime")
 	}
 	engine, err := client.NewClientWithOpts(client.FromEnv, client.WithAPIVersionNegotiation())
 	if err != nil {

@@ -79,7 +79,8 @@ func AddPlugins(dir string, jars fs.FS) ([]string, error) {
 	var written []string
 	for i, plugin := range ExamplePlugins {
 		name := path.Join(plugin.Directory, path.Base(plugin.Jar))
-		if err := errors.Join(os.MkdirAll(filepath.Join(dir, plugin.Directory), 0o755), os.WriteFile(filepath.Join(dir, name), contents[i], 0o644)); err != nil {
+		dirErr := os.MkdirAll(filepath.Join(dir, plugin.Directory), 0o755)
+		if err := errors.Join(dirErr, os.WriteFile(filepath.Join(dir, name), contents[i], 0o644)); err != nil {
 			return written, err
 		}
 		written = append(written, name)

@@ -68,8 +68,10 @@ func BenchmarkScaleDirectory(b *testing.B) {
 			}
 			files := map[string]string{}
 			for n := range scale.groups {
-				files[fmt.Sprintf("groups/game-%d.yml", n)] = strings.ReplaceAll(read(b, "../../../groups/duel.yml"), "id: duel", fmt.Sprintf("id: game-%d", n))
-				files[fmt.Sprintf("templates/game-%d/variant.yml", n)] = fmt.Sprintf("id: game-%d\nrevision: 1\nparents: [paper]\nenvironment:\n%s", n, &environment)
+				group := strings.ReplaceAll(read(b, "../../../groups/duel.yml"), "id: duel", fmt.Sprintf("id: game-%d", n))
+				files[fmt.Sprintf("groups/game-%d.yml", n)] = group
+				variant := fmt.Sprintf("id: game-%d\nrevision: 1\nparents: [paper]\nenvironment:\n%s", n, &environment)
+				files[fmt.Sprintf("templates/game-%d/variant.yml", n)] = variant
 			}
 			dir := example(b, files)
 			for b.Loop() {

@@ -201,7 +201,8 @@ func (s *Server) keepReporting(ctx context.Context) error {
 			return nil
 		case <-heartbeat.C:
 			heartbeat.Reset(interval)
-			due = []wire.GameEvent{{Type: wire.Heartbeat, Players: s.players(), TPS: &domain.TPS{OneMinute: 20, FiveMinutes: 20, FifteenMinutes: 20}}}
+			tps := &domain.TPS{OneMinute: 20, FiveMinutes: 20, FifteenMinutes: 20}
+			due = []wire.GameEvent{{Type: wire.Heartbeat, Players: s.players(), TPS: tps}}
 		case <-s.changed:
 			s.mu.Lock()
 			due, s.unreported = s.unreported, nil

@@ -70,7 +70,9 @@ func TestLoginsAndPingsShareAPort(t *testing.T) {
 		<-ctx.Done()
 	}
 	go func() {
-		served <- mcping.Serve(ctx, divertLogins(listener, host), func() mcping.Status { return mcping.Status{Players: mcping.Players{Online: 7}} })
+		served <- mcping.Serve(ctx, divertLogins(listener, host), func() mcping.Status {
+			return mcping.Status{Players: mcping.Players{Online: 7}}
+		})
 	}()
 
 	player := domain.PlayerID(bytes.Repeat([]byte{9}, 16))
@@ -92,7 +94,8 @@ func TestTheProxyObeysOnlyAPlayersLatestTransfer(t *testing.T) {
 	p := &proxy{players: map[domain.PlayerID]*player{pl.id: pl}}
 	movesTo := func(target, source domain.InstanceID, generation domain.Position) bool {
 		p.apply(client.ProxyEvent{Type: wire.TransferPlayers, Transfer: wire.Transfer{
-			Instance: target, Source: source, Players: []domain.PlayerID{{2}, pl.id}, Generations: map[domain.PlayerID]domain.Position{pl.id: generation},
+			Instance: target, Source: source, Players: []domain.PlayerID{{2}, pl.id},
+			Generations: map[domain.PlayerID]domain.Position{pl.id: generation},
 		}})
 		to, due := p.takeMove(pl)
 		return due && to.Instance == target

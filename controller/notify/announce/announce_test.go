@@ -64,14 +64,17 @@ func TestAServersLifeIsAnnouncedOnceByItsOwner(t *testing.T) {
 
 	r.owning = true
 	i.State, i.Endpoint = domain.InstanceStateRunning, "10.0.0.1:20000"
-	assert.Equal(t, "STARTING>AVAILABLE crashed=false: server.X.status event.server.state-changed event.server.started event.persistent-server.started", r.tell(other, i))
+	assert.Equal(t, "STARTING>AVAILABLE crashed=false: server.X.status "+
+		"event.server.state-changed event.server.started event.persistent-server.started", r.tell(other, i))
 	i.Headcount = 1
 	assert.Equal(t, "AVAILABLE>INGAME crashed=false: server.X.status event.server.state-changed", r.tell(other, i))
 	i.Headcount = 2
 	assert.Empty(t, r.tell(other, i))
 	assert.Equal(t, "INGAME>INGAME crashed=false: event.server.updated", r.tell(new(domain.InstanceAdjusted), i))
 	i.State, i.Failure.Reason = domain.InstanceStateFailed, domain.ServerExited
-	assert.Equal(t, "INGAME>CLEANUP crashed=true: server.X.status server.X.stopped event.server.state-changed event.server.stopped event.persistent-server.stopped", r.tell(other, i))
+	assert.Equal(t, "INGAME>CLEANUP crashed=true: server.X.status server.X.stopped "+
+		"event.server.state-changed event.server.stopped event.persistent-server.stopped",
+		r.tell(other, i))
 	i.State = domain.InstanceStateStopped
 	assert.Equal(t, "CLEANUP>STOPPED crashed=true: server.X.status event.server.state-changed event.server.deleted", r.tell(other, i))
 	assert.Empty(t, r.tell(other, i))

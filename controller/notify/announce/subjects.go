@@ -94,12 +94,16 @@ func (a *Announcer) hearCatalog(event *domain.Event) {
 		spec := &fact.Group
 		_, known := a.persistent[spec.ID]
 		a.persistent[spec.ID] = spec.Type == domain.Persistent
-		tell(kindOf(spec.Type), verbFor(!known), &wire.GroupAnnouncement{Announcement: a.heading(event), Group: spec.ID, Name: spec.DisplayName(), Configuration: new(*spec)})
+		tell(kindOf(spec.Type), verbFor(!known), &wire.GroupAnnouncement{
+			Announcement: a.heading(event), Group: spec.ID, Name: spec.DisplayName(), Configuration: new(*spec),
+		})
 	case *domain.GroupDeleted:
 		delete(a.persistent, fact.Group)
 		tell(kindOf(fact.GroupType), "deleted", &wire.GroupAnnouncement{Announcement: a.heading(event), Group: fact.Group, Name: fact.Name})
 	case *domain.BlueprintDefined:
-		tell(blueprint, verbFor(fact.New), &wire.BlueprintAnnouncement{Announcement: a.heading(event), Blueprint: fact.Blueprint.ID, Name: fact.Blueprint.Name})
+		tell(blueprint, verbFor(fact.New), &wire.BlueprintAnnouncement{
+			Announcement: a.heading(event), Blueprint: fact.Blueprint.ID, Name: fact.Blueprint.Name,
+		})
 	case *domain.BlueprintDeleted:
 		tell(blueprint, "deleted", &wire.BlueprintAnnouncement{Announcement: a.heading(event), Blueprint: fact.Blueprint, Name: fact.Name})
 	}

@@ -67,8 +67,10 @@ func TestASummaryStaysTextInEveryChat(t *testing.T) {
 	notice := wire.Notice{Type: wire.IncidentResolved, Network: "main"}
 	notice.Incident.Kind, notice.Incident.Summary = "KIND", "<!channel> **@everyone**"
 	for address, want := range map[string]string{
-		"https://discord.com/api/webhooks/1/x": `{"content": "RESOLVED in network main, KIND: \\<!channel\\> \\*\\*@everyone\\*\\*", "allowed_mentions": {"parse": []}, "flags": 4}`,
-		"slack+https://chat.example.com/x":     `{"text": "RESOLVED in network main, KIND: &lt;!channel&gt; **@everyone**", "mrkdwn": false, "unfurl_links": false}`,
+		"https://discord.com/api/webhooks/1/x": `{"content": "RESOLVED in network main, KIND: \\<!channel\\> \\*\\*@everyone\\*\\*", ` +
+			`"allowed_mentions": {"parse": []}, "flags": 4}`,
+		"slack+https://chat.example.com/x": `{"text": "RESOLVED in network main, KIND: &lt;!channel&gt; **@everyone**", ` +
+			`"mrkdwn": false, "unfurl_links": false}`,
 	} {
 		target, err := ParseTarget(address)
 		require.NoError(t, err)

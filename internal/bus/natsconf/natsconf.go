@@ -103,7 +103,8 @@ func (s Config) check() error {
 	case s.StoreDir == "":
 		return errors.New("--store-dir cannot be empty")
 	case clustered && len(slices.Compact(slices.Sorted(slices.Values(s.Members)))) < max(Replicas, len(s.Members)):
-		return fmt.Errorf("--routes must list each member once, this one included, and at least %d: fewer cannot outlast the loss of one", Replicas)
+		return fmt.Errorf("--routes must list each member once, this one included, and at least %d: fewer cannot outlast the loss of one",
+			Replicas)
 	case secured != (s.KeyFile != "") || !secured && s.CAFile != "":
 		return errors.New("TLS needs both --nats-cert and --nats-key")
 	case secured && s.Plaintext:

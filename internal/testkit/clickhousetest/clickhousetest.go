@@ -26,9 +26,13 @@ const configuration = `<yandex>
 <logger><level>error</level><console>1</console></logger>
 <listen_host>%s</listen_host><http_port>%s</http_port><path>%s/</path>
 <mark_cache_size>10000000</mark_cache_size><users_config>config.xml</users_config>
-<profiles><default><background_pool_size>2</background_pool_size><background_schedule_pool_size>2</background_schedule_pool_size></default></profiles>
+<profiles><default>
+ <background_pool_size>2</background_pool_size><background_schedule_pool_size>2</background_schedule_pool_size>
+</default></profiles>
 <quotas><default/></quotas>
-<users><default><password>%s</password><networks><ip>127.0.0.1</ip></networks><profile>default</profile><quota>default</quota></default></users>
+<users><default>
+ <password>%s</password><networks><ip>127.0.0.1</ip></networks><profile>default</profile><quota>default</quota>
+</default></users>
 </yandex>`
 
 // Daemon keeps its data and its address from one start to the next.
@@ -44,7 +48,10 @@ type Daemon struct {
 // New does not start the server.
 func New(t testing.TB, address string) *Daemon {
 	t.Helper()
-	s := &Daemon{URL: "http://default:" + Password + "@" + address, t: t, program: testkit.RequireProgram(t, "clickhouse-server"), dir: t.TempDir()}
+	s := &Daemon{
+		URL: "http://default:" + Password + "@" + address, t: t,
+		program: testkit.RequireProgram(t, "clickhouse-server"), dir: t.TempDir(),
+	}
 	host, port, _ := net.SplitHostPort(address)
 	require.NoError(t, os.WriteFile(filepath.Join(s.dir, "config.xml"), fmt.Appendf(nil, configuration, host, port, s.dir, Password), 0o600))
 	t.Cleanup(s.Kill)

@@ -90,7 +90,8 @@ func (s *Site) Publish(project string, v Version) string {
 		v.GameVersions = []string{"1.21.4"}
 	}
 	s.projects[project] = slices.Insert(s.projects[project], 0, listedVersion{
-		ID: id, Number: v.Number, Channel: cmp.Or(v.Channel, "release"), Published: time.Date(2025, 1, 1+count, 0, 0, 0, 1000, time.UTC), Loaders: v.Loaders, GameVersions: v.GameVersions,
+		ID: id, Number: v.Number, Channel: cmp.Or(v.Channel, "release"), Published: time.Date(2025, 1, 1+count, 0, 0, 0, 1000, time.UTC),
+		Loaders: v.Loaders, GameVersions: v.GameVersions,
 		Files: []listedFile{file("sources.jar", Jar("sources"), false), file("plugin.jar", v.Jar, true)},
 	})
 	return id
