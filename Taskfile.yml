@@ -6,10 +6,8 @@ tasks:
     silent: true
 
   build:
-    desc: Build bin/spawner
-    env:
-      CGO_ENABLED: "0"
-    cmd: go build -trimpath -o bin/spawner ./cmd/spawner
+    desc: Build bin/spawner and bin/plugins/ (task build -- binary)
+    cmd: ./build {{.CLI_ARGS}}
 
   dist:
     desc: Build archives and their checksums in dist/ (task dist -- linux/arm64)
@@ -22,6 +20,10 @@ tasks:
   test:
     desc: Run the tests; those whose programs are missing skip (task test -- -race ./domain/...)
     cmd: go test {{.CLI_ARGS | default "./..."}}
+
+  bridge:
+    desc: Build and test the Java modules (task bridge -- -Pplugins)
+    cmd: mvn -f bridge verify {{.CLI_ARGS}}
 
   lint:
     desc: Vet and lint all code, import rules included
