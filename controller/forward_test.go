@@ -1,12 +1,15 @@
 package controller
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
@@ -36,6 +39,16 @@ func TestEveryCommandIsForwardedOrTheOwnersOwn(t *testing.T) {
 	}
 	forwarded := slices.DeleteFunc(commands, func(name string) bool { return slices.Contains(own, name) })
 	assert.Len(t, receivers, len(forwarded), "receivers must list each of %v", forwarded)
+}
+
+func TestReleasedCommandsAreReceivedUnderTheirReleasedNames(t *testing.T) {
+	lines, err := os.ReadFile("../domain/testdata/released_commands.jsonl")
+	require.NoError(t, err)
+	for line := range bytes.Lines(lines) {
+		var released struct{ Type string }
+		require.NoError(t, json.Unmarshal(line, &released))
+		assert.Contains(t, receivers, released.Type)
+	}
 }
 
 func TestAForwardedCommandWhoseAnswerIsLostTakesEffectOnce(t *testing.T) {

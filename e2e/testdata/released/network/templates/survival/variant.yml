@@ -1,0 +1,3 @@
+id: survival
+revision: 1
+parents: [shell]
