@@ -62,7 +62,7 @@ func serverRunsAndLeavesNothing(t *testing.T, h *host) {
 	id := order.Instance
 
 	running := h.launch(order)
-	assert.Equal(t, domain.Runtime{
+	assert.Equal(t, domain.InstanceReport{
 		Instance: id, State: domain.RuntimeRunning, Group: "lobby", Mark: order.Mark, Endpoint: running.Endpoint,
 	}, running)
 	status, err := mcping.Ping(t.Context(), running.Endpoint)
@@ -136,7 +136,7 @@ func restartedAgentAdopts(t *testing.T, h *host) {
 	running := h.launch(first)
 	assert.Equal(t, running, h.obeyed(first, domain.RuntimeRunning))
 
-	assert.Equal(t, []domain.Runtime{running}, h.restart().Runtimes)
+	assert.Equal(t, []domain.InstanceReport{running}, h.restart().Runtimes)
 	assert.Equal(t, running, h.obeyed(first, domain.RuntimeRunning))
 	assert.NotEqual(t, running.Endpoint, h.launch(second).Endpoint)
 	assert.Equal(t, "launched\n", h.read(first.Instance, "launches"))
@@ -192,7 +192,7 @@ func serverIsPinged(t *testing.T, h *host) {
 	order := h.startOrder()
 	order.Variant.Ready = domain.ReadyByPing
 	h.launch(order)
-	answered := func(account domain.Runtime) bool { return account.Ping != nil && account.Ping.Answered }
+	answered := func(account domain.InstanceReport) bool { return account.Ping != nil && account.Ping.Answered }
 	assert.Equal(t, 7, h.awaitAccount(order.Instance, 0, answered).Ping.Players)
 
 	h.shutDown()
@@ -221,7 +221,7 @@ func stopAllEndsItsOwn(t *testing.T, h *host) {
 	for _, endpoint := range endpoints {
 		assertClosed(t, endpoint)
 	}
-	assert.Equal(t, []domain.Runtime{spared}, neighbour.restart().Runtimes)
+	assert.Equal(t, []domain.InstanceReport{spared}, neighbour.restart().Runtimes)
 	assert.Empty(t, h.restart().Runtimes)
 	h.obeyed(first, domain.RuntimeRemoved)
 }

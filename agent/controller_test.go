@@ -37,7 +37,7 @@ type controller struct {
 
 	mu         sync.Mutex
 	stamp      domain.Stamp
-	reported   []domain.Runtime
+	reported   []domain.InstanceReport
 	keepAlives []domain.KeepAlive
 	// withheld is the answer to requests for credentials, if it is set.
 	withheld error
@@ -142,13 +142,13 @@ func (c *controller) until(what string, holds func() bool) {
 }
 
 // history lists the accounts of an instance in reports so far.
-func (c *controller) history(id domain.InstanceID) []domain.Runtime {
+func (c *controller) history(id domain.InstanceID) []domain.InstanceReport {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(c.reported), func(account domain.Runtime) bool { return account.Instance != id })
+	return slices.DeleteFunc(slices.Clone(c.reported), func(account domain.InstanceReport) bool { return account.Instance != id })
 }
 
-func (c *controller) awaitAccount(id domain.InstanceID, skip int, matches func(domain.Runtime) bool) (found domain.Runtime) {
+func (c *controller) awaitAccount(id domain.InstanceID, skip int, matches func(domain.InstanceReport) bool) (found domain.InstanceReport) {
 	c.t.Helper()
 	require.EventuallyWithT(c.t, func(t *assert.CollectT) {
 		history := c.history(id)[skip:]
@@ -159,17 +159,17 @@ func (c *controller) awaitAccount(id domain.InstanceID, skip int, matches func(d
 	return found
 }
 
-func (c *controller) await(id domain.InstanceID, state domain.RuntimeState) domain.Runtime {
+func (c *controller) await(id domain.InstanceID, state domain.RuntimeState) domain.InstanceReport {
 	c.t.Helper()
-	return c.awaitAccount(id, 0, func(account domain.Runtime) bool { return account.State == state })
+	return c.awaitAccount(id, 0, func(account domain.InstanceReport) bool { return account.State == state })
 }
 
 // obeyed sends an order and waits for a new report of the given state.
-func (c *controller) obeyed(order domain.Order, state domain.RuntimeState) domain.Runtime {
+func (c *controller) obeyed(order domain.Order, state domain.RuntimeState) domain.InstanceReport {
 	c.t.Helper()
 	heard := len(c.history(order.Instance))
 	c.send(order)
-	return c.awaitAccount(order.Instance, heard, func(account domain.Runtime) bool { return account.State == state })
+	return c.awaitAccount(order.Instance, heard, func(account domain.InstanceReport) bool { return account.State == state })
 }
 
 // keepAliveAfter returns the first matching keep-alive that follows an action.

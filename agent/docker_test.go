@@ -160,7 +160,7 @@ func strayContainerIsAdopted(t *testing.T, h *host, engine *dockertest.Engine) {
 	h.launch(order)
 	h.shutDown()
 	require.NoError(t, os.Rename(h.site().InstanceDir(order.Instance), filepath.Join(t.TempDir(), "moved")))
-	assert.Equal(t, []domain.Runtime{{Instance: order.Instance, State: domain.RuntimeRunning}}, h.restart().Runtimes)
+	assert.Equal(t, []domain.InstanceReport{{Instance: order.Instance, State: domain.RuntimeRunning}}, h.restart().Runtimes)
 	h.obeyed(stopOrder(order.Instance), domain.RuntimeRemoved)
 	assert.Empty(t, engine.Containers(t))
 }
@@ -292,5 +292,5 @@ func fullDiskDamagesNothing(t *testing.T, h *host, _ *dockertest.Engine) {
 	assert.Equal(t, domain.HostFault, failure.Reason)
 	assert.Contains(t, failure.Detail, "the host's disk is full")
 	h.obeyed(stopOrder(crashed.Instance), domain.RuntimeRemoved)
-	assert.Equal(t, []domain.Runtime{running}, h.restart().Runtimes)
+	assert.Equal(t, []domain.InstanceReport{running}, h.restart().Runtimes)
 }

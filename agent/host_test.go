@@ -129,7 +129,7 @@ func stopOrder(id domain.InstanceID) domain.Order {
 }
 
 // launch returns once the server has written the file "launches".
-func (h *host) launch(order domain.Order) domain.Runtime {
+func (h *host) launch(order domain.Order) domain.InstanceReport {
 	h.t.Helper()
 	running := h.obeyed(order, domain.RuntimeRunning)
 	h.awaitFile(order.Instance, "launches", "launched\n")

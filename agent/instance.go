@@ -80,8 +80,8 @@ func (in *instance) enter(state domain.RuntimeState) {
 	in.agent.ledger.note(in.account())
 }
 
-func (in *instance) account() domain.Runtime {
-	account := domain.Runtime{Instance: in.id, State: in.state, Group: in.record.Group, Mark: in.record.Mark}
+func (in *instance) account() domain.InstanceReport {
+	account := domain.InstanceReport{Instance: in.id, State: in.state, Group: in.record.Group, Mark: in.record.Mark}
 	if in.state == domain.RuntimeRunning && in.record.Port != 0 {
 		account.Endpoint = net.JoinHostPort(in.record.Address, strconv.Itoa(int(in.record.Port)))
 	}

@@ -24,8 +24,8 @@ type ledger struct {
 
 	mu       sync.Mutex
 	stamp    domain.Stamp
-	runtimes map[domain.InstanceID]domain.Runtime
-	unsent   map[domain.InstanceID]domain.Runtime
+	runtimes map[domain.InstanceID]domain.InstanceReport
+	unsent   map[domain.InstanceID]domain.InstanceReport
 	// unseen are adopted servers that the runtime has not yet answered for.
 	unseen map[domain.InstanceID]bool
 	blind  string
@@ -36,14 +36,14 @@ func newLedger(boot int64) *ledger {
 		changed:      newSignal(),
 		sightChanged: newSignal(),
 		stamp:        domain.Stamp{Boot: boot},
-		runtimes:     map[domain.InstanceID]domain.Runtime{},
-		unsent:       map[domain.InstanceID]domain.Runtime{},
+		runtimes:     map[domain.InstanceID]domain.InstanceReport{},
+		unsent:       map[domain.InstanceID]domain.InstanceReport{},
 		unseen:       map[domain.InstanceID]bool{},
 	}
 }
 
 // note records how a runtime stands, to be reported at once.
-func (l *ledger) note(account domain.Runtime) {
+func (l *ledger) note(account domain.InstanceReport) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	id := account.Instance
@@ -125,8 +125,8 @@ func (l *ledger) inventory() (report domain.Report, blind string) {
 	return report, ""
 }
 
-func inOrder(runtimes map[domain.InstanceID]domain.Runtime) []domain.Runtime {
-	return slices.SortedFunc(maps.Values(runtimes), func(a, b domain.Runtime) int {
+func inOrder(runtimes map[domain.InstanceID]domain.InstanceReport) []domain.InstanceReport {
+	return slices.SortedFunc(maps.Values(runtimes), func(a, b domain.InstanceReport) int {
 		return cmp.Compare(a.Instance, b.Instance)
 	})
 }

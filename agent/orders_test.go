@@ -30,7 +30,7 @@ func script(text string) backend {
 
 const idle = "echo launched >> launches; exec sleep 600"
 
-func states(history []domain.Runtime) (states []domain.RuntimeState) {
+func states(history []domain.InstanceReport) (states []domain.RuntimeState) {
 	for _, account := range history {
 		states = append(states, account.State)
 	}

@@ -117,7 +117,7 @@ func TestAServerOutlivesAKilledAgentAndKeepsItsConsole(t *testing.T) {
 	running := h.launch(order)
 	kill(syscall.SIGKILL)
 
-	assert.Equal(t, []domain.Runtime{running}, h.restart().Runtimes)
+	assert.Equal(t, []domain.InstanceReport{running}, h.restart().Runtimes)
 	for _, line := range []string{"say one", "say two"} {
 		require.NoError(t, h.typeLine(order.Instance, line))
 	}
@@ -173,7 +173,7 @@ func TestAServerWhosePIDWasNeverSavedIsFound(t *testing.T) {
 	h.shutDown()
 	require.NoError(t, os.Remove(filepath.Join(h.site().InstanceDir(order.Instance), "process.json")))
 
-	assert.Equal(t, []domain.Runtime{running}, h.restart().Runtimes)
+	assert.Equal(t, []domain.InstanceReport{running}, h.restart().Runtimes)
 	assert.False(t, h.obeyed(stopOrder(order.Instance), domain.RuntimeRemoved).Killed)
 	assert.False(t, lives(pid))
 }

@@ -21,7 +21,7 @@ func roomFor[R any](command domain.Command[R]) int {
 	switch any(command).(type) {
 	case domain.Enqueue:
 		return roomForEnqueues
-	case domain.Heartbeat, domain.KeepAlive, domain.Report, domain.Launch:
+	case domain.Heartbeat, domain.KeepAlive, domain.Report, domain.AuthorizeLaunch:
 		return roomForSignsOfLife
 	default:
 		return roomForRequests

@@ -31,7 +31,7 @@ func (r *rig) addStalledOwner() stalled {
 	for i := range owner.decider.Instances() {
 		s.server = i.ID
 	}
-	s.keepAlive.Runtimes = []domain.Runtime{{Instance: s.server, State: domain.RuntimeRunning, Endpoint: "127.0.0.1:25565"}}
+	s.keepAlive.Runtimes = []domain.InstanceReport{{Instance: s.server, State: domain.RuntimeRunning, Endpoint: "127.0.0.1:25565"}}
 	require.NoError(r.t, offer(s, s.keepAlive))
 	require.NoError(r.t, offer(s, domain.ServerReady{Instance: s.server}))
 	s.catchUp()
@@ -69,7 +69,7 @@ func TestAFullInboxTurnsAwayPlayersFirstAndStillHearsServersAndHosts(t *testing.
 	assert.Equal(t, tps, vitals[s.server].TPS)
 	require.NoError(t, offer(s, s.keepAlive))
 	assert.Equal(t, roomForRequests, s.filling.commands, "what was refused, or only observed, takes no room")
-	hosts{s.Owner}.Report(domain.Report{Host: "host", Runtimes: []domain.Runtime{{Instance: s.server, State: domain.RuntimeExited}}})
+	hosts{s.Owner}.Report(domain.Report{Host: "host", Runtimes: []domain.InstanceReport{{Instance: s.server, State: domain.RuntimeExited}}})
 
 	s.catchUp()
 	state := r.replay()

@@ -65,7 +65,7 @@ func (d downloader) review(ctx context.Context, underWay map[domain.DownloadKey]
 	}
 	due, _ := projections.Read(d.network.Follower, func(state *domain.State) ([]*domain.DownloadRecord, error) {
 		for key, cancel := range underWay {
-			if !state.Seeks(key) {
+			if !state.WantsDownload(key) {
 				cancel()
 			}
 		}

@@ -22,7 +22,7 @@ import (
 )
 
 func TestEveryCommandIsForwardedOrTheOwnersOwn(t *testing.T) {
-	own := []string{"Resume", "Reconcile", "Tick", "KeepAlive", "Report", "Launch", "RecordOrphan", "ReportForeign", "TaskRan"}
+	own := []string{"Resume", "Reconcile", "Tick", "KeepAlive", "Report", "AuthorizeLaunch", "RecordOrphan", "ReportForeign", "TaskRan"}
 	sources, err := filepath.Glob("../domain/*.go")
 	require.NoError(t, err)
 	var commands []string

@@ -25,7 +25,7 @@ type hosts struct{ *Owner }
 // sighting is what one inventory listed and the state does not know.
 type sighting struct {
 	host      domain.HostID
-	strangers domain.Strangers
+	strangers domain.UnknownInstances
 }
 
 func (h hosts) KeepAlive(keepAlive domain.KeepAlive) {
@@ -40,7 +40,7 @@ func (h hosts) KeepAlive(keepAlive domain.KeepAlive) {
 func (h hosts) Report(report domain.Report) { tell(h.Owner, domain.HostActor(report.Host), report) }
 
 func (h hosts) Credentials(ctx context.Context, host domain.HostID, instance domain.InstanceID) (bus.Credentials, error) {
-	names, err := decide(ctx, h.Owner, domain.Request{Actor: domain.HostActor(host)}, domain.Launch{Host: host, Instance: instance})
+	names, err := decide(ctx, h.Owner, domain.Request{Actor: domain.HostActor(host)}, domain.AuthorizeLaunch{Host: host, Instance: instance})
 	if _, refused := errors.AsType[*domain.Refusal](err); refused {
 		// A refusal is final, so it must not come from an owner that has been replaced.
 		if proof := h.confirm(); proof == nil || proof.await(ctx) != nil {

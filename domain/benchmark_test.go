@@ -83,10 +83,11 @@ func (a *arena) obey() {
 	for ; len(a.orders) > 0; a.orders = a.orders[1:] {
 		order := a.orders[0]
 		if order.Operation == Stop {
-			must(a, Report{Host: order.Host, Runtimes: []Runtime{{Instance: order.Instance, State: RuntimeRemoved}}})
+			must(a, Report{Host: order.Host, Runtimes: []InstanceReport{{Instance: order.Instance, State: RuntimeRemoved}}})
 			continue
 		}
-		must(a, Report{Host: order.Host, Runtimes: []Runtime{{Instance: order.Instance, State: RuntimeRunning, Endpoint: "10.0.0.1:25565"}}})
+		running := InstanceReport{Instance: order.Instance, State: RuntimeRunning, Endpoint: "10.0.0.1:25565"}
+		must(a, Report{Host: order.Host, Runtimes: []InstanceReport{running}})
 		must(a, ServerReady{Instance: order.Instance})
 	}
 }
@@ -174,7 +175,7 @@ func (a *arena) playDuel() {
 	must(a, GameStarted{game, session.ID})
 	must(a, GameFinished{Instance: game, Session: session.ID})
 	must(a, SendToHub{game, players})
-	hub := a.moving[players[0]].Target
+	hub := a.transferOf[players[0]].Target
 	for _, player := range players {
 		must(a, ReportJoin{Instance: hub, Player: player})
 		must(a, ReportQuit{Instance: game, Player: player})

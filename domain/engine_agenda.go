@@ -6,7 +6,7 @@ import "slices"
 type task struct {
 	ref   Ref
 	cause Position
-	// priority is a group's, which so takes room before those below it.
+	// priority is set for groups. A group with a higher one is settled first, and so gets room on hosts first.
 	priority int
 }
 
@@ -41,7 +41,8 @@ func (w *worklist) push(t task) {
 			w.listed[other.ref] = struct{}{}
 		}
 	}
-	if _, listed := w.listed[t.ref]; listed || w.listed == nil && slices.ContainsFunc(waiting, func(other task) bool { return other.ref == t.ref }) {
+	sameEntity := func(other task) bool { return other.ref == t.ref }
+	if _, listed := w.listed[t.ref]; listed || w.listed == nil && slices.ContainsFunc(waiting, sameEntity) {
 		return
 	}
 	if w.listed != nil {

@@ -19,7 +19,8 @@ func (*RequestAnswered) Type() EventType { return "request.answered" }
 
 func (*RequestAnswered) apply(*State) {}
 
-// keepAnswer leaves out a request that is wrong whatever the state, since no attempt of it can take effect.
+// keepAnswer records the answer to a retry that changed nothing. An invalid request needs no record: no attempt of it
+// can ever take effect.
 func keepAnswer[R any](s *step, result R, err error) {
 	refusal, refused := err.(*Refusal) //nolint:errorlint // rules never wrap one
 	if !refused {
@@ -30,7 +31,7 @@ func keepAnswer[R any](s *step, result R, err error) {
 	}
 }
 
-// answerAgain tells a request what its receipt says.
+// answerAgain gives a repeated request the answer that its receipt records.
 func answerAgain[R any](s *step, command Command[R], receipt Receipt) (result R, _ error) {
 	switch answer := receipt.Answer; {
 	case answer == nil:

@@ -18,8 +18,8 @@ func (s *State) GroupBlocker(g *Group, now Time) Blocker {
 	case g.Enabled && g.awaitsPredecessor() && g.serving() == 0:
 	case old != nil, g.Type == Persistent:
 		return Blocker{}
-	case g.pool.displaced.len() > 0:
-		return s.blockerAmong(g.choices, g, now, startWish{surge: maintenanceSurge})
+	case g.pool.onDrainingHost.len() > 0:
+		return s.blockerAmong(g.choices, g, now, startOverrides{surge: maintenanceSurge})
 	case s.wantedForRollout(g) != nil:
 		return s.RolloutBlocker(g, now)
 	case oldest == nil || oldest.RenewalDeadline > now:
@@ -71,7 +71,7 @@ func (s *State) InstanceBlocker(i *Instance, now Time) Blocker {
 	switch h := s.hosts[i.Host]; {
 	case i.queued():
 		g := s.groups[i.Group]
-		return s.blockerAmong(g.choices, g, now, startWish{host: i.WantedHost})
+		return s.blockerAmong(g.choices, g, now, startOverrides{host: i.WantedHost})
 	case i.State == InstanceStateStopped || h == nil:
 		return Blocker{}
 	case h.Health != HostOnline:
@@ -93,9 +93,11 @@ func (s *State) InstanceBlocker(i *Instance, now Time) Blocker {
 	case i.DrainReason == DrainIdle:
 		return blocked(AwaitingDepartures, "it is no longer needed, and stops once it is seen to be empty")
 	case !i.proxy() && i.EvacuateAt <= now && s.hubsFor(i).firstWhere(func(hub *Instance) bool { return s.room(hub) > 0 }) == nil:
-		return blocked(AwaitingHub, "no hub has room for its players (%d), and it is stopped in %s regardless", i.PlayerCount(), now.Until(i.DrainDeadline))
+		return blocked(AwaitingHub, "no hub has room for its players (%d), and it is stopped in %s regardless",
+			i.PlayerCount(), now.Until(i.DrainDeadline))
 	default:
-		return blocked(AwaitingDepartures, "it waits for its players (%d) to leave, for up to %s more", i.PlayerCount(), now.Until(i.DrainDeadline))
+		return blocked(AwaitingDepartures, "it waits for its players (%d) to leave, for up to %s more",
+			i.PlayerCount(), now.Until(i.DrainDeadline))
 	}
 }
 
@@ -119,7 +121,8 @@ func (s *State) HostBlocker(h *Host, now Time) Blocker {
 	case h.Settings.Deactivated:
 		return Blocker{HostDeactivated, "it is deactivated"}
 	case h.LowDisk != Disk{}:
-		return Blocker{HostDiskFull, fmt.Sprintf("its disk fell to %d MiB free, below its headroom of %d MiB", h.LowDisk.Free/MiB, h.LowDisk.Headroom/MiB)}
+		message := fmt.Sprintf("its disk fell to %d MiB free, below its headroom of %d MiB", h.LowDisk.Free/MiB, h.LowDisk.Headroom/MiB)
+		return Blocker{HostDiskFull, message}
 	case h.PausedUntil != 0:
 		return Blocker{HostPaused, fmt.Sprintf("it failed a start by its own fault, and is left alone for %s more", now.Until(h.PausedUntil))}
 	default:
@@ -128,20 +131,20 @@ func (s *State) HostBlocker(h *Host, now Time) Blocker {
 }
 
 // drainBlocker names a server that will never leave by itself, before one that only needs time.
-func (s *State) drainBlocker(h *Host, now Time) (patience Blocker) {
+func (s *State) drainBlocker(h *Host, now Time) (passing Blocker) {
 	for i := range h.Instances() {
 		switch {
 		case i.State != InstanceStateRunning:
 			blocker := s.InstanceBlocker(i, now)
-			patience = Blocker{blocker.Cause, fmt.Sprintf("%s is %s: %s", i.Name(), i.State, blocker.Message)}
+			passing = Blocker{blocker.Cause, fmt.Sprintf("%s is %s: %s", i.Name(), i.State, blocker.Message)}
 		case i.reserved():
-			patience = Blocker{AwaitingMatchEnd, "the match on " + i.Name() + " plays to its end"}
+			passing = Blocker{AwaitingMatchEnd, "the match on " + i.Name() + " plays to its end"}
 		default:
 			if blocker := s.GroupBlocker(s.groups[i.Group], now); blocker.Cause != "" {
 				return Blocker{blocker.Cause, i.Name() + " has no replacement: " + blocker.Message}
 			}
-			patience = Blocker{AwaitingBoot, i.Name() + " stays until its replacement is ready"}
+			passing = Blocker{AwaitingBoot, i.Name() + " stays until its replacement is ready"}
 		}
 	}
-	return patience
+	return passing
 }

@@ -2,8 +2,8 @@ package domain
 
 import "slices"
 
-// Changes lists what one event changed. The owner settles these entities, the
-// log records them as the event's concerns, and projections map them.
+// Changes lists what one event changed. The owner settles these entities, the log stores them as [Event.Concerns],
+// and projections update their views of them.
 type Changes struct {
 	Groups    []*Group
 	Hosts     []*Host
@@ -18,8 +18,8 @@ type Changes struct {
 
 func (c *Changes) reset() {
 	*c = Changes{
-		c.Groups[:0], c.Hosts[:0], c.Instances[:0], c.Sessions[:0],
-		c.Tickets[:0], c.Transfers[:0], c.Incidents[:0], c.Players[:0], c.Registry[:0],
+		Groups: c.Groups[:0], Hosts: c.Hosts[:0], Instances: c.Instances[:0], Sessions: c.Sessions[:0],
+		Tickets: c.Tickets[:0], Transfers: c.Transfers[:0], Incidents: c.Incidents[:0], Players: c.Players[:0], Registry: c.Registry[:0],
 	}
 }
 

@@ -45,11 +45,11 @@ type Decider struct {
 	agenda       agenda
 	surpluses    map[GroupID]surplus
 
-	// Memory that only saves work.
-	matchers    map[teams.Rules]*teams.Matcher
-	unmatchable map[GroupID]Position // the queue, as it last grew here, holds no match
-	starved     map[GroupID]GroupID  // groups that wait for room on a host
-	scratch     scratch
+	// Caches. Losing them costs time and changes no decision.
+	matchers     map[teams.Rules]*teams.Matcher
+	unmatchable  map[GroupID]Position // the queue's grewAt when it was last found to hold no match
+	awaitingRoom map[GroupID]GroupID  // groups that wait for room on a host
+	scratch      scratch
 }
 
 // NewDecider takes over a state. Its first command must be [Resume].
@@ -64,7 +64,7 @@ func NewDecider(state *State, settings Settings, random rand.Source, now Time) *
 		surpluses:      map[GroupID]surplus{},
 		matchers:       map[teams.Rules]*teams.Matcher{},
 		unmatchable:    map[GroupID]Position{},
-		starved:        map[GroupID]GroupID{},
+		awaitingRoom:   map[GroupID]GroupID{},
 	}
 }
 
@@ -77,10 +77,10 @@ type Command[R any] interface {
 	decide(*step) (R, error)
 }
 
-// Done is the result of a command that has nothing to tell.
+// Done is the result of a command that returns no value.
 type Done struct{}
 
-// repeatable is a command whose retry deserves more than a zero result.
+// repeatable is a command that rebuilds its result when it is repeated. Others then return a zero result.
 type repeatable[R any] interface {
 	repeat(*step, Receipt) R
 }
@@ -94,8 +94,8 @@ type observation interface{ isObservation() }
 type Effects struct {
 	Events []Event
 	Orders []Order
-	// Observed says that the reply holds no promise, so that without events it
-	// needs no proof that this owner still is the owner.
+	// Observed says that the command was an observation. If it made no events, the reply can be sent without checking
+	// that this controller still owns the network.
 	Observed bool
 }
 

@@ -58,7 +58,7 @@ func TestNonsenseFromAHostIsRefused(t *testing.T) {
 	n := newScene(t)
 	refused(n, KeepAlive{Report: Report{Host: "a.b"}, Offer: offerOf(1)}, Invalid, "not an ID")
 	refused(n, KeepAlive{Report: Report{Host: "host-b"}}, Invalid, "must offer")
-	refused(n, RecordOrphan{"host-a", Runtime{Instance: "../x"}}, Invalid, "not an ID")
+	refused(n, RecordOrphan{"host-a", InstanceReport{Instance: "../x"}}, Invalid, "not an ID")
 }
 
 func TestTimersComeDueInOrderOncePerEntity(t *testing.T) {

@@ -37,7 +37,8 @@ var factMakers = collectFacts(
 	makeFact[VariantDefined], makeFact[GroupConfigured], makeFact[GroupStartupPolicyChanged], makeFact[RequestAnswered],
 	makeFact[SecretChanged], makeFact[WorldHandled],
 
-	makeFact[GroupDeleted], makeFact[GroupForgotten], makeFact[GroupStartRefused], makeFact[GroupRefusedStartsCleared], makeFact[TemplatesListed],
+	makeFact[GroupDeleted], makeFact[GroupForgotten], makeFact[GroupStartRefused], makeFact[GroupRefusedStartsCleared],
+	makeFact[TemplatesListed],
 	makeFact[BlueprintDefined], makeFact[BlueprintDeleted], makeFact[PluginDefined], makeFact[PluginDeleted],
 
 	makeFact[GroupRolloutChanged], makeFact[InstanceAdmitted], makeFact[VariantForgotten], makeFact[DownloadChanged],

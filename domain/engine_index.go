@@ -5,9 +5,8 @@ import (
 	"slices"
 )
 
-// sign tells an index function whether to enter an entity or to take it out.
-// An edit is: take out, change, enter. One function so serves both directions,
-// and a restored snapshot too.
+// sign tells an index function whether to add an entity or to remove it. An edit removes the entity, changes it and
+// adds it again. So one function serves both directions, and also builds the indexes of a restored snapshot.
 type sign int
 
 const (

@@ -58,10 +58,10 @@ func digestIndexes(s *State) digest {
 	for key, r := range s.unpinned {
 		sum(d, "unpinned", key, r)
 	}
-	for player, t := range s.holders {
+	for player, t := range s.ticketOf {
 		sum(d, "holders", player, t.ID)
 	}
-	for player, t := range s.moving {
+	for player, t := range s.transferOf {
 		sum(d, "moving", player, t.ID)
 	}
 	for player, instances := range s.whereabouts {
@@ -73,7 +73,7 @@ func digestIndexes(s *State) digest {
 		sum(d, "retiring", r.ref, r.since)
 	}
 	sumRanking(d, "hubs", 0, &s.hubs, func(i *Instance) InstanceID { return i.ID })
-	sumRanking(d, "lesser hubs", 0, &s.lesserHubs, func(i *Instance) InstanceID { return i.ID })
+	sumRanking(d, "lesser hubs", 0, &s.fallbackHubs, func(i *Instance) InstanceID { return i.ID })
 	sumRanking(d, "placeable", 0, &s.placeable, func(h *Host) HostID { return h.ID })
 	for _, h := range s.hosts {
 		sum(d, "reserved", h.ID, h.reserved)
@@ -104,7 +104,8 @@ func digestIndexes(s *State) digest {
 }
 
 func (d digest) addPool(group GroupID, p *pool) {
-	sum(d, "pool's counts", group, [...]int{p.active, p.draining, p.silent, p.players, p.full, p.extraPlaces, p.headcount, p.numbers.lowestFree()})
+	counts := [...]int{p.active, p.draining, p.silent, p.players, p.full, p.extraPlaces, p.headcount, p.numbers.lowestFree()}
+	sum(d, "pool's counts", group, counts)
 	for id := range p.members {
 		sum(d, "members", group, id)
 	}
@@ -121,12 +122,13 @@ func (d digest) addPool(group GroupID, p *pool) {
 	if p.canary != nil {
 		sum(d, "canary", group, p.canary.ID)
 	}
-	for player, count := range p.audience {
+	for player, count := range p.hubPlayers {
 		sum(d, "audience", player, count)
 	}
 	for name, r := range map[string]*ranking[Instance]{
-		"ready": &p.ready, "idle": &p.idle, "booting": &p.booting, "renewals": &p.renewals, "displaced": &p.displaced, "outdated": &p.outdated,
-		"queued": &p.queued, "requested": &p.requested, "ordered": &p.ordered, "marooned": &p.marooned, "lingering": &p.lingering,
+		"ready": &p.ready, "idle": &p.idle, "booting": &p.booting, "renewals": &p.renewals,
+		"onDrainingHost": &p.onDrainingHost, "outdated": &p.outdated,
+		"queued": &p.queued, "requested": &p.requested, "ordered": &p.operatorStarted, "marooned": &p.onOfflineHost, "lingering": &p.idleDraining,
 	} {
 		sumRanking(d, name, group, r, func(i *Instance) InstanceID { return i.ID })
 	}

@@ -7,26 +7,26 @@ type TPS struct {
 	FifteenMinutes float64 `json:"fifteenMinutes"`
 }
 
-// Vitals is the latest word from a server. It is no event and no part of replay.
+// Vitals is what a server last reported. It is not logged, so a replay does not restore it.
 type Vitals struct {
 	HeardAt Time `json:"heardAt"`
 	TPS     TPS  `json:"tps,omitzero"`
 }
 
-// HostVitals is the latest word from a host's agent. It is no event and no part of replay.
+// HostVitals is what a host's agent last reported. It is not logged, so a replay does not restore it.
 type HostVitals struct {
 	HeardAt   Time `json:"heardAt"`
 	StartedAt Time `json:"startedAt"`
 }
 
-// observations is what this owner has heard. What it has not heard counts as
-// heard when it began to listen, so that nobody is blamed for its absence.
+// observations is what this owner has heard. A host or server that it has not heard yet counts as heard when the
+// owner took over, so that none times out because no owner was listening.
 type observations struct {
 	hosts     map[HostID]*hostWatch
 	instances map[InstanceID]*watch
 	unsaved   map[InstanceID]*watch
 
-	troubles map[IncidentFingerprint]*suspicion
+	troubles map[IncidentFingerprint]*troubleWatch
 	tasks    map[string]taskWatch // those that failed their last run
 }
 
@@ -36,9 +36,9 @@ type taskWatch struct {
 }
 
 type hostWatch struct {
-	heardAt, startedAt, inspectedAt, sightedAt Time
-	foreign                                    []InstanceID
-	blind                                      string // why the last keep-alive had no inventory
+	heardAt, startedAt, inspectedAt, inventoryAt Time
+	foreign                                      []InstanceID
+	listError                                    string // why the last keep-alive had no inventory
 }
 
 // watch is what the owner has observed of one instance.
@@ -48,13 +48,13 @@ type watch struct {
 	rosterAt Time
 	// quit holds the players who left since the last roster. The next may have been taken before they did.
 	quit PlayerSet
-	// doubt says that players went stale with no roster since to confirm that they are gone.
-	doubt      bool
-	emptySince Time // the start of an unbroken run of empty rosters in a started game
+	// emptyUnconfirmed says that players went stale, and no roster since has confirmed that they are gone.
+	emptyUnconfirmed bool
+	emptySince       Time // the start of an unbroken run of empty rosters in a started game
 
 	pingFailed bool
-	pingEmpty  bool // the last ping showed nobody who could be playing
-	seenEmpty  bool // it was answered too
+	pingEmpty  bool // the last ping showed no players, or went unanswered
+	seenEmpty  bool // the last ping was answered, and showed no players
 
 	orderedAt, pingedAt, evacuatedAt Time
 }
@@ -64,7 +64,7 @@ func newObservations() observations {
 		hosts:     map[HostID]*hostWatch{},
 		instances: map[InstanceID]*watch{},
 		unsaved:   map[InstanceID]*watch{},
-		troubles:  map[IncidentFingerprint]*suspicion{},
+		troubles:  map[IncidentFingerprint]*troubleWatch{},
 		tasks:     map[string]taskWatch{},
 	}
 }
@@ -104,7 +104,7 @@ func (d *Decider) HostVitals() map[HostID]HostVitals {
 	vitals := make(map[HostID]HostVitals, len(d.hosts))
 	for id := range d.hosts {
 		w := d.watchHost(id)
-		vitals[id] = HostVitals{w.heardAt, w.startedAt}
+		vitals[id] = HostVitals{HeardAt: w.heardAt, StartedAt: w.startedAt}
 	}
 	return vitals
 }

@@ -21,7 +21,7 @@ const (
 // receipts is a queue with an index. A busy network has more of these than of anything else, so they are kept small.
 type receipts struct {
 	queue []keptReceipt // oldest first
-	// numbers counts from the first that was ever queued, and pruned is the number of the oldest.
+	// numbers gives each receipt's place in line, counting those already pruned. Less pruned, that is its index in queue.
 	numbers map[Fingerprint]int
 	pruned  int
 }
@@ -29,7 +29,7 @@ type receipts struct {
 type keptReceipt struct {
 	fingerprint Fingerprint
 	at          Time
-	whole       *Receipt // nil unless there is more to it
+	whole       *Receipt // nil if the receipt is only a fingerprint and a time
 }
 
 func (k keptReceipt) receipt() Receipt {

@@ -14,10 +14,10 @@ const (
 	KindIncident Kind = "incident"
 	KindPlayer   Kind = "player"
 
-	// kindRoster has the timer of an instance's presence, apart from the
-	// instance's own, so that a join does not pay for a look at every player.
+	// kindRoster is the timer that expires an instance's players. It is separate from the instance's own timer, so that a
+	// join does not cause a check of every player.
 	kindRoster Kind = "roster"
-	// kindTask has the timer of a controller's task that is failing.
+	// kindTask is the timer of a controller's task that is failing.
 	kindTask Kind = "task"
 )
 

@@ -31,7 +31,7 @@ type Fingerprint int64
 const requestIDLimit = 128
 
 // releasedNames has the commands whose Go names have changed since a release.
-var releasedNames = map[string]string{"ReportJoin": "PlayerJoined", "ReportQuit": "PlayerLeft"}
+var releasedNames = map[string]string{"ReportJoin": "PlayerJoined", "ReportQuit": "PlayerLeft", "AuthorizeLaunch": "Launch"}
 
 // CommandName is a command's name in stored fingerprints and between controllers. It outlasts a change of the Go name.
 func CommandName[R any](command Command[R]) string {

@@ -28,14 +28,14 @@ type State struct {
 	catalog
 
 	// The rest is derived, and rebuilt from a snapshot.
-	holders     map[PlayerID]*Ticket            // the one ticket that claims a player
-	moving      map[PlayerID]*Transfer          // the one transfer that awaits a player
-	whereabouts map[PlayerID][]*Instance        // usually one, and two during a move
-	hubs        ranking[Instance]               // usable hubs, by load
-	lesserHubs  ranking[Instance]               // hubs that would be usable on a host that took work, by load
-	placeable   ranking[Host]                   // hosts that take work, by load
-	unpinned    map[DownloadKey]*DownloadRecord // downloads in any state but pinned
-	retiring    []retirement                    // oldest first
+	ticketOf     map[PlayerID]*Ticket            // the one ticket that claims a player
+	transferOf   map[PlayerID]*Transfer          // the one transfer that awaits a player
+	whereabouts  map[PlayerID][]*Instance        // usually one, and two during a move
+	hubs         ranking[Instance]               // usable hubs, by load
+	fallbackHubs ranking[Instance]               // hubs that would be usable on a host that took work, by load
+	placeable    ranking[Host]                   // hosts that take work, by load
+	unpinned     map[DownloadKey]*DownloadRecord // downloads in any state but pinned
+	retiring     []retirement                    // oldest first
 
 	changes Changes
 }
@@ -61,8 +61,8 @@ func NewState() *State {
 		incidents:        map[IncidentFingerprint]*Incident{},
 		receipts:         receipts{numbers: map[Fingerprint]int{}},
 		catalog:          catalog{blueprints: map[BlueprintID]*Blueprint{}, plugins: map[PluginID]*Plugin{}},
-		holders:          map[PlayerID]*Ticket{},
-		moving:           map[PlayerID]*Transfer{},
+		ticketOf:         map[PlayerID]*Ticket{},
+		transferOf:       map[PlayerID]*Transfer{},
 		whereabouts:      map[PlayerID][]*Instance{},
 	}
 }
@@ -92,7 +92,7 @@ func (s *State) Apply(event *Event) (changes *Changes, err error) {
 	return &s.changes, nil
 }
 
-// endStep forgets what finished long enough ago. It goes by the events' own
+// endStep forgets what finished long enough ago. It uses the events' own
 // time, so it needs no event and replays exactly.
 func (s *State) endStep() {
 	for len(s.retiring) > 0 && s.retiring[0].since.Add(RetentionWindow) <= s.time {
@@ -168,13 +168,13 @@ func (s *State) Session(id SessionID) *Session { return s.sessions[id] }
 func (s *State) Ticket(id TicketID) *Ticket { return s.tickets[id] }
 
 // TicketOf returns the ticket that claims the player now, or nil.
-func (s *State) TicketOf(player PlayerID) *Ticket { return s.holders[player] }
+func (s *State) TicketOf(player PlayerID) *Ticket { return s.ticketOf[player] }
 
 // Whereabouts lists the servers that a player is on: usually one, and two during a move.
 func (s *State) Whereabouts(player PlayerID) []*Instance { return s.whereabouts[player] }
 
 // TransferOf returns the transfer that awaits a player, or nil.
-func (s *State) TransferOf(player PlayerID) *Transfer { return s.moving[player] }
+func (s *State) TransferOf(player PlayerID) *Transfer { return s.transferOf[player] }
 
 // Groups yields every group that is not deleted, by ID.
 func (s *State) Groups() iter.Seq[*Group] {

@@ -86,7 +86,7 @@ func (s *step) emit(fact Fact) {
 			s.schedule(task{ref: ref, cause: event.Position})
 		}
 	}
-	// An instance and its session each go by the other's state.
+	// The rules of an instance read its session, and the other way round, so a change to one settles both.
 	for _, i := range changes.Instances {
 		if i.Session != "" {
 			s.schedule(task{ref: refTo(KindSession, i.Session), cause: event.Position})
@@ -99,7 +99,7 @@ func (s *step) emit(fact Fact) {
 	}
 }
 
-// touch has an entity settled although no event changed it.
+// touch puts an entity on the agenda although no event changed it.
 func (s *step) touch(ref Ref) {
 	if ref.ID != "" {
 		s.schedule(task{ref: ref, cause: s.cause})
@@ -154,8 +154,9 @@ func ifPresent[T any](entity *T, settle func(*T)) {
 	}
 }
 
-// due reports whether a deadline has come. If not, it books a wake-up for the
-// entity being settled, so a rule states each of its deadlines only once.
+// due reports whether a deadline has come. If not, it books a wake-up for the entity being settled, so a rule states
+// each deadline only once. A deadline that passed before this owner took over is put off by one [ReportRound], since
+// the report that would have met it may have gone unheard.
 func (s *step) due(deadline Time) bool {
 	if deadline == 0 {
 		return false
@@ -166,7 +167,7 @@ func (s *step) due(deadline Time) bool {
 	return s.reached(deadline)
 }
 
-// reached is [step.due] for a time that condemns nobody, so that a new owner need not listen first.
+// reached is [step.due] without the delay after a takeover. Use it where acting at once cannot wrongly fail or expire anything.
 func (s *step) reached(at Time) bool {
 	if at > s.now {
 		s.wakeAt(at)
@@ -174,7 +175,7 @@ func (s *step) reached(at Time) bool {
 	return at <= s.now
 }
 
-// every reports whether the interval has passed since the last time that it said so.
+// every returns true at most once an interval, records that time in last, and books a wake-up for the next.
 func (s *step) every(interval Duration, last *Time) bool {
 	passed := last.Add(interval) <= s.now
 	if passed {
@@ -184,7 +185,7 @@ func (s *step) every(interval Duration, last *Time) bool {
 	return passed
 }
 
-// wakeAt has the entity being settled looked at again, by then at the latest.
+// wakeAt books a wake-up for the entity being settled, unless it has an earlier one.
 func (s *step) wakeAt(at Time) {
 	if s.wake == 0 || at < s.wake {
 		s.wake = at

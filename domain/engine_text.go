@@ -19,7 +19,7 @@ func checkText(field, text string, minLength, maxLength int) error {
 	return nil
 }
 
-// cleanText is for reports that must not be refused for their prose.
+// cleanText shortens text and drops control characters. It is for reports, which must not be refused over their text.
 func cleanText(text string, byteLimit int) string {
 	text = strings.ToValidUTF8(text[:min(len(text), byteLimit)], "")
 	return strings.Map(func(r rune) rune {
@@ -33,7 +33,7 @@ func cleanText(text string, byteLimit int) string {
 // depthLimit leaves decoders, which bound nesting, room for the event around a caller's JSON.
 const depthLimit = 100
 
-// nesting measures valid JSON.
+// nesting returns how deeply valid JSON is nested.
 func nesting(text []byte) (deepest int) {
 	depth, quoted := 0, false
 	for n := 0; n < len(text); n++ {

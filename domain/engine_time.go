@@ -6,7 +6,7 @@ import (
 )
 
 // Time is an instant in Unix milliseconds, and zero means unset. Unlike
-// [time.Time] it survives JSON and PostgreSQL exactly, so replay equals life.
+// [time.Time] it survives JSON and PostgreSQL exactly, so a replay gives the same state.
 type Time int64
 
 const timeLayout = "2006-01-02T15:04:05.000Z"

@@ -26,7 +26,7 @@ type Group struct {
 	Home   HostID  `json:"home,omitempty"`
 	Killed Killing `json:"killed,omitzero"`
 
-	choices []VariantChoice // Variants, each with the content that new servers get
+	choices []VariantChoice // Variants, each with the checksum of the release that new servers get
 	pool    pool
 	queue   queue
 }
@@ -36,7 +36,7 @@ type pool struct {
 	members map[InstanceID]*Instance // all but the stopped
 	numbers numbers
 
-	// These count as nothing else, not even as active. Both are by the time of their creation.
+	// Instances without a host yet, oldest first. No other count includes them, not even active.
 	queued    ranking[Instance] // for the group's own demand
 	requested ranking[Instance] // queued by an operator
 
@@ -45,28 +45,28 @@ type pool struct {
 	players          int               // on the active instances
 	warm             map[VariantID]int // open instances that run or boot
 	behind           map[VariantID]int // active instances that are not of the serving release
-	canary           *Instance         // it counts as active, and as nothing else
+	canary           *Instance         // counted in active, but not as warm, ready or booting
 
-	// lingering holds, by ID, the draining instances that have no deadline.
-	lingering ranking[Instance]
+	// idleDraining holds, by ID, the instances that drain with no deadline.
+	idleDraining ranking[Instance]
 
-	// A scaling mode's demand, over the serving instances.
+	// What a scaling mode needs to know of the serving instances.
 	full        int // those that take no more players
-	extraPlaces int // what their places differ by from the group's maximum of players
+	extraPlaces int // the sum of their places, less the group's maximum of players for each
 
 	// These hold open instances only.
-	ready     ranking[Instance] // usable, by the time they became ready
-	idle      ranking[Instance] // the ready ones that nobody is on or on the way to
-	ordered   ranking[Instance] // the ready ones that an operator started
-	booting   ranking[Instance] // by the time they were created
-	renewals  ranking[Instance] // running, by the end of their lifetime
-	marooned  ranking[Instance] // running on a host that is offline
-	displaced ranking[Instance] // running on a host that is being drained
-	outdated  ranking[Instance] // running and behind, unless their rollout is paused
+	ready           ranking[Instance] // usable, by the time they became ready
+	idle            ranking[Instance] // the ready ones that nobody is on or on the way to
+	operatorStarted ranking[Instance] // the ready ones that an operator started
+	booting         ranking[Instance] // by the time they were created
+	renewals        ranking[Instance] // running, by the end of their lifetime
+	onOfflineHost   ranking[Instance] // running on a host that is offline
+	onDrainingHost  ranking[Instance] // running on a host that is being drained
+	outdated        ranking[Instance] // running and behind, unless their rollout is paused
 
-	// A hub's demand: the players who are present or awaited, and those that are only counted.
-	audience  map[PlayerID]int
-	headcount int
+	// A hub's demand: the players who are present or on their way, and the number of those known only from pings.
+	hubPlayers map[PlayerID]int
+	headcount  int
 }
 
 // Census counts what a group has now.
@@ -120,12 +120,12 @@ func choiceAmong(choices []VariantChoice, variant VariantID) (VariantChoice, boo
 	return VariantChoice{}, false
 }
 
-func (g *Group) countAudience(player PlayerID, sign sign) {
+func (g *Group) countHubPlayer(player PlayerID, sign sign) {
 	if g.Type != Hub {
 		return
 	}
-	if g.pool.audience[player] += int(sign); g.pool.audience[player] == 0 {
-		delete(g.pool.audience, player)
+	if g.pool.hubPlayers[player] += int(sign); g.pool.hubPlayers[player] == 0 {
+		delete(g.pool.hubPlayers, player)
 	}
 }
 
@@ -137,7 +137,7 @@ func (s *State) addGroup(g *Group) {
 		g.Rollouts = map[VariantID]*Rollout{}
 	}
 	g.indexChoices()
-	g.pool = pool{members: map[InstanceID]*Instance{}, warm: map[VariantID]int{}, behind: map[VariantID]int{}, audience: map[PlayerID]int{}}
+	g.pool = pool{members: map[InstanceID]*Instance{}, warm: map[VariantID]int{}, behind: map[VariantID]int{}, hubPlayers: map[PlayerID]int{}}
 	g.queue = newQueue()
 	insert(s.groups, g.ID, g)
 }

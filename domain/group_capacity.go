@@ -34,16 +34,16 @@ func (g *Group) Plan() Plan {
 	}
 	var plan Plan
 	for _, d := range [...]demand{
-		{StartForMinimum, g.Capacity.MinimumInstances, pool.active - pool.silent - g.canaries()},
-		{forPlayers, g.required(), g.serving()},
-		{StartForWarmPool, g.Capacity.MinimumWarm, pool.ready.len() + pool.booting.len()},
+		{reason: StartForMinimum, wanted: g.Capacity.MinimumInstances, have: pool.active - pool.silent - g.canaries()},
+		{reason: forPlayers, wanted: g.required(), have: g.serving()},
+		{reason: StartForWarmPool, wanted: g.Capacity.MinimumWarm, have: pool.ready.len() + pool.booting.len()},
 	} {
 		if d.wanted-d.have > plan.Start {
 			plan.Start, plan.Reason = d.wanted-d.have, d.reason
 		}
 	}
 	if plan.Drain = max(0, min(pool.ready.len()-g.Capacity.MaximumWarm, g.spare())); g.Scaling.Mode != "" {
-		plan.Drain = g.needless()
+		plan.Drain = g.unneeded()
 	}
 	return plan
 }
@@ -64,12 +64,12 @@ func (g *Group) canaries() int {
 }
 
 func (s *step) settleGroup(g *Group) {
-	delete(s.starved, g.ID)
+	delete(s.awaitingRoom, g.ID)
 	s.settleStartupPolicies(g)
 	s.settleRollouts(g)
 	matched := g.Type != Minigame || !g.Enabled || s.matchmake(g)
 	if g.Type == Persistent {
-		s.dislodge(g)
+		s.stopMisplaced(g)
 	} else {
 		s.replaceOutdated(g)
 	}
@@ -77,26 +77,27 @@ func (s *step) settleGroup(g *Group) {
 	cause := s.scaleOut(g, plan)
 	s.watchCapacity(g, cmp.Or(cause, s.placeRequested(g)))
 	s.keepQueued(g)
-	if matched { // or an idle server may yet be needed
+	if matched { // while matchmaking is unfinished, it may yet need an idle server
 		s.scaleIn(g, plan)
 	}
-	s.watchKilling(g)
-	s.giveUpMarooned(g)
+	s.watchUnsavedWorld(g)
+	s.stopOneOnOfflineHost(g)
 	s.watchFailureLoops(g)
 	s.watchRollouts(g)
 	s.watchDownloads(g)
 }
 
-// giveUpMarooned makes room in a full minigame that has no server to offer, by letting go of one
-// that no match can use while its host is offline.
-func (s *step) giveUpMarooned(g *Group) {
+// stopOneOnOfflineHost helps a minigame that is at its maximum and has no server for a match. It stops an empty
+// server whose host is offline, so that another can start elsewhere.
+func (s *step) stopOneOnOfflineHost(g *Group) {
 	pool := &g.pool
-	if g.Type != Minigame || pool.marooned.len() == 0 || pool.active < g.Capacity.MaximumInstances || pool.ready.len()+pool.booting.len() > 0 {
+	hasWarm := pool.ready.len()+pool.booting.len() > 0
+	if g.Type != Minigame || pool.onOfflineHost.len() == 0 || pool.active < g.Capacity.MaximumInstances || hasWarm {
 		return
 	}
-	if victim := pool.marooned.firstWhere(func(i *Instance) bool { return i.load() == 0 }); victim != nil {
+	if candidate := pool.onOfflineHost.firstWhere(func(i *Instance) bool { return i.load() == 0 }); candidate != nil {
 		if options, _ := s.findStart(g, 1); options != nil {
-			s.stop(victim, StopUnwanted)
+			s.stop(candidate, StopUnwanted)
 		}
 	}
 }
@@ -127,9 +128,9 @@ func (s *step) mayStartMore() bool {
 	return s.started < startsPerStep
 }
 
-// sparedOrders counts the servers that operators started too lately for them to be a surplus.
-func (s *step) sparedOrders(g *Group) (spared int) {
-	for i := range g.pool.ordered.all {
+// recentOperatorStarts counts the servers that operators started too recently to be stopped as surplus.
+func (s *step) recentOperatorStarts(g *Group) (spared int) {
+	for i := range g.pool.operatorStarted.all {
 		if !s.reached(i.ReadyAt.Add(DefaultIdleTime)) {
 			spared++
 		}
@@ -144,21 +145,21 @@ func (s *step) scaleIn(g *Group, plan Plan) {
 	}
 	delete(s.surpluses, g.ID)
 	if g.Enabled && plan.Drain > 0 {
-		plan.Drain -= s.sparedOrders(g)
+		plan.Drain -= s.recentOperatorStarts(g)
 	}
 	for range plan.Drain {
-		victim, reason := g.pool.ready.first(), DrainGroupDisabled
+		candidate, reason := g.pool.ready.first(), DrainGroupDisabled
 		if g.Enabled {
 			if g.pool.outdated.len() > 0 {
-				break // they go first, each as soon as it can be spared
+				break // outdated servers go first, and replaceOutdated drains them
 			}
 			old, replacement := s.replacementUnderWay(g)
-			surplus := func(i *Instance) bool { return i != old && i != replacement && !s.watch(i).doubt }
-			victim, reason = g.pool.idle.firstWhere(surplus), DrainSurplus
+			surplus := func(i *Instance) bool { return i != old && i != replacement && !s.watch(i).emptyUnconfirmed }
+			candidate, reason = g.pool.idle.firstWhere(surplus), DrainSurplus
 		}
-		if victim == nil {
+		if candidate == nil {
 			break
 		}
-		s.drain(victim, reason)
+		s.drain(candidate, reason)
 	}
 }

@@ -30,7 +30,7 @@ type Edited struct {
 }
 
 func (s *State) edited(before Edited) Edited {
-	return Edited{cmp.Or(before.CreatedAt, s.time), s.time, s.position}
+	return Edited{CreatedAt: cmp.Or(before.CreatedAt, s.time), UpdatedAt: s.time, Edition: s.position}
 }
 
 // BlueprintSpec says what the groups that use it run. It holds no files, memory or scaling.
@@ -40,15 +40,20 @@ type BlueprintSpec struct {
 	Software Software    `json:"software"`
 	// Configurator is empty for the software's usual one.
 	Configurator Configurator `json:"configurator,omitempty"`
-	// Build, WorkflowSteps and Runtime are only stored. The last is the Java settings as a tool spelt them, with its own keys.
+	// Build, WorkflowSteps and Runtime are stored for outside tools, and no rule reads them. Runtime holds the Java
+	// settings as the tool sent them.
 	Build         string     `json:"build,omitempty"`
 	WorkflowSteps []string   `json:"workflowSteps,omitempty"`
 	Runtime       Properties `json:"runtime,omitempty"`
 }
 
 func (b BlueprintSpec) check() error {
-	return cmp.Or(b.Configurator.check(), CheckConfigID(b.ID), checkText("its name", b.Name, 1, 100), checkText("its software's version", b.Build, 0, 100),
-		checkNames("workflow step", b.WorkflowSteps), b.Runtime.check(), b.Software.Check(), b.Software.CheckForwarding(b.Configurator), checkSize(b))
+	return cmp.Or(
+		b.Configurator.check(), CheckConfigID(b.ID),
+		checkText("its name", b.Name, 1, 100), checkText("its software's version", b.Build, 0, 100),
+		checkNames("workflow step", b.WorkflowSteps), b.Runtime.check(),
+		b.Software.Check(), b.Software.CheckForwarding(b.Configurator), checkSize(b),
+	)
 }
 
 // Blueprint is a [BlueprintSpec] as the state holds it.

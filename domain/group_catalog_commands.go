@@ -17,8 +17,8 @@ type Change[Spec GroupSpec | BlueprintSpec | PluginSpec] struct {
 	Spec  Spec
 }
 
-// Define creates and changes what belongs to no file, whole or not at all. A group's
-// variants follow from its recipe, and a new group that has no ID gets one from its name.
+// Define creates or changes blueprints, plugins and the groups that have no file, all or nothing. A group's variant
+// is made from its recipe, and a new group without an ID gets one from its name.
 type Define struct {
 	Blueprints []Change[BlueprintSpec]
 	Plugins    []Change[PluginSpec]
@@ -36,7 +36,7 @@ func (c Define) decide(s *step) (Done, error) {
 	}
 	for _, change := range c.Blueprints {
 		if known := s.blueprints[change.Spec.ID]; known == nil || !sameJSON(known.BlueprintSpec, change.Spec) {
-			s.emit(&BlueprintDefined{change.Spec, known == nil})
+			s.emit(&BlueprintDefined{Blueprint: change.Spec, New: known == nil})
 		}
 	}
 	for _, change := range c.Plugins {
@@ -110,7 +110,7 @@ func (c Define) checkGroups(s *step, after catalog) (specs []GroupSpec, _ error)
 		if g := s.Group(spec.ID); g != nil && !g.Deleted {
 			known = g
 		}
-		if err := known.checkUnfiled(); err != nil {
+		if err := known.checkHasNoFile(); err != nil {
 			return nil, err
 		}
 		spec.File, spec.Variants = "", nil
@@ -131,7 +131,7 @@ func (c Define) checkGroups(s *step, after catalog) (specs []GroupSpec, _ error)
 		if err != nil {
 			return nil, err
 		}
-		if variant == nil && spec.Enabled && known.pool.active > 0 { // which no release could then replace
+		if variant == nil && spec.Enabled && known.pool.active > 0 { // a rollout would have nothing to replace its servers with
 			return nil, refuse(Conflict, "%s has servers, so it needs a blueprint or an image: give it one, or turn it off", spec.DisplayName())
 		}
 		specs = append(specs, spec)
@@ -146,7 +146,7 @@ func (c Define) checkGroups(s *step, after catalog) (specs []GroupSpec, _ error)
 	return specs, s.checkGroupCount(specs)
 }
 
-func (g *Group) checkUnfiled() error {
+func (g *Group) checkHasNoFile() error {
 	if g.File != "" {
 		return refuse(Conflict, "group %s belongs to the file %s: change it there, and apply that", g.ID, g.File)
 	}
@@ -157,7 +157,8 @@ func (g GroupSpec) clashesWith(other GroupSpec) bool {
 	return g.ID == other.ID || strings.EqualFold(g.DisplayName(), other.DisplayName())
 }
 
-// freeGroupID takes up the ID of a deleted group of the same kind, and so a persistent server's world.
+// freeGroupID makes an ID from the group's name. It reuses that of a deleted group, so that a persistent server that
+// is created again finds its world.
 func (s *State) freeGroupID(spec GroupSpec) GroupID {
 	const longestStem = 56 // which leaves room for a number
 	stem := strings.TrimLeft(slug(spec.Name), "-")
@@ -185,7 +186,7 @@ func datedAssignments(assignments, before []PluginAssignment, now Time) []Plugin
 	return assignments
 }
 
-// DeleteGroup deletes a group that has no file, or no longer has. Its servers drain, and a persistent one's world is kept.
+// DeleteGroup deletes a group that has no file, or whose file is gone. Its servers drain, and a persistent one's world is kept.
 type DeleteGroup struct {
 	Group GroupID
 }
@@ -199,7 +200,7 @@ func (c DeleteGroup) decide(s *step) (Done, error) {
 		return Done{}, refuse(Conflict, "group %s belongs to the file %s: remove that first, and apply the directory", g.ID, g.File)
 	}
 	before := g.Variants
-	s.emit(&GroupDeleted{g.ID, g.Type, g.DisplayName()})
+	s.emit(&GroupDeleted{Group: g.ID, GroupType: g.Type, Name: g.DisplayName()})
 	s.followSpecification(g, before)
 	return Done{}, nil
 }
@@ -219,7 +220,7 @@ func (c DeleteBlueprint) decide(s *step) (Done, error) {
 			return Done{}, refuse(Conflict, "blueprint %s is still used by %s", b.Name, g.DisplayName())
 		}
 	}
-	s.emit(&BlueprintDeleted{b.ID, b.Name})
+	s.emit(&BlueprintDeleted{Blueprint: b.ID, Name: b.Name})
 	return Done{}, nil
 }
 
@@ -240,6 +241,6 @@ func (c DeletePlugin) decide(s *step) (Done, error) {
 			s.configureRecipe(spec)
 		}
 	}
-	s.emit(&PluginDeleted{p.ID, p.Name})
+	s.emit(&PluginDeleted{Plugin: p.ID, Name: p.Name})
 	return Done{}, nil
 }

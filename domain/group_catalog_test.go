@@ -40,7 +40,11 @@ func named(name string) GroupSpec {
 
 func TestANewGroupGetsAnIDFromItsNameAndKeepsItWhenRenamed(t *testing.T) {
 	n := newScene(t)
-	for name, id := range map[string]GroupID{"Sky_Wars": "sky-wars", "a": "group-a", "__": "group-", strings.Repeat("X", 100): GroupID(strings.Repeat("x", 56))} {
+	ids := map[string]GroupID{
+		"Sky_Wars": "sky-wars", "a": "group-a", "__": "group-",
+		strings.Repeat("X", 100): GroupID(strings.Repeat("x", 56)),
+	}
+	for name, id := range ids {
 		n.define(named(name))
 		assert.Equal(t, id, n.GroupNamed(strings.ToUpper(name)).ID)
 	}
@@ -81,7 +85,8 @@ func TestAnEditedBlueprintPluginOrTemplateIsTheNextRevision(t *testing.T) {
 	v := n.variantOf("shop")
 	assert.Equal(t, []string{"java", "-Xms512M", "-Da=b", "-jar", "server.jar", "nogui"}, v.Command)
 	assert.Equal(t, PaperBehindVelocity, v.Configurator)
-	assert.Equal(t, []Download{{Path: "plugins/Perms.jar", Optional: true, Source: Source{Site: SiteModrinth, Location: "perms", Software: "paper", GameVersion: "1.21.4"}}}, v.Downloads)
+	source := Source{Site: SiteModrinth, Location: "perms", Software: "paper", GameVersion: "1.21.4"}
+	assert.Equal(t, []Download{{Path: "plugins/Perms.jar", Optional: true, Source: source}}, v.Downloads)
 
 	paper.Name, spec.Properties = "Renamed", `{"a":1}`
 	n.defineBlueprint(paper)

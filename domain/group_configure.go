@@ -19,7 +19,7 @@ type Configure struct {
 
 func (c Configure) decide(s *step) (Done, error) {
 	c.Groups = slices.Clone(c.Groups)
-	for n, spec := range c.Groups { // one without a file would count as the API's
+	for n, spec := range c.Groups { // a group with an empty File would belong to the API
 		c.Groups[n].File = cmp.Or(spec.File, "groups/"+string(spec.ID)+".yml")
 	}
 	if err := c.check(s); err != nil {
@@ -83,7 +83,8 @@ func (c Configure) check(s *step) error {
 			}
 		}
 		if g := s.groups[spec.ID]; g != nil && g.File == "" && !g.Deleted {
-			return refuse(Conflict, "%s describes group %s, which was made through the API: delete that group first, or give this one another ID", spec.File, spec.ID)
+			return refuse(Conflict, "%s describes group %s, which was made through the API: "+
+				"delete that group first, or give this one another ID", spec.File, spec.ID)
 		}
 		if err := s.checkRoomFor(spec); err != nil {
 			return err
@@ -106,14 +107,15 @@ func (s *State) checkGroupCount(specs []GroupSpec) error {
 	return nil
 }
 
-// checkRoomFor refuses a specification that the other groups, or this one's servers, leave no room for.
+// checkRoomFor refuses a specification that is too large, takes another group's name, or changes the type of a group in use.
 func (s *State) checkRoomFor(spec GroupSpec) error {
 	if err := checkSize(spec); err != nil {
 		return refuse(Invalid, "group %s: %v", spec.ID, err)
 	}
 	g := s.groups[spec.ID]
 	if g != nil && g.Type != spec.Type && g.inUse() {
-		return refuse(Conflict, "group %s is a %s that is still in use, so it cannot become a %s: disable it until its servers have stopped, or give the new group another ID",
+		return refuse(Conflict, "group %s is a %s that is still in use, so it cannot become a %s: "+
+			"disable it until its servers have stopped, or give the new group another ID",
 			spec.ID, g.Type, spec.Type)
 	}
 	for _, other := range s.groups {
@@ -135,7 +137,8 @@ func (s *step) configureGroup(spec GroupSpec) {
 	s.followSpecification(s.groups[spec.ID], before)
 }
 
-// followSpecification has everything of a group's look at its new specification, given the variants that it had before.
+// followSpecification applies a group's new specification to its rollouts, and has its servers, sessions and tickets
+// settled again. It is given the variants that the group had before.
 func (s *step) followSpecification(g *Group, before []VariantChoice) {
 	s.reviseReleases(g, before)
 	for i := range byID(g.pool.members) {
@@ -167,7 +170,7 @@ func checkSize[T definition](value T) error {
 	return nil
 }
 
-// sameJSON compares as the log would, where a nil and an empty list may be one.
+// sameJSON compares by JSON, as the log stores it, so a nil list can equal an empty one.
 func sameJSON[T definition](a, b T) bool { return bytes.Equal(encode(a), encode(b)) }
 
 func encode[T definition](value T) []byte {

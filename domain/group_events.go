@@ -31,10 +31,10 @@ func (e *GroupConfigured) apply(s *State) {
 		g.Deleted, g.Edited, g.Refused = false, Edited{}, nil
 	}
 	g.Edited = s.edited(g.Edited)
-	s.respecify(g, e.Group)
+	s.replaceSpec(g, e.Group)
 }
 
-func (s *State) respecify(g *Group, spec GroupSpec) {
+func (s *State) replaceSpec(g *Group, spec GroupSpec) {
 	s.reindexAround(g.pool.members, func() { g.GroupSpec = spec })
 	g.indexChoices()
 	g.queue.grewAt = s.position // new rules may find a match in the same tickets
@@ -56,7 +56,7 @@ func (e *GroupDeleted) apply(s *State) {
 	spec := g.GroupSpec
 	spec.Enabled, spec.Variants, spec.Recipe = false, []VariantChoice{}, Recipe{}
 	g.Deleted = true
-	s.respecify(g, spec)
+	s.replaceSpec(g, spec)
 }
 
 // GroupForgotten drops a deleted group that nothing refers to.

@@ -41,7 +41,8 @@ func (l Labels) CheckLabels() error {
 	if l.Name != "" && !groupNamePattern.MatchString(l.Name) {
 		return fmt.Errorf("%.120q is not a name: use up to 100 letters, digits, _ and -", l.Name)
 	}
-	return cmp.Or(checkNames("tag", l.Tags), checkNames("workflow", slices.Concat(l.Workflows.Start, l.Workflows.Stop, l.Workflows.Manual)), l.Properties.check())
+	workflows := slices.Concat(l.Workflows.Start, l.Workflows.Stop, l.Workflows.Manual)
+	return cmp.Or(checkNames("tag", l.Tags), checkNames("workflow", workflows), l.Properties.check())
 }
 
 func checkNames(noun string, names []string) error {

@@ -13,7 +13,7 @@ type startOption struct {
 
 // startOptions returns the choices that fit a host and are the most
 // under-represented in the warm pool, or else why there are none.
-func (s *State) startOptions(choices []VariantChoice, g *Group, now Time, wish startWish) (options []startOption, cause BlockerCause) {
+func (s *State) startOptions(choices []VariantChoice, g *Group, now Time, overrides startOverrides) ([]startOption, BlockerCause) {
 	switch {
 	case !g.Enabled:
 		return nil, GroupDisabled
@@ -23,16 +23,17 @@ func (s *State) startOptions(choices []VariantChoice, g *Group, now Time, wish s
 		return nil, PredecessorAlive
 	case s.awaitedDownload(choices) != nil:
 		return nil, DownloadMissing
-	case g.pool.active >= g.Capacity.MaximumInstances+wish.surge:
+	case g.pool.active >= g.Capacity.MaximumInstances+overrides.surge:
 		return nil, GroupMaximumReached
 	}
-	cause = VariantsFailing
+	var options []startOption
+	cause := VariantsFailing
 	for _, choice := range choices {
 		if !s.mayStart(g, choice, now) {
 			continue
 		}
 		policy, _ := g.policyOf(choice)
-		host := s.place(g, wish, s.variants[choice.Checksum].Resources, policy.LastHost)
+		host := s.place(g, overrides, s.variants[choice.Checksum].Resources, policy.LastHost)
 		if host == nil {
 			cause = InsufficientResources
 			continue
@@ -57,16 +58,17 @@ func (s *State) startOptions(choices []VariantChoice, g *Group, now Time, wish s
 
 func (s *State) mayStart(g *Group, choice VariantChoice, now Time) bool {
 	policy, failing := g.policyOf(choice)
-	return choice.Enabled && (!failing || policy.State == StartupBackingOff && policy.RetryAt <= now) && s.missingDownload(choice.Checksum) == nil
+	mayRetry := policy.State == StartupBackingOff && policy.RetryAt <= now
+	return choice.Enabled && (!failing || mayRetry) && s.missingDownload(choice.Checksum) == nil
 }
 
 // StartBlocker says why the group could not start a server now, if it could not.
 func (s *State) StartBlocker(g *Group, now Time) Blocker {
-	return s.blockerAmong(g.choices, g, now, startWish{})
+	return s.blockerAmong(g.choices, g, now, startOverrides{})
 }
 
-func (s *State) blockerAmong(choices []VariantChoice, g *Group, now Time, wish startWish) Blocker {
-	switch _, cause := s.startOptions(choices, g, now, wish); cause {
+func (s *State) blockerAmong(choices []VariantChoice, g *Group, now Time, overrides startOverrides) Blocker {
+	switch _, cause := s.startOptions(choices, g, now, overrides); cause {
 	case GroupDisabled:
 		return Blocker{cause, g.describeDisabled()}
 	case GroupMaximumReached:
@@ -80,7 +82,7 @@ func (s *State) blockerAmong(choices []VariantChoice, g *Group, now Time, wish s
 	case VariantsFailing:
 		return Blocker{cause, g.describeFailingVariant(choices)}
 	case InsufficientResources:
-		return s.describeShortage(g, wish, s.smallestNeed(choices, g, now))
+		return s.describeShortage(g, overrides, s.smallestNeed(choices, g, now))
 	default:
 		return Blocker{}
 	}
@@ -114,13 +116,13 @@ func (s *State) smallestNeed(choices []VariantChoice, g *Group, now Time) (need 
 // findStart is [State.startOptions] for a group that wants a server. If only room
 // is lacking, the group is settled again when a host changes.
 func (s *step) findStart(g *Group, surge int) ([]startOption, BlockerCause) {
-	return s.findStartAmong(g.choices, g, startWish{surge: surge})
+	return s.findStartAmong(g.choices, g, startOverrides{surge: surge})
 }
 
-func (s *step) findStartAmong(choices []VariantChoice, g *Group, wish startWish) ([]startOption, BlockerCause) {
-	options, cause := s.startOptions(choices, g, s.now, wish)
+func (s *step) findStartAmong(choices []VariantChoice, g *Group, overrides startOverrides) ([]startOption, BlockerCause) {
+	options, cause := s.startOptions(choices, g, s.now, overrides)
 	if cause == InsufficientResources {
-		s.starved[g.ID] = g.ID
+		s.awaitingRoom[g.ID] = g.ID
 	}
 	return options, cause
 }
@@ -129,20 +131,20 @@ func (s *step) findStartAmong(choices []VariantChoice, g *Group, wish startWish)
 func (s *step) start(g *Group, options []startOption, reason StartReason, replaces InstanceID) *Instance {
 	option := s.drawByWeight(options)
 	i := s.create(g, Origin{Content: s.contentOf(g, option.choice), Reason: reason, Replaces: replaces})
-	s.launch(g, i, option, Content{})
+	s.assignHost(g, i, option, Content{})
 	return i
 }
 
 func (s *step) create(g *Group, origin Origin) *Instance {
 	id := newID[InstanceID](s)
 	origin.Group, origin.Number = g.ID, g.pool.numbers.lowestFree()
-	s.emit(&InstanceCreated{id, origin})
+	s.emit(&InstanceCreated{Instance: id, Origin: origin})
 	return s.instances[id]
 }
 
 func (s *step) placeQueued(g *Group, i *Instance, options []startOption) {
 	option := s.drawByWeight(options)
-	s.launch(g, i, option, s.contentOf(g, option.choice))
+	s.assignHost(g, i, option, s.contentOf(g, option.choice))
 }
 
 func (s *State) contentOf(g *Group, choice VariantChoice) Content {
@@ -154,12 +156,12 @@ func (s *State) contentOf(g *Group, choice VariantChoice) Content {
 	return content
 }
 
-// launch takes content only for an instance that has none.
-func (s *step) launch(g *Group, i *Instance, option startOption, content Content) {
-	s.emit(&InstancePlaced{i.ID, option.host.ID, newID[CommandID](s), content})
+// assignHost places an instance and orders its start. Content is zero unless the instance was queued, and so has none yet.
+func (s *step) assignHost(g *Group, i *Instance, option startOption, content Content) {
+	s.emit(&InstancePlaced{Instance: i.ID, Host: option.host.ID, Command: newID[CommandID](s), Content: content})
 	if policy, failing := g.policyOf(option.choice); failing {
 		policy.State, policy.Probe, policy.RetryAt = StartupProbing, i.ID, 0
-		s.emit(&GroupStartupPolicyChanged{g.ID, i.Variant, policy})
+		s.emit(&GroupStartupPolicyChanged{Group: g.ID, Variant: i.Variant, Policy: policy})
 	}
 	s.started++
 	s.sendCommand(i)

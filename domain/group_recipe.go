@@ -65,7 +65,7 @@ func (c catalog) variantFor(g GroupSpec) (*Variant, error) {
 			return nil, refuse(NotFound, "no blueprint has the ID %.80q", r.Blueprint)
 		}
 		software, v.Configurator = b.Software, cmp.Or(b.Configurator, b.Software.UsualConfigurator())
-		software.Equip(v, r.InitialHeap)
+		software.ApplyTo(v, r.InitialHeap)
 	}
 	var names []string
 	for _, assignment := range r.Plugins {
@@ -112,20 +112,21 @@ func (c catalog) templatesFor(g GroupSpec, software Software) []Layer {
 // slug spells a name as an ID would.
 func slug(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "-")) }
 
-func (v *Variant) seal(revision int) {
+func (v *Variant) setRevision(revision int) {
 	v.Revision, v.Checksum = revision, ""
 	v.Checksum = Checksum(fmt.Sprintf("%x", sha256.Sum256(encode(*v))))
 }
 
-// configureRecipe takes a group whose recipe has been checked. Other content is the next revision.
+// configureRecipe makes the variant of a group whose recipe has been checked, and configures the group. If the
+// variant differs from the last one, it gets the next revision.
 func (s *step) configureRecipe(spec GroupSpec) {
 	spec.Variants = []VariantChoice{}
 	if v, _ := s.variantFor(spec); v != nil {
-		v.seal(1)
+		v.setRevision(1)
 		if g := s.groups[spec.ID]; g != nil && len(g.Variants) > 0 {
 			last := s.variants[g.Variants[0].Checksum]
-			if v.seal(last.Revision); v.Checksum != last.Checksum {
-				v.seal(last.Revision + 1)
+			if v.setRevision(last.Revision); v.Checksum != last.Checksum {
+				v.setRevision(last.Revision + 1)
 			}
 		}
 		s.defineVariant(*v)

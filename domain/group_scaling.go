@@ -41,7 +41,7 @@ type Scaling struct {
 	Threshold float64 `json:"playerThreshold"`
 	// AvailableSlots is how many places to keep free. If set, it outranks the threshold.
 	AvailableSlots int `json:"availableSlots,omitempty"`
-	// IdleTime is how long a server must have been both empty and needless before it is stopped.
+	// IdleTime is how long a server must have been both empty and unneeded before it is stopped.
 	IdleTime Duration `json:"idleTime"`
 	// IgnorePlayers is only stored: no occupied server is stopped to scale down.
 	IgnorePlayers bool `json:"ignorePlayers,omitempty"`
@@ -72,7 +72,7 @@ func (c Scaling) placesFor(players int) int {
 	return players*million/max(int(math.Round(c.Threshold*million)), 1) + 1
 }
 
-// indexPlaces takes a server that serves, or will once it has booted.
+// indexPlaces counts the places of a server that serves, or will once it has booted.
 func (g *Group) indexPlaces(i *Instance, sign sign) {
 	places := g.placesOn(i)
 	if i.Held || places < g.Scaling.placesFor(i.PlayerCount()) {
@@ -107,13 +107,13 @@ func (g *Group) required() int {
 // demandingPlayers includes those on their way to a hub.
 func (g *Group) demandingPlayers() int {
 	if g.Type == Hub {
-		return len(g.pool.audience) + g.pool.headcount
+		return len(g.pool.hubPlayers) + g.pool.headcount
 	}
 	return g.pool.players
 }
 
-// needless is how many servers a group with a scaling mode could do without. Those that boot cannot stand in yet.
-func (g *Group) needless() int {
+// unneeded is how many servers a group with a scaling mode could do without. Booting servers do not count as cover yet.
+func (g *Group) unneeded() int {
 	beyond := g.serving() - g.Capacity.MaximumInstances
 	if g.Scaling.Mode == ScaleBySlots {
 		beyond = max(beyond, g.spare())
@@ -121,57 +121,58 @@ func (g *Group) needless() int {
 	return max(0, beyond-g.pool.booting.len())
 }
 
-// surplus is a spell in which a group has never had fewer than so many needless servers.
+// surplus says that since a time, a group has always had at least so many unneeded servers.
 type surplus struct {
 	since Time
 	least int
 }
 
 // retireIdle acts only on a surplus that has lasted, so that players who come and go around a threshold start nothing.
-func (s *step) retireIdle(g *Group, needless int) {
-	if needless == 0 {
+func (s *step) retireIdle(g *Group, unneeded int) {
+	if unneeded == 0 {
 		delete(s.surpluses, g.ID)
 		return
 	}
-	spell := s.surpluses[g.ID]
-	if spell.least == 0 {
-		spell = surplus{s.now, needless}
+	period := s.surpluses[g.ID]
+	if period.least == 0 {
+		period = surplus{s.now, unneeded}
 	}
-	spell.least = min(spell.least, needless)
-	if s.reached(spell.since.Add(g.Scaling.IdleTime)) {
-		if victim := s.idleVictim(g); victim != nil {
-			spell.least--
-			s.watch(victim).seenEmpty = false
-			s.emit(&InstanceDraining{Instance: victim.ID, Reason: DrainIdle})
+	period.least = min(period.least, unneeded)
+	if s.reached(period.since.Add(g.Scaling.IdleTime)) {
+		if candidate := s.idleToStop(g); candidate != nil {
+			period.least--
+			s.watch(candidate).seenEmpty = false
+			s.emit(&InstanceDraining{Instance: candidate.ID, Reason: DrainIdle})
 		}
 	}
-	s.surpluses[g.ID] = spell
+	s.surpluses[g.ID] = period
 }
 
-// idleVictim picks the highest number, which keeps the names of the rest compact.
-func (s *step) idleVictim(g *Group) (victim *Instance) {
+// idleToStop picks the highest number, which keeps the names of the rest compact.
+func (s *step) idleToStop(g *Group) (candidate *Instance) {
 	old, replacement := s.replacementUnderWay(g)
 	for i := range g.pool.idle.all {
-		if i == old || i == replacement || s.watch(i).doubt || g.placesOn(i) > g.maximumPlayers()*g.needless() {
+		if i == old || i == replacement || s.watch(i).emptyUnconfirmed || g.placesOn(i) > g.maximumPlayers()*g.unneeded() {
 			continue
 		}
-		if s.reached(max(i.ReadyAt, i.EmptiedAt).Add(g.Scaling.IdleTime)) && (victim == nil || i.Number > victim.Number) {
-			victim = i
+		if s.reached(max(i.ReadyAt, i.EmptiedAt).Add(g.Scaling.IdleTime)) && (candidate == nil || i.Number > candidate.Number) {
+			candidate = i
 		}
 	}
-	return victim
+	return candidate
 }
 
-// hastenIdleDrains gives a deadline to the servers that a player has kept from stopping, once a rollout needs their room.
+// hastenIdleDrains gives idle drains a deadline once a rollout needs their room. Otherwise one player could keep them going.
 func (s *step) hastenIdleDrains(g *Group) {
-	for g.pool.lingering.len() > 0 {
-		s.drain(g.pool.lingering.first(), DrainRollout)
+	for g.pool.idleDraining.len() > 0 {
+		s.drain(g.pool.idleDraining.first(), DrainRollout)
 	}
 }
 
-// awaitsEmptyPing says that the count of a server which is to stop only when empty may be out of date, and asks for another.
+// awaitsEmptyPing holds back the stop of an idle server that has no bridge until a fresh ping shows it empty, since
+// its player count may be out of date. It also orders that ping.
 func (s *step) awaitsEmptyPing(i *Instance) bool {
-	if i.DrainReason != DrainIdle || !s.pinged(i) || s.watch(i).seenEmpty {
+	if i.DrainReason != DrainIdle || !s.hasNoBridge(i) || s.watch(i).seenEmpty {
 		return false
 	}
 	s.keepPinging(i)

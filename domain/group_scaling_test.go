@@ -23,7 +23,8 @@ func scaled(t *testing.T, minimum, maximum int, scaling Scaling) *scene {
 func (n *scene) count(name string, players int) {
 	n.t.Helper()
 	i := n.named(name)
-	do(n, AdjustInstance{Instance: i.ID, From: i.Adjustments, To: Adjustments{MaximumPlayers: i.MaximumPlayers, SelfCounted: true}, Players: &players})
+	counted := Adjustments{MaximumPlayers: i.MaximumPlayers, SelfCounted: true}
+	do(n, AdjustInstance{Instance: i.ID, From: i.Adjustments, To: counted, Players: &players})
 }
 
 func TestSlotsGrowAtTheThresholdAndNeverPastTheMaximum(t *testing.T) {
@@ -148,7 +149,7 @@ func TestAnUnansweredPingDoesNotProveAServerEmpty(t *testing.T) {
 	n.rosters[i.ID] = playerIDs(1)
 	n.pings(i, 10*Minute, 1)
 	require.Equal(t, InstanceStateDraining, i.State, "nobody told its count, but its pings show a player")
-	do(n, n.look(i.Host, Runtime{Instance: i.ID, State: RuntimeRunning, Ping: &PingResult{}}))
+	do(n, n.look(i.Host, InstanceReport{Instance: i.ID, State: RuntimeRunning, Ping: &PingResult{}}))
 	assert.Equal(t, InstanceStateDraining, i.State)
 }
 

@@ -94,7 +94,8 @@ func (g GroupSpec) checkDemand() error {
 	bounds, r, scaled := g.Capacity, g.Routing, g.Scaling != Scaling{}
 	switch {
 	case bounds.MinimumInstances < 0 || bounds.MinimumInstances > bounds.MaximumInstances || bounds.MaximumInstances > InstancesLimit:
-		return fmt.Errorf("its minimum of servers, %d, must be from 0 to its maximum, %d, and that at most %d", bounds.MinimumInstances, bounds.MaximumInstances, InstancesLimit)
+		return fmt.Errorf("its minimum of servers, %d, must be from 0 to its maximum, %d, and that at most %d",
+			bounds.MinimumInstances, bounds.MaximumInstances, InstancesLimit)
 	case bounds.MinimumWarm < 0 || bounds.MinimumWarm > bounds.MaximumWarm:
 		return errors.New("its minimum of warm servers must be from 0 to their maximum")
 	case r.MaximumPlayers < 0 || r.MaximumPlayers > PlayersLimit || r.MaximumPlayers == 0 && (scaled || g.Type == Hub):
@@ -172,7 +173,7 @@ func UsualTimeouts(groupType GroupType) Timeouts {
 		t.InstanceAcquisition, t.LobbyStale, t.Queue = 45*Second, 135*Second, Hour
 	case Persistent: // a large world takes long to load, to upgrade and to save
 		t.Startup, t.Shutdown = 10*Minute, 5*Minute
-	case Proxy, Plain: // a renewal would end by disconnecting whoever has stayed
+	case Proxy, Plain: // no lifetime, since renewing one would disconnect its players
 	}
 	return t
 }

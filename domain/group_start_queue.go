@@ -4,8 +4,8 @@ import "slices"
 
 // A queued instance has no host and no content yet: it gets both once its group can start a server.
 
-// queues says that the group shows the servers that it lacks as queued instances.
-func (g *Group) queues() bool { return g.Scaling.Mode != "" || g.Type == Persistent }
+// queuesStarts reports whether the group shows the servers that it lacks as queued instances.
+func (g *Group) queuesStarts() bool { return g.Scaling.Mode != "" || g.Type == Persistent }
 
 func (i *Instance) queued() bool { return i.State == InstanceStateCreating && i.Host == "" }
 
@@ -17,7 +17,7 @@ func (g *Group) room() int {
 // keepQueued has one queued instance stand for each server that the group lacks and may have.
 func (s *step) keepQueued(g *Group) {
 	wanted := 0
-	if g.queues() && !g.awaitsPredecessor() {
+	if g.queuesStarts() && !g.awaitsPredecessor() {
 		wanted = max(0, min(g.Plan().Start, g.room()+g.pool.queued.len()))
 	}
 	for g.pool.queued.len() > wanted {
@@ -32,10 +32,10 @@ func (s *step) keepQueued(g *Group) {
 // placeRequested returns what keeps a start that an operator asked for waiting, if anything does.
 func (s *step) placeRequested(g *Group) (cause BlockerCause) {
 	for _, i := range slices.Collect(g.pool.requested.all) {
-		options, blocked := s.findStartAmong(g.choices, g, startWish{host: i.WantedHost})
+		options, blocked := s.findStartAmong(g.choices, g, startOverrides{host: i.WantedHost})
 		switch {
 		case options == nil && i.WantedHost == "":
-			return blocked // and so is every other
+			return blocked // the later ones would be blocked too
 		case options == nil:
 			cause = blocked
 		case s.mayStartMore():
@@ -83,14 +83,14 @@ func (c StartInstance) decide(s *step) (InstanceID, error) {
 	default:
 		i := s.create(g, Origin{Reason: StartByOperator, WantedHost: c.Host})
 		if c.Properties != "" {
-			s.emit(&InstanceAdjusted{i.ID, Adjustments{Properties: c.Properties}})
+			s.emit(&InstanceAdjusted{Instance: i.ID, Adjustments: Adjustments{Properties: c.Properties}})
 		}
 		return i.ID, nil
 	}
 	if !c.KeepRefusal {
 		return "", refuse(Conflict, "%s", obstacle)
 	}
-	s.emit(&GroupStartRefused{g.ID, newID[InstanceID](s), obstacle})
+	s.emit(&GroupStartRefused{Group: g.ID, Start: newID[InstanceID](s), Reason: obstacle})
 	return "", nil
 }
 

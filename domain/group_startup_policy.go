@@ -50,7 +50,7 @@ func (e *GroupStartupPolicyChanged) apply(s *State) {
 	note(s, &s.changes.Groups, g)
 }
 
-// policyOf goes by content, since a canary shares its variant's ID and not its history.
+// policyOf matches the checksum too, since a canary has its variant's ID but must not inherit that variant's failures.
 func (g *Group) policyOf(choice VariantChoice) (_ StartupPolicy, failing bool) {
 	policy, failing := g.Startup[choice.ID]
 	return policy, failing && policy.Checksum == choice.Checksum
@@ -72,22 +72,26 @@ func (s *step) blameVariant(i *Instance) {
 	if r := g.Rollouts[i.Variant]; i.Soaking && r != nil && r.Serving.PinnedBefore != 0 {
 		return // the canary has other downloads than the release that serves
 	}
-	policy = StartupPolicy{State: StartupBlocked, Revision: i.Revision, Checksum: i.Checksum, Failures: policy.Failures + 1, LastFailure: i.Failure, LastHost: i.Host}
+	policy = StartupPolicy{
+		State: StartupBlocked, Revision: i.Revision, Checksum: i.Checksum,
+		Failures: policy.Failures + 1, LastFailure: i.Failure, LastHost: i.Host,
+	}
 	if policy.Failures <= s.settings.StartRetryLimit {
 		policy.State, policy.RetryAt = StartupBackingOff, s.now.Add(s.settings.StartRetryBaseDelay<<(policy.Failures-1))
-	} else if i.Failure.Reason != RuntimeMissing && g.Type != Persistent { // whose files are kept anyway
+		// Keep the instance for diagnosis. A persistent server's files are kept anyway.
+	} else if i.Failure.Reason != RuntimeMissing && g.Type != Persistent {
 		policy.Retained = i.ID
 	}
-	s.emit(&GroupStartupPolicyChanged{g.ID, i.Variant, policy})
+	s.emit(&GroupStartupPolicyChanged{Group: g.ID, Variant: i.Variant, Policy: policy})
 }
 
-func (s *step) forgiveVariant(ready *Instance) {
+func (s *step) clearVariantFailures(ready *Instance) {
 	if s.groups[ready.Group].Startup[ready.Variant].Checksum == ready.Checksum {
 		s.dropPolicy(s.groups[ready.Group], ready.Variant)
 	}
 }
 
-// dropPolicy gives a variant a fresh history, and lets go of what was kept of the old one.
+// dropPolicy forgets a variant's failures, and lets the instance that was kept for diagnosis be removed.
 func (s *step) dropPolicy(g *Group, variant VariantID) {
 	retained, t := g.Startup[variant].Retained, startupTrouble(g, variant)
 	s.emit(&GroupStartupPolicyChanged{Group: g.ID, Variant: variant})
@@ -103,13 +107,13 @@ func (s *step) settleStartupPolicies(g *Group) {
 		policy := g.Startup[variant]
 		choice, _ := g.choice(variant)
 		switch probe := s.instances[policy.Probe]; {
-		// New content has a fresh history. So has a variant that nothing has needed since it failed.
+		// The failures are forgotten if the content has changed, or if nothing has needed the variant for a while.
 		case !g.Enabled, choice.Checksum != policy.Checksum, policy.State == StartupBackingOff && s.due(policy.RetryAt.Add(failureWindow)):
 			s.dropPolicy(g, variant)
 			continue
 		case policy.State == StartupProbing && (probe == nil || !probe.State.beforeReady()):
 			policy.State, policy.Probe, policy.RetryAt = StartupBackingOff, "", s.now.Add(s.settings.StartRetryBaseDelay)
-			s.emit(&GroupStartupPolicyChanged{g.ID, variant, policy})
+			s.emit(&GroupStartupPolicyChanged{Group: g.ID, Variant: variant, Policy: policy})
 		case policy.RetryAt > s.now:
 			s.wakeAt(policy.RetryAt)
 		}
@@ -117,7 +121,7 @@ func (s *step) settleStartupPolicies(g *Group) {
 	}
 }
 
-// RetryStartup gives a blocked variant a fresh history.
+// RetryStartup forgets a blocked variant's failures, so that it is tried again.
 type RetryStartup struct {
 	Group    GroupID
 	Variant  VariantID

@@ -57,7 +57,7 @@ func (s *State) countFailedCommand(i *Instance) {
 }
 
 func groupTrouble(topic string, g *Group, detail string) trouble {
-	return trouble{topic, ScopeGroup, string(g.ID), g.ID, detail}
+	return trouble{topic: topic, scope: ScopeGroup, id: string(g.ID), group: g.ID, detail: detail}
 }
 
 func (s *step) watchFailureLoops(g *Group) {
@@ -84,8 +84,8 @@ func (s *step) watchLoop(t trouble, kind IncidentKind, tally Tally, cause, summa
 	}})
 }
 
-// watchCapacity takes the cause of the start that the group could not make, if any.
-// Failing variants have incidents of their own.
+// watchCapacity raises an incident if the group lacks a server that it must have. The cause is what blocked its
+// start, if anything did. Failing variants have incidents of their own.
 func (s *step) watchCapacity(g *Group, cause BlockerCause) {
 	t, bounds := groupTrouble("capacity", g, ""), g.Capacity
 	short := g.pool.active-g.pool.silent < bounds.MinimumInstances || g.pool.ready.len()+g.pool.booting.len()+g.canaries() < bounds.MinimumWarm
@@ -93,7 +93,7 @@ func (s *step) watchCapacity(g *Group, cause BlockerCause) {
 		s.clear(t)
 		return
 	}
-	s.raise(t, symptom{kind: CapacityBlocked, severity: Critical, patience: s.settings.BlockedAfter, explain: func() (string, string) {
+	s.raise(t, symptom{kind: CapacityBlocked, severity: Critical, activateAfter: s.settings.BlockedAfter, explain: func() (string, string) {
 		blocker, remedy := s.GroupBlocker(g, s.now), "Add a host or make room on one."
 		if cause == GroupMaximumReached {
 			remedy = "Raise " + g.maximumKey() + "."
@@ -102,7 +102,7 @@ func (s *step) watchCapacity(g *Group, cause BlockerCause) {
 	}})
 }
 
-// maximumKey is what an operator knows the group's maximum as.
+// maximumKey is the key that sets the group's maximum in its file.
 func (g *Group) maximumKey() string {
 	if g.Scaling.Mode != "" {
 		return "scaling.max_servers"
@@ -111,20 +111,22 @@ func (g *Group) maximumKey() string {
 }
 
 func startupTrouble(g *Group, variant VariantID) trouble {
-	return trouble{"instance-failure", ScopeVariant, string(variant), g.ID, fmt.Sprintf("%s:%d", variant, g.Startup[variant].Revision)}
+	detail := fmt.Sprintf("%s:%d", variant, g.Startup[variant].Revision)
+	return trouble{topic: "instance-failure", scope: ScopeVariant, id: string(variant), group: g.ID, detail: detail}
 }
 
 func (s *step) watchStartup(g *Group, variant VariantID) {
 	policy := g.Startup[variant]
-	severity, outlook := Warning, "It will be tried again."
+	severity, next := Warning, "It will be tried again."
 	if policy.State == StartupBlocked {
-		severity, outlook = Critical, "It is blocked until it gets a new revision or an operator retries it."
+		severity, next = Critical, "It is blocked until it gets a new revision or an operator retries it."
 	}
 	s.raise(startupTrouble(g, variant), symptom{
 		kind: InstanceFailureLoop, severity: severity, occurrences: policy.Failures,
 		explain: func() (string, string) {
-			return string(policy.LastFailure.Reason), fmt.Sprintf("Revision %d of variant %s fails to start in group %s. %s The last failure was %s.",
-				policy.Revision, variant, g.ID, outlook, policy.LastFailure.headline())
+			return string(policy.LastFailure.Reason), fmt.Sprintf(
+				"Revision %d of variant %s fails to start in group %s. %s The last failure was %s.",
+				policy.Revision, variant, g.ID, next, policy.LastFailure.headline())
 		},
 	})
 }

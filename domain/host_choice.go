@@ -14,7 +14,7 @@ type Placement struct {
 	Hosts     []HostRule `json:"hosts,omitempty"`
 }
 
-// HostRule is a [Placement]'s word on one host.
+// HostRule is what a [Placement] says about one host.
 type HostRule struct {
 	Name string `json:"name"`
 	// Rank is lower for a host that is filled sooner. Hosts that are not listed come last.
@@ -61,16 +61,16 @@ func (p Placement) firstRank() int {
 	return first
 }
 
-// startWish is what a start asks for beyond what its group does.
-type startWish struct {
+// startOverrides holds what is special about one start, beyond its group's settings.
+type startOverrides struct {
 	// surge is how far the group may exceed its maximum.
 	surge int
 	host  HostID
 }
 
 // eligibleHosts yields the hosts that take work and that a start may use, least loaded first, with their ranks.
-func (s *State) eligibleHosts(g *Group, wish startWish) iter.Seq2[*Host, int] {
-	only := cmp.Or(g.PinnedHost(), wish.host)
+func (s *State) eligibleHosts(g *Group, overrides startOverrides) iter.Seq2[*Host, int] {
+	only := cmp.Or(g.PinnedHost(), overrides.host)
 	return func(yield func(*Host, int) bool) {
 		for h := range s.placeable.all {
 			if only != "" && h.ID != only {
@@ -83,11 +83,12 @@ func (s *State) eligibleHosts(g *Group, wish startWish) iter.Seq2[*Host, int] {
 	}
 }
 
-// place returns the least loaded of the best ranked hosts with room, or nil; the suspect only if no other has room.
-func (s *State) place(g *Group, wish startWish, need Resources, suspect HostID) *Host {
+// place returns the least loaded of the best ranked hosts with room, or nil. It picks the suspect, where the last
+// start failed, only if no other host has room.
+func (s *State) place(g *Group, overrides startOverrides, need Resources, suspect HostID) *Host {
 	var best, fallback *Host
 	bestRank, firstRank := 0, g.Placement.firstRank()
-	for h, rank := range s.eligibleHosts(g, wish) {
+	for h, rank := range s.eligibleHosts(g, overrides) {
 		switch {
 		case !h.fits(need, g.Public.Port):
 		case h.ID == suspect:
@@ -101,14 +102,14 @@ func (s *State) place(g *Group, wish startWish, need Resources, suspect HostID) 
 	return cmp.Or(best, fallback)
 }
 
-// fits takes zero for the public port of a server that is no proxy.
+// fits reports whether the host has room for a server. The public port is zero unless that is a proxy.
 func (h *Host) fits(need Resources, publicPort uint16) bool {
 	return h.free().covers(need) && len(h.instances) < h.Offer.Ports && h.proxies[publicPort] == nil
 }
 
-func (s *State) describeShortage(g *Group, wish startWish, need Resources) Blocker {
+func (s *State) describeShortage(g *Group, overrides startOverrides, need Resources) Blocker {
 	var first, mostCPU, mostMemory *Host
-	for h := range s.eligibleHosts(g, wish) {
+	for h := range s.eligibleHosts(g, overrides) {
 		if first = cmp.Or(first, h); h.proxies[g.Public.Port] != nil {
 			continue
 		}
@@ -119,7 +120,7 @@ func (s *State) describeShortage(g *Group, wish startWish, need Resources) Block
 			mostMemory = h
 		}
 	}
-	only, none := cmp.Or(g.PinnedHost(), wish.host), "no host"
+	only, none := cmp.Or(g.PinnedHost(), overrides.host), "no host"
 	if only != "" || g.Placement.Exclusive || len(g.Placement.Hosts) > 0 {
 		none = "no host that it may use"
 	}

@@ -18,7 +18,7 @@ const (
 
 func (KeepAlive) isObservation() {}
 
-func (k KeepAlive) decide(s *step) (Strangers, error) {
+func (k KeepAlive) decide(s *step) (UnknownInstances, error) {
 	if err := k.check(); err != nil {
 		return nil, err
 	}
@@ -26,13 +26,13 @@ func (k KeepAlive) decide(s *step) (Strangers, error) {
 		k.Offer.JavaVersions = nil // as the log would give it back
 	}
 	w := s.watchHost(k.Host)
-	w.heardAt, w.startedAt, w.blind = s.now, k.StartedAt, cleanText(k.Blind, FailureDetailLimit)
+	w.heardAt, w.startedAt, w.listError = s.now, k.StartedAt, cleanText(k.Blind, FailureDetailLimit)
 	if h := s.hosts[k.Host]; h == nil || !reflect.DeepEqual(h.Offer, k.Offer) {
-		s.emit(&HostOffered{k.Host, k.Offer})
+		s.emit(&HostOffered{Host: k.Host, Offer: k.Offer})
 	}
 	h := s.hosts[k.Host]
 	if h.Health == HostOffline || h.Health == HostOnline && k.Blind != "" {
-		s.changeHost(h, &HostHealthChanged{h.ID, HostRecovering, w.blind})
+		s.changeHost(h, &HostHealthChanged{Host: h.ID, Health: HostRecovering, Detail: w.listError})
 	}
 	s.observeDisk(h, k.Disk)
 	s.observeClock(h, k.Clock)
@@ -40,16 +40,16 @@ func (k KeepAlive) decide(s *step) (Strangers, error) {
 	if k.Blind != "" {
 		return nil, nil
 	}
-	w.sightedAt = s.now
-	strangers := s.compareInventory(h, k.Report)
-	if len(strangers) == 0 {
+	w.inventoryAt = s.now
+	unknown := s.compareInventory(h, k.Report)
+	if len(unknown) == 0 {
 		w.foreign = nil
 		s.clearHostTroubles(h, topicForeign)
 	}
 	if h.Health == HostRecovering {
 		s.changeHost(h, &HostHealthChanged{Host: h.ID, Health: HostOnline})
 	}
-	return strangers, nil
+	return unknown, nil
 }
 
 func (k KeepAlive) check() error {
@@ -65,16 +65,16 @@ func (k KeepAlive) check() error {
 	return checkText("the host's address, runtime and version", k.Offer.GameAddress+k.Offer.Runtime+string(k.Offer.Version), 0, 512)
 }
 
-func (s *step) compareInventory(h *Host, inventory Report) (strangers Strangers) {
+func (s *step) compareInventory(h *Host, inventory Report) (unknown UnknownInstances) {
 	listed := make(map[InstanceID]RuntimeState, len(inventory.Runtimes))
-	for _, runtime := range inventory.Runtimes {
-		listed[runtime.Instance] = runtime.State
-		switch i := s.instances[runtime.Instance]; {
-		case h.instances[runtime.Instance] != nil:
-			s.observeRuntime(i, runtime, inventory.Stamp)
+	for _, reported := range inventory.Runtimes {
+		listed[reported.Instance] = reported.State
+		switch i := s.instances[reported.Instance]; {
+		case h.instances[reported.Instance] != nil:
+			s.observeInstance(i, reported, inventory.Stamp)
 		case i == nil:
-			strangers = append(strangers, runtime)
-		case i.State == InstanceStateStopped && i.Host == h.ID && runtime.State != RuntimeStopping:
+			unknown = append(unknown, reported)
+		case i.State == InstanceStateStopped && i.Host == h.ID && reported.State != RuntimeStopping:
 			s.Orders = append(s.Orders, s.order(i, Stop))
 		}
 	}
@@ -90,10 +90,10 @@ func (s *step) compareInventory(h *Host, inventory Report) (strangers Strangers)
 			s.sendCommand(i)
 		}
 	}
-	return strangers
+	return unknown
 }
 
-// observeWork takes an agent's word that it is still at work on the instance's command.
+// observeWork handles an agent's report that it is still working on the instance's command.
 func (s *step) observeWork(i *Instance) {
 	switch command := i.Command; {
 	case command.State == CommandPending:
@@ -114,31 +114,31 @@ func (r Report) decide(s *step) (Done, error) {
 	if h == nil {
 		return Done{}, nil // its first keep-alive will say the same
 	}
-	for _, runtime := range r.Runtimes {
-		if i := h.instances[runtime.Instance]; i != nil {
-			s.observeRuntime(i, runtime, r.Stamp)
+	for _, reported := range r.Runtimes {
+		if i := h.instances[reported.Instance]; i != nil {
+			s.observeInstance(i, reported, r.Stamp)
 		}
 	}
 	return Done{}, nil
 }
 
-func (s *step) observeRuntime(i *Instance, runtime Runtime, stamp Stamp) {
-	switch runtime.State {
+func (s *step) observeInstance(i *Instance, reported InstanceReport, stamp Stamp) {
+	switch reported.State {
 	case RuntimeRunning:
 		if i.State == InstanceStateCreating {
 			s.beginStartup(i)
 		}
-		if i.Command.Operation == Start && i.Command.unfinished() && checkEndpoint(runtime.Endpoint) == nil {
-			s.emit(&InstanceConfirmed{i.ID, runtime.Endpoint, stamp})
+		if i.Command.Operation == Start && i.Command.unfinished() && checkEndpoint(reported.Endpoint) == nil {
+			s.emit(&InstanceConfirmed{Instance: i.ID, Endpoint: reported.Endpoint, Stamp: stamp})
 		}
-		if runtime.Ping != nil {
-			s.observePing(i, *runtime.Ping)
+		if reported.Ping != nil {
+			s.observePing(i, *reported.Ping)
 		}
 	case RuntimeExited:
-		s.observeExit(i, Failure{runtime.Failure.Reason, cleanText(runtime.Failure.Detail, FailureDetailLimit)})
+		s.observeExit(i, Failure{reported.Failure.Reason, cleanText(reported.Failure.Detail, FailureDetailLimit)})
 	case RuntimeRemoved:
 		if i.State == InstanceStateStopping {
-			s.emit(&InstanceStopped{i.ID, runtime.Killed})
+			s.emit(&InstanceStopped{Instance: i.ID, Killed: reported.Killed})
 		} else if i.Command.unfinished() || i.confirmedBefore(stamp) {
 			s.observeLoss(i, "its host has removed it")
 		}
@@ -162,7 +162,7 @@ func (s *step) observeExit(i *Instance, failure Failure) {
 	}
 	switch {
 	case i.Command.Operation == Halt && i.Command.unfinished():
-		s.emit(&InstanceHalted{i.ID, failure.Detail})
+		s.emit(&InstanceHalted{Instance: i.ID, Output: failure.Detail})
 	case i.State == InstanceStateFailed:
 		s.watch(i).pingEmpty = true
 		s.touch(refTo(KindInstance, i.ID))

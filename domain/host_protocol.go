@@ -52,8 +52,8 @@ type Order struct {
 	Update UpdateRequest `json:"update,omitzero"`
 }
 
-// LogMark identifies a point in one history. A runtime keeps the mark of its
-// start, so that an empty, wrong or restored log cannot claim it as an orphan.
+// LogMark identifies a point in one history. An agent keeps the mark of each server's start, so that an empty, wrong
+// or restored log cannot claim the server as an orphan.
 type LogMark struct {
 	Position Position `json:"position"`
 	Hash     Checksum `json:"hash"`
@@ -75,7 +75,7 @@ func (s Stamp) Compare(other Stamp) int {
 // RuntimeState is how an agent finds an instance's process or container.
 type RuntimeState string
 
-// The states of a runtime.
+// The states of a process or container.
 const (
 	RuntimePreparing RuntimeState = "PREPARING" // a start is under way
 	RuntimeRunning   RuntimeState = "RUNNING"
@@ -84,17 +84,17 @@ const (
 	RuntimeRemoved   RuntimeState = "REMOVED"  // nothing is left; never part of an inventory
 )
 
-// Runtime is an agent's account of one instance.
-type Runtime struct {
+// InstanceReport is an agent's account of one instance.
+type InstanceReport struct {
 	Instance InstanceID   `json:"instanceId"`
 	State    RuntimeState `json:"state"`
 	Group    GroupID      `json:"groupId,omitempty"`
 	Mark     LogMark      `json:"mark,omitzero"`
 	// Endpoint is the host:port at which proxies reach a running server.
 	Endpoint string `json:"endpoint,omitempty"`
-	// Failure says why an exited runtime ended.
+	// Failure says why an exited server ended.
 	Failure Failure `json:"failure,omitzero"`
-	// Killed says that a removed runtime outstayed its grace.
+	// Killed says that a removed server had to be killed, because it did not stop within its grace.
 	Killed bool `json:"killed,omitempty"`
 	// Ping is present only if the server was pinged since its last report.
 	Ping *PingResult `json:"ping,omitempty"`
@@ -138,19 +138,19 @@ const (
 	StopFailed      FailureReason = "STOP_FAILED"
 )
 
-// Report tells of runtimes that changed, as soon as they do.
+// Report tells of instances that changed, as soon as they do.
 type Report struct {
 	// Host comes from the message's subject, never from its body.
-	Host     HostID    `json:"-"`
-	Stamp    Stamp     `json:"stamp"`
-	Runtimes []Runtime `json:"runtimes"`
+	Host     HostID           `json:"-"`
+	Stamp    Stamp            `json:"stamp"`
+	Runtimes []InstanceReport `json:"runtimes"`
 }
 
-// KeepAlive offers a host and lists all its runtimes, which heals any lost [Report].
+// KeepAlive offers a host and lists all its instances, which makes up for any lost [Report].
 type KeepAlive struct {
 	Report
 	Offer HostOffer `json:"offer"`
-	// Blind says why the agent could not look. Its inventory is then unknown, not empty.
+	// Blind says why the agent could not list its instances. Its inventory is then unknown, not empty.
 	Blind string `json:"blind,omitempty"`
 	// Clock is the host's own time. It serves only to name a skew.
 	Clock Time `json:"clock,omitzero"`

@@ -12,12 +12,12 @@ func (s *step) settleHost(h *Host) {
 		s.emit(&HostPauseChanged{Host: h.ID})
 	}
 	if h.Admin == HostDraining && len(h.instances) == 0 {
-		s.emit(&HostAdminChanged{h.ID, HostMaintenance})
+		s.emit(&HostAdminChanged{Host: h.ID, Admin: HostMaintenance})
 	}
 	s.watchHostHealth(h)
 	s.watchMaintenance(h)
 	s.watchDisk(h)
-	for id := range byID(s.starved) {
+	for id := range byID(s.awaitingRoom) {
 		s.touch(refTo(KindGroup, id))
 	}
 }
@@ -37,7 +37,7 @@ type DrainHost struct {
 	Host HostID
 }
 
-func (c DrainHost) decide(s *step) (Done, error) { return Done{}, s.administer(c.Host, HostDraining) }
+func (c DrainHost) decide(s *step) (Done, error) { return Done{}, s.setHostAdmin(c.Host, HostDraining) }
 
 // ActivateHost ends a host's maintenance or its deactivation, or calls off its drain.
 type ActivateHost struct {
@@ -46,15 +46,15 @@ type ActivateHost struct {
 
 func (c ActivateHost) decide(s *step) (Done, error) {
 	if h := s.hosts[c.Host]; h != nil && h.Settings.Deactivated {
-		s.changeHost(h, &HostConfigured{h.ID, HostEdit{Deactivated: new(false)}.appliedTo(h.Settings)})
+		s.changeHost(h, &HostConfigured{Host: h.ID, Settings: HostEdit{Deactivated: new(false)}.appliedTo(h.Settings)})
 		if h.Admin == HostActive {
 			return Done{}, nil
 		}
 	}
-	return Done{}, s.administer(c.Host, HostActive)
+	return Done{}, s.setHostAdmin(c.Host, HostActive)
 }
 
-func (s *step) administer(id HostID, to HostAdmin) error {
+func (s *step) setHostAdmin(id HostID, to HostAdmin) error {
 	h, err := s.knownHost(id)
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ func (s *step) administer(id HostID, to HostAdmin) error {
 	if !HostAdminMachine.Allows(h.Admin, to) {
 		return refuse(Conflict, "host %s is %s, so it cannot become %s", id, h.Admin, to)
 	}
-	s.changeHost(h, &HostAdminChanged{id, to})
+	s.changeHost(h, &HostAdminChanged{Host: id, Admin: to})
 	return nil
 }
 
@@ -103,7 +103,8 @@ func (s *State) knownHost(id HostID) (*Host, error) {
 func (s *State) CheckIdle() error {
 	for h := range s.Hosts() {
 		if h.InstanceCount() > 0 && h.Health != HostOffline {
-			return refuse(Conflict, "host %s still runs %d of the network's servers: drain it, or apply a directory without groups, and wait until they have stopped",
+			return refuse(Conflict, "host %s still runs %d of the network's servers: "+
+				"drain it, or apply a directory without groups, and wait until they have stopped",
 				h.ID, h.InstanceCount())
 		}
 	}

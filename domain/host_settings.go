@@ -50,7 +50,8 @@ func (c HostSettings) check() error {
 	if c.Name != strings.TrimSpace(c.Name) {
 		return refuse(Invalid, "a host's name must not begin or end with a space")
 	}
-	if address, err := url.Parse(c.CustomURL); c.CustomURL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https") {
+	address, err := url.Parse(c.CustomURL)
+	if c.CustomURL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https") {
 		return refuse(Invalid, "a host's custom URL must be an http or https address, not %.80q", c.CustomURL)
 	}
 	if err := c.TargetVersion.Check(); c.TargetVersion != "" && err != nil {
@@ -93,17 +94,17 @@ func (c ConfigureHost) decide(s *step) (HostID, error) {
 	}
 	switch {
 	case c.Register:
-		s.emit(&HostConfigured{h.ID, settings})
-		s.emit(&HostHealthChanged{h.ID, HostOffline, "its agent has not joined yet"})
+		s.emit(&HostConfigured{Host: h.ID, Settings: settings})
+		s.emit(&HostHealthChanged{Host: h.ID, Health: HostOffline, Detail: "its agent has not joined yet"})
 	case settings != h.Settings:
-		s.changeHost(h, &HostConfigured{h.ID, settings})
+		s.changeHost(h, &HostConfigured{Host: h.ID, Settings: settings})
 	}
 	return h.ID, nil
 }
 
 func (c ConfigureHost) repeat(_ *step, receipt Receipt) HostID { return cmp.Or(receipt.Host, c.Host) }
 
-// subject returns a host that is not in the state for a registration.
+// subject returns the host to configure. For a registration that is a new one, not yet in the state.
 func (c ConfigureHost) subject(s *State) (*Host, error) {
 	switch {
 	case !c.Register:
@@ -120,8 +121,8 @@ func (c ConfigureHost) subject(s *State) (*Host, error) {
 	}
 }
 
-func (s *State) checkHostNameFree(name string, owner *Host) error {
-	if other := s.hostCalled(name, owner); other != nil {
+func (s *State) checkHostNameFree(name string, except *Host) error {
+	if other := s.hostCalled(name, except); other != nil {
 		return refuse(Conflict, "host %s already goes by the name %q", other.ID, name)
 	}
 	return nil

@@ -33,9 +33,11 @@ func (s *step) watchHostHealth(h *Host) {
 	case h.Health == HostOnline || h.Admin == HostMaintenance || h.JoinedAt == 0:
 		s.clear(t)
 	case h.Health == HostRecovering:
-		s.raise(t, symptom{kind: HostRecoveryStuck, severity: Warning, patience: s.settings.HostRecoveryAfter, explain: func() (string, string) {
-			return "HOST_RECOVERING", fmt.Sprintf("The agent of host %s cannot list its servers, so the host gets no new ones. Check its runtime. %s",
-				h.ID, cmp.Or(s.watchHost(h.ID).blind, h.Doubt))
+		delay := s.settings.HostRecoveryAfter
+		s.raise(t, symptom{kind: HostRecoveryStuck, severity: Warning, activateAfter: delay, explain: func() (string, string) {
+			return "HOST_RECOVERING", fmt.Sprintf(
+				"The agent of host %s cannot list its servers, so the host gets no new ones. Check its runtime. %s",
+				h.ID, cmp.Or(s.watchHost(h.ID).listError, h.Doubt))
 		}})
 	default:
 		severity := Warning
@@ -43,7 +45,8 @@ func (s *step) watchHostHealth(h *Host) {
 			severity = Critical
 		}
 		s.raise(t, symptom{kind: HostUnavailable, severity: severity, explain: func() (string, string) {
-			return string(HostLost), fmt.Sprintf("Host %s has stopped reporting. Check its agent and network, or remove the host if it is gone for good.", h.ID)
+			return string(HostLost), fmt.Sprintf(
+				"Host %s has stopped reporting. Check its agent and network, or remove the host if it is gone for good.", h.ID)
 		}})
 	}
 }
@@ -64,9 +67,11 @@ func (s *step) watchMaintenance(h *Host) {
 		}
 		g := s.groups[i.Group]
 		if old, _ := s.replacementUnderWay(g); old == nil {
-			s.raise(t, symptom{kind: HostMaintenanceBlocked, severity: Warning, patience: s.settings.BlockedAfter, explain: func() (string, string) {
-				return "REPLACEMENT_NOT_CREATED", fmt.Sprintf("Host %s cannot be drained, because %s has no replacement: %s. Make room elsewhere, or activate the host again.",
-					h.ID, i.Name(), s.blockerAmong(g.choices, g, s.now, startWish{surge: maintenanceSurge}).Message)
+			delay := s.settings.BlockedAfter
+			s.raise(t, symptom{kind: HostMaintenanceBlocked, severity: Warning, activateAfter: delay, explain: func() (string, string) {
+				return "REPLACEMENT_NOT_CREATED", fmt.Sprintf(
+					"Host %s cannot be drained, because %s has no replacement: %s. Make room elsewhere, or activate the host again.",
+					h.ID, i.Name(), s.blockerAmong(g.choices, g, s.now, startOverrides{surge: maintenanceSurge}).Message)
 			}})
 			return
 		}
@@ -74,12 +79,13 @@ func (s *step) watchMaintenance(h *Host) {
 	s.clear(t)
 }
 
-// observeDisk wants a quarter more than the headroom before it lets work back, so that a disk at the limit does not flap.
+// observeDisk marks a disk as low once it falls below its headroom. It clears that only at a quarter above the
+// headroom, so that a disk at the limit does not flap.
 func (s *step) observeDisk(h *Host, disk Disk) {
 	switch low := h.LowDisk != (Disk{}); {
 	case disk == Disk{}:
 	case !low && disk.Free < disk.Headroom:
-		s.emit(&HostDiskChanged{h.ID, disk})
+		s.emit(&HostDiskChanged{Host: h.ID, Low: disk})
 	case low && disk.Free-disk.Headroom >= disk.Headroom/4:
 		s.emit(&HostDiskChanged{Host: h.ID})
 	}
@@ -92,7 +98,8 @@ func (s *step) watchDisk(h *Host) {
 		return
 	}
 	s.raise(t, symptom{kind: HostDiskLow, severity: Warning, explain: func() (string, string) {
-		return "DISK_BELOW_HEADROOM", fmt.Sprintf("The disk of host %s fell to %d MiB free, below its headroom of %d MiB. It gets no new servers until you free some space.",
+		return "DISK_BELOW_HEADROOM", fmt.Sprintf("The disk of host %s fell to %d MiB free, below its headroom of %d MiB. "+
+			"It gets no new servers until you free some space.",
 			h.ID, h.LowDisk.Free/MiB, h.LowDisk.Headroom/MiB)
 	}})
 }
@@ -113,8 +120,9 @@ func (s *step) observeClock(h *Host, clock Time) {
 		s.clear(t)
 		return
 	}
-	s.raise(t, symptom{kind: HostClockSkew, severity: Warning, patience: s.settings.BlockedAfter, explain: func() (string, string) {
-		return "CLOCK_SKEW", fmt.Sprintf("The clock of host %s is about %s %s the controller's. Deadlines do not depend on it, but the times in its logs do. Synchronise it.",
+	s.raise(t, symptom{kind: HostClockSkew, severity: Warning, activateAfter: s.settings.BlockedAfter, explain: func() (string, string) {
+		return "CLOCK_SKEW", fmt.Sprintf("The clock of host %s is about %s %s the controller's. "+
+			"Deadlines do not depend on it, but the times in its logs do. Synchronise it.",
 			h.ID, skew.Abs().Round(10*time.Second), direction)
 	}})
 }

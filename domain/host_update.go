@@ -7,7 +7,7 @@ import (
 	"golang.org/x/mod/semver"
 )
 
-// Version names a build of Spawner, as in v1.4.2. That of a development build has no place in their order.
+// Version names a build of Spawner, as in v1.4.2. A development build is neither older nor newer than any other.
 type Version string
 
 func (v Version) tag() string { return "v" + strings.TrimPrefix(string(v), "v") }
@@ -96,12 +96,12 @@ func (s *step) observeVersion(h *Host, attempt UpdateAttempt) {
 		}
 		return
 	}
-	s.emit(&HostUpdateChanged{h.ID, update})
+	s.emit(&HostUpdateChanged{Host: h.ID, Update: update})
 }
 
 func (s *step) requestUpdate(h *Host, to Version) {
 	request := UpdateRequest{newID[CommandID](s), to.canonical(), to.Before(h.Offer.Version)}
-	s.emit(&HostUpdateChanged{h.ID, HostUpdate{UpdateRequest: request, State: UpdateRequested}})
+	s.emit(&HostUpdateChanged{Host: h.ID, Update: HostUpdate{UpdateRequest: request, State: UpdateRequested}})
 	s.sendUpdate(h)
 }
 
@@ -141,7 +141,7 @@ func (c UpdateHost) decide(s *step) (Done, error) {
 		return Done{}, refuse(Conflict, "host %s already runs %s", h.ID, running)
 	default:
 		if settings != h.Settings {
-			s.emit(&HostConfigured{h.ID, settings})
+			s.emit(&HostConfigured{Host: h.ID, Settings: settings})
 		}
 		s.requestUpdate(h, wanted)
 		return Done{}, nil

@@ -71,7 +71,7 @@ const (
 // IncidentFingerprint names a trouble, such as "capacity:lobby". It has at most one unresolved incident.
 type IncidentFingerprint string
 
-// Incident is one spell of an operational trouble. It leaves the state as it is
+// Incident is one occurrence of an operational trouble. It leaves the state as it is
 // resolved, so [Changes] is the last to show it.
 type Incident struct {
 	ID IncidentID `json:"id"`
@@ -98,7 +98,7 @@ type Subject struct {
 	Group   GroupID `json:"groupId,omitempty"`
 }
 
-// Finding is the latest word on an incident.
+// Finding is the latest description of an incident.
 type Finding struct {
 	Kind     IncidentKind `json:"kind"`
 	Severity Severity     `json:"severity"`

@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	// blip is how long a trouble that is given time to pass stays out of the log.
-	blip = 5 * Second
-	// findingRefresh paces the updates of an incident whose kind and severity stand.
+	// incidentDelay keeps brief troubles out of the log: one with an activateAfter is recorded only once it has lasted this long.
+	incidentDelay = 5 * Second
+	// findingRefresh paces the updates of an incident whose kind and severity have not changed.
 	findingRefresh = 30 * Second
 	// failureThreshold is how many failures make a loop.
 	failureThreshold = 3
@@ -28,11 +28,11 @@ type trouble struct {
 }
 
 func (t trouble) fingerprint() IncidentFingerprint {
-	owner := cmp.Or(string(t.group), t.id)
+	subject := cmp.Or(string(t.group), t.id)
 	if t.detail == "" {
-		return IncidentFingerprint(t.topic + ":" + owner)
+		return IncidentFingerprint(t.topic + ":" + subject)
 	}
-	return IncidentFingerprint(t.topic + ":" + owner + ":" + t.detail)
+	return IncidentFingerprint(t.topic + ":" + subject + ":" + t.detail)
 }
 
 // symptom is a trouble as a rule finds it now.
@@ -40,48 +40,49 @@ type symptom struct {
 	kind        IncidentKind
 	severity    Severity
 	occurrences int
-	// patience is how long it must last to become active.
-	patience Duration
+	// activateAfter is how long it must last to become active.
+	activateAfter Duration
 	// tentative keeps it pending however long it lasts.
 	tentative bool
 	// explain is called only when its words may be recorded, since a busy group is settled often.
 	explain func() (cause, summary string)
 }
 
-func (y symptom) finding() Finding {
-	cause, summary := y.explain()
+func (found symptom) finding() Finding {
+	cause, summary := found.explain()
 	summary = strings.Join(strings.Fields(cleanText(summary, summaryLimit)), " ")
-	return Finding{y.kind, y.severity, cause, summary, max(y.occurrences, 1)}
+	return Finding{Kind: found.kind, Severity: found.severity, Cause: cause, Summary: summary, Occurrences: max(found.occurrences, 1)}
 }
 
-// suspicion is what the owner remembers of a trouble that it has raised.
-type suspicion struct {
+// troubleWatch is what the owner remembers of a trouble that it has raised.
+type troubleWatch struct {
 	since, explainedAt Time
 }
 
-func (s *step) raise(t trouble, y symptom) {
+func (s *step) raise(t trouble, found symptom) {
 	fingerprint := t.fingerprint()
-	suspected := s.observations.troubles[fingerprint]
-	if suspected == nil {
-		suspected = &suspicion{since: s.now}
-		s.observations.troubles[fingerprint] = suspected
+	watched := s.observations.troubles[fingerprint]
+	if watched == nil {
+		watched = &troubleWatch{since: s.now}
+		s.observations.troubles[fingerprint] = watched
 	}
 	if s.incidents[fingerprint] == nil {
-		if !s.due(suspected.since.Add(min(blip, y.patience))) {
+		if !s.due(watched.since.Add(min(incidentDelay, found.activateAfter))) {
 			return
 		}
-		opened := &IncidentOpened{Incident: newID[IncidentID](s), Subject: Subject{fingerprint, t.scope, t.id, t.group}, Finding: y.finding()}
-		if y.patience > 0 {
-			opened.Deadline = suspected.since.Add(y.patience)
+		subject := Subject{Fingerprint: fingerprint, Scope: t.scope, ScopeID: t.id, Group: t.group}
+		opened := &IncidentOpened{Incident: newID[IncidentID](s), Subject: subject, Finding: found.finding()}
+		if found.activateAfter > 0 {
+			opened.Deadline = watched.since.Add(found.activateAfter)
 		}
 		s.emit(opened)
-		suspected.explainedAt = s.now
+		watched.explainedAt = s.now
 	}
 	incident := s.incidents[fingerprint]
-	activate := incident.State == IncidentStatePending && !y.tentative && (y.patience == 0 || s.due(incident.Deadline))
-	if s.every(findingRefresh, &suspected.explainedAt) || activate || y.kind != incident.Kind || y.severity != incident.Severity {
-		if finding := y.finding(); finding != incident.Finding {
-			s.emit(&IncidentUpdated{incident.ref(), finding})
+	activate := incident.State == IncidentStatePending && !found.tentative && (found.activateAfter == 0 || s.due(incident.Deadline))
+	if s.every(findingRefresh, &watched.explainedAt) || activate || found.kind != incident.Kind || found.severity != incident.Severity {
+		if finding := found.finding(); finding != incident.Finding {
+			s.emit(&IncidentUpdated{IncidentRef: incident.ref(), Finding: finding})
 		}
 	}
 	if activate {
@@ -116,7 +117,7 @@ func (c TaskRan) decide(s *step) (Done, error) {
 	}
 	t := taskTrouble(c.Task)
 	if c.Error == "" {
-		s.forgiveTask(c.Task)
+		s.clearTaskFailures(c.Task)
 		return Done{}, nil
 	}
 	failures := s.observations.tasks[c.Task].failures + 1
@@ -129,7 +130,8 @@ func (c TaskRan) decide(s *step) (Done, error) {
 		s.raise(t, symptom{
 			kind: ControlLoopFailure, severity: Critical, occurrences: failures, tentative: failures < failureThreshold,
 			explain: func() (string, string) {
-				return "SCHEDULED_TASK_FAILED", fmt.Sprintf("The controller's task %s keeps failing; see its log. The last error was: %s", c.Task, c.Error)
+				return "SCHEDULED_TASK_FAILED", fmt.Sprintf(
+					"The controller's task %s keeps failing; see its log. The last error was: %s", c.Task, c.Error)
 			},
 		})
 	}
@@ -140,7 +142,7 @@ func taskTrouble(task string) trouble {
 	return trouble{topic: "control-loop", scope: ScopeCluster, id: task}
 }
 
-func (s *step) forgiveTask(task string) {
+func (s *step) clearTaskFailures(task string) {
 	delete(s.observations.tasks, task)
 	s.clear(taskTrouble(task))
 }
@@ -148,6 +150,6 @@ func (s *step) forgiveTask(task string) {
 // settleTask ends the trouble of a task that no longer runs, such as a webhook that was removed.
 func (s *step) settleTask(task string) {
 	if s.due(s.sinceListening(s.observations.tasks[task].failedAt).Add(failureWindow)) {
-		s.forgiveTask(task)
+		s.clearTaskFailures(task)
 	}
 }

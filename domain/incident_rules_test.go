@@ -114,7 +114,7 @@ func (n *scene) strand(players ...int) {
 func (n *scene) stopWorld(killed bool) {
 	i := n.boot("survival-1")
 	do(n, StopInstance{Instance: i.ID})
-	n.report(i, Runtime{State: RuntimeRemoved, Killed: killed})
+	n.report(i, InstanceReport{State: RuntimeRemoved, Killed: killed})
 }
 
 func (n *scene) failTask(times int) {
@@ -160,7 +160,9 @@ func TestEveryKindOfIncidentBecomesActiveAndResolves(t *testing.T) {
 }
 
 func TestALastingTroubleAddsNothingToTheLog(t *testing.T) {
-	for _, kind := range []IncidentKind{CapacityBlocked, InstanceFailureLoop, HostUnavailable, HostRecoveryStuck, HostMaintenanceBlocked, HostDiskLow, HostClockSkew} {
+	for _, kind := range []IncidentKind{
+		CapacityBlocked, InstanceFailureLoop, HostUnavailable, HostRecoveryStuck, HostMaintenanceBlocked, HostDiskLow, HostClockSkew,
+	} {
 		n := newScene(t, lobby()).bootAll()
 		spells[kind].begin(n)
 		n.pass(2 * Minute)

@@ -58,7 +58,7 @@ func (s *Session) Assignment() Assignment {
 		return cmp.Or(cmp.Compare(a.SelectedAt, b.SelectedAt), a.Player.Compare(b.Player))
 	}
 	for n, m := range slices.SortedFunc(slices.Values(s.Members), bySelection) {
-		a.Players[n] = AssignedPlayer{m.Player, m.Party, m.Ticket, m.State}
+		a.Players[n] = AssignedPlayer{Player: m.Player, Party: m.Party, Ticket: m.Ticket, State: m.State}
 	}
 	return a
 }
@@ -74,7 +74,7 @@ func (c Acknowledge) decide(s *step) (current bool, _ error) {
 	if c.Revision < 1 {
 		return false, refuse(Invalid, "revision must be 1 or more, not %d", c.Revision)
 	}
-	i, err := s.reporting(c.Instance)
+	i, err := s.reportingInstance(c.Instance)
 	if err != nil {
 		return false, err
 	}
@@ -83,7 +83,7 @@ func (c Acknowledge) decide(s *step) (current bool, _ error) {
 		return false, nil
 	}
 	if session.Acknowledged != c.Revision {
-		s.emit(&SessionAcknowledged{session.ID, c.Revision})
+		s.emit(&SessionAcknowledged{Session: session.ID, Revision: c.Revision})
 	}
 	return true, nil
 }

@@ -22,7 +22,7 @@ func (s *step) backfill(g *Group) bool {
 	slices.SortFunc(heads, byPlace)
 	for _, t := range heads {
 		if session := s.bestLobby(g, len(t.Players)); session != nil {
-			s.emit(&TicketBackfilled{t.ID, session.ID})
+			s.emit(&TicketBackfilled{Ticket: t.ID, Session: session.ID})
 			if session.State.inLobby() {
 				s.transferSelected(session)
 			}
@@ -45,7 +45,7 @@ func (f lobbyFit) compare(other lobbyFit) int {
 		return cmp.Compare(f.freePlaces, other.freePlaces)
 	}
 	order := 0
-	if f.session.Rules == other.session.Rules { // otherwise their teams have no common measure
+	if f.session.Rules == other.session.Rules { // teams formed under different rules cannot be compared
 		order = f.profile.Compare(other.profile)
 	}
 	return cmp.Or(order, cmp.Compare(f.session.Place, other.session.Place))
@@ -105,7 +105,7 @@ func (s *step) refill(g *Group, session *Session) bool {
 		shape.parties, tickets = shape.parties.With(len(t.Players)), append(tickets, t.ID)
 		if s.matcher(shape.rules).Dispatchable(shape.parties) {
 			for _, ticket := range tickets {
-				s.emit(&TicketBackfilled{ticket, session.ID})
+				s.emit(&TicketBackfilled{Ticket: ticket, Session: session.ID})
 			}
 			return true
 		}

@@ -23,12 +23,12 @@ func (s *step) matchmake(g *Group) (finished bool) {
 func (s *step) serveWaiting(g *Group) bool {
 	if session, ready := g.queue.waiting.first(), g.pool.ready.first(); session != nil && ready != nil {
 		s.release(session)
-		s.emit(&InstanceReserved{ready.ID, session.ID})
+		s.emit(&InstanceReserved{Instance: ready.ID, Session: session.ID})
 		s.dispatch(g, session)
 		s.seated += len(session.Tickets)
 		return true
 	}
-	if session := g.queue.unserved.first(); session != nil && s.serverWithinReach(g) {
+	if session := g.queue.unserved.first(); session != nil && s.canGetServer(g) {
 		s.reserve(g, session)
 		s.seated += len(session.Tickets)
 		return true
@@ -37,7 +37,7 @@ func (s *step) serveWaiting(g *Group) bool {
 }
 
 func (s *step) formSession(g *Group) bool {
-	if g.missingPlayers() > 0 || s.unmatchable[g.ID] == g.queue.grewAt || !s.serverWithinReach(g) {
+	if g.missingPlayers() > 0 || s.unmatchable[g.ID] == g.queue.grewAt || !s.canGetServer(g) {
 		return false
 	}
 	tickets := g.nextMatch(s.matcher(g.Matchmaking.Rules))
@@ -46,7 +46,7 @@ func (s *step) formSession(g *Group) bool {
 		return false
 	}
 	id := newID[SessionID](s)
-	s.emit(&SessionFormed{id, g.ID, g.Matchmaking.Rules, tickets})
+	s.emit(&SessionFormed{Session: id, Group: g.ID, Rules: g.Matchmaking.Rules, Tickets: tickets})
 	s.reserve(g, s.sessions[id])
 	s.dispatch(g, s.sessions[id])
 	s.seated += len(tickets)
@@ -92,7 +92,7 @@ func (g *Group) warmInstance() *Instance {
 	return cmp.Or(g.pool.ready.first(), g.pool.booting.first())
 }
 
-func (s *step) serverWithinReach(g *Group) bool {
+func (s *step) canGetServer(g *Group) bool {
 	if g.warmInstance() != nil {
 		return true
 	}
@@ -100,12 +100,12 @@ func (s *step) serverWithinReach(g *Group) bool {
 	return options != nil
 }
 
-// reserve needs a server within reach.
+// reserve gives the session a warm server, or starts one. The caller has checked canGetServer.
 func (s *step) reserve(g *Group, session *Session) {
 	i := g.warmInstance()
 	if i == nil {
 		options, _ := s.findStart(g, 0)
 		i = s.start(g, options, StartForSession, "")
 	}
-	s.emit(&InstanceReserved{i.ID, session.ID})
+	s.emit(&InstanceReserved{Instance: i.ID, Session: session.ID})
 }

@@ -31,15 +31,19 @@ func TestSelection(t *testing.T) {
 		queue    []int // party sizes, oldest first
 		selected []int // their indexes
 	}{
-		"too few players":                     {teamsOf(2, 4, 4), []int{2, 1}, nil},
-		"a party is never split":              {teamsOf(2, 3, 6), []int{2, 2, 2}, nil},
-		"the most players":                    {teamsOf(2, 4, 2), []int{1, 2, 4, 3}, []int{0, 2, 3}},
-		"the oldest before the most":          {teamsOf(2, 4, 4), []int{3, 4, 4}, []int{0, 1}},
-		"then the oldest others":              {teamsOf(2, 1, 2), []int{1, 1, 1}, []int{0, 1}},
-		"a head that fits nowhere":            {full, []int{3, 4, 4}, []int{1, 2}},
-		"more such heads than the window":     {full, append(slices.Repeat([]int{3}, 30), 4, 4), []int{30, 31}},
-		"the spread between teams is limited": {teams.Rules{MinimumPlayers: 2, MaximumPlayers: 8, TeamCount: 2, TeamSize: 4, MaximumSpread: 1}, []int{4, 1, 1}, []int{1, 2}},
-		"each team has its minimum":           {teams.Rules{MinimumPlayers: 2, MaximumPlayers: 8, TeamCount: 2, TeamSize: 4, MinimumPerTeam: 2, MaximumSpread: 4}, []int{4, 1}, nil},
+		"too few players":                 {teamsOf(2, 4, 4), []int{2, 1}, nil},
+		"a party is never split":          {teamsOf(2, 3, 6), []int{2, 2, 2}, nil},
+		"the most players":                {teamsOf(2, 4, 2), []int{1, 2, 4, 3}, []int{0, 2, 3}},
+		"the oldest before the most":      {teamsOf(2, 4, 4), []int{3, 4, 4}, []int{0, 1}},
+		"then the oldest others":          {teamsOf(2, 1, 2), []int{1, 1, 1}, []int{0, 1}},
+		"a head that fits nowhere":        {full, []int{3, 4, 4}, []int{1, 2}},
+		"more such heads than the window": {full, append(slices.Repeat([]int{3}, 30), 4, 4), []int{30, 31}},
+		"the spread between teams is limited": {
+			teams.Rules{MinimumPlayers: 2, MaximumPlayers: 8, TeamCount: 2, TeamSize: 4, MaximumSpread: 1}, []int{4, 1, 1}, []int{1, 2},
+		},
+		"each team has its minimum": {
+			teams.Rules{MinimumPlayers: 2, MaximumPlayers: 8, TeamCount: 2, TeamSize: 4, MinimumPerTeam: 2, MaximumSpread: 4}, []int{4, 1}, nil,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := emptyScene(t)

@@ -12,8 +12,8 @@ const (
 	cancelReasonLimit = 512
 )
 
-// reporting finds the instance that a server's command speaks for.
-func (s *step) reporting(id InstanceID) (*Instance, error) {
+// reportingInstance finds the instance that a server's command names.
+func (s *step) reportingInstance(id InstanceID) (*Instance, error) {
 	i := s.instances[id]
 	if i == nil || i.orphan() {
 		return nil, refuse(Conflict, "no instance has the ID %.80q", id)
@@ -24,12 +24,12 @@ func (s *step) reporting(id InstanceID) (*Instance, error) {
 	return i, nil
 }
 
-// playing also finds the instance's session, which must be the one that the server names.
-func (s *step) playing(id InstanceID, named SessionID) (*Session, error) {
+// reportingSession finds the instance's session, which must be the one that the server names.
+func (s *step) reportingSession(id InstanceID, named SessionID) (*Session, error) {
 	if named == "" {
 		return nil, refuse(Invalid, "sessionId is required")
 	}
-	i, err := s.reporting(id)
+	i, err := s.reportingInstance(id)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func checkSession(i *Instance, named SessionID) error {
 	return nil
 }
 
-func tooLateOrEarly(event string, session *Session) error {
+func wrongState(event string, session *Session) error {
 	return refuse(Conflict, "%s does not apply to session %s, which is %s", event, session.ID, session.State)
 }
 
@@ -61,7 +61,7 @@ func (c ServerReady) decide(s *step) (Done, error) {
 			return Done{}, err
 		}
 	}
-	i, err := s.reporting(c.Instance)
+	i, err := s.reportingInstance(c.Instance)
 	if err != nil {
 		return Done{}, err
 	}
@@ -82,7 +82,7 @@ type GameStarting struct {
 }
 
 func (c GameStarting) decide(s *step) (Done, error) {
-	session, err := s.playing(c.Instance, c.Session)
+	session, err := s.reportingSession(c.Instance, c.Session)
 	switch {
 	case err != nil:
 		return Done{}, err
@@ -92,7 +92,7 @@ func (c GameStarting) decide(s *step) (Done, error) {
 		s.emit(&SessionAdvanced{Session: session.ID, State: SessionStateStarting})
 		s.closeDesertedTickets(session)
 	default:
-		return Done{}, tooLateOrEarly("GAME_STARTING", session)
+		return Done{}, wrongState("GAME_STARTING", session)
 	}
 	return Done{}, nil
 }
@@ -104,12 +104,12 @@ type GameStarted struct {
 }
 
 func (c GameStarted) decide(s *step) (Done, error) {
-	session, err := s.playing(c.Instance, c.Session)
+	session, err := s.reportingSession(c.Instance, c.Session)
 	if err != nil {
 		return Done{}, err
 	}
 	if !session.State.inGame() {
-		return Done{}, tooLateOrEarly("GAME_STARTED", session)
+		return Done{}, wrongState("GAME_STARTED", session)
 	}
 	s.beginPlay(session)
 	return Done{}, nil
@@ -121,7 +121,7 @@ func (s *step) beginPlay(session *Session) {
 	}
 }
 
-// GameFinished ends a session and drains its server. Of repeats, the first results stand.
+// GameFinished ends a session and drains its server. If it is repeated, the first results are kept.
 type GameFinished struct {
 	Instance InstanceID
 	Session  SessionID
@@ -133,7 +133,7 @@ func (c GameFinished) decide(s *step) (Done, error) {
 	if err != nil {
 		return Done{}, err
 	}
-	session, err := s.playing(c.Instance, c.Session)
+	session, err := s.reportingSession(c.Instance, c.Session)
 	switch {
 	case err != nil:
 		return Done{}, err
@@ -142,7 +142,7 @@ func (c GameFinished) decide(s *step) (Done, error) {
 		s.beginPlay(session)
 		s.endSession(session, SessionEnded{State: SessionStateFinished, Reason: EndGameFinished, Results: results})
 	default:
-		return Done{}, tooLateOrEarly("GAME_FINISHED", session)
+		return Done{}, wrongState("GAME_FINISHED", session)
 	}
 	return Done{}, nil
 }
@@ -176,7 +176,7 @@ func (c GameCancelled) decide(s *step) (Done, error) {
 	if length := utf8.RuneCountInString(c.Reason); length > cancelReasonLimit {
 		return Done{}, refuse(Invalid, "reason must have at most %d characters, not %d", cancelReasonLimit, length)
 	}
-	session, err := s.playing(c.Instance, c.Session)
+	session, err := s.reportingSession(c.Instance, c.Session)
 	switch {
 	case err != nil:
 		return Done{}, err
@@ -184,7 +184,7 @@ func (c GameCancelled) decide(s *step) (Done, error) {
 	case session.State.inLobby() || session.State.inGame():
 		s.endSession(session, SessionEnded{State: SessionStateCancelled, Reason: EndGameCancelled, Detail: cleanText(c.Reason, len(c.Reason))})
 	default:
-		return Done{}, tooLateOrEarly("GAME_CANCELLED", session)
+		return Done{}, wrongState("GAME_CANCELLED", session)
 	}
 	return Done{}, nil
 }
@@ -197,19 +197,19 @@ type PlayerEliminated struct {
 }
 
 func (c PlayerEliminated) decide(s *step) (Done, error) {
-	session, err := s.playing(c.Instance, c.Session)
+	session, err := s.reportingSession(c.Instance, c.Session)
 	if err != nil {
 		return Done{}, err
 	}
 	if session.State != SessionStateRunning {
-		return Done{}, tooLateOrEarly("PLAYER_ELIMINATED", session)
+		return Done{}, wrongState("PLAYER_ELIMINATED", session)
 	}
 	m := session.member(c.Player)
 	if m == nil {
 		return Done{}, refuse(Conflict, "player %s is no member of session %s", c.Player, session.ID)
 	}
 	if m.active() || m.Left == LeftStale {
-		s.emit(&SessionMemberLeft{session.ID, c.Player, LeftEliminated})
+		s.emit(&SessionMemberLeft{Session: session.ID, Player: c.Player, Reason: LeftEliminated})
 	}
 	return Done{}, nil
 }

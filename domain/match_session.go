@@ -33,7 +33,8 @@ var SessionMachine = newMachine(SessionStateForming,
 	arrow("play", SessionStateRunning, SessionStateStarting),
 	arrow("finish", SessionStateFinished, SessionStateRunning),
 	arrow("cancel", SessionStateCancelled,
-		SessionStateForming, SessionStateWaitingForInstance, SessionStateTransferring, SessionStateWaiting, SessionStateStarting, SessionStateRunning),
+		SessionStateForming, SessionStateWaitingForInstance, SessionStateTransferring,
+		SessionStateWaiting, SessionStateStarting, SessionStateRunning),
 	arrow("fail", SessionStateFailed,
 		SessionStateWaitingForInstance, SessionStateTransferring, SessionStateWaiting, SessionStateStarting, SessionStateRunning),
 )
@@ -75,7 +76,7 @@ type Session struct {
 	Acknowledged int `json:"acknowledgedRevision,omitempty"`
 
 	Deadlines
-	SessionBackfillClosed bool `json:"backfillClosed,omitempty"`
+	BackfillClosed bool `json:"backfillClosed,omitempty"`
 
 	FormedAt  Time `json:"formedAt"`
 	LockedAt  Time `json:"lockedAt,omitzero"`
@@ -134,7 +135,7 @@ type Member struct {
 func (m *Member) active() bool    { return m.State != MemberLeft }
 func (m *Member) connected() bool { return m.State == MemberConnected }
 
-// member returns nil if the player is none.
+// member returns nil if the player is not a member.
 func (s *Session) member(player PlayerID) *Member {
 	for n := range s.Members {
 		if s.Members[n].Player == player {
@@ -183,7 +184,7 @@ func (s *Session) parties(counts func(*Member) bool) teams.Parties {
 }
 
 func (s *Session) acceptingTickets() bool {
-	return s.State.Open() && !s.SessionBackfillClosed && s.count((*Member).active) < s.Rules.MaximumPlayers
+	return s.State.Open() && !s.BackfillClosed && s.count((*Member).active) < s.Rules.MaximumPlayers
 }
 
 func (s *State) addSession(session *Session) {
@@ -193,8 +194,8 @@ func (s *State) addSession(session *Session) {
 	s.retireSession(session)
 }
 
-// retireSession leaves a session that has an instance to be forgotten with that,
-// since the server may read its assignment until it stops.
+// retireSession queues an ended session to be forgotten. One that has an instance is forgotten with that instance
+// instead, since the server may read its assignment until it stops.
 func (s *State) retireSession(session *Session) {
 	if session.State.Terminal() && session.Instance == "" {
 		s.retiring = append(s.retiring, retirement{session.EndedAt, refTo(KindSession, session.ID)})
@@ -275,10 +276,10 @@ func (s *State) connectMember(m *Member) {
 
 func (s *State) dropMember(session *Session, m *Member, reason LeaveReason) {
 	if m.active() {
-		delete(s.holders, m.Player)
+		delete(s.ticketOf, m.Player)
 	}
 	m.State, m.Left, m.TransferDeadline = MemberLeft, reason, 0
-	if t := s.moving[m.Player]; t != nil && t.Session == session.ID {
+	if t := s.transferOf[m.Player]; t != nil && t.Session == session.ID {
 		s.endMove(t, m.Player, MoveLeft)
 	}
 }

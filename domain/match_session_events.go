@@ -128,7 +128,7 @@ type SessionBackfillClosed struct {
 func (*SessionBackfillClosed) Type() EventType { return "session.backfill_closed" }
 
 func (e *SessionBackfillClosed) apply(s *State) {
-	s.editSession(e.Session, func(session *Session) { session.SessionBackfillClosed = true })
+	s.editSession(e.Session, func(session *Session) { session.BackfillClosed = true })
 }
 
 // SessionMemberLeft takes a player out of a session, but not off its server.

@@ -23,7 +23,8 @@ func (s *step) settleSession(session *Session) {
 	}
 }
 
-// abandoned goes by rosters alone, never by silence: one empty roster may be an old one.
+// abandoned reports whether a game's rosters have been empty for long enough. Silence does not count, and nor does a
+// single empty roster, which may be out of date.
 func (s *step) abandoned(i *Instance) bool {
 	w := s.watch(i)
 	return w.emptySince != 0 && w.emptySince.Add(s.timeouts(i).PlayerStale) <= w.rosterAt
@@ -39,7 +40,7 @@ func (s *step) settleUnserved(session *Session, held *Instance) {
 	case held != nil && !held.booting() && !s.usable(held):
 		s.release(session)
 	case !s.dispatchable(session):
-		s.emit(&SessionAdvanced{session.ID, SessionStateForming, session.Deadlines})
+		s.emit(&SessionAdvanced{Session: session.ID, State: SessionStateForming, Deadlines: session.Deadlines})
 		if s.refill(g, session) {
 			s.dispatch(g, session)
 		} else {
@@ -56,11 +57,12 @@ func (s *step) settleUnserved(session *Session, held *Instance) {
 func (s *step) dispatch(g *Group, session *Session) {
 	if i := s.instances[session.Instance]; i == nil || !s.usable(i) {
 		deadlines := Deadlines{Acquisition: cmp.Or(session.Acquisition, s.now.Add(g.Timeouts.InstanceAcquisition))}
-		s.emit(&SessionAdvanced{session.ID, SessionStateWaitingForInstance, deadlines})
+		s.emit(&SessionAdvanced{Session: session.ID, State: SessionStateWaitingForInstance, Deadlines: deadlines})
 		return
 	}
 	lobby := s.now.Add(g.Timeouts.LobbyStale)
-	s.emit(&SessionAdvanced{session.ID, SessionStateTransferring, Deadlines{Lobby: lobby, Backfill: lobby.Add(-g.Timeouts.Transfer)}})
+	deadlines := Deadlines{Lobby: lobby, Backfill: lobby.Add(-g.Timeouts.Transfer)}
+	s.emit(&SessionAdvanced{Session: session.ID, State: SessionStateTransferring, Deadlines: deadlines})
 	s.transferSelected(session)
 }
 
@@ -72,27 +74,28 @@ func (s *step) transferSelected(session *Session) {
 		}
 	}
 	i := s.instances[session.Instance]
-	s.orderTransfer(i, players, Route{Session: session.ID})
+	s.orderTransfer(i, players, Purpose{Session: session.ID})
 	for _, player := range players {
 		if i.Players.Has(player) && !s.seenElsewhere(player, i) {
-			s.sight(i, player, false)
+			s.seePlayer(i, player, false)
 		}
 	}
 }
 
 func (s *step) release(session *Session) {
 	if session.Instance != "" {
-		s.emit(&InstanceReleased{session.Instance, session.ID})
+		s.emit(&InstanceReleased{Instance: session.Instance, Session: session.ID})
 	}
 }
 
 func (s *step) settleLobby(session *Session) {
 	for n := range session.Members {
 		if m := &session.Members[n]; s.due(m.TransferDeadline) {
-			if t := s.moving[m.Player]; t != nil && t.Session == session.ID {
-				s.expire(t) // or dropping its last player would pass for completion
+			if t := s.transferOf[m.Player]; t != nil && t.Session == session.ID {
+				// Expire it first, or dropping its last player would mark the transfer as completed.
+				s.expire(t)
 			}
-			s.emit(&SessionMemberLeft{session.ID, m.Player, LeftTransferTimeout})
+			s.emit(&SessionMemberLeft{Session: session.ID, Player: m.Player, Reason: LeftTransferTimeout})
 		}
 	}
 	s.closeDesertedTickets(session)
@@ -103,8 +106,9 @@ func (s *step) settleLobby(session *Session) {
 	if session.acceptingTickets() && s.reached(session.Backfill) {
 		s.emit(&SessionBackfillClosed{session.ID})
 	}
-	if active := session.count((*Member).active); session.State == SessionStateTransferring && active > 0 && session.count((*Member).connected) == active {
-		s.emit(&SessionAdvanced{session.ID, SessionStateWaiting, session.Deadlines})
+	active := session.count((*Member).active)
+	if session.State == SessionStateTransferring && active > 0 && session.count((*Member).connected) == active {
+		s.emit(&SessionAdvanced{Session: session.ID, State: SessionStateWaiting, Deadlines: session.Deadlines})
 	}
 }
 
@@ -116,7 +120,7 @@ func (s *step) closeDesertedTickets(session *Session) {
 			continue
 		}
 		if first := members[0]; s.tickets[first.Ticket].State == TicketStateSelected {
-			s.emit(&TicketClosed{first.Ticket, first.Left.closeReason()})
+			s.emit(&TicketClosed{Ticket: first.Ticket, Reason: first.Left.closeReason()})
 		}
 	}
 }
@@ -139,10 +143,10 @@ func (r LeaveReason) closeReason() CloseReason {
 func (s *step) endSession(session *Session, end SessionEnded) {
 	var unplayed []Fact
 	if session.State.Open() {
-		free := s.blameless(session, end.Reason)
+		free := s.isFreeReturn(session, end.Reason)
 		for _, id := range session.Tickets {
 			if t := s.tickets[id]; t.State == TicketStateSelected {
-				unplayed = append(unplayed, s.fateOf(t, end.Reason, free))
+				unplayed = append(unplayed, s.returnOrClose(t, end.Reason, free))
 			}
 		}
 	}
@@ -158,8 +162,9 @@ func (s *step) endSession(session *Session, end SessionEnded) {
 	}
 }
 
-// blameless says that nothing went wrong with the session: it lost players, or its server only boots slowly.
-func (s *step) blameless(session *Session, reason EndReason) bool {
+// isFreeReturn reports whether the session's tickets go back to the queue without using up a retry. They do if it
+// only lost players, or its server only booted slowly.
+func (s *step) isFreeReturn(session *Session, reason EndReason) bool {
 	switch reason {
 	case EndAcquisitionTimeout:
 		return session.Instance != ""
@@ -175,17 +180,17 @@ func (s *step) dispatchable(session *Session) bool {
 	return s.matcher(session.Rules).Dispatchable(session.parties((*Member).active))
 }
 
-func (s *step) fateOf(t *Ticket, reason EndReason, free bool) Fact {
+func (s *step) returnOrClose(t *Ticket, reason EndReason, free bool) Fact {
 	switch {
 	case reason == EndGameCancelled:
-		return &TicketClosed{t.ID, ClosedGameCancelled}
+		return &TicketClosed{Ticket: t.ID, Reason: ClosedGameCancelled}
 	case !s.groups[t.Group].Enabled:
-		return &TicketClosed{t.ID, ClosedGroupDisabled}
+		return &TicketClosed{Ticket: t.ID, Reason: ClosedGroupDisabled}
 	case s.heldCount(t) < len(t.Players):
-		return &TicketClosed{t.ID, ClosedPartyIncomplete}
+		return &TicketClosed{Ticket: t.ID, Reason: ClosedPartyIncomplete}
 	case !free && t.Retries >= retryLimit:
-		return &TicketClosed{t.ID, ClosedRetriesExhausted}
+		return &TicketClosed{Ticket: t.ID, Reason: ClosedRetriesExhausted}
 	default:
-		return &TicketReturned{t.ID, !free}
+		return &TicketReturned{Ticket: t.ID, Counted: !free}
 	}
 }

@@ -32,7 +32,8 @@ func sceneAt(t *testing.T, state SessionState) (*scene, *Session, *Instance) {
 
 func gameEvents(i InstanceID, session SessionID) [4]Command[Done] {
 	return [...]Command[Done]{
-		GameStarting{i, session}, GameStarted{i, session}, GameFinished{Instance: i, Session: session}, GameCancelled{Instance: i, Session: session},
+		GameStarting{i, session}, GameStarted{i, session},
+		GameFinished{Instance: i, Session: session}, GameCancelled{Instance: i, Session: session},
 	}
 }
 
@@ -64,7 +65,8 @@ func TestAnEventForAnotherSessionChangesNothing(t *testing.T) {
 	n, _, i := sceneAt(t, SessionStateRunning)
 	stale, player := n.match(3, 4).ID, playerID(1)
 	events := gameEvents(i.ID, stale)
-	for _, event := range append(events[:], PlayerEliminated{i.ID, stale, player}, ReportJoin{i.ID, player, stale}, ReportQuit{i.ID, player, stale}) {
+	reports := append(events[:], PlayerEliminated{i.ID, stale, player}, ReportJoin{i.ID, player, stale}, ReportQuit{i.ID, player, stale})
+	for _, event := range reports {
 		refused(n, event, Conflict, "is not the one on instance")
 	}
 	refused(n, GameStarted{i.ID, ""}, Invalid, "sessionId is required")
@@ -98,7 +100,9 @@ func TestAStartLeavesLatecomersBehind(t *testing.T) {
 func TestAFinishedGameKeepsItsFirstResultsAndFreesItsPlayers(t *testing.T) {
 	n, session, i := sceneAt(t, SessionStateRunning)
 	for results, message := range map[string]string{
-		`{"winner":`: "not valid JSON", strings.Repeat("[", 101) + strings.Repeat("]", 101): "nested", strings.Repeat("1", ResultsLimit+1): "the limit is",
+		`{"winner":`: "not valid JSON",
+		strings.Repeat("[", 101) + strings.Repeat("]", 101): "nested",
+		strings.Repeat("1", ResultsLimit+1):                 "the limit is",
 	} {
 		refused(n, GameFinished{i.ID, session.ID, json.RawMessage(results)}, Invalid, message)
 	}
@@ -119,7 +123,7 @@ func TestACancelledGameIsEvacuatedAndNotRequeued(t *testing.T) {
 	assert.Equal(t, "no map", session.EndDetail)
 	assert.Equal(t, ClosedGameCancelled, ticket.CloseReason)
 	assert.Equal(t, "lobby-1", n.headedFor(1))
-	assert.True(t, n.moving[playerID(1)].Evacuation)
+	assert.True(t, n.transferOf[playerID(1)].Evacuation)
 	assert.Empty(t, n.headedFor(2))
 
 	n.join(i, 2)
@@ -244,7 +248,8 @@ func TestNeitherARestartNorAnEditExtendsADeadline(t *testing.T) {
 			c.begin(n)
 			n.edit(func(g *GroupSpec) {
 				long := &g.Timeouts
-				long.Startup, long.Queue, long.InstanceAcquisition, long.Transfer, long.LobbyStale, long.Drain = 2*Hour, 2*Hour, 2*Hour, 2*Hour, 2*Hour, 2*Hour
+				long.Startup, long.Queue, long.InstanceAcquisition = 2*Hour, 2*Hour, 2*Hour
+				long.Transfer, long.LobbyStale, long.Drain = 2*Hour, 2*Hour, 2*Hour
 			})
 			n.restart(5 * Second)
 			assert.NotContains(t, n.eventsIn(func() { n.pass(c.timeout - 5*Second - Millisecond) }), c.ends)

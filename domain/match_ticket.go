@@ -48,7 +48,7 @@ type Ticket struct {
 	QueuedAt  Time      `json:"queuedAt"`
 	ExpiresAt Time      `json:"expiresAt"`
 	Session   SessionID `json:"sessionId,omitempty"`
-	// Retries counts the returns to the queue that were not free.
+	// Retries counts the returns to the queue from sessions that went wrong.
 	Retries     int         `json:"retries,omitempty"`
 	CloseReason CloseReason `json:"closeReason,omitempty"`
 	ClosedAt    Time        `json:"closedAt,omitzero"`
@@ -86,7 +86,7 @@ func (s *State) addTicket(t *Ticket) {
 	s.retireTicket(t)
 }
 
-// retireTicket leaves a ticket that has a session to be forgotten with that.
+// retireTicket queues a closed ticket to be forgotten. One that has a session is forgotten with that session instead.
 func (s *State) retireTicket(t *Ticket) {
 	if t.State == TicketStateLeft && t.Session == "" {
 		s.retiring = append(s.retiring, retirement{t.ClosedAt, refTo(KindTicket, t.ID)})
@@ -117,10 +117,10 @@ func (s *State) indexTicket(t *Ticket, sign sign) {
 }
 
 func (s *State) hold(player PlayerID, t *Ticket, sign sign) {
-	if other := s.holders[player]; sign == enter && other != nil {
+	if other := s.ticketOf[player]; sign == enter && other != nil {
 		contradict("player %s is held by tickets %s and %s", player, other.ID, t.ID)
 	}
-	setMember(s.holders, sign, player, t)
+	setMember(s.ticketOf, sign, player, t)
 }
 
 func (s *State) editTicket(id TicketID, edit func(*Ticket)) *Ticket {

@@ -42,14 +42,14 @@ func (c Enqueue) decide(s *step) (Entry, error) {
 		return Entry{}, refuse(Conflict, "a party of %d is too large for group %s, which takes parties of up to %d",
 			len(c.Players), g.ID, g.Matchmaking.LargestParty())
 	}
-	if t := s.holders[c.Players[0]]; t != nil && t.Group == c.Group && t.Party == c.Party && s.holdsExactly(t, c.Players) {
+	if t := s.ticketOf[c.Players[0]]; t != nil && t.Group == c.Group && t.Party == c.Party && s.holdsExactly(t, c.Players) {
 		return Entry{t.ID, t.State}, nil
 	}
 	if slices.ContainsFunc(g.queue.parties[c.Party], func(t *Ticket) bool { return t.State == TicketStateQueued }) {
 		return Entry{}, refuse(Conflict, "party %q is already queued for group %s with other players", c.Party, g.ID)
 	}
 	for _, player := range c.Players {
-		if t := s.holders[player]; t != nil {
+		if t := s.ticketOf[player]; t != nil {
 			return Entry{}, refuse(Conflict, "player %s already has ticket %s, %s in group %s", player, t.ID, t.State, t.Group)
 		}
 	}
@@ -57,7 +57,7 @@ func (c Enqueue) decide(s *step) (Entry, error) {
 		return Entry{}, refuse(Conflict, "the queue of group %s is full: %d players wait, and the limit is %d", g.ID, g.queue.players, queueLimit)
 	}
 	id := newID[TicketID](s)
-	s.emit(&TicketQueued{id, g.ID, c.Party, slices.Clone(c.Players), s.now.Add(g.Timeouts.Queue)})
+	s.emit(&TicketQueued{Ticket: id, Group: g.ID, Party: c.Party, Players: slices.Clone(c.Players), ExpiresAt: s.now.Add(g.Timeouts.Queue)})
 	return Entry{id, TicketStateQueued}, nil
 }
 
@@ -87,7 +87,7 @@ func checkPlayers(field string, players []PlayerID) error {
 
 func (s *State) heldCount(t *Ticket) (held int) {
 	for _, player := range t.Players {
-		if s.holders[player] == t {
+		if s.ticketOf[player] == t {
 			held++
 		}
 	}
@@ -95,10 +95,10 @@ func (s *State) heldCount(t *Ticket) (held int) {
 }
 
 func (s *State) holdsExactly(t *Ticket, players []PlayerID) bool {
-	return s.heldCount(t) == len(players) && !slices.ContainsFunc(players, func(p PlayerID) bool { return s.holders[p] != t })
+	return s.heldCount(t) == len(players) && !slices.ContainsFunc(players, func(p PlayerID) bool { return s.ticketOf[p] != t })
 }
 
-// unsent holds until the ticket's first transfer is ordered.
+// unsent reports whether the ticket's first transfer has yet to be ordered.
 func (s *State) unsent(t *Ticket) bool {
 	return t.State == TicketStateQueued || s.sessions[t.Session].State.beforeTransfer()
 }
@@ -130,7 +130,7 @@ func (c Leave) decide(s *step) (removed bool, _ error) {
 	if newest == nil {
 		return !tooLate, nil
 	}
-	s.emit(&TicketClosed{newest.ID, ClosedWithdrawn})
+	s.emit(&TicketClosed{Ticket: newest.ID, Reason: ClosedWithdrawn})
 	return true, nil
 }
 
@@ -142,22 +142,22 @@ type Disconnect struct {
 	Player PlayerID
 }
 
-// rejoinTime is the least that a player needs to log in again and queue. A ticket
-// that follows a disconnect more closely was asked for before it.
+// rejoinTime is the least that a player needs to log in again and queue. A ticket that is queued sooner than this
+// after a disconnect must have been requested before the disconnect.
 const rejoinTime = Second
 
 func (c Disconnect) decide(s *step) (Done, error) {
-	switch t := s.holders[c.Player]; {
+	switch t := s.ticketOf[c.Player]; {
 	case t == nil:
 	case t.QueuedAt.Add(s.request.Age) > s.now.Add(rejoinTime):
 		return Done{}, nil // the report is late, and the player is back by another proxy
 	case s.unsent(t):
-		s.emit(&TicketClosed{t.ID, ClosedDisconnected})
+		s.emit(&TicketClosed{Ticket: t.ID, Reason: ClosedDisconnected})
 	default:
-		s.emit(&SessionMemberLeft{t.Session, c.Player, LeftDisconnected})
+		s.emit(&SessionMemberLeft{Session: t.Session, Player: c.Player, Reason: LeftDisconnected})
 	}
-	if t := s.moving[c.Player]; t != nil {
-		s.emit(&TransferPlayerDropped{t.ID, c.Player, MoveLeft})
+	if t := s.transferOf[c.Player]; t != nil {
+		s.emit(&TransferPlayerDropped{Transfer: t.ID, Player: c.Player, State: MoveLeft})
 	}
 	return Done{}, nil
 }
@@ -166,10 +166,10 @@ func (s *step) settleTicket(t *Ticket) {
 	switch g := s.groups[t.Group]; {
 	case t.State != TicketStateQueued:
 	case !g.Enabled:
-		s.emit(&TicketClosed{t.ID, ClosedGroupDisabled})
+		s.emit(&TicketClosed{Ticket: t.ID, Reason: ClosedGroupDisabled})
 	case len(t.Players) > g.Matchmaking.LargestParty():
-		s.emit(&TicketClosed{t.ID, ClosedPartyTooLarge})
+		s.emit(&TicketClosed{Ticket: t.ID, Reason: ClosedPartyTooLarge})
 	case s.due(t.ExpiresAt):
-		s.emit(&TicketClosed{t.ID, ClosedExpired})
+		s.emit(&TicketClosed{Ticket: t.ID, Reason: ClosedExpired})
 	}
 }

@@ -114,7 +114,9 @@ func TestADisconnectTakesThePartyBeforeItsTransferAndOnePlayerAfter(t *testing.T
 }
 
 func TestALateDisconnectSparesATicketFromAfterThePlayerLeft(t *testing.T) {
-	for age, want := range map[Duration]TicketState{0: TicketStateLeft, 5 * Second: TicketStateLeft, 6 * Second: TicketStateLeft, 6*Second + Millisecond: TicketStateQueued} {
+	for age, want := range map[Duration]TicketState{
+		0: TicketStateLeft, 5 * Second: TicketStateLeft, 6 * Second: TicketStateLeft, 6*Second + Millisecond: TicketStateQueued,
+	} {
 		n := newScene(t, squads()).bootAll()
 		ticket := n.enqueue(1)
 		n.pass(5 * Second)
@@ -178,7 +180,9 @@ func TestFinishedThingsLeaveTheState(t *testing.T) {
 }
 
 func TestAnyUUIDIsAPlayer(t *testing.T) {
-	for _, text := range []string{"00000000-0000-0000-0009-01f64f65c7c3", "c06f8906-4c8a-3911-9c29-ea1dbd1aab82", "C06F89064C8A49119C29EA1DBD1AAB82"} {
+	for _, text := range []string{
+		"00000000-0000-0000-0009-01f64f65c7c3", "c06f8906-4c8a-3911-9c29-ea1dbd1aab82", "C06F89064C8A49119C29EA1DBD1AAB82",
+	} {
 		player, err := ParsePlayerID(text)
 		require.NoError(t, err)
 		assert.Equal(t, strings.ToLower(strings.ReplaceAll(text, "-", "")), strings.ReplaceAll(player.String(), "-", ""))
@@ -197,7 +201,9 @@ func TestConfigurationIDs(t *testing.T) {
 }
 
 func TestTimesAreWrittenInUTCWithMilliseconds(t *testing.T) {
-	for at, want := range map[Time]string{epoch: "2030-01-01T00:00:00.000Z", epoch + 61_987: "2030-01-01T00:01:01.987Z", -1: "1969-12-31T23:59:59.999Z"} {
+	for at, want := range map[Time]string{
+		epoch: "2030-01-01T00:00:00.000Z", epoch + 61_987: "2030-01-01T00:01:01.987Z", -1: "1969-12-31T23:59:59.999Z",
+	} {
 		assert.Equal(t, `"`+want+`"`, string(toJSON(at)))
 		assert.Equal(t, want, at.String())
 	}

@@ -19,7 +19,7 @@ func (c SendToHub) decide(s *step) (HubTransfer, error) {
 	if err := checkPlayers("playerIds", c.Players); err != nil {
 		return HubTransfer{}, err
 	}
-	source, err := s.reporting(c.Instance)
+	source, err := s.reportingInstance(c.Instance)
 	if err != nil {
 		return HubTransfer{}, err
 	}
@@ -46,12 +46,12 @@ func (c SendToHub) result(accepted func(PlayerID) bool) HubTransfer {
 }
 
 // needsHub is false for a player who is on a usable hub, is being moved, or has
-// moved on: a server's late wish must not pull anybody out of a newer game.
+// moved on: a server's late request must not pull anybody out of a newer game.
 func (s *step) needsHub(source *Instance, player PlayerID) bool {
-	if !source.Players.Has(player) || s.usableHub(source) || s.moving[player] != nil || s.seenElsewhere(player, source) {
+	if !source.Players.Has(player) || s.usableHub(source) || s.transferOf[player] != nil || s.seenElsewhere(player, source) {
 		return false
 	}
-	t := s.holders[player]
+	t := s.ticketOf[player]
 	return t == nil || s.unsent(t) || t.Session == source.Session
 }
 
@@ -62,21 +62,22 @@ func (s *step) sendToHubs(source *Instance, players []PlayerID) {
 	if len(players) == 0 {
 		return
 	}
-	route := Route{Source: source.ID, Evacuation: source.DrainReason == DrainSessionCancelled}
+	purpose := Purpose{Source: source.ID, Evacuation: source.DrainReason == DrainSessionCancelled}
 	hubs := s.hubsFor(source)
 	if hub := hubs.firstWhere(func(hub *Instance) bool { return s.room(hub) >= len(players) }); hub != nil {
-		s.orderTransfer(hub, players, route)
+		s.orderTransfer(hub, players, purpose)
 		return
 	}
 	for _, share := range s.spread(hubs, players) {
-		s.orderTransfer(share.hub, share.players, route)
+		s.orderTransfer(share.hub, share.players, purpose)
 	}
 }
 
-// hubsFor falls back on hubs whose hosts take no work, except for players who are on such a hub.
+// hubsFor returns the usable hubs. If there are none, it returns those on hosts that take no work, unless the source
+// is itself a hub that still takes players.
 func (s *State) hubsFor(source *Instance) *ranking[Instance] {
 	if s.hubs.len() == 0 && (s.groups[source.Group].Type != Hub || !source.routable()) {
-		return &s.lesserHubs
+		return &s.fallbackHubs
 	}
 	return &s.hubs
 }

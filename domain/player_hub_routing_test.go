@@ -127,7 +127,7 @@ func TestADrainingHubIsEmptiedBeforeItStops(t *testing.T) {
 	assert.Empty(t, n.headedFor(1))
 	n.pass(Millisecond)
 	assert.Equal(t, "lobby-2", n.headedFor(1))
-	assert.Equal(t, old.DrainDeadline, n.moving[playerID(1)].ExpiresAt)
+	assert.Equal(t, old.DrainDeadline, n.transferOf[playerID(1)].ExpiresAt)
 	assert.Equal(t, InstanceStateDraining, old.State)
 	n.quit(old, 1)
 	assert.Equal(t, InstanceStateStopping, old.State)

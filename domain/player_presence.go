@@ -20,7 +20,7 @@ func (e *PlayerJoined) apply(s *State) {
 			s.indexPresence(i, e.Player, enter)
 		}
 	})
-	if t := s.moving[e.Player]; t != nil && t.Target == e.Instance {
+	if t := s.transferOf[e.Player]; t != nil && t.Target == e.Instance {
 		s.endMove(t, e.Player, MoveArrived)
 	}
 	if e.Session != "" {
@@ -54,7 +54,7 @@ func (e *PlayerLeft) apply(s *State) {
 	s.notePlayers(e.Player)
 }
 
-// ReportJoin is a server's word that a player has joined it.
+// ReportJoin is a server's report that a player has joined it.
 type ReportJoin struct {
 	Instance InstanceID
 	Player   PlayerID
@@ -63,7 +63,7 @@ type ReportJoin struct {
 }
 
 func (c ReportJoin) decide(s *step) (Done, error) {
-	i, err := s.hosting(c.Instance)
+	i, err := s.reportingBackend(c.Instance)
 	if err != nil {
 		return Done{}, err
 	}
@@ -77,14 +77,15 @@ func (c ReportJoin) decide(s *step) (Done, error) {
 	w := s.watch(i)
 	w.emptySince = 0
 	delete(w.quit, c.Player)
-	s.sight(i, c.Player, true)
-	if t := s.moving[c.Player]; t != nil && t.Session == "" && t.Source != i.ID {
-		s.emit(&TransferPlayerDropped{t.ID, c.Player, MoveSuperseded}) // the player went elsewhere, and is not dragged back
+	s.seePlayer(i, c.Player, true)
+	if t := s.transferOf[c.Player]; t != nil && t.Session == "" && t.Source != i.ID {
+		// The player went elsewhere, and is not dragged back.
+		s.emit(&TransferPlayerDropped{Transfer: t.ID, Player: c.Player, State: MoveSuperseded})
 	}
 	return Done{}, nil
 }
 
-// ReportQuit is a server's word that a player has left it.
+// ReportQuit is a server's report that a player has left it.
 type ReportQuit struct {
 	Instance InstanceID
 	Player   PlayerID
@@ -93,7 +94,7 @@ type ReportQuit struct {
 }
 
 func (c ReportQuit) decide(s *step) (Done, error) {
-	i, err := s.hosting(c.Instance)
+	i, err := s.reportingBackend(c.Instance)
 	if err != nil {
 		return Done{}, err
 	}
@@ -105,8 +106,8 @@ func (c ReportQuit) decide(s *step) (Done, error) {
 		s.watch(i).quit.add(c.Player)
 		s.depart(i, c.Player, LeftQuit)
 	}
-	if t := s.moving[c.Player]; t != nil && t.Source == i.ID && s.pinged(s.instances[t.Target]) {
-		s.emit(&TransferPlayerDropped{t.ID, c.Player, MoveArrived}) // such a hub never says who has joined it
+	if t := s.transferOf[c.Player]; t != nil && t.Source == i.ID && s.hasNoBridge(s.instances[t.Target]) {
+		s.emit(&TransferPlayerDropped{Transfer: t.ID, Player: c.Player, State: MoveArrived}) // a hub without a bridge never reports the arrival
 	}
 	return Done{}, nil
 }
@@ -125,7 +126,7 @@ func (c Heartbeat) decide(s *step) (Done, error) {
 	if err := c.check(); err != nil {
 		return Done{}, err
 	}
-	i, err := s.reporting(c.Instance)
+	i, err := s.reportingInstance(c.Instance)
 	if err != nil {
 		return Done{}, err
 	}
@@ -139,20 +140,20 @@ func (c Heartbeat) decide(s *step) (Done, error) {
 		w.TPS = *c.TPS
 	}
 	if i.proxy() {
-		s.countThrough(i, c.Players)
+		s.countProxyPlayers(i, c.Players)
 		return Done{}, nil
 	}
-	if i.Headcount != 0 && !i.SelfCounted && !s.pinged(i) { // a roster outranks a number that somebody once set
+	if i.Headcount != 0 && !i.SelfCounted && !s.hasNoBridge(i) { // a roster replaces a count that was set through the API
 		s.emit(&InstanceCounted{Instance: i.ID})
 	}
 	for _, player := range c.Players {
 		if !w.quit.Has(player) {
-			s.sight(i, player, false)
+			s.seePlayer(i, player, false)
 		}
 	}
 	w.quit = nil
-	if w.doubt {
-		w.doubt = false
+	if w.emptyUnconfirmed {
+		w.emptyUnconfirmed = false
 		s.touch(refTo(KindInstance, i.ID))
 		s.touch(refTo(KindGroup, i.Group))
 	}
@@ -169,18 +170,19 @@ func (c Heartbeat) check() error {
 	if len(c.Players) > RosterLimit {
 		return refuse(Invalid, "playerIds must list at most %d players, not %d", RosterLimit, len(c.Players))
 	}
-	if t := c.TPS; t != nil && (min(t.OneMinute, t.FiveMinutes, t.FifteenMinutes) < 0 || max(t.OneMinute, t.FiveMinutes, t.FifteenMinutes) > 100) {
+	t := c.TPS
+	if t != nil && (min(t.OneMinute, t.FiveMinutes, t.FifteenMinutes) < 0 || max(t.OneMinute, t.FiveMinutes, t.FifteenMinutes) > 100) {
 		return refuse(Invalid, "each tps value must be from 0 to 100")
 	}
 	return nil
 }
 
-// sight renews a player's presence, and emits only if that is news. A roster
-// that merely still lists a player does not bring back a member who has left.
-func (s *step) sight(i *Instance, player PlayerID, joined bool) {
+// seePlayer renews a player's presence, and emits only if that changes something. A roster that merely still lists a
+// player does not bring back a member who has left.
+func (s *step) seePlayer(i *Instance, player PlayerID, joined bool) {
 	w := s.watch(i)
 	w.seen[player] = s.now
-	t := s.moving[player]
+	t := s.transferOf[player]
 	news := !i.Players.Has(player) || t != nil && t.Target == i.ID
 	if !news && !joined {
 		return
@@ -203,7 +205,7 @@ func (s *step) connects(session *Session, player PlayerID) bool {
 		return false
 	case m.active():
 		return true
-	case s.holders[player] != nil || m.Left == LeftWithdrawn || session.State.inGame() && m.Left != LeftStale:
+	case s.ticketOf[player] != nil || m.Left == LeftWithdrawn || session.State.inGame() && m.Left != LeftStale:
 		return false
 	}
 	// Backfill may have given the place away.
@@ -230,10 +232,10 @@ func (s *step) settleRoster(i *Instance) {
 	if len(i.Players) == 0 {
 		return
 	}
-	w, patience := s.watch(i), s.timeouts(i).PlayerStale
+	w, staleAfter := s.watch(i), s.timeouts(i).PlayerStale
 	for _, player := range i.Players.Sorted() {
-		if seen := s.sinceListening(w.seen[player]); s.due(seen.Add(patience)) {
-			w.doubt = w.doubt || w.rosterAt <= seen
+		if seen := s.sinceListening(w.seen[player]); s.due(seen.Add(staleAfter)) {
+			w.emptyUnconfirmed = w.emptyUnconfirmed || w.rosterAt <= seen
 			s.depart(i, player, LeftStale)
 		}
 	}

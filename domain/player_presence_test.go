@@ -99,7 +99,7 @@ func TestATransferStandsUntilArrivalOrItsDeadline(t *testing.T) {
 	n, session, i := sceneAt(t, SessionStateTransferring)
 	n.join(i, 1)
 	n.restart(Second)
-	session, transfer, ticket := n.Session(session.ID), n.moving[playerID(2)], n.TicketOf(playerID(2))
+	session, transfer, ticket := n.Session(session.ID), n.transferOf[playerID(2)], n.TicketOf(playerID(2))
 	assert.Equal(t, playerIDs(2), transfer.Awaited())
 	assert.Equal(t, EventType("transfer.ordered"), n.log[transfer.Generation-1].eventType)
 
@@ -120,7 +120,7 @@ func TestAStaleTransferDragsNobodyBack(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			n, _, i := sceneAt(t, SessionStateFinished)
 			do(n.bootAll(), SendToHub{i.ID, playerIDs(1, 2)})
-			toHub := n.moving[playerID(1)]
+			toHub := n.transferOf[playerID(1)]
 			moveOn(n)
 			assert.Equal(t, playerIDs(2), toHub.Awaited())
 		})
@@ -139,7 +139,7 @@ func TestALateWishForAHubPullsNobodyOutOfANewerGame(t *testing.T) {
 
 func TestAProxyAbandonsOnlyTheGenerationThatItQuotes(t *testing.T) {
 	n, _, _ := sceneAt(t, SessionStateTransferring)
-	transfer := n.moving[playerID(1)]
+	transfer := n.transferOf[playerID(1)]
 	refused(n, AbandonTransfer{transfer.ID, playerID(1), 0}, Invalid, "1 or more")
 	do(n, AbandonTransfer{transfer.ID, playerID(1), transfer.Generation - 1})
 	assert.Empty(t, n.last.Events)

@@ -33,25 +33,25 @@ func (g GroupSpec) checkPublicEndpoint() error {
 	return nil
 }
 
-// proxy goes by its content, since a stopped instance may outlast its group's type.
+// proxy looks at the instance and not its group, whose type may change once the instance has stopped.
 func (i *Instance) proxy() bool { return i.Public.Port != 0 }
 
-// hosting is [step.reporting] for what only a player's own server can know.
-func (s *step) hosting(id InstanceID) (*Instance, error) {
-	i, err := s.reporting(id)
+// reportingBackend is [step.reportingInstance] for reports that a proxy may not make, such as joins and quits.
+func (s *step) reportingBackend(id InstanceID) (*Instance, error) {
+	i, err := s.reportingInstance(id)
 	if err == nil && i.proxy() {
 		return nil, refuse(Conflict, "instance %s is a proxy, whose heartbeats alone tell of its players", i.ID)
 	}
 	return i, err
 }
 
-// countThrough keeps only the number of a proxy's players, each of whom is on some other server.
-func (s *step) countThrough(proxy *Instance, players []PlayerID) {
+// countProxyPlayers keeps only the number of a proxy's players, since each is also listed on some other server.
+func (s *step) countProxyPlayers(proxy *Instance, players []PlayerID) {
 	distinct := make(PlayerSet, len(players))
 	for _, player := range players {
 		distinct.add(player)
 	}
 	if proxy.Headcount != len(distinct) {
-		s.emit(&InstanceCounted{proxy.ID, len(distinct)})
+		s.emit(&InstanceCounted{Instance: proxy.ID, Players: len(distinct)})
 	}
 }

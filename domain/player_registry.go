@@ -45,7 +45,7 @@ func (s *State) Registry() Registry {
 	})
 	servers := make([]Server, len(listed))
 	for n, i := range listed {
-		servers[n] = s.server(i)
+		servers[n] = s.registryEntry(i)
 	}
 	return Registry{s.registryRevision, servers}
 }
@@ -54,7 +54,7 @@ func (s *State) Registry() Registry {
 // not take a server out of it: the server's own heartbeats show that it lives.
 func (s *State) Registered(i *Instance) bool { return i.routable() && !i.proxy() }
 
-func (s *State) server(i *Instance) Server {
+func (s *State) registryEntry(i *Instance) Server {
 	if !s.Registered(i) {
 		return Server{}
 	}
@@ -75,6 +75,6 @@ func (s *State) server(i *Instance) Server {
 func (s *State) reviseRegistry(before, after Server) {
 	if before != after {
 		s.registryRevision++
-		s.changes.Registry = append(s.changes.Registry, RegistryChange{s.registryRevision, before, after})
+		s.changes.Registry = append(s.changes.Registry, RegistryChange{Revision: s.registryRevision, Before: before, After: after})
 	}
 }

@@ -36,7 +36,7 @@ type Transfer struct {
 	Tracked
 	State  TransferState `json:"state"`
 	Target InstanceID    `json:"instanceId"`
-	Route
+	Purpose
 	Moves []Move `json:"moves"`
 	// Generation is the position that ordered it. For each player the highest one counts.
 	Generation Position `json:"generation"`
@@ -45,8 +45,8 @@ type Transfer struct {
 	pending int
 }
 
-// Route says what a transfer is for: it has either a session or a source.
-type Route struct {
+// Purpose says why a transfer was ordered: to bring players to a session, or to move them off a source server.
+type Purpose struct {
 	Session SessionID  `json:"sessionId,omitempty"`
 	Source  InstanceID `json:"sourceInstanceId,omitempty"`
 	// Evacuation marks players who are moved because their session was called off.
@@ -77,16 +77,16 @@ func (s *State) addTransfer(t *Transfer) {
 		target.inbound = map[TransferID]*Transfer{}
 	}
 	target.inbound[t.ID] = t
-	s.await(t, enter, t.Awaited()...)
+	s.indexAwaited(t, enter, t.Awaited()...)
 }
 
-// await keeps the indexes of players on their way, which weigh on their target's load.
-func (s *State) await(t *Transfer, sign sign, players ...PlayerID) {
+// indexAwaited keeps the indexes of players on their way, who count toward their target's load.
+func (s *State) indexAwaited(t *Transfer, sign sign, players ...PlayerID) {
 	target := s.instances[t.Target]
 	s.indexInstance(target, takeOut)
 	for _, player := range players {
-		setMember(s.moving, sign, player, t)
-		s.groups[target.Group].countAudience(player, sign)
+		setMember(s.transferOf, sign, player, t)
+		s.groups[target.Group].countHubPlayer(player, sign)
 	}
 	t.pending += int(sign) * len(players)
 	target.awaited += int(sign) * len(players)
@@ -100,7 +100,7 @@ func (s *State) noteTransfer(t *Transfer) {
 
 func (s *State) endMove(t *Transfer, player PlayerID, state MoveState) {
 	t.Moves[slices.IndexFunc(t.Moves, func(m Move) bool { return m.Player == player })].State = state
-	s.await(t, takeOut, player)
+	s.indexAwaited(t, takeOut, player)
 	s.noteTransfer(t)
 	if t.pending == 0 {
 		s.endTransfer(t, TransferCompleted)
@@ -108,7 +108,7 @@ func (s *State) endMove(t *Transfer, player PlayerID, state MoveState) {
 }
 
 func (s *State) endTransfer(t *Transfer, state TransferState) {
-	s.await(t, takeOut, t.Awaited()...)
+	s.indexAwaited(t, takeOut, t.Awaited()...)
 	t.State = state
 	delete(s.instances[t.Target].inbound, t.ID)
 	delete(s.transfers, t.ID)
@@ -119,7 +119,7 @@ func (s *State) endTransfer(t *Transfer, state TransferState) {
 type TransferOrdered struct {
 	Transfer TransferID `json:"transferId"`
 	Target   InstanceID `json:"instanceId"`
-	Route
+	Purpose
 	Players   []PlayerID `json:"players"`
 	ExpiresAt Time       `json:"expiresAt"`
 }
@@ -129,12 +129,12 @@ func (*TransferOrdered) Type() EventType { return "transfer.ordered" }
 
 func (e *TransferOrdered) apply(s *State) {
 	t := &Transfer{
-		ID: e.Transfer, State: TransferPending, Target: e.Target, Route: e.Route,
+		ID: e.Transfer, State: TransferPending, Target: e.Target, Purpose: e.Purpose,
 		Moves: make([]Move, len(e.Players)), Generation: s.position, ExpiresAt: e.ExpiresAt,
 	}
 	for n, player := range e.Players {
 		t.Moves[n] = Move{player, MovePending}
-		if earlier := s.moving[player]; earlier != nil {
+		if earlier := s.transferOf[player]; earlier != nil {
 			s.endMove(earlier, player, MoveSuperseded)
 		}
 	}
@@ -146,7 +146,7 @@ func (e *TransferOrdered) apply(s *State) {
 	}
 	s.editSession(e.Session, func(session *Session) {
 		for n := range session.Members {
-			if m := &session.Members[n]; s.moving[m.Player] == t {
+			if m := &session.Members[n]; s.transferOf[m.Player] == t {
 				m.State, m.TransferDeadline = MemberTransferring, e.ExpiresAt
 			}
 		}
@@ -165,7 +165,7 @@ func (*TransferPlayerDropped) Type() EventType { return "transfer.player_dropped
 
 func (e *TransferPlayerDropped) apply(s *State) {
 	t := existing(s.transfers, e.Transfer)
-	if s.moving[e.Player] != t {
+	if s.transferOf[e.Player] != t {
 		contradict("transfer %s does not await player %s", t.ID, e.Player)
 	}
 	s.endMove(t, e.Player, e.State)
@@ -191,12 +191,13 @@ func (e *TransferEnded) apply(s *State) {
 	}
 }
 
-// playersPerTransfer keeps a transfer's event small when a great hub is emptied.
+// playersPerTransfer keeps a transfer's event small when a large hub is emptied.
 const playersPerTransfer = 1000
 
-func (s *step) orderTransfer(target *Instance, players []PlayerID, route Route) {
+func (s *step) orderTransfer(target *Instance, players []PlayerID, purpose Purpose) {
 	for chunk := range slices.Chunk(players, playersPerTransfer) {
-		s.emit(&TransferOrdered{newID[TransferID](s), target.ID, route, chunk, s.now.Add(s.timeouts(target).Transfer)})
+		expiresAt := s.now.Add(s.timeouts(target).Transfer)
+		s.emit(&TransferOrdered{Transfer: newID[TransferID](s), Target: target.ID, Purpose: purpose, Players: chunk, ExpiresAt: expiresAt})
 	}
 }
 
@@ -206,7 +207,7 @@ func (s *step) settleTransfer(t *Transfer) {
 	}
 }
 
-func (s *step) expire(t *Transfer) { s.emit(&TransferEnded{t.ID, TransferExpired}) }
+func (s *step) expire(t *Transfer) { s.emit(&TransferEnded{Transfer: t.ID, State: TransferExpired}) }
 
 // cancelTransfersTo finds other hubs for players who were on their way to this one.
 func (s *step) cancelTransfersTo(target *Instance) {
@@ -216,14 +217,14 @@ func (s *step) cancelTransfersTo(target *Instance) {
 	byGeneration := func(a, b *Transfer) int { return cmp.Compare(a.Generation, b.Generation) }
 	for _, t := range slices.SortedFunc(maps.Values(target.inbound), byGeneration) {
 		players := t.Awaited()
-		s.emit(&TransferEnded{t.ID, TransferCancelled})
+		s.emit(&TransferEnded{Transfer: t.ID, State: TransferCancelled})
 		if source := s.instances[t.Source]; source != nil {
 			s.sendToHubs(source, players)
 		}
 	}
 }
 
-// AbandonTransfer is a proxy's word that it has given up on moving a player. It
+// AbandonTransfer is a proxy's report that it has given up on moving a player. It
 // has no effect unless it quotes the generation that awaits the player.
 type AbandonTransfer struct {
 	Transfer   TransferID
@@ -235,8 +236,8 @@ func (c AbandonTransfer) decide(s *step) (Done, error) {
 	if c.Generation < 1 {
 		return Done{}, refuse(Invalid, "generation must be 1 or more, not %d", c.Generation)
 	}
-	if t := s.moving[c.Player]; t != nil && t.ID == c.Transfer && t.Generation == c.Generation {
-		s.emit(&TransferPlayerDropped{t.ID, c.Player, MoveAbandoned})
+	if t := s.transferOf[c.Player]; t != nil && t.ID == c.Transfer && t.Generation == c.Generation {
+		s.emit(&TransferPlayerDropped{Transfer: t.ID, Player: c.Player, State: MoveAbandoned})
 	}
 	return Done{}, nil
 }

@@ -94,7 +94,8 @@ func (s *step) forgetDeletedGroups() {
 		named[incident.Group] = true
 	}
 	for g := range byID(s.groups) {
-		if g.Deleted && !named[g.ID] && g.Home == "" { // or a new group of its ID would not find its world
+		// A persistent group stays, so that a new group with its ID finds the host of its world.
+		if g.Deleted && !named[g.ID] && g.Home == "" {
 			s.emit(&GroupForgotten{g.ID})
 			delete(s.unmatchable, g.ID)
 		}

@@ -16,7 +16,7 @@ const (
 	PaperBehindVelocity Configurator = "paper_velocity"
 	StandaloneServer    Configurator = "spigot_standalone"
 	VelocityProxy       Configurator = "velocity"
-	// These two are one, under both of the names that it is known by.
+	// These two names mean the same configurator.
 	SpigotBehindBungeeCord Configurator = "spigot"
 	PaperBehindBungeeCord  Configurator = "paper_bungeecord"
 	BungeeCordProxy        Configurator = "bungeecord"
@@ -44,8 +44,8 @@ var (
 	olderPaper = regexp.MustCompile(`^1\.(\d|1[0-8])(\D|$)`)
 )
 
-// CheckForwarding refuses a server that is known to obey [PaperBehindVelocity] only
-// by half: it would stop authenticating players, and never ask for the proxy's proof.
+// CheckForwarding refuses a server that is known to apply only half of [PaperBehindVelocity]: it would stop
+// authenticating players, and never check the proxy's forwarding secret.
 func (v Variant) CheckForwarding() error {
 	if v.Configurator != PaperBehindVelocity || len(v.Command) > 0 || !strings.Contains(v.Image, "itzg/minecraft-server") {
 		return nil
@@ -64,7 +64,8 @@ func checkPaper(kind, version string) error {
 	return nil
 }
 
-// UsualConfigurator leaves a server to authenticate its own players unless it can ask for a proxy's proof.
+// UsualConfigurator picks the software's default. A server that cannot check a forwarding secret stays standalone,
+// and so authenticates its own players.
 func (w Software) UsualConfigurator() Configurator {
 	switch {
 	case strings.EqualFold(w.Name, "velocity"):

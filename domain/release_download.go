@@ -104,7 +104,7 @@ type Pin struct {
 // DownloadError says why an attempt gave no file.
 type DownloadError struct {
 	Cause string
-	// Permanent says that another attempt would end alike.
+	// Permanent says that another attempt would fail the same way.
 	Permanent bool
 	// Wait is how long the site asked to be left alone.
 	Wait Duration

@@ -21,7 +21,8 @@ type DownloadID string
 
 func (k DownloadKey) id() DownloadID {
 	s := k.Source
-	hash := sha256.Sum256(fmt.Appendf(nil, "%q", []string{k.Path, string(s.Site), s.Location, s.Version, s.Software, s.GameVersion, string(s.SHA256)}))
+	parts := []string{k.Path, string(s.Site), s.Location, s.Version, s.Software, s.GameVersion, string(s.SHA256)}
+	hash := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
 	return DownloadID(fmt.Sprintf("%x", hash[:8]))
 }
 
@@ -36,8 +37,8 @@ const (
 	DownloadPinned  DownloadState = "PINNED"
 )
 
-// sought says that another attempt is to come.
-func (s DownloadState) sought() bool { return s == DownloadPending || s == DownloadFailing }
+// wanted reports whether another attempt is to come.
+func (s DownloadState) wanted() bool { return s == DownloadPending || s == DownloadFailing }
 
 // DownloadRecord is how one download of the known variants stands. Events replace it whole, so it never changes.
 type DownloadRecord struct {
@@ -48,18 +49,18 @@ type DownloadRecord struct {
 	Failures int    `json:"failures,omitempty"`
 	Cause    string `json:"cause,omitempty"`
 	RetryAt  Time   `json:"retryAt,omitzero"`
-	// Missed says that servers for which it is optional ceased to wait for its first pin.
+	// Missed says that servers for which the file is optional have stopped waiting for its first pin.
 	Missed bool `json:"missed,omitempty"`
 	// Pins ends with the newest. Releases may be held to the others.
 	Pins []Pin `json:"pins,omitempty"`
 }
 
-// holdsUp says that servers cannot start for the lack of it.
-func (r *DownloadRecord) holdsUp(d Download) bool {
+// blocksStart reports whether servers must wait for this file.
+func (r *DownloadRecord) blocksStart(d Download) bool {
 	return len(r.Pins) == 0 && (!d.Optional || !r.Missed)
 }
 
-// pinFor takes a [Release.PinnedBefore], and returns nil if the file is left out.
+// pinFor returns the pin that a release gets, given its [Release.PinnedBefore], or nil if it runs without the file.
 func (r *DownloadRecord) pinFor(d Download, before Position) *Pin {
 	for n, pin := range slices.Backward(r.Pins) {
 		if before == 0 || pin.Position < before || n == 0 && (!d.Optional || !r.Missed) {
@@ -164,14 +165,14 @@ func sortedDownloads(records map[DownloadKey]*DownloadRecord) []*DownloadRecord 
 // DueDownloads lists those to fetch now. One that only an old variant has is left alone.
 func (s *State) DueDownloads(now Time) []*DownloadRecord {
 	return slices.DeleteFunc(sortedDownloads(s.unpinned), func(r *DownloadRecord) bool {
-		return r.RetryAt > now || !s.Seeks(r.DownloadKey)
+		return r.RetryAt > now || !s.WantsDownload(r.DownloadKey)
 	})
 }
 
-// Seeks reports whether a download is still worth an attempt.
-func (s *State) Seeks(key DownloadKey) bool {
+// WantsDownload reports whether a download is still worth an attempt.
+func (s *State) WantsDownload(key DownloadKey) bool {
 	r := s.downloads[key]
-	return r != nil && r.State.sought() && s.GroupsNeeding(r) != nil
+	return r != nil && r.State.wanted() && s.GroupsNeeding(r) != nil
 }
 
 // GroupsNeeding lists the groups whose new servers get the download, or will after a rollout.
@@ -209,7 +210,7 @@ func (s *State) missingDownload(variant Checksum) (worst *DownloadRecord) {
 		return nil
 	}
 	for _, d := range s.variants[variant].Downloads {
-		if r := s.unpinned[d.key()]; r != nil && r.holdsUp(d) && r.worseThan(worst) {
+		if r := s.unpinned[d.key()]; r != nil && r.blocksStart(d) && r.worseThan(worst) {
 			worst = r
 		}
 	}
@@ -232,7 +233,7 @@ func (s *State) awaitedDownload(choices []VariantChoice) (missing *DownloadRecor
 	return missing
 }
 
-// variantToLaunch puts the pinned files under the templates, so that a host needs no download site.
+// variantToLaunch turns the pinned downloads into layers under the templates, so that a host needs no download site.
 func (s *State) variantToLaunch(i *Instance) *Variant {
 	v := s.variants[i.Checksum]
 	if len(v.Downloads) == 0 {

@@ -11,8 +11,8 @@ const (
 	downloadAttempts   = 10
 	downloadRetryDelay = 2 * Second
 	downloadWaitLimit  = 10 * Minute
-	// optionalPatience is how many attempts servers wait for a file that they can do without.
-	optionalPatience = 3
+	// optionalAttempts is how many attempts servers wait for a file that they can do without.
+	optionalAttempts = 3
 	causeLimit       = 400
 )
 
@@ -24,19 +24,20 @@ type PinDownload struct {
 
 func (c PinDownload) decide(s *step) (Done, error) {
 	old, err := s.knownDownload(c.Download)
-	if err != nil || !old.State.sought() { // a repeat must not move the pin
+	if err != nil || !old.State.wanted() { // a repeat must not move the pin
 		return Done{}, err
 	}
-	r := old.afresh(DownloadPinned)
+	r := old.resetTo(DownloadPinned)
 	if old.Newest().Layer == c.Pin.Layer {
-		s.emit(&DownloadChanged{FetchUnchanged, r})
+		s.emit(&DownloadChanged{Change: FetchUnchanged, Download: r})
 		return Done{}, nil
 	}
 	c.Pin.Version, c.Pin.Position = cleanText(c.Pin.Version, 128), s.position+1
 	r.Pins = append(s.pinsInUse(old), c.Pin)
-	s.emit(&DownloadChanged{FetchPinned, r})
+	s.emit(&DownloadChanged{Change: FetchPinned, Download: r})
 	for _, g := range s.GroupsNeeding(old) {
-		if g.Type != Persistent { // no canary can run beside that, so its next start takes the file
+		// A persistent server has no canary, so it takes the file at its next start.
+		if g.Type != Persistent {
 			s.rollOutPin(g, old, c.Pin.Position)
 		}
 		for _, choice := range g.choices { // the old file may be what made starts fail
@@ -57,7 +58,7 @@ func (s *State) knownDownload(id DownloadID) (*DownloadRecord, error) {
 	return nil, refuse(NotFound, "no download has the ID %.80q", id)
 }
 
-func (r *DownloadRecord) afresh(state DownloadState) DownloadRecord {
+func (r *DownloadRecord) resetTo(state DownloadState) DownloadRecord {
 	return DownloadRecord{ID: r.ID, DownloadKey: r.DownloadKey, State: state, Missed: r.Missed, Pins: r.Pins}
 }
 
@@ -76,12 +77,12 @@ func (s *State) pinsInUse(r *DownloadRecord) []Pin {
 	return slices.DeleteFunc(slices.Clone(r.Pins), func(pin Pin) bool { return !used[pin.Position] && pin != r.Newest() })
 }
 
-// rollOutPin releases a new file wherever servers could start with another, or
-// without it. The releases so far are held to their files, so that there is a way back.
+// rollOutPin begins a rollout of a new file, for each variant whose servers could already start with an older file or
+// without it. Earlier releases keep their own files, so that the rollout can be undone.
 func (s *step) rollOutPin(g *Group, old *DownloadRecord, pinned Position) {
 	ranOtherwise := func(release Release) bool {
 		d := s.downloadIn(release, old)
-		return d != nil && !old.holdsUp(*d)
+		return d != nil && !old.blocksStart(*d)
 	}
 	for _, choice := range g.Variants {
 		last := s.RolloutOf(g, choice)
@@ -107,10 +108,10 @@ type FailDownload struct {
 
 func (c FailDownload) decide(s *step) (Done, error) {
 	old, err := s.knownDownload(c.Download)
-	if err != nil || !old.State.sought() || c.Attempt != old.Failures+1 {
+	if err != nil || !old.State.wanted() || c.Attempt != old.Failures+1 {
 		return Done{}, err
 	}
-	r := old.afresh(DownloadFailing)
+	r := old.resetTo(DownloadFailing)
 	r.Failures, r.Cause = c.Attempt, cleanText(c.Failure.Cause, causeLimit)
 	switch {
 	case !c.Failure.Permanent && r.Failures < downloadAttempts:
@@ -120,10 +121,10 @@ func (c FailDownload) decide(s *step) (Done, error) {
 	default:
 		r.State = DownloadGivenUp
 	}
-	if len(r.Pins) == 0 && (r.State == DownloadGivenUp || r.Failures >= optionalPatience || c.Failure.Wait > Minute) {
+	if len(r.Pins) == 0 && (r.State == DownloadGivenUp || r.Failures >= optionalAttempts || c.Failure.Wait > Minute) {
 		r.Missed = true
 	}
-	s.emit(&DownloadChanged{FetchFailed, r})
+	s.emit(&DownloadChanged{Change: FetchFailed, Download: r})
 	return Done{}, nil
 }
 
@@ -164,7 +165,7 @@ func (s *step) requestDownload(r *DownloadRecord) error {
 		return refuse(Conflict, "no group needs %s from %.200s any more", r.Path, r.Source)
 	}
 	if r.State != DownloadPending {
-		s.emit(&DownloadChanged{FetchRequested, r.afresh(DownloadPending)})
+		s.emit(&DownloadChanged{Change: FetchRequested, Download: r.resetTo(DownloadPending)})
 	}
 	return nil
 }
@@ -201,19 +202,21 @@ func (s *step) watchDownloads(g *Group) {
 		s.clear(t)
 		return
 	}
-	y := symptom{kind: DownloadFailed, severity: Warning, occurrences: r.Failures, tentative: r.State == DownloadFailing && r.Failures < failureThreshold}
+	tentative := r.State == DownloadFailing && r.Failures < failureThreshold
+	found := symptom{kind: DownloadFailed, severity: Warning, occurrences: r.Failures, tentative: tentative}
 	advice := "It will be tried again."
 	if r.State == DownloadGivenUp {
 		advice = fmt.Sprintf("Mend its source, or run `spawner downloads retry %s`.", r.ID)
 		if vital {
-			y.severity = Critical
+			found.severity = Critical
 		}
 	}
-	y.explain = func() (string, string) {
+	found.explain = func() (string, string) {
 		return string(r.State), fmt.Sprintf("In group %s, %s. %s", g.ID, r.Describe(), advice)
 	}
 	if incident := s.incidents[t.fingerprint()]; incident != nil && incident.Cause != string(r.State) {
-		s.emit(&IncidentUpdated{incident.ref(), y.finding()}) // or it would promise another attempt for a while yet
+		// Update it now, or until its next refresh it would still promise another attempt.
+		s.emit(&IncidentUpdated{IncidentRef: incident.ref(), Finding: found.finding()})
 	}
-	s.raise(t, y)
+	s.raise(t, found)
 }

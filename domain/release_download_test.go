@@ -144,8 +144,9 @@ func TestAFailingDownloadBacksOffAndIsGivenUpWithItsCause(t *testing.T) {
 	n.pass(Hour)
 	assert.Empty(t, n.DueDownloads(n.now))
 	id := n.recordOf(paperJar).ID
-	assert.Equal(t, Finding{DownloadFailed, Critical, "GIVEN_UP", "In group lobby, the download of server.jar from https://example.com/paper.jar " +
-		"was given up at attempt 10: example.com answers 503. Mend its source, or run `spawner downloads retry " + string(id) + "`.", 10},
+	assert.Equal(t, Finding{DownloadFailed, Critical, "GIVEN_UP",
+		"In group lobby, the download of server.jar from https://example.com/paper.jar " +
+			"was given up at attempt 10: example.com answers 503. Mend its source, or run `spawner downloads retry " + string(id) + "`.", 10},
 		n.incidents["download:lobby"].Finding)
 
 	do(n, RetryDownload{id})
@@ -186,7 +187,8 @@ func TestARolloutToAMissingDownloadKeepsTheOldServersAndRenewsThem(t *testing.T)
 	n.failDownload(chatPlugin, notFound)
 	n.pass(Hour)
 	assert.Equal(t, []string{"lobby-1 RUNNING"}, n.fleet())
-	assert.Equal(t, Blocker{DownloadMissing, "the download of plugins/chat.jar from Modrinth's chat was given up at attempt 1: example.com answers 404"},
+	message := "the download of plugins/chat.jar from Modrinth's chat was given up at attempt 1: example.com answers 404"
+	assert.Equal(t, Blocker{DownloadMissing, message},
 		n.RolloutBlocker(n.Group("lobby"), n.now))
 	assert.Equal(t, Warning, n.incidents["download:lobby"].Severity)
 
@@ -205,7 +207,7 @@ func TestAFullGroupGivesUpNoServerForAReleaseThatCannotStart(t *testing.T) {
 }
 
 func TestAnOptionalPluginIsLeftOutAndRolledOutOnceItArrives(t *testing.T) {
-	for attempts, failure := range map[int]DownloadError{1: notFound, optionalPatience: siteDown} {
+	for attempts, failure := range map[int]DownloadError{1: notFound, optionalAttempts: siteDown} {
 		n := downloading(t, mapPlugin)
 		for range attempts {
 			assert.Empty(t, n.fleet())
@@ -278,14 +280,17 @@ func TestAnUpdateThatFailsKeepsThePinAndAFixedSourceHasNone(t *testing.T) {
 	n.failDownload(chatPlugin, siteDown)
 	assert.Empty(t, n.StartBlocker(n.Group("lobby"), n.now))
 	n.failDownload(chatPlugin, notFound)
-	assert.Equal(t, "the update of plugins/chat.jar from Modrinth's chat was given up, so its pin stands: example.com answers 404", n.recordOf(chatPlugin).Describe())
+	assert.Equal(t, "the update of plugins/chat.jar from Modrinth's chat was given up, so its pin stands: example.com answers 404",
+		n.recordOf(chatPlugin).Describe())
 	assert.Equal(t, []Checksum{"chat", "fixed", "files"}, n.finishRollouts())
 	assert.Empty(t, n.incidents)
 }
 
 func TestAVariantCannotDownloadToJustAnyPlace(t *testing.T) {
 	n := newScene(t)
-	for _, path := range []string{"", "../server.jar", "plugins/../../x.jar", "plugins/a/b.jar", "plugins/chat", "chat.jar", "/plugins/chat.jar", "plugins/.jar"} {
+	for _, path := range []string{
+		"", "../server.jar", "plugins/../../x.jar", "plugins/a/b.jar", "plugins/chat", "chat.jar", "/plugins/chat.jar", "plugins/.jar",
+	} {
 		c := configuration(lobby())
 		c.Variants[0].Downloads = []Download{{Path: path, Source: chatPlugin.Source}}
 		refused(n, c, Invalid, "neither server.jar nor a jar in plugins/")
@@ -300,8 +305,10 @@ func blueprinted(t *testing.T, groupType GroupType) *scene {
 		spec.Scaling, spec.Routing = Scaling{Mode: ScaleBySlots}, Routing{MaximumPlayers: 10}
 	}
 	do(n, Define{
-		Blueprints: []Change[BlueprintSpec]{{Spec: BlueprintSpec{ID: "paper", Name: "paper", Software: Software{JarURL: paperJar.Source.Location}}}},
-		Groups:     []Change[GroupSpec]{{Spec: spec}},
+		Blueprints: []Change[BlueprintSpec]{
+			{Spec: BlueprintSpec{ID: "paper", Name: "paper", Software: Software{JarURL: paperJar.Source.Location}}},
+		},
+		Groups: []Change[GroupSpec]{{Spec: spec}},
 	})
 	return n
 }
@@ -329,7 +336,7 @@ func TestAGroupWithABadAddressCanBeDeletedInAnyState(t *testing.T) {
 			assert.Zero(t, n.Host("host-a").Reserved())
 			assert.Zero(t, n.Host("host-a").InstanceCount(), "which is how ports are counted")
 			assert.Empty(t, n.incidents)
-			assert.False(t, n.Seeks(paperJar.key()))
+			assert.False(t, n.WantsDownload(paperJar.key()))
 
 			n.pass(2 * RetentionWindow)
 			do(n, NoteSecret{Name: "ANY"}) // an event lets the stopped server go

@@ -82,7 +82,7 @@ type ServerPreview struct {
 	Reason   string    `json:"reason"`
 }
 
-// Preview decides a configuration on a state that it may change, and tells which groups that would concern, and how.
+// Preview tells what a configuration would do to each group. It really applies it, so the caller must pass a copy of the state.
 func Preview(state *State, settings Settings, now Time, c Configuration) ([]GroupPreview, error) {
 	d, request := NewDecider(state, settings, rand.NewPCG(0, 0), now), Request{Actor: Operator}
 	_, _, _ = Decide(d, now, request, Resume{}) // what the network was about to do anyway is no part of the plan
@@ -94,7 +94,7 @@ func Preview(state *State, settings Settings, now Time, c Configuration) ([]Grou
 	}
 	before := map[GroupID]standing{}
 	for g := range d.Groups() {
-		before[g.ID] = standing{g.GroupSpec, g.pool.active, g.PinnedHost(), map[VariantID]Rollout{}}
+		before[g.ID] = standing{GroupSpec: g.GroupSpec, servers: g.pool.active, pinned: g.PinnedHost(), rollouts: map[VariantID]Rollout{}}
 		for _, choice := range g.Variants {
 			before[g.ID].rollouts[choice.ID] = d.RolloutOf(g, choice)
 		}
@@ -129,7 +129,7 @@ func Preview(state *State, settings Settings, now Time, c Configuration) ([]Grou
 			}
 		}
 		if pinned := g.PinnedHost(); old.pinned != "" && pinned != "" && pinned != old.pinned {
-			p.Move = HostMove{old.pinned, pinned}
+			p.Move = HostMove{From: old.pinned, To: pinned}
 		}
 		p.previewServers(d.State, events)
 		if p.Change != GroupUnchanged || len(p.Releases)+len(p.Start)+len(p.Drain) > 0 {
@@ -173,7 +173,9 @@ func (p *GroupPreview) previewRelease(s *State, choice VariantChoice, changed bo
 func (p *GroupPreview) previewServers(s *State, events []Event) {
 	add := func(list *[]ServerPreview, id InstanceID, reason string) {
 		if i := s.instances[id]; i != nil && i.Group == p.Group {
-			*list = append(*list, ServerPreview{i.Name(), i.Variant, i.Revision, i.Host, i.PlayerCount(), reason})
+			*list = append(*list, ServerPreview{
+				Name: i.Name(), Variant: i.Variant, Revision: i.Revision, Host: i.Host, Players: i.PlayerCount(), Reason: reason,
+			})
 		}
 	}
 	for _, event := range events {
@@ -198,13 +200,13 @@ func compareSettings(from, to GroupSpec) (changes []SettingChange) {
 	maps.Copy(all, current)
 	for _, field := range slices.Sorted(maps.Keys(all)) {
 		if old[field] != current[field] {
-			changes = append(changes, SettingChange{field, old[field], current[field]})
+			changes = append(changes, SettingChange{Field: field, From: old[field], To: current[field]})
 		}
 	}
 	return changes
 }
 
-// settingsOf goes by the JSON, so that no new field can be forgotten. Content is no setting.
+// settingsOf flattens a group's JSON, so that no new field can be forgotten. It leaves out the variants' checksums.
 func settingsOf(spec GroupSpec) map[string]string {
 	settings := map[string]string{}
 	var flatten func(path string, value json.RawMessage)

@@ -21,7 +21,7 @@ func (s *step) replaceOutdated(g *Group) {
 		s.drain(old, replacement.Reason.drainReason())
 		return
 	}
-	if displaced := g.pool.displaced.firstWhere(func(i *Instance) bool { return i != old }); displaced != nil {
+	if displaced := g.pool.onDrainingHost.firstWhere(func(i *Instance) bool { return i != old }); displaced != nil {
 		if s.canSpare(g, displaced) {
 			s.drain(displaced, DrainMaintenance)
 		} else if old == nil {
@@ -34,7 +34,7 @@ func (s *step) replaceOutdated(g *Group) {
 		return
 	}
 	if wanted := s.wantedForRollout(g); wanted != nil && s.awaitedDownload(wanted) == nil {
-		s.makeWay(g, wanted)
+		s.makeRoomForRollout(g, wanted)
 		return
 	}
 	if oldest := g.pool.renewals.first(); old == nil && oldest != nil && s.due(oldest.RenewalDeadline) {
@@ -57,10 +57,10 @@ func (s *State) canSpare(g *Group, i *Instance) bool {
 	return !g.Enabled || others >= max(g.Capacity.MinimumWarm, g.required()) && g.spare() > g.pool.booting.len()
 }
 
-// makeWay serves a rollout that needs a server. Only where the group's own servers
-// are in the way does an old one go before the new one comes, one at a time.
-func (s *step) makeWay(g *Group, wanted []VariantChoice) {
-	options, cause := s.findStartAmong(wanted, g, startWish{})
+// makeRoomForRollout starts the server that a rollout needs. If only the group's own servers block that start, it
+// first drains an old one, one at a time.
+func (s *step) makeRoomForRollout(g *Group, wanted []VariantChoice) {
+	options, cause := s.findStartAmong(wanted, g, startOverrides{})
 	if options != nil && g.wantedCanary() == nil {
 		s.start(g, options, StartForRollout, g.pool.outdated.first().ID)
 		return
@@ -71,9 +71,9 @@ func (s *step) makeWay(g *Group, wanted []VariantChoice) {
 	if g.pool.draining > 0 || g.pool.booting.len() > 0 || g.pool.canary != nil {
 		return
 	}
-	victim := cmp.Or(g.pool.outdated.first(), g.pool.idle.first(), g.pool.ready.first())
-	if victim != nil && s.canDoWithout(g, victim) && s.standsInTheWay(victim, wanted, cause) {
-		s.drain(victim, DrainRollout)
+	candidate := cmp.Or(g.pool.outdated.first(), g.pool.idle.first(), g.pool.ready.first())
+	if candidate != nil && s.canDoWithout(g, candidate) && s.standsInTheWay(candidate, wanted, cause) {
+		s.drain(candidate, DrainRollout)
 	}
 }
 
@@ -84,19 +84,19 @@ func (s *step) standsInTheWay(i *Instance, wanted []VariantChoice, cause Blocker
 		return false
 	}
 	g := s.groups[i.Group]
-	if options, _ := s.findStartAmong(wanted, g, startWish{surge: g.pool.active}); options != nil {
+	if options, _ := s.findStartAmong(wanted, g, startOverrides{surge: g.pool.active}); options != nil {
 		return true
 	}
 	if !i.proxy() || i.Public != g.Public || !s.usable(i) || len(g.pool.members) > g.Capacity.MaximumInstances-g.room() {
 		return false
 	}
-	everyPortTaken := s.describeShortage(g, startWish{}, Resources{}).Cause == PublicPortTaken
+	everyPortTaken := s.describeShortage(g, startOverrides{}, Resources{}).Cause == PublicPortTaken
 	return everyPortTaken && slices.ContainsFunc(wanted, func(choice VariantChoice) bool {
 		return s.mayStart(g, choice, s.now) && s.hosts[i.Host].free().plus(i.Resources).covers(s.variants[choice.Checksum].Resources)
 	})
 }
 
-// canDoWithout says that a server's going costs some wait at most: players still have room on the others.
+// canDoWithout reports whether stopping a server would at worst make players wait, since the others have room for them.
 func (s *State) canDoWithout(g *Group, i *Instance) bool {
 	if g.Type == Minigame || g.Type == Plain && i.load() == 0 || !s.usable(i) {
 		return true
@@ -111,8 +111,8 @@ func (s *step) startReplacement(g *Group, old *Instance, reason StartReason, sur
 	}
 }
 
-// replacementUnderWay returns both halves for as long as both are active. It is over once the
-// new one has booted if no drain is waited for: in a rollout, or while the old one is reserved.
+// replacementUnderWay returns the old server and its replacement for as long as both are active. In a rollout, or
+// while the old one is reserved, nothing waits for a drain, so it is over as soon as the new one has booted.
 func (s *State) replacementUnderWay(g *Group) (old, replacement *Instance) {
 	if replacement = s.instances[g.Replacement]; replacement == nil || !replacement.State.Active() {
 		return nil, nil

@@ -32,7 +32,8 @@ func (s RolloutState) UnderWay() bool { return s == RolloutCanary || s == Rollou
 type Release struct {
 	Revision int      `json:"revision"`
 	Checksum Checksum `json:"checksum"`
-	// Since is when its rollout began. Older servers are not of it, even if their content is, as in a restart.
+	// Since is when its rollout began. Servers created before that are outdated even if they have the same content, which
+	// is how a restart replaces them.
 	Since Time `json:"since,omitzero"`
 	// PinnedBefore holds it to the downloads that were pinned before this position. Zero takes the newest.
 	PinnedBefore Position `json:"pinnedBefore,omitzero"`
@@ -42,8 +43,8 @@ func (r Release) includes(i *Instance) bool {
 	return i.Revision == r.Revision && max(i.CreatedAt, i.DequeuedAt) >= r.Since
 }
 
-// restarts says that the two differ at most in when they began.
-func (r Release) restarts(other Release) bool {
+// sameContent reports whether the two differ at most in when they began.
+func (r Release) sameContent(other Release) bool {
 	return r.Revision == other.Revision && r.PinnedBefore == other.PinnedBefore
 }
 
@@ -60,7 +61,7 @@ type Rollout struct {
 	Earlier []Release `json:"earlier,omitempty"`
 
 	Soak Duration `json:"soak"`
-	// SoakEnd is set as the canary is admitted. It lies ahead only if the group could not wait.
+	// SoakEnd is set when the canary is opened to players. It is in the future only if the group needed the canary early.
 	SoakEnd Time `json:"soakEnd,omitzero"`
 	// Culprit is the server whose Failure rolled the release back.
 	Culprit InstanceID `json:"culprit,omitempty"`
@@ -70,7 +71,7 @@ type Rollout struct {
 // earlierLimit is how many good releases can be gone back to.
 const earlierLimit = 3
 
-// advanced has new servers get the target.
+// advanced returns the rollout with its target as the serving release.
 func (r Rollout) advanced() Rollout {
 	r.State, r.Serving, r.Earlier = RolloutReplacing, r.Target, slices.Concat([]Release{r.Serving}, r.Earlier)
 	r.Earlier = r.Earlier[:min(len(r.Earlier), earlierLimit)]
@@ -80,7 +81,7 @@ func (r Rollout) advanced() Rollout {
 // reversible says that there is a release to go back to.
 func (r Rollout) reversible() bool { return r.State == RolloutCanary || len(r.Earlier) > 0 }
 
-// reversed has new servers get the release before.
+// reversed returns the rollout with the release before its target as the serving one.
 func (r Rollout) reversed(state RolloutState) Rollout {
 	if r.State != RolloutCanary {
 		r.Target, r.Serving, r.Earlier = r.Serving, r.Earlier[0], r.Earlier[1:]
@@ -148,7 +149,7 @@ func (g *Group) indexChoices() {
 	}
 }
 
-// indexRelease takes an active instance that is no canary.
+// indexRelease counts an instance if it is outdated. The instance must be active, and not a canary.
 func (g *Group) indexRelease(i *Instance, sign sign) {
 	r := g.Rollouts[i.Variant]
 	if r == nil || r.Serving.includes(i) {
@@ -160,7 +161,7 @@ func (g *Group) indexRelease(i *Instance, sign sign) {
 	}
 }
 
-// RolloutOf takes one of the group's variants. A first release counts as completed.
+// RolloutOf returns the latest rollout of one of the group's variants. A first release counts as completed.
 func (s *State) RolloutOf(g *Group, choice VariantChoice) Rollout {
 	if r := g.Rollouts[choice.ID]; r != nil {
 		return *r

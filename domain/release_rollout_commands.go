@@ -2,15 +2,15 @@ package domain
 
 import "slices"
 
-// steer hands each of a group's variants that an order applies to, to that order, and reports whether there was one.
-func (s *step) steer(g *Group, applies func(VariantChoice, Rollout) bool, order func(VariantChoice, Rollout)) (steered bool) {
+// changeRollouts calls change for each of the group's rollouts that is selected, and reports whether any was.
+func (s *step) changeRollouts(g *Group, selected func(VariantChoice, Rollout) bool, change func(VariantChoice, Rollout)) (changed bool) {
 	for _, choice := range g.Variants {
-		if r := s.RolloutOf(g, choice); applies(choice, r) {
-			order(choice, r)
-			steered = true
+		if r := s.RolloutOf(g, choice); selected(choice, r) {
+			change(choice, r)
+			changed = true
 		}
 	}
-	return steered
+	return changed
 }
 
 func (g *Group) anyRollout(is func(RolloutState) bool) bool {
@@ -32,7 +32,7 @@ func (c PauseRollout) decide(s *step) (Done, error) {
 		return Done{}, err
 	}
 	unfinished := func(choice VariantChoice, r Rollout) bool { return r.State.UnderWay() || g.Outdated(choice.ID) > 0 }
-	paused := s.steer(g, unfinished, func(choice VariantChoice, r Rollout) {
+	paused := s.changeRollouts(g, unfinished, func(choice VariantChoice, r Rollout) {
 		if !r.Paused {
 			r.Paused = true
 			s.changeRollout(g, choice.ID, ReleasePaused, r)
@@ -55,7 +55,7 @@ func (c ResumeRollout) decide(s *step) (Done, error) {
 	if err != nil {
 		return Done{}, err
 	}
-	resumed := s.steer(g, func(_ VariantChoice, r Rollout) bool { return r.Paused }, func(choice VariantChoice, r Rollout) {
+	resumed := s.changeRollouts(g, func(_ VariantChoice, r Rollout) bool { return r.Paused }, func(choice VariantChoice, r Rollout) {
 		r.Paused = false
 		s.changeRollout(g, choice.ID, ReleaseResumed, r)
 	})
@@ -63,7 +63,7 @@ func (c ResumeRollout) decide(s *step) (Done, error) {
 		halted := func(choice VariantChoice, r Rollout) bool {
 			return r.State == RolloutRolledBack || !r.State.UnderWay() && r.Serving.Checksum != choice.Checksum
 		}
-		resumed = s.steer(g, halted, func(choice VariantChoice, _ Rollout) { s.beginRollout(g, choice, choice.Checksum) })
+		resumed = s.changeRollouts(g, halted, func(choice VariantChoice, _ Rollout) { s.beginRollout(g, choice, choice.Checksum) })
 	}
 	if !resumed {
 		return Done{}, refuse(Conflict, "group %s has no rollout that is paused, rolled back or undone", g.ID)
@@ -88,9 +88,10 @@ func (c UndoRollout) decide(s *step) (Done, error) {
 	}
 	switch {
 	case g.anyRollout(RolloutState.UnderWay):
-		undone = s.steer(g, func(_ VariantChoice, r Rollout) bool { return r.State.UnderWay() && r.reversible() }, undo)
+		undone = s.changeRollouts(g, func(_ VariantChoice, r Rollout) bool { return r.State.UnderWay() && r.reversible() }, undo)
 	case g.anyRollout(func(state RolloutState) bool { return state == RolloutRolledBack }):
-		undone = s.steer(g, func(_ VariantChoice, r Rollout) bool { return r.State == RolloutRolledBack }, func(choice VariantChoice, r Rollout) {
+		rolledBack := func(_ VariantChoice, r Rollout) bool { return r.State == RolloutRolledBack }
+		undone = s.changeRollouts(g, rolledBack, func(choice VariantChoice, r Rollout) {
 			r.State = RolloutUndone
 			s.changeRollout(g, choice.ID, ReleaseUndone, r)
 		})
@@ -101,7 +102,7 @@ func (c UndoRollout) decide(s *step) (Done, error) {
 				latest = max(latest, r.Serving.Since)
 			}
 		}
-		undone = s.steer(g, func(_ VariantChoice, r Rollout) bool { return r.reversible() && r.Serving.Since == latest }, undo)
+		undone = s.changeRollouts(g, func(_ VariantChoice, r Rollout) bool { return r.reversible() && r.Serving.Since == latest }, undo)
 	}
 	if !undone {
 		return Done{}, refuse(Conflict, "group %s has no earlier good release to go back to", g.ID)
@@ -138,7 +139,7 @@ func (c RestartGroup) decide(s *step) (Done, error) {
 	case slices.ContainsFunc(g.Variants, func(choice VariantChoice) bool { return choice.Enabled && s.RolloutOf(g, choice).State.UnderWay() }):
 		return Done{}, refuse(Conflict, "group %s has a rollout under way: wait for it, or undo it", g.ID)
 	}
-	s.steer(g, func(choice VariantChoice, _ Rollout) bool { return choice.Enabled }, func(choice VariantChoice, r Rollout) {
+	s.changeRollouts(g, func(choice VariantChoice, _ Rollout) bool { return choice.Enabled }, func(choice VariantChoice, r Rollout) {
 		s.beginRollout(g, choice, r.Serving.Checksum)
 	})
 	return Done{}, nil

@@ -6,7 +6,7 @@ import (
 )
 
 func (s *step) changeRollout(g *Group, variant VariantID, change RolloutChange, r Rollout) {
-	s.emit(&GroupRolloutChanged{g.ID, variant, change, &r})
+	s.emit(&GroupRolloutChanged{Group: g.ID, Variant: variant, Change: change, Rollout: &r})
 }
 
 // reviseReleases follows a group's new specification, given the variants that it had before.
@@ -17,7 +17,7 @@ func (s *step) reviseReleases(g *Group, before []VariantChoice) {
 			s.emit(&GroupRolloutChanged{Group: g.ID, Variant: old.ID, Change: ReleaseDropped})
 			s.clear(rollbackTrouble(g, old.ID))
 		case !listed, choice.Checksum == old.Checksum:
-		case g.Type == Persistent: // no canary can run beside it, so its next start takes the change
+		case g.Type == Persistent: // a persistent server has no canary, and takes the change at its next start
 		case s.variants[choice.Checksum].Revision != s.RolloutOf(g, old).Serving.Revision:
 			s.beginRollout(g, old, choice.Checksum)
 		case g.Rollouts[old.ID] != nil:
@@ -31,8 +31,8 @@ func (s *step) reviseReleases(g *Group, before []VariantChoice) {
 	}
 }
 
-// replaceLeftovers takes a variant that is listed again, while servers of another revision still run from
-// its last time. Nothing is known of their release, so there is none to defend with a canary or to go back to.
+// replaceLeftovers handles a variant that was removed from its group and is now listed again, while servers of
+// another revision still run. Their release is no longer known, so they are replaced with no canary and no way back.
 func (s *step) replaceLeftovers(g *Group, choice VariantChoice) {
 	r := s.RolloutOf(g, choice)
 	for _, i := range g.pool.members {
@@ -44,8 +44,8 @@ func (s *step) replaceLeftovers(g *Group, choice VariantChoice) {
 	}
 }
 
-// amendRelease takes files that name the serving revision. They reach new servers
-// only, and end any other revision's trial.
+// amendRelease handles changed files that keep the serving revision's number. They reach new servers only, and end
+// the rollout of any other revision.
 func (s *step) amendRelease(g *Group, choice VariantChoice) {
 	r, change := *g.Rollouts[choice.ID], ReleaseAmended
 	if r.Target == r.Serving {
@@ -66,13 +66,13 @@ func (s *step) beginRolloutAfter(g *Group, variant VariantID, last Rollout, to C
 		State: RolloutCanary, Soak: g.soak(),
 		Target: Release{Revision: s.variants[to].Revision, Checksum: to, Since: s.now}, Serving: last.Serving, Earlier: last.Earlier,
 	}
-	// A release that cannot start has nothing to defend, and is a good one only if it still has servers.
+	// Skip the canary if the serving release cannot start anyway. Keep that release to go back to only if it still has servers.
 	runs, missing := g.runs(variant, last.Serving), s.missingDownload(last.Serving.Checksum)
 	if g.Startup[variant].State == StartupBlocked || missing != nil && (!runs || missing.State == DownloadGivenUp) {
 		if r = r.advanced(); !runs {
 			r.Earlier = last.Earlier
 		}
-	} else if g.File == "" && g.pool.active == 0 { // nor has a group that is still being put together
+	} else if g.File == "" && g.pool.active == 0 { // an API group with no servers needs no canary either
 		r = r.advanced()
 	}
 	s.changeRollout(g, variant, ReleaseBegan, r)
@@ -96,7 +96,7 @@ func (s *step) settleRollouts(g *Group) {
 		return
 	}
 	if wanted := g.wantedCanary(); wanted != nil {
-		if options, _ := s.findStartAmong(wanted, g, startWish{}); options != nil {
+		if options, _ := s.findStartAmong(wanted, g, startOverrides{}); options != nil {
 			s.start(g, options, StartForCanary, "")
 		}
 	}
@@ -120,7 +120,8 @@ func (g *Group) wantedCanary() []VariantChoice {
 
 // trialOf returns the rollout that a canary was started for, unless that has moved on.
 func (g *Group) trialOf(canary *Instance) *Rollout {
-	if r := g.Rollouts[canary.Variant]; r != nil && r.State == RolloutCanary && r.Target.Checksum == canary.Checksum && r.Target.includes(canary) {
+	r := g.Rollouts[canary.Variant]
+	if r != nil && r.State == RolloutCanary && r.Target.Checksum == canary.Checksum && r.Target.includes(canary) {
 		return r
 	}
 	return nil
@@ -142,7 +143,8 @@ func (s *step) judgeCanary(g *Group, i *Instance) {
 	}
 }
 
-// soaked has a new owner listen first, since the canary may have crashed while nobody did.
+// soaked reports whether the canary has stayed up for the soak. A new owner first waits one [ReportRound], since the
+// canary may have crashed while no owner was listening.
 func (s *step) soaked(canary *Instance, soak Duration) bool {
 	if canary.ReadyAt < s.listeningSince && !s.reached(s.listeningSince.Add(ReportRound)) {
 		return false
@@ -170,13 +172,13 @@ func (s *step) dismiss(i *Instance, reason DrainReason) {
 
 func (s *step) completeRollout(g *Group, variant VariantID, r Rollout) {
 	// After a restart, the release before is the same one.
-	r.Earlier = slices.DeleteFunc(slices.Clone(r.Earlier), func(earlier Release) bool { return earlier.restarts(r.Serving) })
+	r.Earlier = slices.DeleteFunc(slices.Clone(r.Earlier), func(earlier Release) bool { return earlier.sameContent(r.Serving) })
 	r.State, r.Paused = RolloutCompleted, false
 	s.changeRollout(g, variant, ReleaseCompleted, r)
 }
 
 // blameRelease rolls a release back for one server that failed to start, or failed within the soak.
-// A runtime that has vanished tells of its host, not of its content.
+// A process or container that has vanished is its host's fault, not the release's.
 func (s *step) blameRelease(i *Instance) {
 	g := s.groups[i.Group]
 	r := g.Rollouts[i.Variant]
@@ -197,8 +199,9 @@ func (s *step) blameRelease(i *Instance) {
 
 // withdraw goes back to an earlier release. Servers that already run the other are replaced like any outdated one.
 func (s *step) withdraw(g *Group, variant VariantID, change RolloutChange, back Rollout) {
-	if g.Rollouts[variant].State != RolloutCanary && back.Serving.Revision == back.Target.Revision && !back.Serving.restarts(back.Target) {
-		back.Serving.Since = s.now // only their downloads differ, so no server can be told to be of the earlier one
+	if g.Rollouts[variant].State != RolloutCanary && back.Serving.Revision == back.Target.Revision && !back.Serving.sameContent(back.Target) {
+		// The two differ only in downloads, which servers do not record, so count every existing server as outdated.
+		back.Serving.Since = s.now
 	}
 	s.changeRollout(g, variant, change, back)
 	for i := range byID(g.pool.members) {
@@ -222,13 +225,13 @@ func (s *State) wantedForRollout(g *Group) []VariantChoice {
 // RolloutBlocker says why a rollout of the group cannot start the server that it needs next, if it cannot.
 func (s *State) RolloutBlocker(g *Group, now Time) Blocker {
 	if wanted := s.wantedForRollout(g); wanted != nil {
-		return s.blockerAmong(wanted, g, now, startWish{})
+		return s.blockerAmong(wanted, g, now, startOverrides{})
 	}
 	return Blocker{}
 }
 
 func rollbackTrouble(g *Group, variant VariantID) trouble {
-	return trouble{"rollout", ScopeVariant, string(variant), g.ID, string(variant)}
+	return trouble{topic: "rollout", scope: ScopeVariant, id: string(variant), group: g.ID, detail: string(variant)}
 }
 
 func (s *step) watchRollouts(g *Group) {
@@ -250,8 +253,9 @@ func (s *step) watchRollback(g *Group, variant VariantID, r *Rollout) {
 		return
 	}
 	s.raise(t, symptom{kind: RolloutFailed, severity: Warning, explain: func() (string, string) {
-		return string(r.Failure.Reason), fmt.Sprintf("Revision %d of variant %s was rolled back in group %s, where revision %d keeps serving. Its server %s failed with %s. "+
-			"Read `spawner logs %[5]s`, then apply a mended revision, or run `spawner rollout resume %[3]s` to try again.",
+		return string(r.Failure.Reason), fmt.Sprintf(
+			"Revision %d of variant %s was rolled back in group %s, where revision %d keeps serving. Its server %s failed with %s. "+
+				"Read `spawner logs %[5]s`, then apply a mended revision, or run `spawner rollout resume %[3]s` to try again.",
 			r.Target.Revision, variant, g.ID, r.Serving.Revision, r.Culprit, r.Failure.headline())
 	}})
 }
@@ -260,7 +264,7 @@ func (s *step) watchRollback(g *Group, variant VariantID, r *Rollout) {
 func (s *step) watchRolloutRoom(g *Group) {
 	t, remedy := groupTrouble("rollout-blocked", g, ""), ""
 	if wanted := s.wantedForRollout(g); wanted != nil {
-		switch _, cause := s.findStartAmong(wanted, g, startWish{}); {
+		switch _, cause := s.findStartAmong(wanted, g, startOverrides{}); {
 		case g.pool.draining > 0 || g.pool.booting.len() > 0:
 		case cause == InsufficientResources:
 			remedy = "Add a host or make room on one."
@@ -272,7 +276,7 @@ func (s *step) watchRolloutRoom(g *Group) {
 		s.clear(t)
 		return
 	}
-	s.raise(t, symptom{kind: RolloutBlocked, severity: Warning, patience: s.settings.BlockedAfter, explain: func() (string, string) {
+	s.raise(t, symptom{kind: RolloutBlocked, severity: Warning, activateAfter: s.settings.BlockedAfter, explain: func() (string, string) {
 		blocker := s.RolloutBlocker(g, s.now)
 		return string(blocker.Cause), fmt.Sprintf("The rollout in group %s has no room for a new server: %s. %s", g.ID, blocker.Message, remedy)
 	}})

@@ -353,7 +353,8 @@ func TestAPreviewTellsWhatTheRulesThenDo(t *testing.T) {
 	n.exit(n.named("duel-3"), CreateFailed)
 	plan, err = Preview(n.replay(), n.settings, n.now, c.Configuration)
 	require.NoError(t, err)
-	assert.Equal(t, []GroupPreview{{Group: "duel", Change: GroupUnchanged, Servers: 2, Releases: []ReleasePreview{{Variant: "duel", Effect: Withheld, From: 1, To: 2}}}}, plan)
+	withheld := []ReleasePreview{{Variant: "duel", Effect: Withheld, From: 1, To: 2}}
+	assert.Equal(t, []GroupPreview{{Group: "duel", Change: GroupUnchanged, Servers: 2, Releases: withheld}}, plan)
 
 	c.Groups[0].Capacity.MinimumWarm = 9
 	_, err = Preview(n.replay(), n.settings, n.now, c.Configuration)

@@ -10,7 +10,7 @@ import (
 // SecretName names one of a network's secrets. Their values never reach the domain.
 type SecretName string
 
-// ForwardingSecret is what a network's proxies and servers know each other by.
+// ForwardingSecret lets a network's servers check that a login comes from one of its proxies.
 const ForwardingSecret SecretName = "VELOCITY_SECRET"
 
 // VariantSecretsLimit keeps all of a server's secrets within one message.
@@ -60,8 +60,8 @@ func (*SecretChanged) Type() EventType { return "secret.changed" }
 
 func (*SecretChanged) apply(*State) {}
 
-// NoteSecret follows a change in the secret store. A new value gives a fresh
-// history to the failing variants that use it, since it may be what they lacked.
+// NoteSecret records a change in the secret store. A new value clears the failures of the variants that use it, since
+// it may be what they lacked.
 type NoteSecret SecretChanged
 
 func (c NoteSecret) decide(s *step) (Done, error) {

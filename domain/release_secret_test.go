@@ -17,9 +17,9 @@ func secretiveScene(t *testing.T) *scene {
 
 func TestAHostIsToldOnlyOfTheSecretsOfItsOwnInstance(t *testing.T) {
 	n := secretiveScene(t)
-	assert.Equal(t, []SecretName{"DB", ForwardingSecret, "db.user"}, do(n, Launch{"host-a", n.named("duel-1").ID}))
-	assert.Empty(t, do(n, Launch{"host-a", n.named("lobby-1").ID}))
-	refused(n, Launch{"host-b", n.named("duel-1").ID}, Forbidden, "is not wanted on host")
+	assert.Equal(t, []SecretName{"DB", ForwardingSecret, "db.user"}, do(n, AuthorizeLaunch{"host-a", n.named("duel-1").ID}))
+	assert.Empty(t, do(n, AuthorizeLaunch{"host-a", n.named("lobby-1").ID}))
+	refused(n, AuthorizeLaunch{"host-b", n.named("duel-1").ID}, Forbidden, "is not wanted on host")
 }
 
 func TestSettingASecretRetriesTheVariantsThatUseIt(t *testing.T) {

@@ -56,11 +56,16 @@ func (w Software) Check() error {
 			return err
 		}
 	}
-	return cmp.Or(CheckSHA256(w.JarSHA256), checkText("the software's name", w.Name, 0, 64), checkText("the game's version", w.GameVersion, 0, 64))
+	return cmp.Or(
+		CheckSHA256(w.JarSHA256),
+		checkText("the software's name", w.Name, 0, 64),
+		checkText("the game's version", w.GameVersion, 0, 64),
+	)
 }
 
-// Equip has a variant run the software. An image that the variant names stands, and must hold Java.
-func (w Software) Equip(v *Variant, initialHeap Bytes) {
+// ApplyTo sets a variant's command, jar and image to run the software. If the variant names an image, that is kept,
+// and must hold Java.
+func (w Software) ApplyTo(v *Variant, initialHeap Bytes) {
 	v.Image = cmp.Or(v.Image, "eclipse-temurin:"+cmp.Or(w.JavaVersion, DefaultJavaVersion)+"-jre")
 	v.Command = []string{"java"}
 	if initialHeap > 0 {

@@ -26,7 +26,7 @@ type scene struct {
 
 	specs    []GroupSpec
 	agents   map[HostID]*sceneAgent
-	runtimes map[InstanceID]Runtime
+	runtimes map[InstanceID]InstanceReport
 	rosters  map[InstanceID][]PlayerID
 	mute     map[InstanceID]bool // bridges that send no heartbeats
 	frozen   map[InstanceID]bool // servers that answer no pings either
@@ -55,7 +55,7 @@ func emptyScene(t *testing.T) *scene {
 	t.Helper()
 	n := &scene{
 		Decider: NewDecider(NewState(), DefaultSettings(), rand.NewPCG(1, 2), epoch), t: t, now: epoch,
-		agents: map[HostID]*sceneAgent{}, runtimes: map[InstanceID]Runtime{}, rosters: map[InstanceID][]PlayerID{},
+		agents: map[HostID]*sceneAgent{}, runtimes: map[InstanceID]InstanceReport{}, rosters: map[InstanceID][]PlayerID{},
 		mute: map[InstanceID]bool{}, frozen: map[InstanceID]bool{},
 	}
 	t.Cleanup(func() {
@@ -88,7 +88,7 @@ func attempt[R any](n *scene, request Request, command Command[R]) (R, error) {
 	}
 	for _, order := range effects.Orders {
 		if _, known := n.runtimes[order.Instance]; order.Operation == Start && !known {
-			n.runtimes[order.Instance] = Runtime{}
+			n.runtimes[order.Instance] = InstanceReport{}
 		}
 	}
 	n.last, n.orders = effects, append(n.orders, effects.Orders...)
@@ -163,7 +163,7 @@ func (n *scene) addHost(id HostID, servers int) *sceneAgent {
 	return n.agents[id]
 }
 
-func (n *scene) look(host HostID, runtimes ...Runtime) Report {
+func (n *scene) look(host HostID, runtimes ...InstanceReport) Report {
 	n.sequence++
 	return Report{host, Stamp{1, n.sequence}, runtimes}
 }
@@ -252,7 +252,7 @@ func (n *scene) fleet() (lines []string) {
 	return lines
 }
 
-func (n *scene) report(i *Instance, runtime Runtime) {
+func (n *scene) report(i *Instance, runtime InstanceReport) {
 	n.t.Helper()
 	runtime.Instance = i.ID
 	if n.runtimes[i.ID] = runtime; runtime.State == RuntimeRemoved {
@@ -262,7 +262,7 @@ func (n *scene) report(i *Instance, runtime Runtime) {
 }
 
 func (n *scene) launch(i *Instance) *Instance {
-	n.report(i, Runtime{State: RuntimeRunning, Endpoint: "10.0.0.1:" + strconv.Itoa(20000+i.Number)})
+	n.report(i, InstanceReport{State: RuntimeRunning, Endpoint: "10.0.0.1:" + strconv.Itoa(20000+i.Number)})
 	return i
 }
 
@@ -285,10 +285,10 @@ func (n *scene) bootAll() *scene {
 }
 
 func (n *scene) exit(i *Instance, reason FailureReason) {
-	n.report(i, Runtime{State: RuntimeExited, Failure: Failure{reason, "the server exited\nits last line"}})
+	n.report(i, InstanceReport{State: RuntimeExited, Failure: Failure{reason, "the server exited\nits last line"}})
 }
 
-func (n *scene) remove(i *Instance) { n.report(i, Runtime{State: RuntimeRemoved}) }
+func (n *scene) remove(i *Instance) { n.report(i, InstanceReport{State: RuntimeRemoved}) }
 
 func partyOf(players ...int) PartyID { return PartyID("party-" + strconv.Itoa(players[0])) }
 
@@ -352,7 +352,7 @@ func (n *scene) eventsIn(action func()) (types []EventType) {
 }
 
 func (n *scene) headedFor(player int) string {
-	if t := n.moving[playerID(player)]; t != nil {
+	if t := n.transferOf[playerID(player)]; t != nil {
 		return n.Instance(t.Target).Name()
 	}
 	return ""

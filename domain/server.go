@@ -27,9 +27,11 @@ var InstanceMachine = newMachine(InstanceStateCreating,
 	arrow("launch", InstanceStateStarting, InstanceStateCreating),
 	arrow("ready", InstanceStateRunning, InstanceStateStarting),
 	arrow("drain", InstanceStateDraining, InstanceStateRunning),
-	arrow("stop", InstanceStateStopping, InstanceStateStarting, InstanceStateRunning, InstanceStateDraining, InstanceStateFailed, InstanceStateOrphaned),
+	arrow("stop", InstanceStateStopping,
+		InstanceStateStarting, InstanceStateRunning, InstanceStateDraining, InstanceStateFailed, InstanceStateOrphaned),
 	arrow("remove", InstanceStateStopped, InstanceStateStopping, InstanceStateFailed),
-	arrow("fail", InstanceStateFailed, InstanceStateCreating, InstanceStateStarting, InstanceStateRunning, InstanceStateDraining, InstanceStateStopping),
+	arrow("fail", InstanceStateFailed,
+		InstanceStateCreating, InstanceStateStarting, InstanceStateRunning, InstanceStateDraining, InstanceStateStopping),
 )
 
 // Active reports whether the state counts toward a group's bounds.
@@ -61,7 +63,7 @@ type Instance struct {
 	Host     HostID      `json:"hostId,omitempty"`
 	Command  HostCommand `json:"command,omitzero"`
 	Endpoint string      `json:"endpoint,omitempty"`
-	// Confirmed is when the agent saw it run. Only a later look can find it missing.
+	// Confirmed is when the agent saw it run. Only an inventory with a later stamp can prove it missing.
 	Confirmed Stamp `json:"confirmed,omitzero"`
 
 	Session SessionID `json:"sessionId,omitempty"`

@@ -8,9 +8,9 @@ type Adjustments struct {
 	MaximumPlayers int `json:"maximumPlayers,omitempty"`
 	// Held reserves the server for a game that Spawner does not run: it gets no players, and is not replaced.
 	Held bool `json:"held,omitempty"`
-	// SelfCounted says that its players are told to Spawner, and not taken from pings.
+	// SelfCounted says that its player count is set through the API, and not taken from pings.
 	SelfCounted bool `json:"selfCounted,omitempty"`
-	// Properties lie over the group's.
+	// Properties override the group's.
 	Properties Properties `json:"properties,omitempty"`
 }
 
@@ -57,10 +57,10 @@ func (c AdjustInstance) decide(s *step) (Done, error) {
 		return Done{}, refuse(Conflict, "%s is %s, and takes no players", i.Name(), i.Phase())
 	}
 	if c.To != c.From {
-		s.emit(&InstanceAdjusted{i.ID, c.To})
+		s.emit(&InstanceAdjusted{Instance: i.ID, Adjustments: c.To})
 	}
 	if c.Players != nil && i.Headcount != players {
-		s.emit(&InstanceCounted{i.ID, players})
+		s.emit(&InstanceCounted{Instance: i.ID, Players: players})
 	}
 	return Done{}, nil
 }

@@ -19,15 +19,15 @@ func (s *State) CheckProxyToken(id InstanceID) error {
 	return nil
 }
 
-// Launch asks whether a host may have an instance's credentials, and which secrets are among them.
-type Launch struct {
+// AuthorizeLaunch asks whether a host may have an instance's credentials, and which secrets are among them.
+type AuthorizeLaunch struct {
 	Host     HostID
 	Instance InstanceID
 }
 
-func (Launch) isObservation() {}
+func (AuthorizeLaunch) isObservation() {}
 
-func (c Launch) decide(s *step) ([]SecretName, error) {
+func (c AuthorizeLaunch) decide(s *step) ([]SecretName, error) {
 	i := s.instances[c.Instance]
 	if i == nil || i.Host != c.Host || !i.State.Active() {
 		return nil, refuse(Forbidden, "instance %.80q is not wanted on host %s", c.Instance, c.Host)

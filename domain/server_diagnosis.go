@@ -8,10 +8,10 @@ func (s *State) retains(i *Instance) bool {
 		i.Command.Operation != Stop && s.hosts[i.Host].Admin == HostActive
 }
 
-// halt ends a retained server that still runs, which only one that timed out does.
+// halt ends the process of a server that is kept for diagnosis. Only one whose startup timed out is still running.
 func (s *step) halt(i *Instance) {
 	if i.Failure.Reason == StartupTimeout && i.Command.Operation != Halt {
-		s.emit(&InstanceHalting{i.ID, newID[CommandID](s), s.grace(i)})
+		s.emit(&InstanceHalting{Instance: i.ID, Command: newID[CommandID](s), Grace: s.grace(i)})
 		s.sendCommand(i)
 	}
 }

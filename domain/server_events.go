@@ -48,7 +48,7 @@ const (
 	StopOrphan        StopReason = "ORPHANED"
 )
 
-// InstanceCreated records the wish for a server, which has no host yet.
+// InstanceCreated records that a server is wanted. It has no host yet.
 type InstanceCreated struct {
 	Instance InstanceID `json:"instanceId"`
 	Origin
@@ -58,7 +58,10 @@ type InstanceCreated struct {
 func (*InstanceCreated) Type() EventType { return "instance.created" }
 
 func (e *InstanceCreated) apply(s *State) {
-	i := &Instance{ID: e.Instance, State: InstanceStateCreating, Origin: e.Origin, Soaking: e.Reason == StartForCanary, CreatedAt: s.time, UpdatedAt: s.time}
+	i := &Instance{
+		ID: e.Instance, State: InstanceStateCreating, Origin: e.Origin, Soaking: e.Reason == StartForCanary,
+		CreatedAt: s.time, UpdatedAt: s.time,
+	}
 	s.addInstance(i)
 	note(s, &s.changes.Instances, i)
 	if e.Replaces != "" {
@@ -124,7 +127,7 @@ func (e *InstanceStarted) apply(s *State) {
 	})
 }
 
-// InstanceConfirmed completes the start command with the agent's own word.
+// InstanceConfirmed completes the start command, once the agent reports the server running.
 type InstanceConfirmed struct {
 	Instance InstanceID `json:"instanceId"`
 	Endpoint string     `json:"endpoint"`
@@ -232,7 +235,7 @@ func (*InstanceDraining) Type() EventType { return "instance.draining" }
 
 func (e *InstanceDraining) apply(s *State) {
 	s.editInstance(e.Instance, func(i *Instance) {
-		if i.DrainReason != DrainIdle { // which may be given a deadline after all
+		if i.DrainReason != DrainIdle { // an idle drain that gets a deadline is already DRAINING
 			InstanceMachine.move(&i.State, InstanceStateDraining)
 		}
 		i.DrainReason, i.EvacuateAt, i.DrainDeadline = e.Reason, e.EvacuateAt, e.Deadline
@@ -254,7 +257,8 @@ func (*InstanceFailed) Type() EventType { return "instance.failed" }
 func (e *InstanceFailed) apply(s *State) {
 	s.editInstance(e.Instance, func(i *Instance) {
 		InstanceMachine.move(&i.State, InstanceStateFailed)
-		i.Failure, i.DrainDeadline = cmp.Or(i.Failure, e.Failure), e.SpareUntil // a failed stop does not hide what went before
+		// The first failure is kept, so that a failed stop does not hide it.
+		i.Failure, i.DrainDeadline = cmp.Or(i.Failure, e.Failure), e.SpareUntil
 		switch {
 		case !i.Command.unfinished():
 		case e.Reason == CreateCancelled:
@@ -263,7 +267,7 @@ func (e *InstanceFailed) apply(s *State) {
 			i.Command.State = CommandFailed
 			s.countFailedCommand(i)
 		}
-		s.vacate(i)
+		s.clearPlayers(i)
 	})
 }
 
@@ -282,7 +286,7 @@ func (e *InstanceStopping) apply(s *State) {
 	s.editInstance(e.Instance, func(i *Instance) {
 		InstanceMachine.move(&i.State, InstanceStateStopping)
 		i.Command = HostCommand{ID: e.Command, Operation: Stop, State: CommandPending, Grace: e.Grace}
-		s.vacate(i)
+		s.clearPlayers(i)
 	})
 }
 
@@ -303,7 +307,7 @@ func (e *InstanceStopped) apply(s *State) {
 		if i.Command.unfinished() {
 			i.Command.State = CommandSucceeded
 		}
-		s.enrol(i, takeOut)
+		s.indexMembership(i, takeOut)
 		s.retireInstance(i)
 		if g := s.groups[i.Group]; g != nil && g.Type == Persistent {
 			s.noteEnding(g, i)
@@ -314,7 +318,7 @@ func (e *InstanceStopped) apply(s *State) {
 	})
 }
 
-// InstanceOrphaned records a runtime that the log once ordered and no longer wants.
+// InstanceOrphaned records a server that the log once ordered and no longer wants.
 type InstanceOrphaned struct {
 	Instance InstanceID `json:"instanceId"`
 	Host     HostID     `json:"hostId"`
@@ -325,13 +329,16 @@ type InstanceOrphaned struct {
 func (*InstanceOrphaned) Type() EventType { return "instance.orphaned" }
 
 func (e *InstanceOrphaned) apply(s *State) {
-	i := &Instance{ID: e.Instance, State: InstanceStateOrphaned, Origin: Origin{Group: e.Group}, Host: e.Host, CreatedAt: s.time, UpdatedAt: s.time}
+	i := &Instance{
+		ID: e.Instance, State: InstanceStateOrphaned, Origin: Origin{Group: e.Group}, Host: e.Host,
+		CreatedAt: s.time, UpdatedAt: s.time,
+	}
 	s.addInstance(i)
 	note(s, &s.changes.Instances, i)
 	note(s, &s.changes.Hosts, s.hosts[e.Host])
 }
 
-func (s *State) vacate(i *Instance) {
+func (s *State) clearPlayers(i *Instance) {
 	for player := range i.Players {
 		s.indexPresence(i, player, takeOut)
 	}

@@ -1,8 +1,8 @@
 package domain
 
-// desertedAfter is how long a server may answer pings and say nothing else, once nobody is on it.
-// It outlasts a passing outage of the API, in which replacements could not report either.
-const desertedAfter = 5 * Minute
+// deadBridgeAfter is how long an empty server may answer pings while its bridge is silent, before it counts as
+// failed. It outlasts a brief outage of the API, during which replacements could not report either.
+const deadBridgeAfter = 5 * Minute
 
 // hear notes a sign of life.
 func (s *step) hear(i *Instance) {
@@ -10,12 +10,12 @@ func (s *step) hear(i *Instance) {
 	w.HeardAt, w.pingFailed = s.now, false
 	s.observations.unsaved[i.ID] = w
 	if i.Silent && i.State.Active() {
-		s.emit(&InstanceSilenceChanged{i.ID, false})
+		s.emit(&InstanceSilenceChanged{Instance: i.ID, Silent: false})
 	}
 }
 
-// watchHealth withdraws a silent server from routing, but fails it only on a
-// second kind of evidence: a broken path from the bridges alone ends no game.
+// watchHealth takes a silent server out of routing. It fails the server only if a ping or an offline host also shows
+// a fault, so that a broken path from bridges to the controller ends no game.
 func (s *step) watchHealth(i *Instance) {
 	w, health := s.watch(i), s.timeouts(i).Health
 	heard := s.sinceListening(w.HeardAt)
@@ -24,7 +24,7 @@ func (s *step) watchHealth(i *Instance) {
 	}
 	if !i.Silent {
 		w.pingFailed, w.pingEmpty = false, false // one from before the silence is no evidence
-		s.emit(&InstanceSilenceChanged{i.ID, true})
+		s.emit(&InstanceSilenceChanged{Instance: i.ID, Silent: true})
 	}
 	switch {
 	case !s.due(heard.Add(2 * health)):
@@ -34,7 +34,7 @@ func (s *step) watchHealth(i *Instance) {
 		s.fail(i, Failure{HostLost, "it has been silent since " + heard.String() + ", and its host is offline"})
 	case w.pingFailed:
 		s.fail(i, Failure{HealthTimeout, "it has been silent since " + heard.String() + ", and does not answer a ping"})
-	case w.pingEmpty && s.due(heard.Add(desertedAfter)):
+	case w.pingEmpty && s.due(heard.Add(deadBridgeAfter)):
 		s.fail(i, Failure{HealthTimeout, "its bridge has been silent since " + heard.String() + ", and a ping shows nobody on it"})
 	default:
 		s.keepPinging(i)
@@ -47,15 +47,15 @@ func (s *step) keepPinging(i *Instance) {
 	}
 }
 
-// pinged says that the server has no bridge, so that only pings tell of it.
-func (s *State) pinged(i *Instance) bool { return s.variants[i.Checksum].Ready == ReadyByPing }
+// hasNoBridge reports whether only pings tell of the server.
+func (s *State) hasNoBridge(i *Instance) bool { return s.variants[i.Checksum].Ready == ReadyByPing }
 
 func (s *step) observePing(i *Instance, ping PingResult) {
 	w, players := s.watch(i), min(max(ping.Players, 0), PlayersLimit) // a plugin may claim any number
 	w.pingFailed, w.pingEmpty = !ping.Answered, !ping.Answered || players == 0
 	w.seenEmpty = ping.Answered && players == 0
 	s.touch(refTo(KindInstance, i.ID))
-	if !ping.Answered || !i.State.Active() || !s.pinged(i) {
+	if !ping.Answered || !i.State.Active() || !s.hasNoBridge(i) {
 		return
 	}
 	s.hear(i)
@@ -63,6 +63,6 @@ func (s *step) observePing(i *Instance, ping PingResult) {
 		s.markReady(i, "")
 	}
 	if i.Headcount != players && !i.SelfCounted {
-		s.emit(&InstanceCounted{i.ID, players})
+		s.emit(&InstanceCounted{Instance: i.ID, Players: players})
 	}
 }

@@ -8,7 +8,7 @@ func (s *State) addInstance(i *Instance) {
 		s.retireInstance(i)
 		return
 	}
-	s.enrol(i, enter)
+	s.indexMembership(i, enter)
 	s.indexInstance(i, enter)
 	for player := range i.Players {
 		s.indexPresence(i, player, enter)
@@ -19,8 +19,8 @@ func (s *State) retireInstance(i *Instance) {
 	s.retiring = append(s.retiring, retirement{i.StoppedAt, refTo(KindInstance, i.ID)})
 }
 
-// enrol keeps the indexes that hold an instance from its creation until it has stopped.
-func (s *State) enrol(i *Instance, sign sign) {
+// indexMembership keeps the indexes that hold an instance from its creation until it has stopped.
+func (s *State) indexMembership(i *Instance, sign sign) {
 	s.occupy(i, sign)
 	if !i.orphan() {
 		pool := &existing(s.groups, i.Group).pool
@@ -53,7 +53,7 @@ func (s *State) indexInstance(i *Instance, sign sign) {
 	if i.State == InstanceStateDraining {
 		pool.draining += int(sign)
 		if i.DrainReason == DrainIdle {
-			pool.lingering.update(sign, 0, id, i)
+			pool.idleDraining.update(sign, 0, id, i)
 		}
 		return
 	}
@@ -81,17 +81,17 @@ func (s *State) indexInstance(i *Instance, sign sign) {
 		pool.renewals.update(sign, int64(i.RenewalDeadline), id, i)
 	}
 	if s.hosts[i.Host].Admin == HostDraining {
-		pool.displaced.update(sign, int64(i.ReadyAt), id, i)
+		pool.onDrainingHost.update(sign, int64(i.ReadyAt), id, i)
 	}
 	if i.Silent {
 		pool.silent += int(sign)
 	}
 	if s.hosts[i.Host].Health == HostOffline {
-		pool.marooned.update(sign, int64(i.ReadyAt), id, i)
+		pool.onOfflineHost.update(sign, int64(i.ReadyAt), id, i)
 	}
 	if !s.usable(i) {
 		if i.routable() && g.Type == Hub && g.Enabled {
-			s.lesserHubs.update(sign, int64(i.load()), id, i)
+			s.fallbackHubs.update(sign, int64(i.load()), id, i)
 		}
 		return
 	}
@@ -100,7 +100,7 @@ func (s *State) indexInstance(i *Instance, sign sign) {
 		pool.idle.update(sign, int64(i.ReadyAt), id, i)
 	}
 	if i.Reason == StartByOperator {
-		pool.ordered.update(sign, int64(i.ReadyAt), id, i)
+		pool.operatorStarted.update(sign, int64(i.ReadyAt), id, i)
 	}
 	if s.usableHub(i) {
 		s.hubs.update(sign, int64(i.load()), id, i)
@@ -109,19 +109,19 @@ func (s *State) indexInstance(i *Instance, sign sign) {
 
 func (s *State) indexPresence(i *Instance, player PlayerID, sign sign) {
 	setListed(s.whereabouts, sign, player, i)
-	s.groups[i.Group].countAudience(player, sign)
+	s.groups[i.Group].countHubPlayer(player, sign)
 }
 
 func (s *State) editInstance(id InstanceID, edit func(*Instance)) {
 	i := existing(s.instances, id)
-	before, occupied := s.server(i), i.PlayerCount() > 0
+	before, occupied := s.registryEntry(i), i.PlayerCount() > 0
 	s.indexInstance(i, takeOut)
 	edit(i)
 	if i.UpdatedAt = s.time; occupied && i.PlayerCount() == 0 {
 		i.EmptiedAt = s.time
 	}
 	s.indexInstance(i, enter)
-	s.reviseRegistry(before, s.server(i))
+	s.reviseRegistry(before, s.registryEntry(i))
 	note(s, &s.changes.Instances, i)
 }
 
@@ -130,12 +130,12 @@ func (s *State) reindexAround(instances map[InstanceID]*Instance, edit func()) {
 	affected := slices.Collect(byID(instances))
 	before := make([]Server, len(affected))
 	for n, i := range affected {
-		before[n] = s.server(i)
+		before[n] = s.registryEntry(i)
 		s.indexInstance(i, takeOut)
 	}
 	edit()
 	for n, i := range affected {
 		s.indexInstance(i, enter)
-		s.reviseRegistry(before[n], s.server(i))
+		s.reviseRegistry(before[n], s.registryEntry(i))
 	}
 }

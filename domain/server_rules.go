@@ -26,7 +26,7 @@ func (s *step) settleInstance(i *Instance) {
 		s.stop(i, StopOrphan)
 	case InstanceStateStopped:
 		delete(s.observations.instances, i.ID)
-	case InstanceStateStopping: // its host's inventories drive it
+	case InstanceStateStopping: // compareInventory resends the stop and records its end
 	}
 }
 
@@ -53,7 +53,8 @@ func (s *step) settleBooting(i *Instance) {
 		s.cancelStart(i, "its host is being drained")
 	case h.Health == HostOffline:
 		s.fail(i, Failure{HostLost, "its host went offline while it was starting"})
-	case i.State == InstanceStateCreating && h.Health == HostRecovering && s.due(s.sinceListening(s.watchHost(h.ID).sightedAt).Add(s.settings.HostOfflineAfter)):
+	case i.State == InstanceStateCreating && h.Health == HostRecovering &&
+		s.due(s.sinceListening(s.watchHost(h.ID).inventoryAt).Add(s.settings.HostOfflineAfter)):
 		s.fail(i, Failure{HostLost, "its host could not reach its runtime to start it"})
 	case i.State == InstanceStateStarting && s.due(i.StartupDeadline):
 		s.fail(i, Failure{StartupTimeout, "it was not ready by " + i.StartupDeadline.String()})
@@ -69,7 +70,7 @@ func (s *step) cancelStart(i *Instance, why string) {
 }
 
 func (s *step) beginStartup(i *Instance) {
-	s.emit(&InstanceStarted{i.ID, s.now.Add(s.timeouts(i).Startup)})
+	s.emit(&InstanceStarted{Instance: i.ID, Deadline: s.now.Add(s.timeouts(i).Startup)})
 }
 
 func (s *step) markReady(i *Instance, endpoint string) {
@@ -81,7 +82,7 @@ func (s *step) markReady(i *Instance, endpoint string) {
 		ready.RenewalDeadline = s.now.Add(lifetime)
 	}
 	s.emit(ready)
-	s.forgiveVariant(i)
+	s.clearVariantFailures(i)
 }
 
 func (s *step) drainAfter(i *Instance, session *Session) {
@@ -105,7 +106,7 @@ func (s *step) drain(i *Instance, reason DrainReason) {
 func (s *step) settleDraining(i *Instance) {
 	w := s.watch(i)
 	switch {
-	case i.PlayerCount() == 0 && !i.Silent && !w.doubt && !s.awaitsEmptyPing(i):
+	case i.PlayerCount() == 0 && !i.Silent && !w.emptyUnconfirmed && !s.awaitsEmptyPing(i):
 		s.stop(i, StopDrained)
 		return
 	case s.due(i.DrainDeadline):
@@ -123,14 +124,14 @@ func (s *step) settleDraining(i *Instance) {
 }
 
 func (s *step) fail(i *Instance, failure Failure) {
-	faulted := &InstanceFailed{Instance: i.ID, Failure: failure}
+	failed := &InstanceFailed{Instance: i.ID, Failure: failure}
 	if failure.Reason == HostLost && !i.booting() {
-		faulted.SpareUntil = cmp.Or(i.DrainDeadline, s.now.Add(s.timeouts(i).Drain))
+		failed.SpareUntil = cmp.Or(i.DrainDeadline, s.now.Add(s.timeouts(i).Drain))
 		s.watch(i).pingEmpty = false
 	}
-	s.emit(faulted)
+	s.emit(failed)
 	if failure.Reason == HostFault && s.hosts[i.Host].PausedUntil == 0 {
-		s.emit(&HostPauseChanged{i.Host, s.now.Add(hostFaultPause)})
+		s.emit(&HostPauseChanged{Host: i.Host, Until: s.now.Add(hostFaultPause)})
 	}
 	s.blameRelease(i)
 	s.blameVariant(i)
@@ -151,7 +152,7 @@ func (s *step) settleFailed(i *Instance) {
 }
 
 func (s *step) stop(i *Instance, reason StopReason) {
-	s.emit(&InstanceStopping{i.ID, reason, newID[CommandID](s), s.grace(i)})
+	s.emit(&InstanceStopping{Instance: i.ID, Reason: reason, Command: newID[CommandID](s), Grace: s.grace(i)})
 	s.sendCommand(i)
 }
 

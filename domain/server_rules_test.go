@@ -11,7 +11,7 @@ func TestAServerRunsOnlyOnceItIsReady(t *testing.T) {
 	n := newScene(t, lobby())
 	i := n.named("lobby-1")
 	assert.Equal(t, HostCommand{ID: n.take(Start)[0].Command, Operation: Start, State: CommandPending}, i.Command)
-	n.report(i, Runtime{State: RuntimePreparing})
+	n.report(i, InstanceReport{State: RuntimePreparing})
 	n.pass(10 * Minute)
 	assert.Equal(t, InstanceStateCreating, i.State, "a download does not use up the startup time")
 	assert.Equal(t, CommandRunning, i.Command.State)
@@ -59,7 +59,7 @@ func TestAStopThatOvertakesItsStartCountsNoFailure(t *testing.T) {
 	i := n.named("lobby-1")
 	n.edit(func(g *GroupSpec) { g.Enabled = false })
 	assert.Equal(t, CreateCancelled, i.Failure.Reason)
-	refused(n, Launch{"host-a", i.ID}, Forbidden, "not wanted")
+	refused(n, AuthorizeLaunch{"host-a", i.ID}, Forbidden, "not wanted")
 	n.remove(i)
 	assert.Equal(t, InstanceStateStopped, i.State)
 	assert.Empty(t, n.Group("lobby").Startup)
@@ -80,22 +80,22 @@ func TestAStopIsRetriedAndHoldsItsResourcesUntilDone(t *testing.T) {
 	n.pass(5 * Second)
 	assert.Equal(t, first, n.take(Stop))
 
-	n.report(i, Runtime{State: RuntimeStopping})
+	n.report(i, InstanceReport{State: RuntimeStopping})
 	n.pass(90 * Second)
 	assert.Equal(t, StopFailed, i.Failure.Reason)
 	assert.NotEqual(t, first[0].Command, n.take(Stop)[0].Command)
 	assert.Equal(t, i.Resources, h.Reserved())
 
-	n.report(i, Runtime{State: RuntimeRemoved, Killed: true})
+	n.report(i, InstanceReport{State: RuntimeRemoved, Killed: true})
 	assert.True(t, i.Killed)
 	assert.Zero(t, h.Reserved())
 }
 
 func TestALeftoverIsRecordedAsAnOrphanAndStopped(t *testing.T) {
 	n := newScene(t)
-	leftover, k := Runtime{Instance: "LEFTOVERLEFTOVER", State: RuntimeRunning}, n.keepAlive("host-a")
-	k.Runtimes = []Runtime{leftover}
-	assert.Equal(t, Strangers{leftover}, do(n, k))
+	leftover, k := InstanceReport{Instance: "LEFTOVERLEFTOVER", State: RuntimeRunning}, n.keepAlive("host-a")
+	k.Runtimes = []InstanceReport{leftover}
+	assert.Equal(t, UnknownInstances{leftover}, do(n, k))
 	assert.Empty(t, n.orders, "not before the log is known to have ordered it")
 	assert.Equal(t, []EventType{"instance.orphaned", "instance.stopping"}, n.eventsIn(func() { do(n, RecordOrphan{"host-a", leftover}) }))
 	assert.Len(t, n.take(Stop), 1)
@@ -105,9 +105,9 @@ func TestAHostCannotSpeakForAnothersServer(t *testing.T) {
 	n := newScene(t, lobby()).bootAll()
 	i := n.named("lobby-1")
 	n.addHost("host-b", 1)
-	do(n, n.look("host-b", Runtime{Instance: i.ID, State: RuntimeExited}))
+	do(n, n.look("host-b", InstanceReport{Instance: i.ID, State: RuntimeExited}))
 	assert.Equal(t, InstanceStateRunning, i.State)
-	refused(n, Launch{"host-b", i.ID}, Forbidden, "not wanted")
+	refused(n, AuthorizeLaunch{"host-b", i.ID}, Forbidden, "not wanted")
 }
 
 func TestAFrozenServerLeavesRoutingAndThenFails(t *testing.T) {
@@ -320,7 +320,7 @@ func TestLeavingTheSourceCompletesATransferToAPingedHub(t *testing.T) {
 	n.ping(n.launch(n.named("lobby-1")), PingResult{Answered: true})
 	_, i := n.bootAll().play(1, 2)
 	do(n, SendToHub{i.ID, playerIDs(1)})
-	transfer := n.moving[playerID(1)]
+	transfer := n.transferOf[playerID(1)]
 	n.quit(i, 1)
 	assert.Equal(t, TransferCompleted, transfer.State)
 }
@@ -339,7 +339,7 @@ func TestADeadTokenStaysDeadWhenItsServerTurnsUpAsAnOrphan(t *testing.T) {
 	n.pass(RetentionWindow)
 	n.boot("lobby-1")
 	require.Nil(t, n.Instance(i.ID))
-	do(n, RecordOrphan{"host-a", Runtime{Instance: i.ID, State: RuntimeRunning, Group: "lobby"}})
+	do(n, RecordOrphan{"host-a", InstanceReport{Instance: i.ID, State: RuntimeRunning, Group: "lobby"}})
 	assert.ErrorContains(t, n.CheckToken(i.ID), "has failed or stopped")
 }
 

@@ -38,7 +38,10 @@ func (w *world) openCatalog() {
 
 // defineGroup builds on the replica, which may be behind, as the API does.
 func (w *world) defineGroup(id GroupID) {
-	spec := plainOf(id, 0, 0, Scaling{Mode: pick(w, ScaleBySlots, ScaleBySlots, ScaleByServers), Threshold: pick(w, 0, 0.5, 0.8, 1), IdleTime: w.seconds(0, 20)})
+	scaling := Scaling{
+		Mode: pick(w, ScaleBySlots, ScaleBySlots, ScaleByServers), Threshold: pick(w, 0, 0.5, 0.8, 1), IdleTime: w.seconds(0, 20),
+	}
+	spec := plainOf(id, 0, 0, scaling)
 	spec.Capacity, spec.Scaling.AvailableSlots = CapacityOf(w.between(0, 2), w.between(2, 4)), pick(w, 0, 0, 4, 15)
 	if id == simWorld {
 		spec = persistentOf(id, pick[HostID](w, "", "", "host-0", "host-1"))
@@ -148,7 +151,8 @@ func (w *world) checkCatalog(event storedEvent, fact Fact, changes *Changes) {
 			w.reached.note("queued server", "was placed")
 		}
 		listed := slices.IndexFunc(g.Placement.Hosts, func(rule HostRule) bool { return rule.Name == string(e.Host) })
-		w.expect(listed < 0 && !g.Placement.Exclusive || listed >= 0 && !g.Placement.Hosts[listed].Denied, "%s was placed on a host that it may not use", i.ID)
+		allowed := listed < 0 && !g.Placement.Exclusive || listed >= 0 && !g.Placement.Hosts[listed].Denied
+		w.expect(allowed, "%s was placed on a host that it may not use", i.ID)
 		w.expect((g.Host == "" || g.Host == e.Host) && (i.WantedHost == "" || i.WantedHost == e.Host), "%s was placed off its host", i.ID)
 		for _, other := range s.instances {
 			w.expect(g.Type != Persistent || other == i || other.Group != g.ID || other.orphan() || other.State == InstanceStateStopped,

@@ -26,7 +26,10 @@ const (
 )
 
 func (w *world) drawBlueprint() blueprint {
-	b := blueprint{variants: map[VariantID]Variant{}, defects: map[Checksum]defect{}, slowestBoot: pick(w, 0, 3, 8, 25), soak: w.seconds(1, 30)}
+	b := blueprint{
+		variants: map[VariantID]Variant{}, defects: map[Checksum]defect{},
+		slowestBoot: pick(w, 0, 3, 8, 25), soak: w.seconds(1, 30),
+	}
 	b.groups = []GroupSpec{w.drawHub(), w.drawMinigame("duel"), w.drawMinigame("bedwars")}[:w.between(2, 3)]
 	for _, id := range []GroupID{"edge", "gate"}[:pick(w, 0, 0, 1, 2)] {
 		b.groups = append(b.groups, w.drawProxy(id))
@@ -126,7 +129,8 @@ var faults = map[string]fault{
 		ask(h.world, Operator, NoteSecret{Name: pick(h.world, ForwardingSecret, "OTHER"), Deleted: h.chance(20)}, nil)
 	},
 	"restored world": func(h *simHost, _ *simServer, _ Time) {
-		ask(h.world, Operator, NoteWorld{Act: pick(h.world, WorldBackedUp, WorldRestored), Group: pick[GroupID](h.world, "lobby", "duel", "gone"), Host: h.id}, nil)
+		act, group := pick(h.world, WorldBackedUp, WorldRestored), pick[GroupID](h.world, "lobby", "duel", "gone")
+		ask(h.world, Operator, NoteWorld{Act: act, Group: group, Host: h.id}, nil)
 	},
 	"owner crash": func(h *simHost, _ *simServer, _ Time) {
 		h.stalledTill = h.now.Add(2 * Second)
@@ -195,7 +199,8 @@ var faults = map[string]fault{
 		h.after(h.seconds(25, 40), func() { decide(h.world, Request{Actor: Operator}, RemoveHost{h.id}, nil) })
 	},
 	"release": func(h *simHost, _ *simServer, _ Time) {
-		h.release(pick(h.world, slices.Sorted(maps.Keys(h.plan.variants))...), pick(h.world, 0, 0, 0, cannotLaunch, crashesAtBoot, hangsAtBoot, crashesSoon))
+		variant := pick(h.world, slices.Sorted(maps.Keys(h.plan.variants))...)
+		h.release(variant, pick(h.world, 0, 0, 0, cannotLaunch, crashesAtBoot, hangsAtBoot, crashesSoon))
 		h.configure()
 	},
 	"plugin added":    func(h *simHost, _ *simServer, till Time) { h.addPlugin(till) },
@@ -239,7 +244,8 @@ var faults = map[string]fault{
 }
 
 func (h *simHost) limit(deactivated bool, memory Bytes) {
-	decide(h.world, Request{Actor: Operator}, ConfigureHost{Host: h.id, HostEdit: HostEdit{Deactivated: &deactivated, MemoryCap: &memory}}, nil)
+	edit := HostEdit{Deactivated: &deactivated, MemoryCap: &memory}
+	decide(h.world, Request{Actor: Operator}, ConfigureHost{Host: h.id, HostEdit: edit}, nil)
 }
 
 func (h *simHost) drain(till Time) {

@@ -84,7 +84,10 @@ func (w *world) checkEvent(event storedEvent, fact Fact, changes *Changes) {
 }
 
 func entitiesOf(c Changes) []any {
-	return slices.Concat(boxed(c.Groups), boxed(c.Hosts), boxed(c.Instances), boxed(c.Sessions), boxed(c.Tickets), boxed(c.Transfers), boxed(c.Incidents))
+	return slices.Concat(
+		boxed(c.Groups), boxed(c.Hosts), boxed(c.Instances),
+		boxed(c.Sessions), boxed(c.Tickets), boxed(c.Transfers), boxed(c.Incidents),
+	)
 }
 
 func boxed[T any](entities []*T) (all []any) {
@@ -201,7 +204,8 @@ func (w *world) checkHostBound(h *Host) {
 		}
 	}
 	w.expect(left.Allocatable.CPU >= 0 && left.Allocatable.Memory >= 0 && left.Ports >= 0, "host %s is overrun: %+v is left", h.ID, left)
-	w.expect(h.Health == HostOnline && h.Admin == HostActive && h.LowDisk == Disk{} && h.DeactivatedAt == 0, "host %s takes no work, and got some", h.ID)
+	takesWork := h.Health == HostOnline && h.Admin == HostActive && h.LowDisk == Disk{} && h.DeactivatedAt == 0
+	w.expect(takesWork, "host %s takes no work, and got some", h.ID)
 }
 
 // checkEvidence compares the reason for giving a server up with what really became of it.

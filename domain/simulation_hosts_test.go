@@ -39,12 +39,12 @@ func (w *world) during(till Time) bool { return w.now < till && !w.healed }
 
 func (h *simHost) heard() bool { return !h.during(max(h.cutTill, h.unheardTill)) }
 
-func (h *simHost) look(runtimes ...Runtime) Report {
+func (h *simHost) look(runtimes ...InstanceReport) Report {
 	h.stamp.Sequence++
 	return Report{h.id, h.stamp, runtimes}
 }
 
-func (h *simHost) report(runtime Runtime) {
+func (h *simHost) report(runtime InstanceReport) {
 	if h.heard() {
 		tell(h.world, HostActor(h.id), h.look(runtime))
 	}
@@ -69,13 +69,13 @@ func (h *simHost) keepAlive() {
 		k.Clock = h.now.Add(-20 * Minute)
 	}
 	if h.during(h.foreignTill) {
-		k.Runtimes = append(k.Runtimes, Runtime{Instance: foreignInstance, State: RuntimeRunning})
+		k.Runtimes = append(k.Runtimes, InstanceReport{Instance: foreignInstance, State: RuntimeRunning})
 	}
 	h.transmit(func() { decide(h.world, Request{Actor: HostActor(h.id)}, k, h.sortStrangers) })
 }
 
 // sortStrangers is the controller's part.
-func (h *simHost) sortStrangers(strangers Strangers, _ error) {
+func (h *simHost) sortStrangers(strangers UnknownInstances, _ error) {
 	for _, stranger := range strangers {
 		if stranger.Instance == foreignInstance {
 			decide(h.world, Request{Actor: Spawner}, ReportForeign{h.id, []InstanceID{stranger.Instance}}, nil)
@@ -103,7 +103,7 @@ func (h *simHost) obey(order Order) {
 		h.update(order.Update)
 	case server == nil && (buried || order.Operation == Stop):
 		h.graves[id] = killed
-		h.report(Runtime{Instance: id, State: RuntimeRemoved, Killed: killed})
+		h.report(InstanceReport{Instance: id, State: RuntimeRemoved, Killed: killed})
 	case server == nil && order.Operation == Start:
 		h.prepare(order)
 	case server == nil:
@@ -119,7 +119,10 @@ func (h *simHost) obey(order Order) {
 }
 
 func (h *simHost) prepare(order Order) {
-	server := &simServer{simHost: h, instance: order.Instance, group: order.Group, variant: order.Variant, publicPort: order.Public.Port, state: RuntimePreparing}
+	server := &simServer{
+		simHost: h, instance: order.Instance, group: order.Group, variant: order.Variant,
+		publicPort: order.Public.Port, state: RuntimePreparing,
+	}
 	h.servers[server.instance] = server
 	h.after(h.seconds(0, pick(h.world, 1, 1, 12)), func() {
 		switch {
@@ -157,14 +160,15 @@ func (h *simHost) remove(server *simServer, grace Duration) {
 		} else if h.servers[server.instance] == server {
 			delete(h.servers, server.instance)
 			h.graves[server.instance] = killed
-			h.report(Runtime{Instance: server.instance, State: RuntimeRemoved, Killed: killed})
+			h.report(InstanceReport{Instance: server.instance, State: RuntimeRemoved, Killed: killed})
 		}
 	}
 	h.after(delay, finish)
 }
 
 func (h *simHost) update(request UpdateRequest) {
-	if running := h.attempt.Command != "" && h.attempt.Failure == ""; running || h.attempt.Command == request.Command || request.MetBy(h.offer.Version) {
+	running := h.attempt.Command != "" && h.attempt.Failure == ""
+	if running || h.attempt.Command == request.Command || request.MetBy(h.offer.Version) {
 		return
 	}
 	h.expect(!request.Downgrade, "host %s was downgraded unasked", h.id)
@@ -195,8 +199,8 @@ func (h *simHost) lose(server *simServer) {
 	server.kickAll()
 }
 
-func (s *simServer) account() Runtime {
-	account := Runtime{Instance: s.instance, State: s.state, Group: s.group, Failure: s.failure}
+func (s *simServer) account() InstanceReport {
+	account := InstanceReport{Instance: s.instance, State: s.state, Group: s.group, Failure: s.failure}
 	if s.state == RuntimeRunning {
 		account.Endpoint = s.endpoint()
 	}

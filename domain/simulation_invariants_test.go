@@ -215,8 +215,8 @@ func (w *world) unsettled() string {
 			return "an incident stands: " + incident.Summary
 		}
 	}
-	if len(s.holders)+len(s.transfers) > 0 {
-		return fmt.Sprintf("%d players are held, and %d transfers are pending", len(s.holders), len(s.transfers))
+	if len(s.ticketOf)+len(s.transfers) > 0 {
+		return fmt.Sprintf("%d players are held, and %d transfers are pending", len(s.ticketOf), len(s.transfers))
 	}
 	return ""
 }

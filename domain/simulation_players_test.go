@@ -286,7 +286,8 @@ func (p *simPlayer) act() {
 		ask(p.world, Operator, Leave{ticket.Group, ticket.Party}, nil)
 	default:
 		status := p.replica.TicketStatus(ticket, p.now)
-		p.expect(status.State != TicketStateQueued || status.Place > 0 && status.WaitingFor.Message != "", "a queued ticket is not explained: %+v", status)
+		explained := status.Place > 0 && status.WaitingFor.Message != ""
+		p.expect(status.State != TicketStateQueued || explained, "a queued ticket is not explained: %+v", status)
 	}
 }
 

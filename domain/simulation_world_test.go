@@ -219,7 +219,8 @@ func decide[R any](w *world, request Request, command Command[R], reply func(R, 
 	}
 	if err != nil {
 		_, refused := errors.AsType[*Refusal](err)
-		w.expect(refused && len(effects.Orders) == 0 && !slices.ContainsFunc(effects.Events, changesSomething), "%T failed with %v, and had the effects %v", command, err, effects)
+		w.expect(refused && len(effects.Orders) == 0 && !slices.ContainsFunc(effects.Events, changesSomething),
+			"%T failed with %v, and had the effects %v", command, err, effects)
 	}
 	if len(effects.Events) == 0 && w.history.effective[request] {
 		w.reached.note("owner", "met a repeated request")

@@ -15,7 +15,7 @@ type World struct {
 	Size Bytes `json:"sizeBytes"`
 	// Instance is the server that has the world now, if any.
 	Instance InstanceID `json:"instanceId,omitempty"`
-	// Mark is where the log stood that last started the world, or vouched for it.
+	// Mark is the point in the log at which the world was last started, adopted or restored.
 	Mark     LogMark         `json:"mark,omitzero"`
 	Replaced []ReplacedWorld `json:"replaced,omitempty"`
 }
@@ -59,8 +59,8 @@ func (e *WorldHandled) apply(s *State) {
 	ifPresent(s.hosts[e.Host], func(h *Host) { note(s, &s.changes.Hosts, h) })
 }
 
-// NoteWorld follows an act. One that changed the world gives a group that fails
-// to start a fresh history, since the world may have been the cause.
+// NoteWorld records an act. If that changed the world, it also clears the group's failed starts, since the world may
+// have been their cause.
 type NoteWorld WorldHandled
 
 func (c NoteWorld) decide(s *step) (Done, error) {

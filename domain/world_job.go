@@ -1,6 +1,6 @@
 package domain
 
-// WorldJobID names a backup or restore under way. Its caller draws it, so that a repeated request begins nothing twice.
+// WorldJobID names a backup or restore under way. The caller chooses it, so that a repeated request starts no second job.
 type WorldJobID string
 
 // WorldJobPhase is how far a job has come.

@@ -36,8 +36,9 @@ func (s *State) describePredecessor(g *Group) Blocker {
 	return Blocker{PredecessorAlive, message}
 }
 
-// dislodge takes the place of a replacement, which a persistent server cannot have.
-func (s *step) dislodge(g *Group) {
+// stopMisplaced drains a persistent server that is disabled or must leave its host. Other groups start a replacement
+// first, but two servers cannot share a world.
+func (s *step) stopMisplaced(g *Group) {
 	for i := range byID(g.pool.members) {
 		switch {
 		case i.queued() || !i.State.Active() || i.State == InstanceStateDraining:
@@ -54,7 +55,7 @@ func (s *step) dislodge(g *Group) {
 	}
 }
 
-// noteEnding takes a persistent server that has stopped.
+// noteEnding records whether a persistent server that has stopped was killed.
 func (s *State) noteEnding(g *Group, i *Instance) {
 	switch {
 	case i.Killed || i.Failure.Reason == OutOfMemory:
@@ -72,7 +73,7 @@ type Killing struct {
 	ForMemory bool       `json:"forMemory,omitempty"`
 }
 
-func (s *step) watchKilling(g *Group) {
+func (s *step) watchUnsavedWorld(g *Group) {
 	t, killed := groupTrouble("world-unsaved", g, ""), g.Killed
 	if killed.At == 0 || g.Deleted || s.reached(killed.At.Add(killedNotice)) {
 		s.clear(t)
@@ -83,7 +84,8 @@ func (s *step) watchKilling(g *Group) {
 		if killed.ForMemory {
 			cause, how, remedy = string(OutOfMemory), "was killed for lack of memory", "give it more"
 		}
-		return cause, fmt.Sprintf("Persistent server %s %s at %s, so its world may lack its last changes. Read `spawner logs %s`, check the world, and %s.",
+		return cause, fmt.Sprintf("Persistent server %s %s at %s, so its world may lack its last changes. "+
+			"Read `spawner logs %s`, check the world, and %s.",
 			g.ID, how, killed.At, killed.Instance, remedy)
 	}})
 }

@@ -25,7 +25,7 @@ func TestAPersistentServerGetsItsGraceAndStartsAgainOnlyWhenItHasGone(t *testing
 
 	do(n, StopInstance{Instance: first.ID})
 	assert.Equal(t, 5*Minute, n.take(Stop)[0].Grace)
-	n.report(first, Runtime{State: RuntimeStopping})
+	n.report(first, InstanceReport{State: RuntimeStopping})
 	n.pass(4 * Minute)
 	assert.Equal(t, []string{"survival-1 STOPPING"}, n.fleet())
 	assert.Equal(t, PredecessorAlive, n.GroupBlocker(n.Group("survival"), n.now).Cause)

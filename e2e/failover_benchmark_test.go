@@ -100,7 +100,7 @@ func seedGames(b *testing.B, i *installation, games, playersEach int) {
 		}
 		session := s.Session(s.TicketOf(players[0]).Session)
 		server := s.Instance(session.Instance)
-		running := []domain.Runtime{{Instance: server.ID, State: domain.RuntimeRunning, Endpoint: "127.0.0.1:25565"}}
+		running := []domain.InstanceReport{{Instance: server.ID, State: domain.RuntimeRunning, Endpoint: "127.0.0.1:25565"}}
 		seed(s, domain.Report{Host: server.Host, Runtimes: running})
 		seed(s, domain.ServerReady{Instance: server.ID})
 		seed(s, domain.Heartbeat{Instance: server.ID, Players: players})

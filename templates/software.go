@@ -112,7 +112,7 @@ func addSoftware(final *layer, variant *domain.Variant) {
 	software, given := mergeSoftware(final.stack)
 	if given {
 		variant.Configurator = cmp.Or(variant.Configurator, software.UsualConfigurator())
-		software.Equip(variant, 0)
+		software.ApplyTo(variant, 0)
 		checkSoftware(final, software, variant.Configurator)
 	} else if software.Name = variant.Environment["TYPE"]; !strings.EqualFold(variant.Environment["VERSION"], "latest") {
 		software.GameVersion = variant.Environment["VERSION"] // these two tell an itzg image what to run

@@ -101,7 +101,7 @@ func (p *packer) fill(t *team, from int, f filling) bool {
 		if f.all<<shift&p.masks.must != 0 {
 			continue
 		}
-		next := filling{f.gap - s.size, f.spare, f.all | (f.all|1)<<shift, f.optional}
+		next := filling{gap: f.gap - s.size, spare: f.spare, all: f.all | (f.all|1)<<shift, optional: f.optional}
 		if s.must == 0 {
 			if s.size > f.spare || f.optional<<shift&p.masks.may != 0 {
 				continue

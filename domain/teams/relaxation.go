@@ -92,14 +92,17 @@ func (r *relaxation) refutes(supply []stock, l layout, work *budget) bool {
 }
 
 func (r *relaxation) start(supply []stock, l layout) {
-	r.limits = append(r.limits[:0], limit{allPlayers, 1, -1, l.players.least}, limit{allPlayers, 1, 1, l.players.most})
+	r.limits = append(r.limits[:0],
+		limit{stock: allPlayers, batch: 1, sign: -1, bound: l.players.least},
+		limit{stock: allPlayers, batch: 1, sign: 1, bound: l.players.most},
+	)
 	for i, s := range supply {
 		count, perTeam := s.must+s.may, l.each.most/s.size
 		if s.must > 0 {
-			r.addLimits(limit{i, 1, -1, s.must}, min(count, perTeam))
+			r.addLimits(limit{stock: i, batch: 1, sign: -1, bound: s.must}, min(count, perTeam))
 		}
 		if count > 0 && count < l.teams()*perTeam {
-			r.addLimits(limit{i, 1, 1, count}, perTeam)
+			r.addLimits(limit{stock: i, batch: 1, sign: 1, bound: count}, perTeam)
 		}
 	}
 	rows := len(r.limits)

@@ -282,7 +282,7 @@ func (f *Fleet) prepareLogs(ctx context.Context) {
 // sanitizeReport names a report's host, and leaves out runtimes that cannot be Spawner's.
 func (f *Fleet) sanitizeReport(host domain.HostID, report domain.Report) domain.Report {
 	report.Host = host
-	report.Runtimes = slices.DeleteFunc(report.Runtimes, func(runtime domain.Runtime) bool {
+	report.Runtimes = slices.DeleteFunc(report.Runtimes, func(runtime domain.InstanceReport) bool {
 		err := domain.CheckGeneratedID(runtime.Instance)
 		if err != nil {
 			f.logger.Warn("ignored a runtime that a host reported", "host", host, "error", err)

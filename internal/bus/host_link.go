@@ -114,7 +114,7 @@ func (l *HostLink) KeepAlive(keepAlive domain.KeepAlive) error {
 
 // sendRuntimes publishes body, of which runtimes is a field. If many crashes make it too large, it
 // drops their details and tries again, since the host would otherwise seem silent.
-func sendRuntimes[Body any](conn *nats.Conn, subject string, body *Body, runtimes *[]domain.Runtime) error {
+func sendRuntimes[Body any](conn *nats.Conn, subject string, body *Body, runtimes *[]domain.InstanceReport) error {
 	err := publish(conn, subject, body)
 	if errors.Is(err, nats.ErrMaxPayload) {
 		*runtimes = slices.Clone(*runtimes)

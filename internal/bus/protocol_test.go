@@ -108,12 +108,12 @@ func TestMalformedNoticesAreDroppedAndTheRestCarryOn(t *testing.T) {
 	}}))
 	require.NoError(t, link.conn.PublishMsg(&nats.Msg{Subject: subject, Header: nats.Header{"Status": {"503"}}}))
 	report := stamped(2)
-	report.Runtimes = []domain.Runtime{{Instance: "a.>"}, {Instance: instanceID(1)}}
+	report.Runtimes = []domain.InstanceReport{{Instance: "a.>"}, {Instance: instanceID(1)}}
 	require.NoError(t, link.Report(report))
 
 	heard := next(t, r.owner.heard)
 	assert.Equal(t, report.Stamp, heard.Stamp)
-	assert.Equal(t, []domain.Runtime{{Instance: instanceID(1)}}, heard.Runtimes)
+	assert.Equal(t, []domain.InstanceReport{{Instance: instanceID(1)}}, heard.Runtimes)
 }
 
 func TestAnInventoryOfFiveThousandRuntimesGetsThrough(t *testing.T) {
@@ -121,7 +121,7 @@ func TestAnInventoryOfFiveThousandRuntimesGetsThrough(t *testing.T) {
 	link := r.dial(r.hostConfig("alpha"))
 	var inventory domain.KeepAlive
 	for n := range 5000 {
-		inventory.Runtimes = append(inventory.Runtimes, domain.Runtime{
+		inventory.Runtimes = append(inventory.Runtimes, domain.InstanceReport{
 			Instance: instanceID(n), State: domain.RuntimeRunning, Group: "skywars-solo", Endpoint: fmt.Sprint("192.0.2.1:", 20000+n),
 			Mark: domain.LogMark{Position: domain.Position(n), Hash: domain.Checksum(fmt.Sprintf("%x", sha256.Sum256([]byte(instanceID(n)))))},
 			Ping: &domain.PingResult{Answered: true, Players: n},

@@ -164,9 +164,9 @@ func Configuration(groups ...domain.GroupSpec) domain.Configuration {
 }
 
 // Report has a server's host tell of it.
-func (s *Stage) Report(runtime domain.Runtime) {
+func (s *Stage) Report(runtime domain.InstanceReport) {
 	host := s.Instance(runtime.Instance).Host
-	Do(s, domain.HostActor(host), domain.Report{Host: host, Runtimes: []domain.Runtime{runtime}})
+	Do(s, domain.HostActor(host), domain.Report{Host: host, Runtimes: []domain.InstanceReport{runtime}})
 }
 
 // Obey carries out the orders, and those that follow from them.
@@ -174,10 +174,10 @@ func (s *Stage) Obey() {
 	for ; len(s.Orders) > 0; s.Orders = s.Orders[1:] {
 		switch id := s.Orders[0].Instance; s.Orders[0].Operation {
 		case domain.Start:
-			s.Report(domain.Runtime{Instance: id, State: domain.RuntimeRunning, Endpoint: "10.0.0.1:25565"})
+			s.Report(domain.InstanceReport{Instance: id, State: domain.RuntimeRunning, Endpoint: "10.0.0.1:25565"})
 			Do(s, domain.InstanceActor(id), domain.ServerReady{Instance: id})
 		case domain.Stop:
-			s.Report(domain.Runtime{Instance: id, State: domain.RuntimeRemoved})
+			s.Report(domain.InstanceReport{Instance: id, State: domain.RuntimeRemoved})
 		default:
 		}
 	}
@@ -185,7 +185,7 @@ func (s *Stage) Obey() {
 
 // Crash ends a server with some last output.
 func (s *Stage) Crash(id domain.InstanceID, output string) {
-	s.Report(domain.Runtime{Instance: id, State: domain.RuntimeExited, Failure: domain.Failure{Detail: "the server exited with status 1\n" + output}})
+	s.Report(domain.InstanceReport{Instance: id, State: domain.RuntimeExited, Failure: domain.Failure{Detail: "the server exited with status 1\n" + output}})
 }
 
 // Named returns the server that has a name now.

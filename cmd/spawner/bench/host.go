@@ -29,7 +29,7 @@ type host struct {
 }
 
 type hosted struct {
-	domain.Runtime
+	domain.InstanceReport
 	stop context.CancelFunc
 }
 
@@ -63,20 +63,20 @@ func (h *host) keepAlive(ctx context.Context) {
 func (h *host) sendInventory() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	inventory := make([]domain.Runtime, 0, len(h.runtimes))
+	inventory := make([]domain.InstanceReport, 0, len(h.runtimes))
 	for _, r := range h.runtimes {
-		inventory = append(inventory, r.Runtime)
+		inventory = append(inventory, r.InstanceReport)
 	}
 	_ = h.link.KeepAlive(domain.KeepAlive{Report: h.stamped(inventory), Offer: h.offer}) // the next one says the same
 }
 
-func (h *host) stamped(runtimes []domain.Runtime) domain.Report {
+func (h *host) stamped(runtimes []domain.InstanceReport) domain.Report {
 	h.stamp.Sequence++
 	return domain.Report{Stamp: h.stamp, Runtimes: runtimes}
 }
 
-func (h *host) report(r domain.Runtime) {
-	_ = h.link.Report(h.stamped([]domain.Runtime{r})) // the next keep-alive heals a loss
+func (h *host) report(r domain.InstanceReport) {
+	_ = h.link.Report(h.stamped([]domain.InstanceReport{r})) // the next keep-alive heals a loss
 }
 
 // handleOrder returns the context of a server that is now to be launched.
@@ -85,7 +85,7 @@ func (h *host) handleOrder(ctx context.Context, order domain.Order) (serving con
 	defer h.mu.Unlock()
 	switch r := h.runtimes[order.Instance]; {
 	case r == nil && order.Operation == domain.Start:
-		r = &hosted{Runtime: domain.Runtime{Instance: order.Instance, State: domain.RuntimePreparing, Group: order.Group, Mark: order.Mark}}
+		r = &hosted{InstanceReport: domain.InstanceReport{Instance: order.Instance, State: domain.RuntimePreparing, Group: order.Group, Mark: order.Mark}}
 		serving, r.stop = context.WithCancel(ctx)
 		h.runtimes[order.Instance] = r
 		return serving, true
@@ -94,7 +94,7 @@ func (h *host) handleOrder(ctx context.Context, order domain.Order) (serving con
 	case order.Operation == domain.Halt:
 		h.exit(r)
 	default:
-		answer := r.Runtime
+		answer := r.InstanceReport
 		if order.Operation == domain.Ping {
 			answer.Ping = &domain.PingResult{Answered: r.State == domain.RuntimeRunning}
 		}
@@ -108,13 +108,13 @@ func (h *host) remove(id domain.InstanceID) {
 		r.stop()
 	}
 	delete(h.runtimes, id)
-	h.report(domain.Runtime{Instance: id, State: domain.RuntimeRemoved})
+	h.report(domain.InstanceReport{Instance: id, State: domain.RuntimeRemoved})
 }
 
 func (h *host) exit(r *hosted) {
 	r.stop()
 	r.State, r.Failure = domain.RuntimeExited, domain.Failure{Reason: domain.ServerExited}
-	h.report(r.Runtime)
+	h.report(r.InstanceReport)
 }
 
 // shutDown has every server end by itself.
@@ -151,7 +151,7 @@ func (h *host) finishLaunch(ctx context.Context, id domain.InstanceID, allowed b
 	h.started++
 	r := h.runtimes[id]
 	r.State, r.Endpoint = domain.RuntimeRunning, fmt.Sprintf("%s:%d", h.offer.GameAddress, 20_000+h.started%40_000)
-	h.report(r.Runtime)
+	h.report(r.InstanceReport)
 	return true
 }
 

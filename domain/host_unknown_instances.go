@@ -5,15 +5,14 @@ import (
 	"slices"
 )
 
-// Strangers are runtimes that the state does not know. Those whose mark is in
-// this log become orphans through [RecordOrphan]; the others are not ours to
-// stop, and go into a [ReportForeign].
-type Strangers []Runtime
+// UnknownInstances are those on a host that the state does not know. Those whose mark is in this log become orphans
+// through [RecordOrphan]; the others are not ours to stop, and go into a [ReportForeign].
+type UnknownInstances []InstanceReport
 
-// RecordOrphan records a runtime that this log once ordered and no longer wants, and stops it.
+// RecordOrphan records a server that this log once ordered and no longer wants, and stops it.
 type RecordOrphan struct {
 	Host    HostID
-	Runtime Runtime
+	Runtime InstanceReport
 }
 
 func (c RecordOrphan) decide(s *step) (Done, error) {
@@ -33,8 +32,8 @@ func (c RecordOrphan) decide(s *step) (Done, error) {
 	return Done{}, nil
 }
 
-// ReportForeign names those of a keep-alive's [Strangers] whose mark this log
-// lacks. They are left running. A keep-alive without strangers ends the incident.
+// ReportForeign names those of a keep-alive's [UnknownInstances] whose mark this log lacks. They are left running. A
+// keep-alive with no unknown instances ends the incident.
 type ReportForeign struct {
 	Host      HostID
 	Instances []InstanceID
@@ -54,8 +53,11 @@ func (c ReportForeign) decide(s *step) (Done, error) {
 		return Done{}, nil
 	}
 	s.raise(t, symptom{kind: ForeignRuntimes, severity: Critical, occurrences: len(c.Instances), explain: func() (string, string) {
-		return "UNKNOWN_LOG_MARK", fmt.Sprintf("Host %s has servers that this event log never ordered, such as %.32q: the database may be empty, wrong or restored. "+
-			"They are left alone, and hold no reservation. Use the right database, or stop them with `spawner host sweep %[1]s`.", h.ID, slices.Min(c.Instances))
+		return "UNKNOWN_LOG_MARK", fmt.Sprintf("Host %s has servers that this event log never ordered, such as %.32q: "+
+			"the database may be empty, wrong or restored. "+
+			"They are left alone, and hold no reservation. "+
+			"Use the right database, or stop them with `spawner host sweep %[1]s`.",
+			h.ID, slices.Min(c.Instances))
 	}})
 	return Done{}, nil
 }

@@ -76,7 +76,8 @@ func (c CancelSession) decide(s *step) (Done, error) {
 	return Done{}, nil
 }
 
-// ForgetInstance gives a server up and frees its reservation without its host's word. If it still runs, it is stopped when it is next seen.
+// ForgetInstance gives a server up and frees its reservation without waiting for its host to confirm. If it still
+// runs, it is stopped when it is next seen.
 type ForgetInstance struct {
 	Instance InstanceID
 }
@@ -87,7 +88,8 @@ func (c ForgetInstance) decide(s *step) (Done, error) {
 		return Done{}, refuse(NotFound, "no instance has the ID %.80q", c.Instance)
 	}
 	if g := s.groups[i.Group]; g != nil && g.Type == Persistent && i.Host != "" {
-		return Done{}, refuse(Forbidden, "%s may still hold its world, so it cannot be forgotten: stop it, or remove its host if that is gone for good", i.Name())
+		return Done{}, refuse(Forbidden, "%s may still hold its world, so it cannot be forgotten: "+
+			"stop it, or remove its host if that is gone for good", i.Name())
 	}
 	if i.State.Active() {
 		s.emit(&InstanceFailed{Instance: i.ID, Failure: Failure{Forgotten, "an operator had it forgotten"}})
