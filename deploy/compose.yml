@@ -1,5 +1,5 @@
 # Three controllers, three NATS servers and PostgreSQL on one Docker host.
-# docs/availability.md says how to start it. Every port is published on loopback only.
+# docs/reference/availability.md says how to start it. Every port is published on loopback only.
 name: spawner
 
 x-controller: &controller

@@ -169,7 +169,7 @@ func TestMachinesHaveExactlyTheDeclaredArrows(t *testing.T) {
 }
 
 func TestTheDocumentedDiagramsAreCurrent(t *testing.T) {
-	const path = "../docs/states.md"
+	const path = "../docs/reference/states.md"
 	page, err := os.ReadFile(path)
 	require.NoError(t, err)
 	diagrams := []func() (string, error){

@@ -20,7 +20,7 @@ func TestTheEventReferenceIsCurrent(t *testing.T) {
 	var page strings.Builder
 	fmt.Fprint(&page, "# Events\n\n<!-- Written by: go test ./controller/audit -run Reference -update -->\n\n",
 		"`spawner events --json` and `GET /api/v1/events` give each event's body beside its position, time, actor and cause; ",
-		"see [history](audit.md#events). A field with `?` is left out when it is empty.\n\n| Type | It | Body |\n|---|---|---|\n")
+		"see [history](history.md#events). A field with `?` is left out when it is empty.\n\n| Type | It | Body |\n|---|---|---|\n")
 	comments := typeComments(t)
 	for _, eventType := range domain.EventTypes() {
 		fact, _ := domain.NewFact(eventType)
@@ -29,7 +29,7 @@ func TestTheEventReferenceIsCurrent(t *testing.T) {
 		require.True(t, documented, "the comment of %s must begin with its name", body.Name())
 		fmt.Fprintf(&page, "| `%s` | %s | %s |\n", eventType, meaning, strings.Join(fieldsOf(body), ", "))
 	}
-	golden.Assert(t, "../../docs/events.md", page.String())
+	golden.Assert(t, "../../docs/reference/events.md", page.String())
 }
 
 func TestAnEventsGoNameSpellsItsType(t *testing.T) {

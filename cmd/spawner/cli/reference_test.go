@@ -24,7 +24,7 @@ func TestTheCommandReferenceIsCurrent(t *testing.T) {
 	for _, command := range root.Commands() {
 		writeCommand(&page, command, shared)
 	}
-	golden.Assert(t, "../../../docs/cli.md", page.String())
+	golden.Assert(t, "../../../docs/reference/cli.md", page.String())
 }
 
 func flagsOf(command *cobra.Command) (flags []*pflag.Flag) {
