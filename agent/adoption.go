@@ -47,7 +47,7 @@ func (a *Agent) adoptAll(ctx context.Context) error {
 	return nil
 }
 
-// adopt needs a.mu.
+// adopt takes over a server that an earlier agent launched. The caller holds a.mu.
 func (a *Agent) adopt(ctx context.Context, id domain.InstanceID, saved record, looking *sync.WaitGroup) {
 	in := a.newInstance(ctx, id, saved)
 	a.ports.keep(saved.Port)
@@ -63,14 +63,14 @@ func (a *Agent) adopt(ctx context.Context, id domain.InstanceID, saved record, l
 	case saved.Failure.Reason != "":
 		in.enter(domain.RuntimeExited)
 	default:
-		a.ledger.expect(id)
+		a.reporter.expect(id)
 	}
 	looking.Add(1)
 	a.tasks.Go(func() {
-		in.live(ctx, func() {
+		in.run(ctx, func() {
 			defer looking.Done()
 			if !stopped {
-				in.look()
+				in.check()
 			}
 		})
 	})
@@ -98,11 +98,11 @@ func (a *Agent) keepSurveying(ctx context.Context) {
 // it only ever asks an instance to look for itself.
 func (a *Agent) survey(ctx context.Context, looking *sync.WaitGroup) {
 	asked := time.Now()
-	listing, cancel := context.WithTimeout(ctx, lookTimeout)
+	listing, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	phases, err := a.runtime.List(listing)
 	if err != nil {
-		if ctx.Err() == nil && a.ledger.setBlind(plaintext.Clean(err.Error())) {
+		if ctx.Err() == nil && a.reporter.setListError(plaintext.Clean(err.Error())) {
 			a.log.Warn("cannot see this host's servers", "error", err)
 		}
 		return
@@ -111,18 +111,18 @@ func (a *Agent) survey(ctx context.Context, looking *sync.WaitGroup) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for id, known := range a.instances {
-		if a.ledger.doubts(id, phases[id]) {
-			known.lookWanted.raise()
+		if a.reporter.needsCheck(id, phases[id]) {
+			known.checkWanted.raise()
 		}
 	}
 	for id := range phases {
-		justRemoved := a.tombstones[id].laid.After(asked)
+		justRemoved := a.tombstones[id].writtenAt.After(asked)
 		if a.instances[id] == nil && !justRemoved {
 			a.log.Warn("adopting a server that has no directory", "instance", id)
 			a.adopt(ctx, id, record{}, looking)
 		}
 	}
-	if a.ledger.setBlind("") {
+	if a.reporter.setListError("") {
 		a.log.Info("can see this host's servers again")
 	}
 }
@@ -131,7 +131,7 @@ func (a *Agent) pruneTombstones() {
 	var expired []domain.InstanceID
 	a.mu.Lock()
 	for id, grave := range a.tombstones {
-		if a.instances[id] == nil && time.Since(grave.laid) > tombstoneLifetime {
+		if a.instances[id] == nil && time.Since(grave.writtenAt) > tombstoneLifetime {
 			delete(a.tombstones, id)
 			expired = append(expired, id)
 		}

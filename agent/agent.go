@@ -80,21 +80,21 @@ type Config struct {
 
 // Agent runs the servers of one host.
 type Agent struct {
-	host     domain.HostID
-	offer    domain.HostOffer
-	started  domain.Time
-	headroom domain.Bytes
-	pin      wire.Pin
-	runtime  Runtime
-	link     Link
-	layers   Layers
-	log      *slog.Logger
-	dir      *directory
-	ports    *portPool
-	ledger   *ledger
-	updates  *updates
-	worlds   *worlds
-	origin   *origin
+	host       domain.HostID
+	offer      domain.HostOffer
+	started    domain.Time
+	headroom   domain.Bytes
+	pin        wire.Pin
+	runtime    Runtime
+	link       Link
+	layers     Layers
+	log        *slog.Logger
+	dir        *directory
+	ports      *portPool
+	reporter   *reporter
+	updates    *updates
+	worlds     *worlds
+	firstStart *firstStart
 
 	fetches, launches, appends *semaphore.Weighted
 	tasks                      sync.WaitGroup
@@ -126,7 +126,7 @@ func New(config Config) (*Agent, error) {
 		log:       cmp.Or(config.Logger, slog.Default()).With("host", config.Host),
 		dir:       dir,
 		ports:     newPortPool(gameIP, cmp.Or(config.Ports, DefaultPorts)),
-		ledger:    newLedger(dir.boot),
+		reporter:  newReporter(dir.boot),
 		updates:   newUpdates(config.Updater, dir.Dir),
 		fetches:   semaphore.NewWeighted(parallelFetches),
 		launches:  semaphore.NewWeighted(int64(max(4, runtime.NumCPU()))),
@@ -134,9 +134,9 @@ func New(config Config) (*Agent, error) {
 		instances: map[domain.InstanceID]*instance{},
 	}
 	dir.Network, dir.Host, dir.ControllerURLs = config.Network, config.Host, config.ControllerURLs
-	dir.Ended, dir.Logger = a.hint, a.log
+	dir.Ended, dir.Logger = a.requestCheck, a.log
 	a.worlds = newWorlds(a)
-	a.origin = newOrigin(a.dir.Dir, a.dir.Network)
+	a.firstStart = newFirstStart(a.dir.Dir, a.dir.Network)
 	return a, nil
 }
 
@@ -197,7 +197,7 @@ func (a *Agent) Run(ctx context.Context) error {
 		return err
 	}
 	defer stopConsoles()
-	stopWorlds, err := a.link.ServeWorlds(newWorldDesk(ctx, a.worlds))
+	stopWorlds, err := a.link.ServeWorlds(newWorldService(ctx, a.worlds))
 	if err != nil {
 		return err
 	}
@@ -236,20 +236,20 @@ func (a *Agent) obey(ctx context.Context, order domain.Order) {
 	grave, stopped := a.tombstones[id]
 	switch {
 	case known == nil && stopped:
-		a.ledger.note(domain.InstanceReport{Instance: id, State: domain.RuntimeRemoved, Killed: grave.killed})
+		a.reporter.note(domain.InstanceReport{Instance: id, State: domain.RuntimeRemoved, Killed: grave.killed})
 	case order.Operation == domain.Start && known == nil:
 		fresh := a.newInstance(ctx, id, record{Group: order.Group, Mark: order.Mark, Grace: order.Grace, Persistent: order.Persistent})
 		fresh.enter(domain.RuntimePreparing)
-		a.tasks.Go(func() { fresh.live(ctx, func() { fresh.start(order) }) })
+		a.tasks.Go(func() { fresh.run(ctx, func() { fresh.start(order) }) })
 	case ending && known == nil:
 		unknown := a.newInstance(ctx, id, record{})
 		unknown.orderEnd(order)
-		a.tasks.Go(func() { unknown.live(ctx, func() {}) })
+		a.tasks.Go(func() { unknown.run(ctx, func() {}) })
 	case order.Operation == domain.Start:
-		a.ledger.repeat(id)
+		a.reporter.repeat(id)
 	case ending:
 		known.orderEnd(order)
-		a.ledger.repeat(id)
+		a.reporter.repeat(id)
 	case order.Operation == domain.Ping && known != nil:
 		known.pingWanted.raise()
 	default:
@@ -257,11 +257,11 @@ func (a *Agent) obey(ctx context.Context, order domain.Order) {
 	}
 }
 
-// hint makes an instance look at its server again.
-func (a *Agent) hint(id domain.InstanceID) {
+// requestCheck has an instance check its server again.
+func (a *Agent) requestCheck(id domain.InstanceID) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if known := a.instances[id]; known != nil {
-		known.lookWanted.raise()
+		known.checkWanted.raise()
 	}
 }

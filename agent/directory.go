@@ -26,9 +26,9 @@ const (
 	tombstonesDir = "stopped"
 )
 
-// lockPatience outwaits a server that a killed agent had forked, which shares the
+// lockTimeout is how long to wait for the directory's lock. A server that a killed agent had just forked shares that
 // lock until it executes its command.
-const lockPatience = 3 * time.Second
+const lockTimeout = 3 * time.Second
 
 // directory is an agent's directory, locked against other agents.
 type directory struct {
@@ -72,7 +72,7 @@ func openDirectory(path string, kind RuntimeKind) (*directory, error) {
 		}
 	}
 	lock := flock.New(filepath.Join(path, lockFile))
-	waiting, cancel := context.WithTimeout(context.Background(), lockPatience)
+	waiting, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
 	if _, err := lock.TryLockContext(waiting, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
 		return nil, fmt.Errorf("another agent is using %s; stop it first", path)
@@ -99,7 +99,7 @@ func nextBoot(dir string, kind RuntimeKind) (identity, error) {
 		return self, fmt.Errorf("%s runs its servers with the %s runtime, not %s: pass --runtime %[2]s, or use another data directory",
 			dir, self.Runtime, kind)
 	}
-	// The clock covers a lost directory, and the count a clock that was set back.
+	// Boot must always rise. The clock ensures that if the directory was lost, and the count if the clock was set back.
 	self.Boot = max(self.Boot+1, time.Now().UnixMilli())
 	err = writeJSON(filepath.Join(dir, identityFile), self, (*os.File).Sync)
 	if !fresh && (errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)) {

@@ -224,7 +224,8 @@ func unreachableEngineIsUnknown(t *testing.T, h *host, engine *dockertest.Engine
 	assert.Len(t, engine.Containers(t), 2)
 	assert.NotContains(t, states(h.history(stopped.Instance)), domain.RuntimeRemoved)
 
-	seeing := h.keepAliveAfter(func() { plugCable(t, "unix", socket, dockertest.Socket) }, func(keepAlive domain.KeepAlive) bool { return !blind(keepAlive) })
+	sighted := func(keepAlive domain.KeepAlive) bool { return !blind(keepAlive) }
+	seeing := h.keepAliveAfter(func() { plugCable(t, "unix", socket, dockertest.Socket) }, sighted)
 	assert.Contains(t, seeing.Runtimes, running)
 	h.await(stopped.Instance, domain.RuntimeRemoved)
 	h.await(late.Instance, domain.RuntimeRunning)

@@ -14,7 +14,7 @@ type endOrder struct{ domain.Order } //nolint:errname // It is an order first.
 
 func (o endOrder) Error() string { return "the instance was ordered to " + string(o.Operation) }
 
-// orderEnd takes a halt or a stop.
+// orderEnd passes a halt or a stop to the instance's goroutine.
 func (in *instance) orderEnd(order domain.Order) {
 	if order.Operation == domain.Halt {
 		in.unwant(endOrder{order})
@@ -23,8 +23,8 @@ func (in *instance) orderEnd(order domain.Order) {
 	}
 }
 
-// notice is the grace that an order named, if any, and when it began.
-type notice struct {
+// gracePeriod is the grace that an order named, if any, and when it began.
+type gracePeriod struct {
 	grace domain.Duration
 	given time.Time
 }
@@ -35,7 +35,7 @@ const signalTimeLimit = 30 * time.Second
 // stop signals an ordinary server halfway through its grace. A persistent one may be
 // saving its world, so it has all of the grace undisturbed, at every attempt, and never
 // less than it started with. If it needs the signal after that, it counts as killed.
-func (d *directory) stop(ctx context.Context, runtime Runtime, id domain.InstanceID, r record, n notice) (killed bool, err error) {
+func (d *directory) stop(ctx context.Context, runtime Runtime, id domain.InstanceID, r record, n gracePeriod) (killed bool, err error) {
 	if !r.Persistent {
 		left := max(r.grace(n.grace)-time.Since(n.given), 0)
 		return runtime.Stop(ctx, id, Grace{Console: left / 2, Total: left})
@@ -48,28 +48,28 @@ func (d *directory) stop(ctx context.Context, runtime Runtime, id domain.Instanc
 	return killed || err == nil && time.Since(began) > grace, err
 }
 
-// take returns the notice of the order that ended ctx, if one of that kind did.
-func (in *instance) take(ctx context.Context, operation domain.Operation) (_ notice, ordered bool) {
+// takeOrder returns the grace period of the order that ended ctx, if one of that kind did.
+func (in *instance) takeOrder(ctx context.Context, operation domain.Operation) (_ gracePeriod, ordered bool) {
 	order, found := errors.AsType[endOrder](context.Cause(ctx))
 	if !found || order.Operation != operation {
-		return notice{}, false
+		return gracePeriod{}, false
 	}
 	in.workOn(order.Command)
-	return notice{order.Grace, time.Now()}, true
+	return gracePeriod{order.Grace, time.Now()}, true
 }
 
 // halt carries out the halt order, if there is one, until a stop takes over.
 func (in *instance) halt() {
-	warning, ordered := in.take(in.wanted, domain.Halt)
+	period, ordered := in.takeOrder(in.wanted, domain.Halt)
 	if !ordered || in.state == domain.RuntimeExited {
 		return
 	}
 	var status Status
 	err := retry(in.kept, in.log, always, func() (err error) {
-		if err := in.stop(in.kept, warning); err != nil {
+		if err := in.stop(in.kept, period); err != nil {
 			return err
 		}
-		looking, cancel := context.WithTimeout(in.kept, lookTimeout)
+		looking, cancel := context.WithTimeout(in.kept, checkTimeout)
 		defer cancel()
 		status, err = in.agent.runtime.Inspect(looking, in.id)
 		return err
@@ -79,15 +79,15 @@ func (in *instance) halt() {
 	}
 }
 
-func (in *instance) stop(ctx context.Context, warning notice) error {
-	killed, err := in.agent.dir.stop(ctx, in.agent.runtime, in.id, in.record, warning)
+func (in *instance) stop(ctx context.Context, period gracePeriod) error {
+	killed, err := in.agent.dir.stop(ctx, in.agent.runtime, in.id, in.record, period)
 	in.killed = in.killed || killed
 	return err
 }
 
 // remove carries out the stop order, if there is one, however many tries it takes.
 func (in *instance) remove(ctx context.Context) {
-	warning, ordered := in.take(in.kept, domain.Stop)
+	period, ordered := in.takeOrder(in.kept, domain.Stop)
 	if !ordered {
 		return
 	}
@@ -95,7 +95,7 @@ func (in *instance) remove(ctx context.Context) {
 	in.enter(domain.RuntimeStopping)
 	err := retry(ctx, in.log, always, func() error {
 		return a.dir.destroy(ctx, a.runtime, in.id, func() (bool, error) {
-			if err := in.stop(ctx, warning); err != nil {
+			if err := in.stop(ctx, period); err != nil {
 				return in.killed, err
 			}
 			in.leaveWorld()
@@ -114,9 +114,9 @@ func (in *instance) remove(ctx context.Context) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	delete(a.instances, in.id)
-	a.tombstones[in.id] = tombstone{laid: time.Now(), killed: in.killed}
+	a.tombstones[in.id] = tombstone{writtenAt: time.Now(), killed: in.killed}
 	in.state = domain.RuntimeRemoved
-	account := in.account()
+	account := in.report()
 	account.Killed = in.killed
-	a.ledger.note(account)
+	a.reporter.note(account)
 }

@@ -9,7 +9,7 @@ import (
 	"spawner/domain"
 )
 
-// checkSecrets keeps a server from taking a reference itself for its password.
+// checkSecrets fails if a secret is missing. The server would otherwise use the text of the reference as its password.
 func checkSecrets(variant domain.Variant, given map[domain.SecretName]string) error {
 	for _, name := range variant.Secrets() {
 		if given[name] == "" {
@@ -21,7 +21,9 @@ func checkSecrets(variant domain.Variant, given map[domain.SecretName]string) er
 
 // serverEnvironment lays the variant's variables over those inherited from the
 // agent, and Spawner's own over both. An empty one of Spawner's is left unset.
-func serverEnvironment(variant map[string]string, secrets map[domain.SecretName]string, inherited []string, own map[string]string) []string {
+func serverEnvironment(
+	variant map[string]string, secrets map[domain.SecretName]string, inherited []string, own map[string]string,
+) []string {
 	values := map[string]string{}
 	for _, name := range inherited {
 		if value, set := os.LookupEnv(name); set {

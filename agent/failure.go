@@ -41,11 +41,11 @@ func endFailure(status Status, secrets mask, diskFull bool) domain.Failure {
 			Detail: "the server is gone: it was removed by hand, or its start was interrupted",
 		}
 	case status.OutOfMemory || bytes.Contains(status.Output, []byte(heapExhausted)):
-		return lastWords(domain.OutOfMemory, "the server ran out of memory and ", status, secrets)
+		return describeEnd(domain.OutOfMemory, "the server ran out of memory and ", status, secrets)
 	case diskFull:
-		return lastWords(domain.HostFault, "the host's disk is full, and the server ", status, secrets)
+		return describeEnd(domain.HostFault, "the host's disk is full, and the server ", status, secrets)
 	default:
-		return lastWords(domain.ServerExited, "the server ", status, secrets)
+		return describeEnd(domain.ServerExited, "the server ", status, secrets)
 	}
 }
 
@@ -53,11 +53,11 @@ func haltFailure(status Status, secrets mask) domain.Failure {
 	if status.Phase != Exited {
 		return domain.Failure{Reason: domain.ServerExited, Detail: "the server was halted before it ran"}
 	}
-	return lastWords(domain.ServerExited, "the server was halted and ", status, secrets)
+	return describeEnd(domain.ServerExited, "the server was halted and ", status, secrets)
 }
 
-// lastWords completes an opening with how the server ended and what it wrote last.
-func lastWords(reason domain.FailureReason, opening string, status Status, secrets mask) domain.Failure {
+// describeEnd builds a failure from an opening phrase, how the server ended, and its last output.
+func describeEnd(reason domain.FailureReason, opening string, status Status, secrets mask) domain.Failure {
 	output := secrets.scrub(string(status.Output))
 	if len(status.Output) >= OutputLimit {
 		// The runtime's cut may have left the end of a secret, which no longer matches.

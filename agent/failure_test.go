@@ -51,6 +51,7 @@ func TestSecretsAreMaskedWhateverTheirShape(t *testing.T) {
 }
 
 func TestAJVMThatRanOutOfHeapIsNamedSo(t *testing.T) {
-	status := Status{Phase: Exited, Ending: "exited with status 3", Output: []byte("Terminating due to java.lang.OutOfMemoryError: Java heap space")}
+	output := []byte("Terminating due to java.lang.OutOfMemoryError: Java heap space")
+	status := Status{Phase: Exited, Ending: "exited with status 3", Output: output}
 	assert.Equal(t, domain.OutOfMemory, endFailure(status, nil, false).Reason)
 }

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// lookTimeout is how long a runtime may stay silent before it counts as unreachable.
-	lookTimeout = 10 * time.Second
+	// checkTimeout is how long a runtime may stay silent before it counts as unreachable.
+	checkTimeout = 10 * time.Second
 	// defaultGrace is for servers whose orders named none.
 	defaultGrace = 30 * domain.Second
 
@@ -36,20 +36,20 @@ type instance struct {
 	killed bool
 	// output is nil if there is none, or no record of the token to mask in it.
 	output *shipper
-	// world is nil unless the instance has its turn at one.
-	world *keptWorld
+	// world is set while the instance holds a persistent world's lock.
+	world *hostedWorld
 
-	// kept ends with the agent or a stop, and wanted with a halt too; see [endOrder].
-	kept, wanted           context.Context
-	unkeep, unwant         context.CancelCauseFunc
-	lookWanted, pingWanted signal
+	// kept is cancelled when the agent ends or a stop is ordered, and wanted also by a halt; see [endOrder].
+	kept, wanted            context.Context
+	unkeep, unwant          context.CancelCauseFunc
+	checkWanted, pingWanted signal
 }
 
-// newInstance needs a.mu.
+// newInstance registers an instance. The caller holds a.mu.
 func (a *Agent) newInstance(ctx context.Context, id domain.InstanceID, saved record) *instance {
 	in := &instance{
 		agent: a, id: id, log: a.log.With("instance", id), record: saved,
-		lookWanted: newSignal(), pingWanted: newSignal(),
+		checkWanted: newSignal(), pingWanted: newSignal(),
 	}
 	in.kept, in.unkeep = context.WithCancelCause(ctx)
 	in.wanted, in.unwant = context.WithCancelCause(in.kept)
@@ -57,8 +57,8 @@ func (a *Agent) newInstance(ctx context.Context, id domain.InstanceID, saved rec
 	return in
 }
 
-// live is the instance's goroutine; begin launches or adopts the server.
-func (in *instance) live(ctx context.Context, begin func()) {
+// run is the instance's goroutine; begin launches or adopts the server.
+func (in *instance) run(ctx context.Context, begin func()) {
 	begin()
 	if in.record.Token.Length > 0 {
 		in.output = in.shipOutput(ctx)
@@ -77,10 +77,10 @@ func (in *instance) workOn(command domain.CommandID) {
 // enter changes the state and has it reported.
 func (in *instance) enter(state domain.RuntimeState) {
 	in.state = state
-	in.agent.ledger.note(in.account())
+	in.agent.reporter.note(in.report())
 }
 
-func (in *instance) account() domain.InstanceReport {
+func (in *instance) report() domain.InstanceReport {
 	account := domain.InstanceReport{Instance: in.id, State: in.state, Group: in.record.Group, Mark: in.record.Mark}
 	if in.state == domain.RuntimeRunning && in.record.Port != 0 {
 		account.Endpoint = net.JoinHostPort(in.record.Address, strconv.Itoa(int(in.record.Port)))
@@ -101,8 +101,8 @@ func (in *instance) supervise() {
 		}
 		select {
 		case <-in.wanted.Done():
-		case <-in.lookWanted:
-			in.look()
+		case <-in.checkWanted:
+			in.check()
 		case <-in.pingWanted:
 			in.ping()
 		case <-pingDue:
@@ -114,13 +114,12 @@ func (in *instance) supervise() {
 	}
 }
 
-// look asks the runtime about the server. A failure to look changes nothing; the
-// next survey asks for another look.
-func (in *instance) look() {
+// check asks the runtime about the server. If that fails nothing changes, and the next survey asks for another check.
+func (in *instance) check() {
 	if in.state == domain.RuntimeExited {
 		return
 	}
-	ctx, cancel := context.WithTimeout(in.wanted, lookTimeout)
+	ctx, cancel := context.WithTimeout(in.wanted, checkTimeout)
 	defer cancel()
 	status, err := in.agent.runtime.Inspect(ctx, in.id)
 	switch {
@@ -148,7 +147,7 @@ func (in *instance) ping() (answered bool) {
 	if in.state == "" {
 		return false
 	}
-	account := in.account()
+	account := in.report()
 	account.Ping = &domain.PingResult{}
 	if account.Endpoint != "" {
 		if status, err := mcping.Ping(in.wanted, account.Endpoint); err == nil {
@@ -157,7 +156,7 @@ func (in *instance) ping() (answered bool) {
 	}
 	// A ping that was cut short says nothing about the server.
 	if in.wanted.Err() == nil {
-		in.agent.ledger.note(account)
+		in.agent.reporter.note(account)
 	}
 	return account.Ping.Answered
 }

@@ -44,7 +44,7 @@ func (in *instance) launch(order domain.Order) error {
 	public := order.Public.AddrPort()
 	loopback := Loopback(public.IsValid() && a.ports.address.IsLoopback())
 
-	if err := a.origin.note(order.Mark); err != nil { // The next start tries again.
+	if err := a.firstStart.note(order.Mark); err != nil { // The next start tries again.
 		in.log.Warn("cannot save which event log this host serves", "error", err)
 	}
 
@@ -54,9 +54,9 @@ func (in *instance) launch(order domain.Order) error {
 			return err
 		}
 	}
-	var surroundings Surroundings
+	var launchEnv LaunchEnv
 	err := retry(ctx, in.log, unreachable, func() (err error) {
-		surroundings, err = a.runtime.Prepare(ctx, variant, loopback)
+		launchEnv, err = a.runtime.Prepare(ctx, variant, loopback)
 		return err
 	})
 	if err != nil {
@@ -84,7 +84,7 @@ func (in *instance) launch(order domain.Order) error {
 		return err
 	}
 	in.record.Ready = variant.Ready
-	bind := cmp.Or(surroundings.Bind, endpoint)
+	bind := cmp.Or(launchEnv.Bind, endpoint)
 	err = configurator.Apply(variant.Configurator, dir, configurator.Settings{
 		Bind: bind, MaximumPlayers: order.MaximumPlayers, ForwardingSecret: credentials.Secrets[domain.ForwardingSecret],
 		EULA: configurator.AcceptsEULA(variant),
@@ -92,10 +92,10 @@ func (in *instance) launch(order domain.Order) error {
 	if err != nil {
 		return err
 	}
-	environment := serverEnvironment(variant.Environment, credentials.Secrets, surroundings.Inherited, map[string]string{
+	environment := serverEnvironment(variant.Environment, credentials.Secrets, launchEnv.Inherited, map[string]string{
 		domain.EnvInstanceID: string(in.id),
 		domain.EnvGroup:      string(order.Group),
-		domain.EnvURL:        strings.Join(surroundings.ControllerURLs, ","),
+		domain.EnvURL:        strings.Join(launchEnv.ControllerURLs, ","),
 		domain.EnvPin:        string(a.pin),
 		domain.EnvToken:      credentials.Token,
 		domain.EnvPort:       strconv.Itoa(int(bind.Port())),
@@ -109,7 +109,7 @@ func (in *instance) launch(order domain.Order) error {
 // layOut returns the directory that it has made ready for the server.
 func (in *instance) layOut(stack []domain.Layer) (dir string, _ error) {
 	if in.world != nil {
-		return in.world.Data(), in.furnishWorld(stack)
+		return in.world.Data(), in.seedWorld(stack)
 	}
 	dir = in.agent.dir.DataDir(in.id)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -153,16 +153,16 @@ func (in *instance) commit(launch Launch) error {
 	})
 }
 
-// fetchCredentials outwaits a controller that is away.
+// fetchCredentials keeps trying while the controller is unreachable.
 func (in *instance) fetchCredentials() (credentials bus.Credentials, err error) {
 	a, ctx := in.agent, in.wanted
-	passing := func(err error) bool { return !errors.Is(err, bus.ErrRefused) }
-	err = retry(ctx, in.log, passing, func() (err error) {
+	transient := func(err error) bool { return !errors.Is(err, bus.ErrRefused) }
+	err = retry(ctx, in.log, transient, func() (err error) {
 		if err := a.fetches.Acquire(ctx, 1); err != nil {
 			return err
 		}
 		defer a.fetches.Release(1)
-		attempt, cancel := context.WithTimeout(ctx, lookTimeout)
+		attempt, cancel := context.WithTimeout(ctx, checkTimeout)
 		defer cancel()
 		credentials, err = a.link.Credentials(attempt, in.id)
 		return err

@@ -92,7 +92,8 @@ func TestStopsCancelLaunchesAndWaitForNone(t *testing.T) {
 	h.obeyed(stopOrder(running.Instance), domain.RuntimeRemoved)
 	for _, order := range []domain.Order{orders[19], orders[0]} {
 		h.obeyed(stopOrder(order.Instance), domain.RuntimeRemoved)
-		assert.Subset(t, []domain.RuntimeState{domain.RuntimePreparing, domain.RuntimeStopping, domain.RuntimeRemoved}, states(h.history(order.Instance)))
+		allowed := []domain.RuntimeState{domain.RuntimePreparing, domain.RuntimeStopping, domain.RuntimeRemoved}
+		assert.Subset(t, allowed, states(h.history(order.Instance)))
 		assert.NoDirExists(t, h.site().InstanceDir(order.Instance))
 	}
 

@@ -40,7 +40,7 @@ type shipper struct {
 
 	cancel context.CancelFunc
 	tasks  sync.WaitGroup
-	// draining makes faults final, unless they are only a lack of contact.
+	// draining is set once the server has ended. From then on, only a lost connection is retried.
 	draining atomic.Bool
 }
 
@@ -71,13 +71,13 @@ func (s *shipper) drain() {
 	s.tasks.Wait()
 }
 
-func (s *shipper) passing(err error) bool {
+func (s *shipper) transient(err error) bool {
 	return !s.draining.Load() || unreachable(err) || errors.Is(err, bus.ErrUnavailable)
 }
 
 func (s *shipper) read(ctx context.Context, lines chan<- OutputLine) {
 	after := s.savedCursor()
-	_ = retry(ctx, s.log, s.passing, func() error { // It logs what it tries again.
+	_ = retry(ctx, s.log, s.transient, func() error { // It logs what it tries again.
 		return s.agent.runtime.Follow(ctx, s.id, after, func(line OutputLine) error {
 			select {
 			case lines <- line:
@@ -102,7 +102,7 @@ func (s *shipper) send(ctx context.Context, lines <-chan OutputLine) {
 		}
 		paced := time.After(batchInterval)
 		batch, end, overflow := s.gather(*first, lines)
-		if retry(ctx, s.log, s.passing, func() error { return s.append(ctx, batch) }) != nil {
+		if retry(ctx, s.log, s.transient, func() error { return s.append(ctx, batch) }) != nil {
 			return
 		}
 		s.saveCursor(end)
@@ -144,7 +144,7 @@ func (s *shipper) cursorPath() string {
 	return filepath.Join(s.agent.dir.InstanceDir(s.id), cursorFile)
 }
 
-// savedCursor is the beginning if none can be read.
+// savedCursor returns the start of the output if no cursor can be read.
 func (s *shipper) savedCursor() bus.Cursor {
 	text, _ := os.ReadFile(s.cursorPath())
 	cursor, _ := strconv.ParseInt(string(text), 10, 64)

@@ -86,7 +86,8 @@ func runSeparateAgent(text string) error {
 // startSeparately returns a function that signals the agent's whole process
 // group, as a terminal would, and waits for the agent's death.
 func (h *host) startSeparately(user int) (kill func(syscall.Signal)) {
-	text, err := json.Marshal(separateAgent{h.config.Dir, h.busConfig().URL, h.busConfig().Password, h.config.Ports, h.runtime(h.t).Kind(), user})
+	config := separateAgent{h.config.Dir, h.busConfig().URL, h.busConfig().Password, h.config.Ports, h.runtime(h.t).Kind(), user}
+	text, err := json.Marshal(config)
 	require.NoError(h.t, err)
 	command := exec.CommandContext(h.t.Context(), os.Args[0])
 	command.Env = append(os.Environ(), separateAgentVariable+"="+string(text))

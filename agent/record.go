@@ -31,8 +31,8 @@ type record struct {
 
 // tombstone outlives a stopped instance, to refuse a start that arrives late.
 type tombstone struct {
-	laid   time.Time
-	killed bool
+	writtenAt time.Time
+	killed    bool
 }
 
 // Instances lists the instances that have a directory.
@@ -79,18 +79,18 @@ func (d *directory) tombstones() (map[domain.InstanceID]tombstone, error) {
 		if err != nil {
 			return nil, err
 		}
-		tombstones[id] = tombstone{laid: info.ModTime(), killed: info.Size() > 0}
+		tombstones[id] = tombstone{writtenAt: info.ModTime(), killed: info.Size() > 0}
 	}
 	return tombstones, nil
 }
 
-// layTombstone adds to any that stands. Only a killed server's has an inscription.
-func (d *directory) layTombstone(id domain.InstanceID, inscription string) error {
+// writeTombstone creates the tombstone, or appends to it. It is empty unless the server was killed.
+func (d *directory) writeTombstone(id domain.InstanceID, text string) error {
 	stone, err := os.OpenFile(d.tombstonePath(id), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = stone.WriteString(inscription)
+	_, err = stone.WriteString(text)
 	return errors.Join(err, stone.Close())
 }
 
@@ -98,14 +98,14 @@ func (d *directory) dropTombstone(id domain.InstanceID) error {
 	return os.Remove(d.tombstonePath(id))
 }
 
-// destroy has stop end an instance, and leaves only its tombstone. It can be
-// repeated, and the record goes only once the tombstone stands.
+// destroy calls stop, then removes all of the instance but its tombstone. It is safe to repeat, and removes the
+// record only once the tombstone is written.
 func (d *directory) destroy(ctx context.Context, runtime Runtime, id domain.InstanceID, stop func() (killed bool, _ error)) error {
 	// A full disk must not prevent the very stop that frees some of it.
-	unmarked := d.layTombstone(id, "") != nil
+	unmarked := d.writeTombstone(id, "") != nil
 	killed, err := stop()
 	if killed {
-		_ = d.layTombstone(id, "killed\n") // Only a later agent would miss it.
+		_ = d.writeTombstone(id, "killed\n") // Only a later agent would miss it.
 	}
 	if err != nil {
 		return err
@@ -114,7 +114,7 @@ func (d *directory) destroy(ctx context.Context, runtime Runtime, id domain.Inst
 		return err
 	}
 	if unmarked {
-		if err := errors.Join(removeTree(d.DataDir(id)), d.layTombstone(id, "")); err != nil {
+		if err := errors.Join(removeTree(d.DataDir(id)), d.writeTombstone(id, "")); err != nil {
 			return err
 		}
 	}

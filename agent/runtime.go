@@ -24,7 +24,7 @@ type Runtime interface {
 
 	// Prepare does the slow part of a start that is safe to abandon, such as an
 	// image pull.
-	Prepare(context.Context, domain.Variant, Loopback) (Surroundings, error)
+	Prepare(context.Context, domain.Variant, Loopback) (LaunchEnv, error)
 	// Launch starts a server. It is repeated only after [ErrUnreachable], and must
 	// then not run the server a second time.
 	Launch(context.Context, Launch) error
@@ -82,7 +82,7 @@ var (
 
 // Site is an agent's directory, as its runtime sees it.
 type Site struct {
-	// ID is unique to the directory, so that installations can share a machine.
+	// ID is unique to the directory, so that several agents can share a machine.
 	ID string
 	// Dir is absolute. A runtime may keep files in it and in [Site.InstanceDir].
 	Dir     string
@@ -105,14 +105,14 @@ func (s Site) DataDir(id domain.InstanceID) string {
 	return filepath.Join(s.InstanceDir(id), "data")
 }
 
-// Loopback says whose loopback a server needs.
+// Loopback says whether a server needs the host's loopback interface, and not only its own.
 type Loopback bool
 
 // HostLoopback is what a proxy needs if that is where the host's game servers listen.
 const HostLoopback Loopback = true
 
-// Surroundings is how the world looks from inside a server.
-type Surroundings struct {
+// LaunchEnv is what a server must be told that depends on its runtime.
+type LaunchEnv struct {
 	ControllerURLs []string
 	// Bind is where the server must listen; zero means on its endpoint.
 	Bind netip.AddrPort

@@ -18,8 +18,8 @@ import (
 	"spawner/internal/plaintext"
 )
 
-// savingOffFile stands in an instance's directory from before its saving is turned
-// off until that is on again, so that the next agent knows what it owes the server.
+// savingOffFile is created in an instance's directory before its saving is turned off, and removed once that is on
+// again. If the agent dies in between, the next one turns saving back on.
 const savingOffFile = "saving-off"
 
 // The lines for the console.
@@ -53,14 +53,15 @@ var (
 
 // serverSays matches the words after a log's prefix, and not after a player's name in chat.
 func serverSays(words ...string) *regexp.Regexp {
-	return regexp.MustCompile(`^[>\d\s:./-]*(\[[^\]]*\]\s*|\(Minecraft\) )*(\[[^\]]*\]:\s*)?(System chat: )?(` + strings.Join(words, "|") + `)$`)
+	const logPrefix = `^[>\d\s:./-]*(\[[^\]]*\]\s*|\(Minecraft\) )*(\[[^\]]*\]:\s*)?(System chat: )?`
+	return regexp.MustCompile(logPrefix + `(` + strings.Join(words, "|") + `)$`)
 }
 
 var errServerEnded = errors.New("the server ended during the backup")
 
 // whileSavingIsOff has a running server write out its world and leave it alone during
 // work. It turns saving on again whatever happens, for as long as running lasts.
-func (a *Agent) whileSavingIsOff(ctx, running context.Context, server *tenant, work func() error) error {
+func (a *Agent) whileSavingIsOff(ctx, running context.Context, server *worldServer, work func() error) error {
 	after, err := a.runtime.OutputEnd(ctx, server.id)
 	if err != nil {
 		return err
@@ -69,25 +70,25 @@ func (a *Agent) whileSavingIsOff(ctx, running context.Context, server *tenant, w
 	defer following.Wait()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	c := &conversation{agent: a, server: server, answers: make(chan string)}
+	c := &saveDialogue{agent: a, server: server, answers: make(chan string)}
 	following.Go(func() { cancel(cmp.Or(c.listen(ctx, after), errServerEnded)) })
 
 	if err := os.WriteFile(a.dir.savingOffPath(server.id), nil, 0o600); err != nil {
 		return err
 	}
-	return cmp.Or(c.holdStill(ctx, work), a.resumeSaving(running, server.id))
+	return cmp.Or(c.pauseSaving(ctx, work), a.resumeSaving(running, server.id))
 }
 
-// conversation is an exchange about saving, over a server's console.
-type conversation struct {
+// saveDialogue types saving commands into a server's console, and reads its answers.
+type saveDialogue struct {
 	agent   *Agent
-	server  *tenant
+	server  *worldServer
 	answers chan string
-	// alone is set once saving is off, when nobody else may have a word in it.
-	alone bool
+	// savingOff is set once saving is off. From then on, a saving command by anyone else fails the backup.
+	savingOff bool
 }
 
-func (c *conversation) listen(ctx context.Context, after bus.Cursor) error {
+func (c *saveDialogue) listen(ctx context.Context, after bus.Cursor) error {
 	return c.agent.runtime.Follow(ctx, c.server.id, after, func(line OutputLine) error {
 		text := strings.TrimSpace(plaintext.Clean(line.Text))
 		if saidOfSaving.MatchString(text) {
@@ -100,11 +101,11 @@ func (c *conversation) listen(ctx context.Context, after bus.Cursor) error {
 	})
 }
 
-func (c *conversation) holdStill(ctx context.Context, work func() error) error {
+func (c *saveDialogue) pauseSaving(ctx context.Context, work func() error) error {
 	if err := c.ask(ctx, saveOff, saidOff); err != nil {
 		return err
 	}
-	c.alone = true
+	c.savingOff = true
 	if err := c.ask(ctx, saveAll, saidSaved); err != nil {
 		return err
 	}
@@ -115,12 +116,12 @@ func (c *conversation) holdStill(ctx context.Context, work func() error) error {
 	return c.ask(ctx, saveOff, saidAlreadyOff)
 }
 
-func (c *conversation) ask(ctx context.Context, line string, confirmation *regexp.Regexp) error {
+func (c *saveDialogue) ask(ctx context.Context, line string, confirmation *regexp.Regexp) error {
 	if err := typeLine(ctx, c.agent.runtime, c.server.id, line); err != nil {
 		return err
 	}
 	var retype <-chan time.Time
-	if !c.alone { // The answers to any surplus lines all come before that to the next question.
+	if !c.savingOff { // Typing it twice is safe: those answers all come before the next command's.
 		retype = time.Tick(retypeInterval)
 	}
 	for timeout := time.After(c.server.grace); ; {
@@ -132,12 +133,13 @@ func (c *conversation) ask(ctx context.Context, line string, confirmation *regex
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-timeout:
-			return fmt.Errorf("the server did not confirm %q within its grace of %s; one that never does can be backed up while it is stopped", line, c.server.grace)
+			return fmt.Errorf("the server did not confirm %q within its grace of %s; one that never does can be backed up while it is stopped",
+				line, c.server.grace)
 		case text := <-c.answers:
 			switch {
 			case confirmation.MatchString(text):
 				return nil
-			case !c.alone, saidAlreadyOff.MatchString(text):
+			case !c.savingOff, saidAlreadyOff.MatchString(text):
 			case saidNotSaved.MatchString(text):
 				return fmt.Errorf("the server could not save its world: it said %.200q", text)
 			default:
@@ -149,8 +151,8 @@ func (c *conversation) ask(ctx context.Context, line string, confirmation *regex
 
 // resumeSaving keeps trying for as long as the server and the agent run, and tries once even as the agent ends.
 func (a *Agent) resumeSaving(running context.Context, id domain.InstanceID) error {
-	passing := func(err error) bool { return !errors.Is(err, ErrNotRunning) }
-	err := retry(running, a.log.With("instance", id), passing, func() error {
+	transient := func(err error) bool { return !errors.Is(err, ErrNotRunning) }
+	err := retry(running, a.log.With("instance", id), transient, func() error {
 		return typeLine(context.WithoutCancel(running), a.runtime, id, saveOn)
 	})
 	if errors.Is(err, ErrNotRunning) {
@@ -163,7 +165,7 @@ func (a *Agent) resumeSaving(running context.Context, id domain.InstanceID) erro
 }
 
 func typeLine(ctx context.Context, runtime Runtime, id domain.InstanceID, line string) error {
-	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	return runtime.Console(ctx, id, line)
 }

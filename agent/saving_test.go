@@ -12,7 +12,9 @@ func TestOnlyTheServerConfirmsAndChatNeitherConfirmsNorMeddles(t *testing.T) {
 		"[12:00:00] [Server thread/INFO] [minecraft/MinecraftServer]: ", "[12:00:00] [Server thread/INFO] (Minecraft) ",
 	} {
 		assert.Regexp(t, saidSaved, prefix+"Saved the game")
-		for _, meddling := range []string{"[Steve: Saved the game]", "[[Admin] Steve: Saved the game]", "[Rcon: Automatic saving is now enabled]"} {
+		for _, meddling := range []string{
+			"[Steve: Saved the game]", "[[Admin] Steve: Saved the game]", "[Rcon: Automatic saving is now enabled]",
+		} {
 			assert.Regexp(t, saidOfSaving, prefix+meddling)
 			assert.NotRegexp(t, saidSaved, prefix+meddling)
 		}

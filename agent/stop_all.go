@@ -47,7 +47,7 @@ func StopAll(ctx context.Context, path string, runtime Runtime, logger *slog.Log
 		stops.Go(func() error {
 			saved, _ := dir.record(id) // Without one, the default grace applies.
 			err := dir.destroy(ctx, runtime, id, func() (bool, error) {
-				killed, err := dir.stop(ctx, runtime, id, saved, notice{given: time.Now()})
+				killed, err := dir.stop(ctx, runtime, id, saved, gracePeriod{given: time.Now()})
 				if killed {
 					logger.Warn("killed a server that outstayed its grace", "instance", id, "group", saved.Group)
 				}

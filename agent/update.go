@@ -80,7 +80,7 @@ func (u *updates) await(ctx context.Context, end context.CancelCauseFunc) {
 	}
 }
 
-// update does not block. An agent that is told to end leaves the command running, since half an installation is the worst.
+// update does not block. If the agent is told to end, it leaves the command running, since a half-installed binary is worse.
 func (a *Agent) update(request domain.UpdateRequest) {
 	if a.updates.Command == "" || request.MetBy(a.offer.Version) || !a.updates.begin(request.Command) {
 		return
@@ -91,7 +91,7 @@ func (a *Agent) update(request domain.UpdateRequest) {
 		if err := a.updates.install(request, a.dir.Dir); err != nil {
 			log.Error("the update failed", "error", err)
 			a.updates.fail(err)
-			a.ledger.sightChanged.raise() // which sends a keep-alive
+			a.reporter.keepAliveWanted.raise() // which sends a keep-alive
 			return
 		}
 		log.Info("restarting as the new version; the servers go on")
@@ -100,7 +100,7 @@ func (a *Agent) update(request domain.UpdateRequest) {
 }
 
 func (u Updater) install(request domain.UpdateRequest, dir string) error {
-	// Only a later agent reads this, and it matters only if that one is not of the version.
+	// The next agent reports this failure if it turns out not to be the requested version.
 	interrupted := domain.UpdateAttempt{Command: request.Command, Failure: "the agent restarted as another version than the one asked for"}
 	if err := writeJSON(filepath.Join(dir, updateFile), interrupted, (*os.File).Sync); err != nil {
 		return fmt.Errorf("cannot note the attempt: %w", err)

@@ -23,13 +23,12 @@ const (
 	retryDelayLimit = 5 * time.Second
 )
 
-// retry calls attempt, ever more slowly, until it succeeds, fails in a way that
-// is not passing, or ctx ends.
-func retry(ctx context.Context, log *slog.Logger, passing func(error) bool, attempt func() error) error {
+// retry calls attempt with growing delays until it succeeds, fails with an error that is not transient, or ctx ends.
+func retry(ctx context.Context, log *slog.Logger, transient func(error) bool, attempt func() error) error {
 	var logged string
 	for delay := firstRetryDelay; ; delay = min(2*delay, retryDelayLimit) {
 		err := attempt()
-		if err == nil || ctx.Err() != nil || !passing(err) {
+		if err == nil || ctx.Err() != nil || !transient(err) {
 			return err
 		}
 		if err.Error() != logged {

@@ -25,38 +25,40 @@ const (
 	scratchDir = ".scratch"
 )
 
-// errOccupied is the runtime's word against the agent's, which found the world free.
+// errOccupied means that the runtime found a server in a world that the agent took to be free.
 var errOccupied = errors.New("a server still runs in the world")
 
 // worlds is the persistent worlds of the agent's network.
 type worlds struct {
 	agent *Agent
 
-	mu   sync.Mutex
-	kept map[domain.GroupID]*keptWorld
+	mu      sync.Mutex
+	byGroup map[domain.GroupID]*hostedWorld
 }
 
-// keptWorld is one world, which need not exist yet.
-type keptWorld struct {
+// hostedWorld is one world, which need not exist yet.
+type hostedWorld struct {
 	world.Home
 	group domain.GroupID
-	// turn belongs to a server for its whole life, or to whoever needs the world to be
-	// without one. It is first come, first served, so a restore can get in between two servers.
-	turn *semaphore.Weighted
-	// tenant is set while the turn is a server's.
-	tenant atomic.Pointer[tenant]
+	// lock is held by a server for its whole life, or by whoever needs the world to have no server. It is first come,
+	// first served, so a restore can get in between two servers.
+	lock *semaphore.Weighted
+	// server is set while a server holds the lock.
+	server atomic.Pointer[worldServer]
 	// console belongs to whoever has turned the server's saving off.
 	console *semaphore.Weighted
 }
 
-// tenant is what other goroutines may know of a world's instance.
-type tenant struct {
+// worldServer is what other goroutines may know of the instance that runs in a world.
+type worldServer struct {
 	id     domain.InstanceID
 	grace  time.Duration
 	wanted context.Context
 }
 
-func newWorlds(a *Agent) *worlds { return &worlds{agent: a, kept: map[domain.GroupID]*keptWorld{}} }
+func newWorlds(a *Agent) *worlds {
+	return &worlds{agent: a, byGroup: map[domain.GroupID]*hostedWorld{}}
+}
 
 func (w *worlds) dir() string {
 	return filepath.Join(w.agent.dir.Dir, worldsDir, string(w.agent.dir.Network))
@@ -64,21 +66,21 @@ func (w *worlds) dir() string {
 
 func (w *worlds) scratch() string { return filepath.Join(w.agent.dir.Dir, worldsDir, scratchDir) }
 
-// of needs a valid ID.
-func (w *worlds) of(group domain.GroupID) *keptWorld {
+// of returns a group's world. The ID must be valid.
+func (w *worlds) of(group domain.GroupID) *hostedWorld {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.kept[group] == nil {
-		w.kept[group] = &keptWorld{
+	if w.byGroup[group] == nil {
+		w.byGroup[group] = &hostedWorld{
 			Home: world.Home(filepath.Join(w.dir(), string(group))), group: group,
-			turn: semaphore.NewWeighted(1), console: semaphore.NewWeighted(1),
+			lock: semaphore.NewWeighted(1), console: semaphore.NewWeighted(1),
 		}
 	}
-	return w.kept[group]
+	return w.byGroup[group]
 }
 
 // all lists those that are on the disk.
-func (w *worlds) all() (found []*keptWorld, _ error) {
+func (w *worlds) all() (found []*hostedWorld, _ error) {
 	entries, err := os.ReadDir(w.dir())
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, err
@@ -97,9 +99,9 @@ func (w *worlds) open() error {
 	if err != nil {
 		return err
 	}
-	for _, kept := range found {
-		if _, err := kept.Recover(); err != nil { // Whoever takes its turn tries again.
-			w.agent.log.Warn("cannot complete the restore of a world", "group", kept.group, "error", err)
+	for _, hosted := range found {
+		if _, err := hosted.Recover(); err != nil { // Whoever locks it next tries again.
+			w.agent.log.Warn("cannot complete the restore of a world", "group", hosted.group, "error", err)
 		}
 	}
 	left, _ := os.ReadDir(w.scratch()) // If there is none, or it is unreadable, there is nothing to do.
@@ -132,58 +134,59 @@ func (w *worlds) checkRoom(bytes int64) error {
 		return err
 	}
 	if spare := int64(usage.Free) - int64(w.agent.headroom); bytes > spare {
-		return fmt.Errorf("the disk of host %s is too full: this needs %d MB, and it can spare %d MB", w.agent.host, bytes/1e6+1, max(spare, 0)/1e6)
+		return fmt.Errorf("the disk of host %s is too full: this needs %d MB, and it can spare %d MB",
+			w.agent.host, bytes/1e6+1, max(spare, 0)/1e6)
 	}
 	return nil
 }
 
-// await takes a turn at a world, and waits until no server is left in it.
-func (w *worlds) await(ctx context.Context, kept *keptWorld, log *slog.Logger) error {
-	if !kept.turn.TryAcquire(1) {
-		log.Info("waiting for a world that is in use", "group", kept.group)
-		if err := kept.turn.Acquire(ctx, 1); err != nil {
+// await locks a world, and waits until no server is left in it.
+func (w *worlds) await(ctx context.Context, hosted *hostedWorld, log *slog.Logger) error {
+	if !hosted.lock.TryAcquire(1) {
+		log.Info("waiting for a world that is in use", "group", hosted.group)
+		if err := hosted.lock.Acquire(ctx, 1); err != nil {
 			return err
 		}
 	}
-	passing := func(err error) bool { return errors.Is(err, errOccupied) || unreachable(err) }
-	return kept.keepTurnUnless(retry(ctx, log, passing, func() error { return w.checkVacant(ctx, kept) }))
+	transient := func(err error) bool { return errors.Is(err, errOccupied) || unreachable(err) }
+	return hosted.unlockOnError(retry(ctx, log, transient, func() error { return w.checkVacant(ctx, hosted) }))
 }
 
-// seize is [worlds.await] for those who would rather be refused than wait.
-func (w *worlds) seize(ctx context.Context, kept *keptWorld) error {
-	if !kept.turn.TryAcquire(1) {
-		if instance := kept.instance(); instance != "" {
-			return fmt.Errorf("server %s is running in the world of %s", instance, kept.group)
+// tryLock is [worlds.await] that fails instead of waiting.
+func (w *worlds) tryLock(ctx context.Context, hosted *hostedWorld) error {
+	if !hosted.lock.TryAcquire(1) {
+		if instance := hosted.instance(); instance != "" {
+			return fmt.Errorf("server %s is running in the world of %s", instance, hosted.group)
 		}
-		return fmt.Errorf("a backup or restore is using the world of %s", kept.group)
+		return fmt.Errorf("a backup or restore is using the world of %s", hosted.group)
 	}
-	return kept.keepTurnUnless(w.checkVacant(ctx, kept))
+	return hosted.unlockOnError(w.checkVacant(ctx, hosted))
 }
 
 // checkVacant asks the runtime, which also knows of servers that the agent has lost track of.
-func (w *worlds) checkVacant(ctx context.Context, kept *keptWorld) error {
-	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+func (w *worlds) checkVacant(ctx context.Context, hosted *hostedWorld) error {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	occupied, err := w.agent.runtime.Occupied(ctx, kept.Data())
+	occupied, err := w.agent.runtime.Occupied(ctx, hosted.Data())
 	if err != nil {
 		return err
 	}
 	if occupied {
-		return fmt.Errorf("%w of %s", errOccupied, kept.group)
+		return fmt.Errorf("%w of %s", errOccupied, hosted.group)
 	}
-	_, err = kept.Recover()
+	_, err = hosted.Recover()
 	return err
 }
 
-func (k *keptWorld) keepTurnUnless(err error) error {
+func (k *hostedWorld) unlockOnError(err error) error {
 	if err != nil {
-		k.turn.Release(1)
+		k.lock.Release(1)
 	}
 	return err
 }
 
-func (k *keptWorld) instance() domain.InstanceID {
-	if current := k.tenant.Load(); current != nil {
+func (k *hostedWorld) instance() domain.InstanceID {
+	if current := k.server.Load(); current != nil {
 		return current.id
 	}
 	return ""
@@ -191,16 +194,16 @@ func (k *keptWorld) instance() domain.InstanceID {
 
 // enterWorld waits for the group's world, and refuses one that this log did not start last.
 func (in *instance) enterWorld(order domain.Order) error {
-	a, kept := in.agent, in.agent.worlds.of(in.record.Group)
-	if err := a.worlds.await(in.wanted, kept, in.log); err != nil {
+	a, hosted := in.agent, in.agent.worlds.of(in.record.Group)
+	if err := a.worlds.await(in.wanted, hosted, in.log); err != nil {
 		return err
 	}
-	in.occupy(kept)
-	if order.Unpinned && !kept.Exists() {
+	in.occupy(hosted)
+	if order.Unpinned && !hosted.Exists() {
 		return in.checkFreshWorld()
 	}
-	remedy := fmt.Sprintf("if it is the right one, run `spawner world adopt %s --host %s`", kept.group, a.host)
-	mark, err := kept.Mark()
+	remedy := fmt.Sprintf("if it is the right one, run `spawner world adopt %s --host %s`", hosted.group, a.host)
+	mark, err := hosted.Mark()
 	if err != nil {
 		return fmt.Errorf("cannot tell who last started the world (%w): %s", err, remedy)
 	}
@@ -224,27 +227,27 @@ func (in *instance) isForeign(mark domain.LogMark) (bool, error) {
 	return err == nil && !held, err
 }
 
-func (in *instance) occupy(kept *keptWorld) {
-	in.world = kept
-	kept.tenant.Store(&tenant{id: in.id, grace: in.record.grace(0), wanted: in.wanted})
+func (in *instance) occupy(hosted *hostedWorld) {
+	in.world = hosted
+	hosted.server.Store(&worldServer{id: in.id, grace: in.record.grace(0), wanted: in.wanted})
 }
 
-// resumeWorld gives an adopted server its turn back, before any order or request can take it.
+// resumeWorld locks an adopted server's world again, before any order or request can.
 func (in *instance) resumeWorld(ctx context.Context) {
-	a, kept := in.agent, in.agent.worlds.of(in.record.Group)
-	if kept.turn.TryAcquire(1) {
-		in.occupy(kept)
+	a, hosted := in.agent, in.agent.worlds.of(in.record.Group)
+	if hosted.lock.TryAcquire(1) {
+		in.occupy(hosted)
 	}
-	if a.dir.savingIsOff(in.id) && kept.console.TryAcquire(1) {
+	if a.dir.savingIsOff(in.id) && hosted.console.TryAcquire(1) {
 		in.log.Warn("turning saving back on after an interrupted backup")
 		a.tasks.Go(func() {
-			defer kept.console.Release(1)
+			defer hosted.console.Release(1)
 			_ = a.resumeSaving(ctx, in.id) // It fails only as the agent or the server ends.
 		})
 	}
 }
 
-func (in *instance) furnishWorld(stack []domain.Layer) error {
+func (in *instance) seedWorld(stack []domain.Layer) error {
 	a := in.agent
 	scratch, err := a.worlds.newScratch()
 	if err == nil {
@@ -254,13 +257,13 @@ func (in *instance) furnishWorld(stack []domain.Layer) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrHostFault, err)
 	}
-	return in.world.Furnish(in.wanted, a.layers, stack, scratch)
+	return in.world.Seed(in.wanted, a.layers, stack, scratch)
 }
 
 func (in *instance) leaveWorld() {
 	if in.world != nil {
-		in.world.tenant.Store(nil)
-		in.world.turn.Release(1)
+		in.world.server.Store(nil)
+		in.world.lock.Release(1)
 		in.world = nil
 	}
 }

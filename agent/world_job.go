@@ -20,18 +20,18 @@ import (
 )
 
 const (
-	// turnInterval paces a backup that finds a server starting or stopping.
-	turnInterval = 100 * time.Millisecond
-	flawLimit    = 20
-	bufferSize   = 1 << 20
+	// lockRetryInterval paces a backup that finds a server starting or stopping.
+	lockRetryInterval = 100 * time.Millisecond
+	flawLimit         = 20
+	bufferSize        = 1 << 20
 )
 
 // worldJob is one backup or restore. One goroutine carries it out; requests only feed it and look on.
 type worldJob struct {
-	desk *worldDesk
-	spec domain.WorldJobSpec
-	kept *keptWorld
-	log  *slog.Logger
+	service *worldService
+	spec    domain.WorldJobSpec
+	hosted  *hostedWorld
+	log     *slog.Logger
 
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -52,9 +52,9 @@ type worldJob struct {
 }
 
 // newJob refuses at once what it can, so that nobody uploads a world in vain.
-func (d *worldDesk) newJob(ctx context.Context, spec domain.WorldJobSpec) (*worldJob, error) {
+func (s *worldService) newJob(ctx context.Context, spec domain.WorldJobSpec) (*worldJob, error) {
 	j := &worldJob{
-		desk: d, spec: spec, log: d.agent.log.With("group", spec.Group, "act", spec.Act), ahead: map[int64]int64{},
+		service: s, spec: spec, log: s.agent.log.With("group", spec.Group, "act", spec.Act), ahead: map[int64]int64{},
 		received: make(chan struct{}), ended: make(chan struct{}), finishing: make(chan domain.LogMark, 1),
 	}
 	j.state.Act, j.state.Group = spec.Act, spec.Group
@@ -62,14 +62,14 @@ func (d *worldDesk) newJob(ctx context.Context, spec domain.WorldJobSpec) (*worl
 	switch {
 	case spec.Act == domain.WorldBackedUp:
 		j.state.Phase, j.state.Replaced = domain.JobWaiting, spec.Replaced
-		j.kept, err = d.existing(spec.Group)
+		j.hosted, err = s.existing(spec.Group)
 	case spec.Act == domain.WorldRestored && spec.Size > 0:
 		j.state.Phase, j.state.Total = domain.JobReceiving, spec.Size
-		if j.kept, err = d.named(spec.Group); err == nil && !spec.Await {
-			if err = d.seize(ctx, j.kept); err != nil {
+		if j.hosted, err = s.named(spec.Group); err == nil && !spec.Await {
+			if err = s.tryLock(ctx, j.hosted); err != nil {
 				return nil, fmt.Errorf("%w: disable the group, or add --stop", err)
 			}
-			j.kept.turn.Release(1)
+			j.hosted.lock.Release(1)
 		}
 	default:
 		err = errors.New("a job is a backup, or the restore of an archive that is not empty")
@@ -77,24 +77,24 @@ func (d *worldDesk) newJob(ctx context.Context, spec domain.WorldJobSpec) (*worl
 	if err != nil {
 		return nil, err
 	}
-	if j.scratch, err = d.newScratch(); err != nil {
+	if j.scratch, err = s.newScratch(); err != nil {
 		return nil, err
 	}
-	if err = errors.Join(d.checkRoom(int64(spec.Size)), os.Mkdir(j.files(), 0o755)); err == nil {
+	if err = errors.Join(s.checkRoom(int64(spec.Size)), os.Mkdir(j.files(), 0o755)); err == nil {
 		j.archive, err = os.Create(filepath.Join(j.scratch, "archive"))
 	}
 	if err != nil {
-		d.discard(j.scratch)
+		s.discard(j.scratch)
 		return nil, err
 	}
-	j.ctx, j.cancel = context.WithCancel(d.running)
+	j.ctx, j.cancel = context.WithCancel(s.running)
 	j.idle = time.AfterFunc(time.Duration(domain.WorldJobIdleLimit), j.cancel)
 	return j, nil
 }
 
 func (j *worldJob) files() string { return filepath.Join(j.scratch, "files") }
 
-// run stays after the work, so that a caller who missed the outcome can ask again.
+// run keeps the job after its work is done, so that a caller who missed the outcome can ask again.
 func (j *worldJob) run() {
 	defer j.idle.Stop()
 	work := j.backUp
@@ -112,7 +112,7 @@ func (j *worldJob) run() {
 		j.log.Warn("gave up a backup or restore", "error", err)
 	}
 	_ = j.archive.Close() // It is thrown away.
-	j.desk.discard(j.scratch)
+	j.service.discard(j.scratch)
 	<-j.ctx.Done()
 }
 
@@ -134,7 +134,7 @@ func (j *worldJob) account() domain.WorldJob {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	account := j.state
-	account.Instance = j.kept.instance()
+	account.Instance = j.hosted.instance()
 	return account
 }
 
@@ -193,14 +193,14 @@ func (j *worldJob) backUp() error {
 }
 
 func (j *worldJob) snapshot() (err error) {
-	source := j.kept.Data()
+	source := j.hosted.Data()
 	if j.spec.Replaced != "" {
-		if source, err = j.kept.Replaced(j.spec.Replaced); err != nil {
+		if source, err = j.hosted.Replaced(j.spec.Replaced); err != nil {
 			return err
 		}
 	}
 	size := world.Size(j.ctx, source)
-	if err := j.desk.checkRoom(int64(size)); err != nil {
+	if err := j.service.checkRoom(int64(size)); err != nil {
 		return err
 	}
 	copyFiles := func() error {
@@ -213,38 +213,38 @@ func (j *worldJob) snapshot() (err error) {
 		return err
 	}
 	if j.spec.Replaced != "" {
-		// A copy from which a deletion took files away would pass for whole.
+		// Check afterwards that it was not deleted meanwhile, since a copy that lost files would still look complete.
 		err := copyFiles()
-		_, deleted := j.kept.Replaced(j.spec.Replaced)
+		_, deleted := j.hosted.Replaced(j.spec.Replaced)
 		return errors.Join(err, deleted)
 	}
-	return j.whileStill(copyFiles)
+	return j.whileUnwritten(copyFiles)
 }
 
-// whileStill does work while nothing writes to the world: with its server's saving off, or with no server.
-func (j *worldJob) whileStill(work func() error) error {
-	if err := j.kept.console.Acquire(j.ctx, 1); err != nil {
+// whileUnwritten does work while nothing writes to the world: with its server's saving off, or with no server.
+func (j *worldJob) whileUnwritten(work func() error) error {
+	if err := j.hosted.console.Acquire(j.ctx, 1); err != nil {
 		return err
 	}
-	defer j.kept.console.Release(1)
-	for a := j.desk.agent; ; {
-		if j.kept.turn.TryAcquire(1) {
-			defer j.kept.turn.Release(1)
-			if err := j.desk.checkVacant(j.ctx, j.kept); err != nil {
+	defer j.hosted.console.Release(1)
+	for a := j.service.agent; ; {
+		if j.hosted.lock.TryAcquire(1) {
+			defer j.hosted.lock.Release(1)
+			if err := j.service.checkVacant(j.ctx, j.hosted); err != nil {
 				return err
 			}
 			return work()
 		}
-		if server := j.kept.tenant.Load(); server != nil && server.wanted.Err() == nil {
+		if server := j.hosted.server.Load(); server != nil && server.wanted.Err() == nil {
 			if status, err := a.runtime.Inspect(j.ctx, server.id); err == nil && status.Phase == Running {
 				j.enter(domain.JobSaving, 0)
-				return a.whileSavingIsOff(j.ctx, j.desk.running, server, work)
+				return a.whileSavingIsOff(j.ctx, j.service.running, server, work)
 			}
 		}
 		select {
 		case <-j.ctx.Done():
 			return j.ctx.Err()
-		case <-time.After(turnInterval):
+		case <-time.After(lockRetryInterval):
 		}
 	}
 }
@@ -279,7 +279,7 @@ func (j *worldJob) receive(offset int64, piece []byte) error {
 	return nil
 }
 
-// restore takes its turn at the world only when the new one is unpacked and verified.
+// restore locks the world only once the new one is unpacked and verified.
 func (j *worldJob) restore() error {
 	select {
 	case <-j.received:
@@ -289,30 +289,30 @@ func (j *worldJob) restore() error {
 	j.enter(domain.JobVerifying, j.spec.Size)
 	sum := sha256.New()
 	err := world.Unpack(j.ctx, bufio.NewReaderSize(io.TeeReader(j.archive, sum), bufferSize), j.files(),
-		world.Unpacking{Unsealed: j.spec.Unsealed, Room: j.desk.checkRoom, Progress: j.advance})
+		world.UnpackOptions{Unsealed: j.spec.Unsealed, Room: j.service.checkRoom, Progress: j.advance})
 	if err != nil {
 		return err
 	}
 	j.describeArchive(sum, j.spec.Size)
 
 	if j.enter(domain.JobWaiting, 0); j.spec.Await {
-		err = j.desk.await(j.ctx, j.kept, j.log)
+		err = j.service.await(j.ctx, j.hosted, j.log)
 	} else {
-		err = j.desk.seize(j.ctx, j.kept)
+		err = j.service.tryLock(j.ctx, j.hosted)
 	}
 	if err != nil {
 		return err
 	}
-	defer j.kept.turn.Release(1)
+	defer j.hosted.lock.Release(1)
 	mark, err := j.awaitFinish()
 	if err != nil {
 		return err
 	}
-	replaced, err := j.kept.Replace(j.files())
+	replaced, err := j.hosted.Replace(j.files())
 	if err != nil {
 		return err
 	}
 	j.log.Info("restored a world", "replaced", replaced)
 	j.update(func(state *domain.WorldJob) { state.Replaced = replaced })
-	return j.kept.SetMark(mark)
+	return j.hosted.SetMark(mark)
 }

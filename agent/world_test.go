@@ -131,7 +131,8 @@ func worldOutlivesItsServers(t *testing.T, h *host) {
 	h.obeyed(stopOrder(run(1, h.layer("bukkit.yml", "first"), jar("1.20"))), domain.RuntimeRemoved)
 
 	crashing := run(2, h.layer("bukkit.yml", "second"), h.layer("new.yml", "second"), jar("1.21"))
-	assert.Equal(t, []string{"first", "second", "1.21"}, []string{h.readWorld("bukkit.yml"), h.readWorld("new.yml"), h.readWorld("server.jar")})
+	contents := []string{h.readWorld("bukkit.yml"), h.readWorld("new.yml"), h.readWorld("server.jar")}
+	assert.Equal(t, []string{"first", "second", "1.21"}, contents)
 	h.writeWorld("do", "crash")
 	h.await(crashing, domain.RuntimeExited)
 

@@ -129,7 +129,7 @@ func listWorlds(c *call, _ none) (wire.Worlds, error) {
 		}
 	}
 	for _, world := range slices.Concat(found...) {
-		held, err := c.network.History.Log.Holds(c.context(), world.Mark)
+		held, err := c.network.History.Log.ContainsLogMark(c.context(), world.Mark)
 		if err != nil {
 			return wire.Worlds{}, err
 		}

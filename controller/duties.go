@@ -37,7 +37,7 @@ func (n *Network) ownerDuties(ctx context.Context) ([]duty, error) {
 		func(ctx context.Context) { g.every(ctx, upkeepInterval, "snapshot", n.Follower.RefreshSnapshot) },
 		func(ctx context.Context) { g.every(ctx, upkeepInterval, "index", n.Follower.RefreshIndex) },
 		func(ctx context.Context) { n.owner.Sampler.Run(ctx, g.reporter(ctx, "samples")) },
-		func(ctx context.Context) { n.Fleet.ServeMarks(ctx, n.log.Holds) },
+		func(ctx context.Context) { n.Fleet.ServeMarks(ctx, n.log.ContainsLogMark) },
 		n.collectLayers,
 		downloader{n, download.NewFetcher(config.Downloads)}.run,
 	}

@@ -90,7 +90,7 @@ func (o *Owner) judge(ctx context.Context, seen sighting) error {
 		if runtime.State == domain.RuntimeStopping {
 			continue
 		}
-		ours, err := o.config.Log.Holds(ctx, runtime.Mark)
+		ours, err := o.config.Log.ContainsLogMark(ctx, runtime.Mark)
 		if err != nil {
 			return err
 		}

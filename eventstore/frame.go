@@ -21,7 +21,8 @@ func (r *Record) appendContent(content []byte) []byte {
 	if r.EndsStep {
 		endsStep = 1
 	}
-	for _, number := range [frameNumbers]int64{int64(r.Position), int64(r.Time), int64(r.Version), int64(r.Fingerprint), int64(r.Cause), endsStep} {
+	numbers := [frameNumbers]int64{int64(r.Position), int64(r.Time), int64(r.Version), int64(r.Fingerprint), int64(r.Cause), endsStep}
+	for _, number := range numbers {
 		content = binary.BigEndian.AppendUint64(content, uint64(number))
 	}
 	for _, text := range [frameTexts]string{string(r.Type), string(r.Actor), string(r.Request), r.Concerns} {

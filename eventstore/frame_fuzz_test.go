@@ -8,7 +8,9 @@ import (
 )
 
 func FuzzAMessageReadsAsTheRecordsThatWriteIt(f *testing.F) {
-	frame := (&Record{Position: 7, Version: 1, Type: "ticket.opened", Actor: "operator", Concerns: "group:duel", Body: []byte("{}"), EndsStep: true}).appendFrame(nil)
+	frame := (&Record{
+		Position: 7, Version: 1, Type: "ticket.opened", Actor: "operator", Concerns: "group:duel", Body: []byte("{}"), EndsStep: true,
+	}).appendFrame(nil)
 	f.Add(frame)
 	f.Add(frame[:len(frame)-10])
 	f.Add(append(frame, frame...))

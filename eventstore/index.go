@@ -99,7 +99,8 @@ func (l *Log) filters(ctx context.Context, from, to segment) ([]bloomFilter, err
 // indexed returns the first segment that has no filter and may hold events.
 func (l *Log) indexed(ctx context.Context) (upTo segment, err error) {
 	err = l.pool.QueryRow(ctx, `
-		SELECT greatest(0, (SELECT max(segment) + 1 FROM log_index WHERE network = $1), (SELECT (position - 1) / $2 FROM log_bases WHERE network = $1))`,
+		SELECT greatest(0, (SELECT max(segment) + 1 FROM log_index WHERE network = $1),
+		(SELECT (position - 1) / $2 FROM log_bases WHERE network = $1))`,
 		l.network, segmentSize).Scan(&upTo)
 	return upTo, err
 }

@@ -33,7 +33,7 @@ type Log struct {
 
 // NewLog returns a network's log, which is empty until its first append.
 func NewLog(pool *pgxpool.Pool, network domain.NetworkID, logger *slog.Logger) *Log {
-	return &Log{pool, network, logger, snapshotInterval}
+	return &Log{pool: pool, network: network, logger: logger, snapshotInterval: snapshotInterval}
 }
 
 // Head returns the mark of the last committed event, which always ends a step.
@@ -70,16 +70,16 @@ func (l *Log) Contains(ctx context.Context, mark Mark) (found bool, err error) {
 	return found, err
 }
 
-// Holds is [Log.Contains] for a mark that a host has kept. One that is empty or malformed belongs to no history.
-func (l *Log) Holds(ctx context.Context, kept domain.LogMark) (bool, error) {
+// ContainsLogMark is [Log.Contains] for a mark that a host has kept. An empty or malformed one belongs to no history.
+func (l *Log) ContainsLogMark(ctx context.Context, kept domain.LogMark) (bool, error) {
 	if mark, err := MarkOf(kept); err == nil && mark.Position > 0 {
 		return l.Contains(ctx, mark)
 	}
 	return false, nil
 }
 
-// Begins returns the first position whose time is at or after t, or the one after head if there is none.
-func (l *Log) Begins(ctx context.Context, t domain.Time, head domain.Position) (first domain.Position, err error) {
+// FirstAtOrAfter returns the first position whose time is at or after t, or the one after head if there is none.
+func (l *Log) FirstAtOrAfter(ctx context.Context, t domain.Time, head domain.Position) (first domain.Position, err error) {
 	// Time never goes back in a log, so halving the range needs no index. What was pruned counts as earlier.
 	err = l.pool.QueryRow(ctx, `
 		WITH RECURSIVE search (low, high) AS (
@@ -94,9 +94,10 @@ func (l *Log) Begins(ctx context.Context, t domain.Time, head domain.Position) (
 	return first, err
 }
 
-// StepBy returns the mark of the last step that ends at or before the position.
-func (l *Log) StepBy(ctx context.Context, position domain.Position) (mark Mark, err error) {
-	err = l.pool.QueryRow(ctx, `SELECT position, hash FROM events WHERE network = $1 AND position <= $2 AND ends_step ORDER BY position DESC LIMIT 1`,
+// LastStepEnd returns the mark of the last step that ends at or before the position.
+func (l *Log) LastStepEnd(ctx context.Context, position domain.Position) (mark Mark, err error) {
+	err = l.pool.QueryRow(ctx,
+		`SELECT position, hash FROM events WHERE network = $1 AND position <= $2 AND ends_step ORDER BY position DESC LIMIT 1`,
 		l.network, position).Scan(&mark.Position, &mark.Hash)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return Mark{}, l.checkKept(ctx, 0)
@@ -121,7 +122,7 @@ func (l *Log) Advance(ctx context.Context, state *domain.State, from, to Mark) e
 	return l.Replay(ctx, state, from, to, nil)
 }
 
-// Replay is [Log.Advance] that tells seen of each event once it is applied.
+// Replay is [Log.Advance] that calls seen after it applies each event.
 func (l *Log) Replay(ctx context.Context, state *domain.State, from, to Mark, seen func(*domain.Event, *domain.Changes) error) error {
 	chain := Chain{Last: from}
 	err := l.Feed(ctx, &chain, to.Position, func(step []domain.Event) error {

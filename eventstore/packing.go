@@ -27,13 +27,13 @@ func pack(snapshot domain.Snapshot, pace pace) ([]byte, error) {
 	return packed.Bytes(), nil
 }
 
-// pace is called before each part of a long work, which it may hold up or call off.
+// pace is called before each part of a long job, which it may delay or cancel.
 type pace func() error
 
-func atOnce() error { return nil }
+func unthrottled() error { return nil }
 
-// atLeisure leaves most of a core to what players wait for.
-func atLeisure(ctx context.Context) pace {
+// throttled works a quarter of the time, which leaves most of a core to the requests that players wait for.
+func throttled(ctx context.Context) pace {
 	const stint, rest = time.Millisecond, 3 * time.Millisecond
 	since := time.Now()
 	return func() error {

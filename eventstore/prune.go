@@ -50,7 +50,8 @@ func (l *Log) checkKept(ctx context.Context, from domain.Position) error {
 // LoadBase returns the state at the base.
 func (l *Log) LoadBase(ctx context.Context) (_ *domain.State, base Mark, _ error) {
 	var packed []byte
-	err := l.pool.QueryRow(ctx, `SELECT position, hash, state FROM log_bases WHERE network = $1`, l.network).Scan(&base.Position, &base.Hash, &packed)
+	err := l.pool.QueryRow(ctx, `SELECT position, hash, state FROM log_bases WHERE network = $1`, l.network).
+		Scan(&base.Position, &base.Hash, &packed)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return domain.NewState(), Mark{}, nil
 	} else if err != nil {
@@ -73,7 +74,7 @@ func decodeStrictly(encoded io.Reader, into *domain.Snapshot) error {
 
 // MoveBase makes the log start at a later mark, whose state is given. [Log.Prune] then frees the room.
 func (l *Log) MoveBase(ctx context.Context, state *domain.State, to Mark) error {
-	packed, err := pack(state.Snapshot(), atOnce)
+	packed, err := pack(state.Snapshot(), unthrottled)
 	if err != nil {
 		return err
 	}

@@ -122,7 +122,8 @@ func recordOf(columns [][]byte, body []byte) Record {
 		return next
 	}
 	r := Record{
-		Position: domain.Position(number(0)), Time: domain.Time((bulk.EpochMicros + number(1)) / 1000), Version: int16(binary.BigEndian.Uint16(columns[2])),
+		Position: domain.Position(number(0)), Time: domain.Time((bulk.EpochMicros + number(1)) / 1000),
+		Version:     int16(binary.BigEndian.Uint16(columns[2])),
 		Fingerprint: domain.Fingerprint(number(3)), Cause: domain.Position(number(4)), EndsStep: columns[5][0] != 0, Body: body,
 		Type: domain.EventType(text(8)), Actor: domain.Actor(text(9)), Request: domain.RequestID(text(10)), Concerns: text(11),
 	}

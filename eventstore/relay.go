@@ -21,7 +21,7 @@ const (
 	streamAge     = time.Hour
 	streamCheck   = 2 * time.Second
 	deliveryQueue = 512
-	// messageBytes is where the records of a large commit go on in another message.
+	// messageBytes is the size at which a large commit is split into another message.
 	messageBytes = 32 << 10
 )
 
@@ -37,7 +37,7 @@ type Relay struct {
 // NewRelay returns a network's relay.
 func NewRelay(conn *nats.Conn, network domain.NetworkID, logger *slog.Logger) (*Relay, error) {
 	js, err := jetstream.New(conn)
-	return &Relay{js, network, bus.EventSubject(network), logger}, err
+	return &Relay{js: js, network: network, subject: bus.EventSubject(network), logger: logger}, err
 }
 
 // Publish sends records in order and waits for no acknowledgement. A message that

@@ -82,7 +82,7 @@ func (s *statement) mayHold(terms ...term) string {
 	return " AND (" + strings.Join(alternatives, " OR ") + ")"
 }
 
-// terms lists sets, of each of which a matching event has one.
+// terms returns sets of terms. A matching event has at least one term from every set.
 func (q Query) terms() (sets [][]term) {
 	var types, families []term
 	for _, t := range q.Types {
@@ -125,7 +125,8 @@ func (l *Log) candidates(ctx context.Context, q Query, indexed segment) ([]segme
 	}
 	order := " ORDER BY segment " + q.direction() + " LIMIT " + strconv.Itoa(candidatesAtOnce)
 	rows, _ := l.pool.Query(ctx, `
-		(SELECT segment FROM log_index WHERE network = $1 AND segment BETWEEN `+first+` AND least(`+last+`, `+boundary+`::bigint - 1)`+condition+order+`)
+		(SELECT segment FROM log_index WHERE network = $1
+		AND segment BETWEEN `+first+` AND least(`+last+`, `+boundary+`::bigint - 1)`+condition+order+`)
 		UNION ALL SELECT generate_series(greatest(`+first+`, `+boundary+`), `+last+`)`+order, append([]any{l.network}, s.arguments...)...)
 	return pgx.CollectRows(rows, pgx.RowTo[segment])
 }

@@ -19,7 +19,7 @@ import (
 const (
 	// snapshotInterval is about how many events a load may have to replay, at the head or anywhere before it.
 	snapshotInterval = 200_000
-	// usualSnapshotSize is where that begins to grow with the state, since each large snapshot makes some players wait.
+	// Above usualSnapshotSize the interval grows with the snapshot's size, since each large one makes some players wait.
 	usualSnapshotSize = 4 << 20
 )
 
@@ -35,19 +35,19 @@ func (l *Log) RefreshSnapshot(ctx context.Context, at Mark, recent func() (domai
 	}
 	if at.Position < last+interval*5/4 {
 		snapshot, mark := recent()
-		return l.writeSnapshot(ctx, snapshot, mark, atLeisure(ctx))
+		return l.writeSnapshot(ctx, snapshot, mark, throttled(ctx))
 	}
 	state, from, err := l.readSnapshot(ctx, at.Position)
 	for err == nil && from.Position+interval <= at.Position {
 		var next Mark
-		if next, err = l.StepBy(ctx, from.Position+interval); next.Position <= from.Position {
+		if next, err = l.LastStepEnd(ctx, from.Position+interval); next.Position <= from.Position {
 			next = at // one step is longer than the interval
 		}
 		if err == nil {
 			err = l.Advance(ctx, state, from, next)
 		}
 		if from = next; err == nil {
-			err = l.writeSnapshot(ctx, state.Snapshot(), next, atOnce)
+			err = l.writeSnapshot(ctx, state.Snapshot(), next, unthrottled)
 		}
 	}
 	return err
@@ -58,7 +58,8 @@ func (l *Log) snapshotSchedule(ctx context.Context) (last, interval domain.Posit
 	var size int64
 	err = l.pool.QueryRow(ctx, `
 		WITH latest AS (SELECT position, length(state) AS size `+usableSnapshots+` ORDER BY position DESC LIMIT 1)
-		SELECT greatest(0, (SELECT position FROM latest), (SELECT position FROM log_bases WHERE network = $1)), coalesce((SELECT size FROM latest), 0)`,
+		SELECT greatest(0, (SELECT position FROM latest), (SELECT position FROM log_bases WHERE network = $1)),
+		coalesce((SELECT size FROM latest), 0)`,
 		l.network, stateSchema()).Scan(&last, &size)
 	return last, max(l.snapshotInterval, l.snapshotInterval*domain.Position(size)/usualSnapshotSize), err
 }
@@ -69,7 +70,7 @@ func (l *Log) SaveSnapshot(ctx context.Context, at Mark) error {
 	if err != nil {
 		return err
 	}
-	return l.writeSnapshot(ctx, state.Snapshot(), at, atOnce)
+	return l.writeSnapshot(ctx, state.Snapshot(), at, unthrottled)
 }
 
 // writeSnapshot also drops those that this build cannot use.

@@ -42,7 +42,9 @@ func (g *growingLog) grow(t *testing.T) {
 		r := g.rest[0]
 		fact, err := r.Fact()
 		require.NoError(t, err)
-		step = append(step, domain.Event{Position: r.Position, Time: r.Time, Actor: r.Actor, Fingerprint: r.Fingerprint, EndsStep: r.EndsStep, Fact: fact})
+		step = append(step, domain.Event{
+			Position: r.Position, Time: r.Time, Actor: r.Actor, Fingerprint: r.Fingerprint, EndsStep: r.EndsStep, Fact: fact,
+		})
 	}
 	_, err := g.writer.Append(t.Context(), step)
 	require.NoError(t, err)

@@ -20,7 +20,8 @@ var (
 	ErrDeposed = errors.New("another controller has taken over the network")
 )
 
-// mayClaim takes a writer's name and epoch as $2 and $3. A lower epoch is a restored database's.
+// mayClaim is the SQL condition for a claim, with the writer's name and epoch as $2 and $3. A stored epoch below the
+// writer's means that the database was restored.
 const mayClaim = `$3::bigint = 0 OR head.owner = $2 OR head.epoch < $3`
 
 // Writer appends to a log. After any error the outcome is unknown, and its owner

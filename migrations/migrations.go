@@ -38,7 +38,7 @@ func ApplyUpTo(ctx context.Context, pool *pgxpool.Pool, version int64) error {
 	}
 	defer provider.Close()
 	_, failure := provider.UpTo(ctx, version)
-	// Only now, since a newer release may have had the lock first. Its schema is then the cause of any failure.
+	// Check the version last, since a newer release may have migrated first. That would also explain any failure above.
 	if _, err = Stored(ctx, pool); failure == nil || errors.Is(err, ErrTooNew) {
 		return err
 	}
@@ -74,7 +74,8 @@ func Reset(ctx context.Context, tx pgx.Tx, from, to int64) error {
 	statements := []string{"DROP TABLE " + strings.Join(Tables(from), ", "), "DELETE FROM " + VersionTable + " WHERE version_id > 0"}
 	for _, script := range Scripts() {
 		if script.Version <= to {
-			statements = append(statements, script.SQL, fmt.Sprintf("INSERT INTO %s (version_id, is_applied) VALUES (%d, true)", VersionTable, script.Version))
+			record := fmt.Sprintf("INSERT INTO %s (version_id, is_applied) VALUES (%d, true)", VersionTable, script.Version)
+			statements = append(statements, script.SQL, record)
 		}
 	}
 	_, err := tx.Exec(ctx, strings.Join(statements, ";\n"))

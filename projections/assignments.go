@@ -104,7 +104,7 @@ func (a *Assignments) view(id domain.InstanceID) (*assignmentView, error) {
 	})
 }
 
-// cache returns the instance's view, and keeps fresh as that if it has none.
+// cache returns the instance's cached view. If there is none, it stores fresh and returns that.
 func (a *Assignments) cache(id domain.InstanceID, fresh *assignmentView) *assignmentView {
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -12,10 +12,12 @@ import (
 
 func instanceRow(i *domain.Instance) row[wire.Instance] {
 	return row[wire.Instance]{
-		id: string(i.ID), name: i.Name(), group: i.Group, state: string(i.State), live: i.State != domain.InstanceStateStopped, beganAt: i.CreatedAt,
+		id: string(i.ID), name: i.Name(), group: i.Group, state: string(i.State),
+		live: i.State != domain.InstanceStateStopped, beganAt: i.CreatedAt,
 		version: i.ChangedAt, document: wire.Instance{
 			ID: i.ID, Name: i.Name(), Group: i.Group, Variant: i.Variant, Revision: i.Revision,
-			State: i.State, Phase: i.Phase(), Adjustments: i.Adjustments, Availability: i.Availability(), Host: i.Host, Endpoint: i.Endpoint, Resources: i.Resources,
+			State: i.State, Phase: i.Phase(), Adjustments: i.Adjustments, Availability: i.Availability(),
+			Host: i.Host, Endpoint: i.Endpoint, Resources: i.Resources,
 			Session: i.Session, PlayerCount: i.PlayerCount(), Silent: i.Silent, Command: i.Command,
 			StartReason: i.Reason, DrainReason: i.DrainReason, Failure: i.Failure, Killed: i.Killed,
 			CreatedAt: i.CreatedAt, StartedAt: i.StartedAt, ReadyAt: i.ReadyAt, StoppedAt: i.StoppedAt,
@@ -63,7 +65,8 @@ func (f *Follower) Groups() []wire.Group {
 
 func groupOf(state *domain.State, g *domain.Group, at domain.Time) wire.Group {
 	return wire.Group{
-		GroupSpec: g.GroupSpec, Census: g.Census(), Blocker: state.GroupBlocker(g, at), Startup: maps.Clone(g.Startup), PinnedHost: g.PinnedHost(),
+		GroupSpec: g.GroupSpec, Census: g.Census(), Blocker: state.GroupBlocker(g, at),
+		Startup: maps.Clone(g.Startup), PinnedHost: g.PinnedHost(),
 	}
 }
 

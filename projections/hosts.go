@@ -38,8 +38,10 @@ func (m *ReadModels) Hosts(ctx context.Context) ([]wire.Host, error) {
 		id     domain.HostID
 		vitals domain.HostVitals
 	)
-	rows, _ := config.Pool.Query(ctx, `SELECT host, heard_at, started_at FROM host_vitals WHERE network = $1`, config.Network) // the rows carry the error
-	if _, err := pgx.ForEachRow(rows, []any{&id, &vitals.HeardAt, &vitals.StartedAt}, func() error { stored[id] = vitals; return nil }); err != nil {
+	// A failed query returns its error with the rows.
+	rows, _ := config.Pool.Query(ctx, `SELECT host, heard_at, started_at FROM host_vitals WHERE network = $1`, config.Network)
+	keep := func() error { stored[id] = vitals; return nil }
+	if _, err := pgx.ForEachRow(rows, []any{&id, &vitals.HeardAt, &vitals.StartedAt}, keep); err != nil {
 		return nil, err
 	}
 	hosts := m.follower.Hosts()

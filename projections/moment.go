@@ -47,10 +47,13 @@ func queuesOf(state *domain.State, at domain.Time, filter QueueFilter) []wire.Qu
 		}
 		census := g.Census()
 		queue := wire.Queue{
-			Group: g.ID, Length: census.QueuedTickets, Players: census.QueuedPlayers, WaitingFor: state.QueueBlocker(g, at), Tickets: []wire.QueuedTicket{},
+			Group: g.ID, Length: census.QueuedTickets, Players: census.QueuedPlayers,
+			WaitingFor: state.QueueBlocker(g, at), Tickets: []wire.QueuedTicket{},
 		}
 		for _, t := range g.Queue(cmp.Or(filter.Head, queue.Length)) {
-			queue.Tickets = append(queue.Tickets, wire.QueuedTicket{ID: t.ID, Party: t.Party, Players: t.Players, QueuedAt: t.QueuedAt, Retries: t.Retries})
+			queue.Tickets = append(queue.Tickets, wire.QueuedTicket{
+				ID: t.ID, Party: t.Party, Players: t.Players, QueuedAt: t.QueuedAt, Retries: t.Retries,
+			})
 		}
 		queues = append(queues, queue)
 	}

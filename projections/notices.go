@@ -12,8 +12,8 @@ import (
 	"spawner/domain"
 )
 
-// notices records the turns of an incident that a person should hear of. A
-// rising count is none, so a lasting trouble does not fill a chat channel.
+// notices records the changes of an incident that a person should hear of. A rising count is not one of them, so a
+// lasting trouble does not fill a chat channel.
 type notices struct {
 	models *ReadModels
 
@@ -64,7 +64,8 @@ func (n *notices) write(ctx context.Context, tx pgx.Tx) error {
 		if err != nil {
 			return err
 		}
-		if _, err := tx.Exec(ctx, `INSERT INTO notices VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, notice.Network, notice.Position, document); err != nil {
+		const insert = `INSERT INTO notices VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`
+		if _, err := tx.Exec(ctx, insert, notice.Network, notice.Position, document); err != nil {
 			return err
 		}
 	}
@@ -80,7 +81,8 @@ type NoticeReader struct {
 // ReadNotices returns the reader of that name. A new one begins with what happens next.
 func (m *ReadModels) ReadNotices(ctx context.Context, name string) (*NoticeReader, error) {
 	config := m.follower.config
-	_, err := config.Pool.Exec(ctx, `INSERT INTO notice_cursors VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, config.Network, name, m.follower.Position())
+	_, err := config.Pool.Exec(ctx, `INSERT INTO notice_cursors VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+		config.Network, name, m.follower.Position())
 	return &NoticeReader{config, name}, err
 }
 

@@ -88,7 +88,8 @@ func (f *Follower) Detail(session wire.Session) wire.SessionDetail {
 		for _, member := range held.Members {
 			if t := state.TransferOf(member.Player); t != nil && t.Session == held.ID && !listed[t.ID] {
 				listed[t.ID] = true
-				detail.Transfers = append(detail.Transfers, wire.PendingTransfer{ID: t.ID, Target: t.Target, Awaited: t.Awaited(), ExpiresAt: t.ExpiresAt})
+				pending := wire.PendingTransfer{ID: t.ID, Target: t.Target, Awaited: t.Awaited(), ExpiresAt: t.ExpiresAt}
+				detail.Transfers = append(detail.Transfers, pending)
 			}
 		}
 		return detail, nil

@@ -41,7 +41,8 @@ func (p *Proxies) Subscribe() *Subscription {
 		var opening frames
 		registry := state.Registry()
 		addFrame(&opening, wire.Envelope[domain.Registry]{
-			ID: envelopeID('S', registry.Revision), Type: wire.RegistrySnapshot, OccurredAt: now(), RegistryRevision: registry.Revision, Payload: registry,
+			ID: envelopeID('S', registry.Revision), Type: wire.RegistrySnapshot, OccurredAt: now(),
+			RegistryRevision: registry.Revision, Payload: registry,
 		})
 		opening.addPending(state, state.Position())
 		subscription := newSubscription(p, opening.Bytes())
@@ -186,7 +187,9 @@ func (f *frames) addTransfer(state *domain.State, t *domain.Transfer) {
 	if t.Evacuation {
 		transfer.Reason = domain.DrainSessionCancelled
 	}
-	addFrame(f, wire.Envelope[wire.Transfer]{ID: envelopeID('E', t.Generation), Type: wire.TransferPlayers, OccurredAt: now(), Payload: transfer})
+	addFrame(f, wire.Envelope[wire.Transfer]{
+		ID: envelopeID('E', t.Generation), Type: wire.TransferPlayers, OccurredAt: now(), Payload: transfer,
+	})
 }
 
 // envelopeID has the form of a generated ID, and is the same on every replica.

@@ -133,7 +133,8 @@ func (t *Table[E, D]) writeTo(ctx context.Context, conn *pgx.Conn, sqlName strin
 		bulk.AddColumn(a, bulk.Bytea, rows, func(r *encodedRow) []byte { return r.json })
 		_, err := a.Exec(ctx, conn, `
 			INSERT INTO `+sqlName+` (`+rowColumns+`)
-			SELECT $1::text, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::boolean[], $7::timestamptz[], $8::bigint[], $9::bytea[])
+			SELECT $1::text, *
+			FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::boolean[], $7::timestamptz[], $8::bigint[], $9::bytea[])
 			`+replaceRow)
 		if err != nil {
 			return err
@@ -220,7 +221,8 @@ func (t *Table[E, D]) query(ctx context.Context, condition string, limit int, ar
 func (t *Table[E, D]) readSaved(ctx context.Context, condition string, limit int, arguments ...any) ([]row[D], error) {
 	config := t.models.follower.config
 	rows, _ := config.Pool.Query(ctx,
-		fmt.Sprintf(`SELECT id, began_at, document FROM %s WHERE network = $1 AND %s ORDER BY began_at DESC, id DESC LIMIT %d`, t.sqlName, condition, limit),
+		fmt.Sprintf(`SELECT id, began_at, document FROM %s WHERE network = $1 AND %s ORDER BY began_at DESC, id DESC LIMIT %d`,
+			t.sqlName, condition, limit),
 		append([]any{config.Network}, arguments...)...)
 	return pgx.CollectRows(rows, func(stored pgx.CollectableRow) (r row[D], err error) {
 		var (

@@ -18,7 +18,7 @@ import (
 // vitalsPause spreads the vitals of a large network over the time until the next are due.
 const vitalsPause = 50 * time.Millisecond
 
-// SaveVitals replaces what is stored of each server's last word.
+// SaveVitals replaces each server's stored vitals.
 func (m *ReadModels) SaveVitals(ctx context.Context, vitals map[domain.InstanceID]domain.Vitals) error {
 	config, turns := m.follower.config, time.Tick(vitalsPause)
 	var a bulk.Arguments
@@ -43,7 +43,7 @@ func (m *ReadModels) SaveVitals(ctx context.Context, vitals map[domain.InstanceI
 	return nil
 }
 
-// Vitals returns a server's last word, or the zero value if none is stored.
+// Vitals returns a server's stored vitals, or the zero value if there are none.
 func (m *ReadModels) Vitals(ctx context.Context, id domain.InstanceID) (vitals domain.Vitals, err error) {
 	var document []byte
 	config := m.follower.config

@@ -33,7 +33,7 @@ const (
 	spigotFile = "spigot.yml"
 )
 
-// edit rewrites a file, whose content is nil if it is absent. Nil leaves it so.
+// edit rewrites a file. An absent file is passed in as nil, and returning nil leaves it absent.
 type edit struct {
 	file   string
 	change func(content []byte) ([]byte, error)
@@ -65,7 +65,7 @@ func Apply(configurator domain.Configurator, dir string, settings Settings) erro
 	return nil
 }
 
-// AcceptsEULA gives a variant's own command the variable that the itzg image reads by itself.
+// AcceptsEULA reports whether a variant with its own command sets EULA, the variable that the itzg image reads by itself.
 func AcceptsEULA(variant domain.Variant) bool {
 	return variant.Command != nil && strings.EqualFold(variant.Environment["EULA"], "true")
 }
@@ -77,13 +77,14 @@ func (s Settings) editsOf(configurator domain.Configurator) ([]edit, error) {
 	case domain.StandaloneServer:
 		return []edit{s.serverProperties(true)}, nil
 	case domain.PaperBehindVelocity:
-		return []edit{s.serverProperties(false), {paperFile, s.paperGlobal}, {spigotFile, withoutBungeeCord}}, nil
+		return []edit{s.serverProperties(false), {file: paperFile, change: s.paperGlobal}, {file: spigotFile, change: withoutBungeeCord}}, nil
 	case domain.SpigotBehindBungeeCord, domain.PaperBehindBungeeCord:
-		return []edit{s.serverProperties(false), {spigotFile, withBungeeCord}, {paperFile, withoutVelocity}}, nil
+		return []edit{s.serverProperties(false), {file: spigotFile, change: withBungeeCord}, {file: paperFile, change: withoutVelocity}}, nil
 	case domain.BungeeCordProxy:
-		return []edit{{"config.yml", s.bungeeCord}}, nil
+		return []edit{{file: "config.yml", change: s.bungeeCord}}, nil
 	case domain.VelocityProxy:
-		return []edit{{"velocity.toml", s.velocity}, {secretFile, func([]byte) ([]byte, error) { return []byte(s.ForwardingSecret), nil }}}, nil
+		secret := func([]byte) ([]byte, error) { return []byte(s.ForwardingSecret), nil }
+		return []edit{{file: "velocity.toml", change: s.velocity}, {file: secretFile, change: secret}}, nil
 	}
 	return nil, fmt.Errorf("this agent does not know the configurator %.80q; upgrade it", configurator)
 }
@@ -126,7 +127,7 @@ func (s Settings) serverProperties(onlineMode bool) edit {
 }
 
 func properties(file string, values map[string]string) edit {
-	return edit{file, func(content []byte) ([]byte, error) { return setProperties(content, values), nil }}
+	return edit{file: file, change: func(content []byte) ([]byte, error) { return setProperties(content, values), nil }}
 }
 
 func (s Settings) paperGlobal(content []byte) ([]byte, error) {

@@ -18,7 +18,9 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the expected files")
 
-var settings = configurator.Settings{Bind: netip.MustParseAddrPort("10.0.0.5:20001"), MaximumPlayers: 16, ForwardingSecret: "0123456789e12345"}
+var settings = configurator.Settings{
+	Bind: netip.MustParseAddrPort("10.0.0.5:20001"), MaximumPlayers: 16, ForwardingSecret: "0123456789e12345",
+}
 
 // filesIn is empty for a directory that is absent.
 func filesIn(t *testing.T, dir string) map[string]string {
@@ -68,7 +70,8 @@ func TestEachConfiguratorOnExistingFilesAndOnNone(t *testing.T) {
 
 func TestTheEULAIsAcceptedOnlyWhenTheVariantSaysSo(t *testing.T) {
 	const refused = "#Read it first\neula=false\n"
-	for said, want := range map[string]string{"": refused, "FALSE": refused, "1": refused, "TRUE": "#Read it first\neula=true\n", "true": "#Read it first\neula=true\n"} {
+	const accepted = "#Read it first\neula=true\n"
+	for said, want := range map[string]string{"": refused, "FALSE": refused, "1": refused, "TRUE": accepted, "true": accepted} {
 		dir := write(t, t.TempDir(), map[string]string{"eula.txt": refused})
 		accepted := configurator.AcceptsEULA(domain.Variant{Command: []string{"java"}, Environment: map[string]string{"EULA": said}})
 		require.NoError(t, configurator.Apply("", dir, configurator.Settings{EULA: accepted}))
@@ -88,7 +91,9 @@ func TestAnEmptyForwardingSecretIsRefusedBeforeAnyFileIsTouched(t *testing.T) {
 }
 
 func TestAnySecretStaysTextInAFileThatOnlyTheServerReads(t *testing.T) {
-	for _, existing := range []string{"", "# nothing yet\n", "proxies:\n", "proxies: {velocity: off}", "base: &v {secret: old}\nproxies: {velocity: *v}"} {
+	for _, existing := range []string{
+		"", "# nothing yet\n", "proxies:\n", "proxies: {velocity: off}", "base: &v {secret: old}\nproxies: {velocity: *v}",
+	} {
 		const file = "config/paper-global.yml"
 		dir, odd := write(t, t.TempDir(), map[string]string{file: existing}), settings
 		odd.ForwardingSecret = `'"#:{x}\n&*!`

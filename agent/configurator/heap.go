@@ -19,7 +19,7 @@ func Heap(limit domain.Bytes) domain.Bytes {
 const toolOptions = "JAVA_TOOL_OPTIONS"
 
 var (
-	// The itzg images read the first, and they or the JVM the second.
+	// The itzg images read sizeVariables. They or the JVM read optionVariables.
 	sizeVariables   = []string{"MEMORY", "INIT_MEMORY", "MAX_MEMORY"}
 	optionVariables = []string{"JVM_OPTS", "JVM_XX_OPTS", "JAVA_OPTS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", toolOptions}
 
@@ -76,7 +76,8 @@ func fitHeap(variant *domain.Variant) (lowered []string) {
 
 func (f *heapFitter) size() string { return fmt.Sprintf("%dM", f.heap/domain.MiB) }
 
-// exceeds is false for what is no size, which the server itself will refuse.
+// exceeds reports whether a size is above the heap. It is false for text that is not a size, which the server itself
+// will refuse.
 func (f *heapFitter) exceeds(size string) bool {
 	match := sizePattern.FindStringSubmatch(strings.ToLower(strings.TrimSpace(size)))
 	if match == nil {
@@ -106,5 +107,6 @@ func (f *heapFitter) fitOptions(text string) string {
 }
 
 func (f *heapFitter) note(setting, allowed string) {
-	f.lowered = append(f.lowered, fmt.Sprintf("%s is lowered to %s, since Java needs room beside its heap within %s", setting, allowed, f.limit))
+	message := fmt.Sprintf("%s is lowered to %s, since Java needs room beside its heap within %s", setting, allowed, f.limit)
+	f.lowered = append(f.lowered, message)
 }

@@ -47,9 +47,11 @@ func TestAHeapThatFillsTheLimitIsCorrected(t *testing.T) {
 		"unset in a command": {
 			domain.Variant{Configurator: paper, Command: []string{"java"}}, variables{"JAVA_TOOL_OPTIONS": "-Xmx1536M"}, []string{"java"}, 0,
 		},
-		"smaller":         {domain.Variant{Image: itzg, Environment: variables{"MEMORY": "75%"}}, variables{"MEMORY": "75%"}, nil, 0},
-		"a small maximum": {domain.Variant{Image: itzg, Environment: variables{"MAX_MEMORY": "1G"}}, variables{"MAX_MEMORY": "1G", "MEMORY": "1G"}, nil, 0},
-		"not Java":        {domain.Variant{Image: "node:20"}, variables{}, nil, 0},
+		"smaller": {domain.Variant{Image: itzg, Environment: variables{"MEMORY": "75%"}}, variables{"MEMORY": "75%"}, nil, 0},
+		"a small maximum": {
+			domain.Variant{Image: itzg, Environment: variables{"MAX_MEMORY": "1G"}}, variables{"MAX_MEMORY": "1G", "MEMORY": "1G"}, nil, 0,
+		},
+		"not Java": {domain.Variant{Image: "node:20"}, variables{}, nil, 0},
 		"undoing the configurator": {
 			domain.Variant{Configurator: paper, Environment: variables{"ONLINE_MODE": "true", "PAPER_VELOCITY_SECRET": ""}},
 			variables{"MEMORY": "1536M"},

@@ -28,7 +28,7 @@ func setProperties(content []byte, values map[string]string) []byte {
 		edited.WriteByte('\n')
 	}
 	if bytes.HasSuffix(bytes.TrimSuffix(edited.Bytes()[:max(0, edited.Len()-1)], []byte("\r")), []byte(`\`)) {
-		edited.WriteByte('\n') // or the last entry would go on into ours
+		edited.WriteByte('\n') // ends a trailing line continuation, which would swallow our first entry
 	}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		fmt.Fprintf(&edited, "%s=%s\n", key, values[key])

@@ -63,7 +63,7 @@ func (d *tomlDocument) has(key string) bool { return d.values[key] != nil }
 // set gives a top-level key a value that is written as TOML.
 func (d *tomlDocument) set(key, value string) {
 	if old, found := d.scalars[key]; found {
-		d.splices = append(d.splices, splice{int(old.Offset), int(old.Length), value})
+		d.splices = append(d.splices, splice{at: int(old.Offset), length: int(old.Length), text: value})
 	} else {
 		d.insert(0, key+" = "+value+"\n")
 	}
@@ -85,7 +85,7 @@ func (d *tomlDocument) ensureEntry(table, key, value string) {
 }
 
 func (d *tomlDocument) insert(at int, text string) {
-	d.splices = append(d.splices, splice{at, 0, text})
+	d.splices = append(d.splices, splice{at: at, length: 0, text: text})
 }
 
 // text fails if the file had something of another kind under a key that was set.

@@ -94,7 +94,8 @@ func (*Runtime) Kind() agent.RuntimeKind { return agent.Docker }
 func (r *Runtime) Open(site agent.Site) (err error) {
 	r.site = site
 	if r.cpus == 0 || !r.limitsMemory {
-		site.Logger.Warn("Docker lacks a cgroup controller, so that resource is reserved but not enforced", "limits_cpu", r.cpus > 0, "limits_memory", r.limitsMemory)
+		site.Logger.Warn("Docker lacks a cgroup controller, so that resource is reserved but not enforced",
+			"limits_cpu", r.cpus > 0, "limits_memory", r.limitsMemory)
 	}
 	if r.gateway, err = newGateway(r); err != nil {
 		return err
@@ -204,7 +205,7 @@ func (r *Runtime) containerName(id domain.InstanceID) string {
 	return "spawner-" + string(id) + "-" + r.site.ID
 }
 
-// failed tells an engine that said no from one that said nothing.
+// failed wraps an engine's error, and marks it as [agent.ErrUnreachable] if the engine did not answer.
 func failed(action string, err error) error {
 	_, broken := errors.AsType[net.Error](err)
 	if broken || client.IsErrConnectionFailed(err) || errors.Is(err, io.ErrUnexpectedEOF) {

@@ -24,13 +24,13 @@ import (
 type gateway struct {
 	runtime *Runtime
 
-	mu     sync.Mutex
-	routes []*route
+	mu    sync.Mutex
+	paths []*controllerPath
 }
 
-// route is the way to one controller. Each has its own, so that a server can
+// controllerPath is how containers reach one controller. Each has its own, so that a server can
 // turn from a controller that accepts connections but does not answer.
-type route struct {
+type controllerPath struct {
 	controller *url.URL
 	// portFile keeps the port that running containers have in their environment.
 	portFile  string
@@ -44,7 +44,8 @@ func newGateway(runtime *Runtime) (*gateway, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the controller's URL: %w", err)
 		}
-		g.routes = append(g.routes, &route{controller: controller, portFile: filepath.Join(runtime.site.Dir, "gateway-port-"+strconv.Itoa(n))})
+		portFile := filepath.Join(runtime.site.Dir, "gateway-port-"+strconv.Itoa(n))
+		g.paths = append(g.paths, &controllerPath{controller: controller, portFile: portFile})
 	}
 	return g, nil
 }
@@ -60,7 +61,7 @@ func (g *gateway) open(ctx context.Context) (urls []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, r := range g.routes {
+	for _, r := range g.paths {
 		inside := *r.controller
 		switch {
 		case !r.isLocal():
@@ -79,7 +80,7 @@ func (g *gateway) open(ctx context.Context) (urls []string, err error) {
 
 // reopen restores the forwarders of an earlier run, if there were any.
 func (g *gateway) reopen(ctx context.Context) error {
-	if !slices.ContainsFunc(g.routes, func(r *route) bool { return r.isLocal() && r.savedPort() != 0 }) {
+	if !slices.ContainsFunc(g.paths, func(r *controllerPath) bool { return r.isLocal() && r.savedPort() != 0 }) {
 		return nil
 	}
 	_, err := g.open(ctx)
@@ -87,7 +88,7 @@ func (g *gateway) reopen(ctx context.Context) error {
 }
 
 func (g *gateway) close() {
-	for _, r := range g.routes {
+	for _, r := range g.paths {
 		r.close()
 	}
 }
@@ -115,7 +116,7 @@ func (g *gateway) ensureNetwork(ctx context.Context) (netip.Addr, error) {
 	return netip.Addr{}, fmt.Errorf("network %s has no IPv4 gateway", name)
 }
 
-func (g *gateway) ensureForwarder(ctx context.Context, r *route, address netip.Addr) error {
+func (g *gateway) ensureForwarder(ctx context.Context, r *controllerPath, address netip.Addr) error {
 	if r.forwarder != nil && r.forwarder.address.Addr() == address {
 		return nil
 	}
@@ -141,7 +142,7 @@ func (g *gateway) ensureForwarder(ctx context.Context, r *route, address netip.A
 	return nil
 }
 
-func (r *route) close() {
+func (r *controllerPath) close() {
 	if r.forwarder != nil {
 		r.forwarder.close()
 		r.forwarder = nil
@@ -149,13 +150,13 @@ func (r *route) close() {
 }
 
 // savedPort is zero, which lets the system choose, until one has been saved.
-func (r *route) savedPort() uint16 {
+func (r *controllerPath) savedPort() uint16 {
 	text, _ := os.ReadFile(r.portFile)
 	port, _ := strconv.ParseUint(string(text), 10, 16)
 	return uint16(port)
 }
 
-func (r *route) controllerPort() string {
+func (r *controllerPath) controllerPort() string {
 	switch {
 	case r.controller.Port() != "":
 		return r.controller.Port()
@@ -167,7 +168,7 @@ func (r *route) controllerPort() string {
 }
 
 // isLocal says whether the controller's host means another machine inside a container than outside.
-func (r *route) isLocal() bool {
+func (r *controllerPath) isLocal() bool {
 	host := r.controller.Hostname()
 	address := net.ParseIP(host)
 	return host == "localhost" || address.IsLoopback() || address.IsUnspecified()

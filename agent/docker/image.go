@@ -23,24 +23,26 @@ const pullSilenceLimit = 5 * time.Minute
 var loginWanted = regexp.MustCompile(`denied|[uU]nauthorized|no basic auth credentials`)
 
 // Prepare implements [agent.Runtime].
-func (r *Runtime) Prepare(ctx context.Context, variant domain.Variant, loopback agent.Loopback) (agent.Surroundings, error) {
+func (r *Runtime) Prepare(ctx context.Context, variant domain.Variant, loopback agent.Loopback) (agent.LaunchEnv, error) {
 	if loopback == agent.HostLoopback && (r.desktop || r.rootless) {
-		return agent.Surroundings{}, errors.New("under Docker Desktop or rootless Docker a proxy cannot reach servers on this machine's loopback: " +
+		return agent.LaunchEnv{}, errors.New("under Docker Desktop or rootless Docker " +
+			"a proxy cannot reach servers on this machine's loopback: " +
 			"give the agent a private --game-address")
 	}
 	if err := r.ensureImage(ctx, variant.Image); err != nil {
-		return agent.Surroundings{}, blameHost(err)
+		return agent.LaunchEnv{}, blameHost(err)
 	}
 	// The agent's PATH and JAVA_HOME would hide the image's own.
 	inherited := []string{"LANG", "TZ"}
 	if loopback == agent.HostLoopback {
-		return agent.Surroundings{ControllerURLs: r.site.ControllerURLs, Inherited: inherited}, nil
+		return agent.LaunchEnv{ControllerURLs: r.site.ControllerURLs, Inherited: inherited}, nil
 	}
 	controllers, err := r.gateway.open(ctx)
 	if err != nil {
-		return agent.Surroundings{}, fmt.Errorf("%w: %w", agent.ErrHostFault, err)
+		return agent.LaunchEnv{}, fmt.Errorf("%w: %w", agent.ErrHostFault, err)
 	}
-	return agent.Surroundings{ControllerURLs: controllers, Bind: netip.AddrPortFrom(netip.IPv4Unspecified(), domain.MinecraftPort), Inherited: inherited}, nil
+	bind := netip.AddrPortFrom(netip.IPv4Unspecified(), domain.MinecraftPort)
+	return agent.LaunchEnv{ControllerURLs: controllers, Bind: bind, Inherited: inherited}, nil
 }
 
 // ensureImage pulls an image that is missing. Starts of one image take turns, so

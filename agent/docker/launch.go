@@ -32,7 +32,8 @@ const (
 
 // hostTrouble recognises faults of the host, which the engine reports only as text.
 var hostTrouble = regexp.MustCompile(`port is already allocated|address already in use|cannot assign requested address|` +
-	`no space left on device|disk quota exceeded|too many open files|no available IPv4 addresses|network \S+ not found|toomanyrequests|Too Many Requests`)
+	`no space left on device|disk quota exceeded|too many open files|no available IPv4 addresses|` +
+	`network \S+ not found|toomanyrequests|Too Many Requests`)
 
 // Launch implements [agent.Runtime].
 func (r *Runtime) Launch(ctx context.Context, launch agent.Launch) error {
@@ -80,7 +81,7 @@ func (r *Runtime) handOver(dir string) (user string, err error) {
 	case os.Geteuid() != 0:
 		return fmt.Sprintf("%d:%d", os.Geteuid(), os.Getegid()), nil
 	}
-	// On a repeated launch the server may be running, and laying links in our path.
+	// On a repeated launch the server may already be running, and could create links that must not be followed.
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return "", err

@@ -34,8 +34,8 @@ type instant struct {
 	Ticks int64  `json:"ticks"`
 }
 
-// alive says no only on evidence: a process that cannot be examined, perhaps for
-// want of a file descriptor, lives.
+// alive is false only if the process is known to be gone. One that cannot be examined, perhaps for lack of a file
+// descriptor, counts as alive.
 func (i identity) alive() bool {
 	if i.PID <= 0 {
 		return false

@@ -54,7 +54,7 @@ func (r *Runtime) Open(site agent.Site) error {
 	if r.writes, err = fsnotify.NewWatcher(); err != nil {
 		site.Logger.Warn("cannot watch the output of servers, so it will be polled", "error", err)
 	}
-	r.watchers.Go(r.keepTending)
+	r.watchers.Go(r.keepWatchingWrites)
 	for _, id := range ids {
 		found, err := recoverServer(id, site.InstanceDir(id))
 		if err != nil {
@@ -75,11 +75,11 @@ func (r *Runtime) Close() {
 }
 
 // Prepare implements [agent.Runtime].
-func (r *Runtime) Prepare(_ context.Context, variant domain.Variant, _ agent.Loopback) (agent.Surroundings, error) {
+func (r *Runtime) Prepare(_ context.Context, variant domain.Variant, _ agent.Loopback) (agent.LaunchEnv, error) {
 	if len(variant.Command) == 0 {
-		return agent.Surroundings{}, fmt.Errorf("variant %s has no command, which the process runtime needs", variant.ID)
+		return agent.LaunchEnv{}, fmt.Errorf("variant %s has no command, which the process runtime needs", variant.ID)
 	}
-	return agent.Surroundings{
+	return agent.LaunchEnv{
 		ControllerURLs: r.site.ControllerURLs,
 		Inherited:      []string{"PATH", "LANG", "TZ", "JAVA_HOME"},
 	}, nil

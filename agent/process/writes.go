@@ -31,8 +31,8 @@ func (s *server) noteWrite() {
 	close(*s.written.Swap(new(make(chan struct{}))))
 }
 
-// keepTending passes on the news of writes, and trims the files that had some.
-func (r *Runtime) keepTending() {
+// keepWatchingWrites passes on the news of writes, and trims the files that had some.
+func (r *Runtime) keepWatchingWrites() {
 	var events <-chan fsnotify.Event
 	var overflows <-chan error
 	if r.writes != nil {

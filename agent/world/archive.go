@@ -59,7 +59,7 @@ func Pack(ctx context.Context, snapshot string, w io.Writer, progress Progress) 
 		if err != nil {
 			return err
 		}
-		_, err = io.Copy(io.MultiWriter(archive, sealed), watched{ctx, file, progress})
+		_, err = io.Copy(io.MultiWriter(archive, sealed), progressReader{ctx, file, progress})
 		return errors.Join(err, file.Close(), os.Remove(name))
 	})
 	if err != nil {
@@ -94,8 +94,8 @@ func describe(snapshot, name string, found fs.DirEntry) (*tar.Header, error) {
 	return entry, err
 }
 
-// Unpacking says how to [Unpack].
-type Unpacking struct {
+// UnpackOptions says how to [Unpack].
+type UnpackOptions struct {
 	// Unsealed accepts an archive without a seal, though never one whose seal is wrong.
 	Unsealed bool
 	// Room refuses a file of that size if the disk cannot spare it.
@@ -106,8 +106,8 @@ type Unpacking struct {
 
 // Unpack reads a tar.gz to its end, into an empty directory. If it returns nil,
 // that holds the whole world, on the disk, and nothing in it leads outside.
-func Unpack(ctx context.Context, r io.Reader, dir string, options Unpacking) error {
-	content, err := gzip.NewReader(watched{ctx, r, options.Progress})
+func Unpack(ctx context.Context, r io.Reader, dir string, options UnpackOptions) error {
+	content, err := gzip.NewReader(progressReader{ctx, r, options.Progress})
 	if err != nil {
 		return fmt.Errorf("the archive is not a tar.gz: %w", err)
 	}
@@ -116,11 +116,11 @@ func Unpack(ctx context.Context, r io.Reader, dir string, options Unpacking) err
 		return err
 	}
 	defer root.Close()
-	u := unpacker{Unpacking: options, root: root, archive: tar.NewReader(damageable{content}), seal: seal{sha256.New()}}
+	u := unpacker{UnpackOptions: options, root: root, archive: tar.NewReader(damageReporter{content}), seal: seal{sha256.New()}}
 	if err := u.readEntries(); err != nil {
 		return err
 	}
-	if _, err := io.Copy(io.Discard, damageable{content}); err != nil { // gzip checks its sum at the very end
+	if _, err := io.Copy(io.Discard, damageReporter{content}); err != nil { // gzip checks its sum at the very end
 		return err
 	}
 	switch {
@@ -139,7 +139,7 @@ func Unpack(ctx context.Context, r io.Reader, dir string, options Unpacking) err
 }
 
 type unpacker struct {
-	Unpacking
+	UnpackOptions
 	root    *os.Root
 	archive *tar.Reader
 	seal    seal
@@ -213,7 +213,7 @@ func (u *unpacker) deferLink(entry *tar.Header) error {
 		return fmt.Errorf("the link to %.200q leads out of the world", entry.Linkname)
 	}
 	// The header's strings may be parts of a far larger one.
-	u.links = append(u.links, symlink{strings.Clone(entry.Name), strings.Clone(entry.Linkname)})
+	u.links = append(u.links, symlink{name: strings.Clone(entry.Name), target: strings.Clone(entry.Linkname)})
 	return nil
 }
 
@@ -230,14 +230,14 @@ func (u *unpacker) extractFile(entry *tar.Header) error {
 	return errors.Join(err, file.Close(), u.root.Chtimes(entry.Name, time.Time{}, entry.ModTime))
 }
 
-// watched is a reader that tells of its progress, and can be called off.
-type watched struct {
+// progressReader reports its progress, and stops when its context ends.
+type progressReader struct {
 	ctx      context.Context
 	reader   io.Reader
 	progress Progress
 }
 
-func (w watched) Read(into []byte) (int, error) {
+func (w progressReader) Read(into []byte) (int, error) {
 	if err := w.ctx.Err(); err != nil {
 		return 0, err
 	}
@@ -246,10 +246,10 @@ func (w watched) Read(into []byte) (int, error) {
 	return n, err
 }
 
-// damageable words a decompressor's errors.
-type damageable struct{ io.Reader }
+// damageReporter words a decompressor's errors as damage to the archive.
+type damageReporter struct{ io.Reader }
 
-func (d damageable) Read(into []byte) (int, error) {
+func (d damageReporter) Read(into []byte) (int, error) {
 	n, err := d.Reader.Read(into)
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = fmt.Errorf("the archive is damaged or cut short: %w", err)

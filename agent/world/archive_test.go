@@ -32,7 +32,8 @@ func backUp(t *testing.T, dir string) (archive []byte, skipped []string) {
 func unpack(t *testing.T, archive []byte, unsealed bool) (string, error) {
 	dir := filepath.Join(t.TempDir(), "unpacked")
 	require.NoError(t, os.Mkdir(dir, 0o755))
-	return dir, Unpack(t.Context(), bytes.NewReader(archive), dir, Unpacking{Unsealed: unsealed, Room: func(int64) error { return nil }, Progress: unwatched})
+	options := UnpackOptions{Unsealed: unsealed, Room: func(int64) error { return nil }, Progress: unwatched}
+	return dir, Unpack(t.Context(), bytes.NewReader(archive), dir, options)
 }
 
 func compress(t *testing.T, content []byte) []byte {

@@ -38,7 +38,7 @@ func (h Home) join(names ...string) string { return filepath.Join(string(h), fil
 // Data is the directory in which the server runs.
 func (h Home) Data() string { return h.join(dataDir) }
 
-// Exists says no only on evidence.
+// Exists is false only if the home is known to be absent.
 func (h Home) Exists() bool { return exists(string(h)) }
 
 // Mark is where the log stood that last started the world. It is zero for a world that no log has started.

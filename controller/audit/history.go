@@ -83,14 +83,14 @@ func (h History) query(ctx context.Context, filter wire.EventFilter) (query even
 		query.UpTo = min(head, filter.UpTo)
 	}
 	if filter.Since != 0 {
-		first, err := h.Log.Begins(ctx, filter.Since, head)
+		first, err := h.Log.FirstAtOrAfter(ctx, filter.Since, head)
 		if err != nil {
 			return query, err
 		}
 		query.After = max(query.After, first-1)
 	}
 	if filter.Until != 0 {
-		beyond, err := h.Log.Begins(ctx, filter.Until+1, head)
+		beyond, err := h.Log.FirstAtOrAfter(ctx, filter.Until+1, head)
 		if err != nil {
 			return query, err
 		}
@@ -124,7 +124,7 @@ func (h History) normalise(ctx context.Context, ref domain.Ref) (_ domain.Ref, e
 
 // ReplayAt returns the network as it stood at a time.
 func (h History) ReplayAt(ctx context.Context, at domain.Time) (wire.Moment, error) {
-	beyond, err := h.Log.Begins(ctx, at+1, h.Follower.Position())
+	beyond, err := h.Log.FirstAtOrAfter(ctx, at+1, h.Follower.Position())
 	if err != nil {
 		return wire.Moment{}, err
 	}
@@ -141,7 +141,7 @@ func (h History) ReplayTo(ctx context.Context, position domain.Position) (wire.M
 
 func (h History) replay(ctx context.Context, position domain.Position, at domain.Time) (moment wire.Moment, err error) {
 	var state *domain.State
-	mark, err := h.Log.StepBy(ctx, position)
+	mark, err := h.Log.LastStepEnd(ctx, position)
 	if err == nil {
 		state, err = h.Log.Load(ctx, mark)
 	}

@@ -70,11 +70,11 @@ func (m *Maintenance) nextBase(ctx context.Context, conn *pgx.Conn, before domai
 	if err != nil {
 		return eventstore.Mark{}, err
 	}
-	kept, err := m.log.Begins(ctx, before, checkpoint.Position)
+	kept, err := m.log.FirstAtOrAfter(ctx, before, checkpoint.Position)
 	if err != nil {
 		return eventstore.Mark{}, err
 	}
-	next, err := m.log.StepBy(ctx, kept-1)
+	next, err := m.log.LastStepEnd(ctx, kept-1)
 	if errors.Is(err, eventstore.ErrPruned) {
 		return eventstore.Mark{}, nil
 	}

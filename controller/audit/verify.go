@@ -45,7 +45,7 @@ type inspection struct {
 	base, head, checkpoint eventstore.Mark
 	snapshots              []eventstore.Mark // those still ahead
 	state                  *domain.State
-	draft                  *projections.Draft
+	draft                  *projections.Rebuild
 	report                 wire.Report
 }
 
@@ -85,7 +85,7 @@ func (i *inspection) replay(ctx context.Context, conn *pgx.Conn) (err error) {
 	if i.state, i.base, err = i.log.LoadBase(ctx); err != nil {
 		return err
 	}
-	if i.draft, err = projections.NewDraft(ctx, conn, i.network, i.state); err != nil {
+	if i.draft, err = projections.NewRebuild(ctx, conn, i.network, i.state); err != nil {
 		return err
 	}
 	if i.base.Position > 0 {
@@ -135,7 +135,7 @@ func (i *inspection) compare(ctx context.Context) error {
 		i.fault(wire.ReadModelDiffers, position, "%d more rows of the read models differ from the log", total-len(first))
 	}
 	if err == nil && total > 0 && i.mend {
-		return i.draft.Mend(ctx)
+		return i.draft.Repair(ctx)
 	}
 	return err
 }

@@ -28,7 +28,9 @@ var (
 	Text      = Type[string]{pgtype.TextOID, func(to []byte, text string) []byte { return append(to, text...) }}
 	Bytea     = Type[[]byte]{pgtype.ByteaOID, func(to, bytes []byte) []byte { return append(to, bytes...) }}
 	Boolean   = Type[bool]{pgtype.BoolOID, appendBool}
-	Timestamp = Type[time.Time]{pgtype.TimestamptzOID, func(to []byte, t time.Time) []byte { return Bigint.append(to, t.UnixMicro()-EpochMicros) }}
+	Timestamp = Type[time.Time]{pgtype.TimestamptzOID, func(to []byte, t time.Time) []byte {
+		return Bigint.append(to, t.UnixMicro()-EpochMicros)
+	}}
 )
 
 // EpochMicros is the year 2000, from which a timestamp counts.

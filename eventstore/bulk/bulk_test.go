@@ -30,7 +30,8 @@ func TestRowsArriveAsTheyWereGiven(t *testing.T) {
 	conn, err := pgx.Connect(ctx, pgtest.URL(t))
 	require.NoError(t, err)
 	defer conn.Close(ctx)
-	_, err = conn.Exec(ctx, `CREATE TABLE given (n serial, label text, big bigint, small smallint, text text, bytes bytea, flag boolean, at timestamptz)`)
+	_, err = conn.Exec(ctx, `CREATE TABLE given
+		(n serial, label text, big bigint, small smallint, text text, bytes bytea, flag boolean, at timestamptz)`)
 	require.NoError(t, err)
 
 	var arguments Arguments
@@ -52,7 +53,8 @@ func TestRowsArriveAsTheyWereGiven(t *testing.T) {
 		require.NoError(t, err)
 		assert.EqualValues(t, len(rows), result.RowsAffected())
 
-		found, _ := conn.Query(ctx, `WITH taken AS (DELETE FROM given RETURNING *) SELECT label, big, small, text, bytes, flag, at FROM taken ORDER BY n`)
+		found, _ := conn.Query(ctx, `WITH taken AS (DELETE FROM given RETURNING *)
+			SELECT label, big, small, text, bytes, flag, at FROM taken ORDER BY n`)
 		stored, err := pgx.CollectRows(found, pgx.RowToStructByPos[row])
 		require.NoError(t, err)
 		assert.Equal(t, rows, stored)

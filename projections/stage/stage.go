@@ -95,7 +95,8 @@ func (s *Stage) Recent() (domain.Snapshot, eventstore.Mark) { return s.Snapshot(
 func (s *Stage) Follower() *projections.Follower {
 	s.t.Helper()
 	s.Commit()
-	follower, err := projections.NewFollower(s.t.Context(), projections.Config{Network: s.Network, Pool: s.Pool, Log: s.Log, Logger: slog.New(slog.DiscardHandler)})
+	config := projections.Config{Network: s.Network, Pool: s.Pool, Log: s.Log, Logger: slog.New(slog.DiscardHandler)}
+	follower, err := projections.NewFollower(s.t.Context(), config)
 	require.NoError(s.t, err)
 	_, err = follower.ReadModels.Instances.List(s.t.Context(), projections.Filter{Limit: 1})
 	require.NoError(s.t, err)
@@ -137,7 +138,8 @@ func Hub(id domain.GroupID, servers int) domain.GroupSpec {
 func Duel(id domain.GroupID, warm int) domain.GroupSpec {
 	spec := group(id, domain.Minigame, domain.Capacity{MaximumInstances: 10_000, MinimumWarm: warm, MaximumWarm: warm})
 	spec.Timeouts.InstanceAcquisition, spec.Timeouts.LobbyStale, spec.Timeouts.Queue = 45*domain.Second, 2*domain.Minute, domain.Hour
-	spec.Matchmaking = domain.Matchmaking{Rules: teams.Rules{MinimumPlayers: 2, MaximumPlayers: 2, TeamCount: 2, TeamSize: 1, MaximumSpread: 1}, CandidateWindow: 20}
+	rules := teams.Rules{MinimumPlayers: 2, MaximumPlayers: 2, TeamCount: 2, TeamSize: 1, MaximumSpread: 1}
+	spec.Matchmaking = domain.Matchmaking{Rules: rules, CandidateWindow: 20}
 	return spec
 }
 
@@ -163,7 +165,7 @@ func Configuration(groups ...domain.GroupSpec) domain.Configuration {
 	return configuration
 }
 
-// Report has a server's host tell of it.
+// Report sends a host's report about one of its servers.
 func (s *Stage) Report(runtime domain.InstanceReport) {
 	host := s.Instance(runtime.Instance).Host
 	Do(s, domain.HostActor(host), domain.Report{Host: host, Runtimes: []domain.InstanceReport{runtime}})
@@ -185,7 +187,8 @@ func (s *Stage) Obey() {
 
 // Crash ends a server with some last output.
 func (s *Stage) Crash(id domain.InstanceID, output string) {
-	s.Report(domain.InstanceReport{Instance: id, State: domain.RuntimeExited, Failure: domain.Failure{Detail: "the server exited with status 1\n" + output}})
+	failure := domain.Failure{Detail: "the server exited with status 1\n" + output}
+	s.Report(domain.InstanceReport{Instance: id, State: domain.RuntimeExited, Failure: failure})
 }
 
 // Named returns the server that has a name now.
@@ -208,7 +211,8 @@ func Player(number int) domain.PlayerID {
 func (s *Stage) Enqueue(group domain.GroupID, player domain.PlayerID) *domain.Ticket {
 	s.requests++
 	request := domain.Request{Actor: domain.Operator, ID: domain.RequestID(strconv.Itoa(s.requests))}
-	return s.Ticket(Ask(s, request, domain.Enqueue{Group: group, Party: domain.PartyID(player.String()), Players: []domain.PlayerID{player}}).Ticket)
+	enqueue := domain.Enqueue{Group: group, Party: domain.PartyID(player.String()), Players: []domain.PlayerID{player}}
+	return s.Ticket(Ask(s, request, enqueue).Ticket)
 }
 
 // Join has a server report a player.

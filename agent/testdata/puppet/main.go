@@ -89,7 +89,8 @@ func do(action string) {
 		}
 		note("counts", "counted")
 	case "babble":
-		fmt.Fprintf(os.Stderr, "\x1b[2J\x1b[31mtoken %s\x1b[0m\x00\xff\r\n\n%s\n<b>done</b>\n", os.Getenv("SPAWNER_TOKEN"), strings.Repeat("x", 100_000))
+		fmt.Fprintf(os.Stderr, "\x1b[2J\x1b[31mtoken %s\x1b[0m\x00\xff\r\n\n%s\n<b>done</b>\n",
+			os.Getenv("SPAWNER_TOKEN"), strings.Repeat("x", 100_000))
 	case "call":
 		for url := range strings.SplitSeq(os.Getenv("SPAWNER_URL"), ",") {
 			note("calls", call(url))

@@ -77,20 +77,23 @@ func (w workshop) download(name, content string) domain.Layer {
 	return layer
 }
 
-func (w workshop) furnish(stack ...domain.Layer) tree {
-	require.NoError(w.t, w.Furnish(w.t.Context(), w.store, stack, w.t.TempDir()))
+func (w workshop) seed(stack ...domain.Layer) tree {
+	require.NoError(w.t, w.Seed(w.t.Context(), w.store, stack, w.t.TempDir()))
 	return treeOf(w.t, w.Data())
 }
 
 func TestATemplateAddsOnlyWhatAWorldLacks(t *testing.T) {
 	w := newWorkshop(t)
 	assert.Equal(t, tree{"a.yml": "over", "config/b.yml": "1"},
-		w.furnish(w.template(tree{"a.yml": "under", "config/b.yml": "1"}), w.template(tree{"a.yml": "over"})))
+		w.seed(w.template(tree{"a.yml": "under", "config/b.yml": "1"}), w.template(tree{"a.yml": "over"})))
 
 	outside := t.TempDir()
-	own := tree{"empty": "", "file": "mine", "dir/kept": "mine", "away": "-> " + outside, "up": "-> ..", "dangling": "-> nowhere", "inner": "-> config"}
+	own := tree{
+		"empty": "", "file": "mine", "dir/kept": "mine",
+		"away": "-> " + outside, "up": "-> ..", "dangling": "-> nowhere", "inner": "-> config",
+	}
 	own.writeTo(t, w.Data())
-	found := w.furnish(w.template(tree{
+	found := w.seed(w.template(tree{
 		"a.yml": "2", "config/b.yml": "2", "config/c.yml": "2", "empty": "2", "file/x": "2", "dir": "2",
 		"away/x": "2", "up/x": "2", "dangling/x": "2", "inner/d.yml": "2",
 	}))
@@ -102,7 +105,8 @@ func TestATemplateAddsOnlyWhatAWorldLacks(t *testing.T) {
 
 func TestDownloadsFollowTheConfigurationAndTakeNothingElseWithThem(t *testing.T) {
 	w := newWorkshop(t)
-	w.furnish(w.download("server.jar", "1.20"), w.download("plugins/a-1.jar", "a1"), w.download("plugins/b.jar", "b1"), w.download("plugins/c.jar", "c1"))
+	w.seed(w.download("server.jar", "1.20"),
+		w.download("plugins/a-1.jar", "a1"), w.download("plugins/b.jar", "b1"), w.download("plugins/c.jar", "c1"))
 	tree{"plugins/a/config.yml": "mine", "plugins/own.jar": "mine", "plugins/c.jar": "patched", "plugins/d.jar": "mine"}.writeTo(t, w.Data())
 
 	stack := []domain.Layer{w.download("server.jar", "1.21"), w.download("plugins/a-2.jar", "a2"), w.download("plugins/d.jar", "d1")}
@@ -110,11 +114,11 @@ func TestDownloadsFollowTheConfigurationAndTakeNothingElseWithThem(t *testing.T)
 		"server.jar": "1.21", "plugins/a-2.jar": "a2", "plugins/a/config.yml": "mine", "plugins/own.jar": "mine",
 		"plugins/c.jar": "patched", "plugins/d.jar": "d1", "plugins/d.jar.3fd30542.replaced": "mine",
 	}
-	assert.Equal(t, want, w.furnish(stack...))
-	assert.Equal(t, want, w.furnish(stack...), "once more")
+	assert.Equal(t, want, w.seed(stack...))
+	assert.Equal(t, want, w.seed(stack...), "once more")
 
 	want["server.jar"] = "the template's"
-	assert.Equal(t, want, w.furnish(append(stack, w.template(tree{"server.jar": "the template's"}))...))
+	assert.Equal(t, want, w.seed(append(stack, w.template(tree{"server.jar": "the template's"}))...))
 }
 
 // interrupted leaves every file half written, as a full disk or a kill would.
@@ -132,9 +136,9 @@ func (i interrupted) LayOutSome(ctx context.Context, stack []domain.Layer, selec
 
 func TestAnInterruptedLayoutLeavesNothingThatWouldBeKept(t *testing.T) {
 	w := newWorkshop(t)
-	w.furnish(w.download("old.jar", "first"))
+	w.seed(w.download("old.jar", "first"))
 	stack := []domain.Layer{w.template(tree{"world/level.dat": "whole"}), w.download("new.jar", "second")}
-	require.ErrorContains(t, w.Furnish(t.Context(), interrupted{w.store}, stack, t.TempDir()), "interrupted")
+	require.ErrorContains(t, w.Seed(t.Context(), interrupted{w.store}, stack, t.TempDir()), "interrupted")
 	assert.Empty(t, treeOf(t, w.Data()))
-	assert.Equal(t, tree{"world/level.dat": "whole", "new.jar": "second"}, w.furnish(stack...))
+	assert.Equal(t, tree{"world/level.dat": "whole", "new.jar": "second"}, w.seed(stack...))
 }

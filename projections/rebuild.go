@@ -11,7 +11,7 @@ import (
 	"spawner/eventstore"
 )
 
-// eventsPerFlush bounds what a draft holds in memory.
+// eventsPerFlush bounds what a rebuild holds in memory.
 const eventsPerFlush = 50_000
 
 // entityTable is a [Table] of any type.
@@ -24,9 +24,9 @@ func (m *ReadModels) entityTables() []entityTable {
 	return []entityTable{m.Instances, m.Sessions, m.Incidents}
 }
 
-// Draft is the read models as a replay makes them, in temporary tables beside those
+// Rebuild is the read models as a replay makes them, in temporary tables beside those
 // that are being served. It can be compared with those, and mend them, while they change.
-type Draft struct {
+type Rebuild struct {
 	conn    *pgx.Conn
 	network domain.NetworkID
 	models  *ReadModels
@@ -42,36 +42,37 @@ func Checkpoint(ctx context.Context, conn *pgx.Conn, network domain.NetworkID) (
 	return checkpoint, err
 }
 
-// NewDraft begins at the state of the log's base. It lasts as long as the connection, which can have only one.
-func NewDraft(ctx context.Context, conn *pgx.Conn, network domain.NetworkID, base *domain.State) (*Draft, error) {
-	d := &Draft{conn: conn, network: network, models: newTables(), base: base.Position(), flushed: base.Position()}
-	d.models.reset(base)
-	for _, t := range d.models.entityTables() {
-		if _, err := conn.Exec(ctx, fmt.Sprintf(`CREATE TEMPORARY TABLE draft_%s (LIKE %[1]s, PRIMARY KEY (network, id))`, t.name())); err != nil {
+// NewRebuild begins at the state of the log's base. It lasts as long as the connection, which can have only one.
+func NewRebuild(ctx context.Context, conn *pgx.Conn, network domain.NetworkID, base *domain.State) (*Rebuild, error) {
+	r := &Rebuild{conn: conn, network: network, models: newTables(), base: base.Position(), flushed: base.Position()}
+	r.models.reset(base)
+	for _, t := range r.models.entityTables() {
+		create := fmt.Sprintf(`CREATE TEMPORARY TABLE draft_%s (LIKE %[1]s, PRIMARY KEY (network, id))`, t.name())
+		if _, err := conn.Exec(ctx, create); err != nil {
 			return nil, err
 		}
 	}
-	return d, nil
+	return r, nil
 }
 
 // Add takes the next event of the replay.
-func (d *Draft) Add(ctx context.Context, event *domain.Event, changes *domain.Changes) error {
-	d.models.apply(event, changes)
-	if event.EndsStep && event.Position >= d.flushed+eventsPerFlush {
-		return d.flush(ctx, event.Position)
+func (r *Rebuild) Add(ctx context.Context, event *domain.Event, changes *domain.Changes) error {
+	r.models.apply(event, changes)
+	if event.EndsStep && event.Position >= r.flushed+eventsPerFlush {
+		return r.flush(ctx, event.Position)
 	}
 	return nil
 }
 
-func (d *Draft) flush(ctx context.Context, upTo domain.Position) error {
-	for _, t := range d.models.entityTables() {
+func (r *Rebuild) flush(ctx context.Context, upTo domain.Position) error {
+	for _, t := range r.models.entityTables() {
 		t.collect(upTo)
-		if err := t.writeTo(ctx, d.conn, "draft_"+t.name(), d.network); err != nil {
+		if err := t.writeTo(ctx, r.conn, "draft_"+t.name(), r.network); err != nil {
 			return fmt.Errorf("draft the %s: %w", t.name(), err)
 		}
 		t.stored(upTo)
 	}
-	d.flushed = upTo
+	r.flushed = upTo
 	return nil
 }
 
@@ -83,27 +84,28 @@ type Difference struct {
 	Missing  bool
 }
 
-// settled selects the stored rows that a draft as of $2 can judge: all but those that the follower has changed since.
-const settled = `NOT (stored.version > $2 AND stored.version <= (SELECT position FROM log_heads WHERE network = $1))`
+// unchangedSince selects the stored rows that a rebuild as of $2 can be compared with: those not changed since then.
+const unchangedSince = `NOT (stored.version > $2 AND stored.version <= (SELECT position FROM log_heads WHERE network = $1))`
 
-// differing takes a table's name. It passes over what ended before the base, $3, which is for pruning to remove.
+// differing selects the rows that differ, given a table's name. It skips what ended before the base, $3, which pruning removes.
 const differing = `
 	SELECT coalesce(draft.id, stored.id) AS id, coalesce(draft.version, 0) AS version, stored.id IS NULL AS missing
 	FROM draft_%[1]s AS draft FULL JOIN (SELECT * FROM %[1]s WHERE network = $1) AS stored USING (id)
-	WHERE stored.id IS NULL OR ` + settled + ` AND (draft.id IS NOT NULL OR stored.live OR stored.version > $3 OR $3 = 0) AND
+	WHERE stored.id IS NULL OR ` + unchangedSince + ` AND (draft.id IS NOT NULL OR stored.live OR stored.version > $3 OR $3 = 0) AND
 		(draft.group_id, draft.name, draft.state, draft.live, draft.began_at, draft.version, draft.document) IS DISTINCT FROM
 		(stored.group_id, stored.name, stored.state, stored.live, stored.began_at, stored.version, stored.document)`
 
 // Compare counts the rows that differ, and lists the first few of each table. The
 // replay must stand at a position that is, or once was, the stored checkpoint.
-func (d *Draft) Compare(ctx context.Context, at domain.Position, few int) (count int, first []Difference, _ error) {
-	if err := d.flush(ctx, at); err != nil {
+func (r *Rebuild) Compare(ctx context.Context, at domain.Position, few int) (count int, first []Difference, _ error) {
+	if err := r.flush(ctx, at); err != nil {
 		return 0, nil, err
 	}
-	for _, t := range d.models.entityTables() {
+	for _, t := range r.models.entityTables() {
 		difference, inTable := Difference{Table: t.name()}, 0
-		rows, _ := d.conn.Query(ctx, fmt.Sprintf(`SELECT *, count(*) OVER () FROM (`+differing+`) AS found ORDER BY version, id LIMIT $4`, t.name()),
-			d.network, at, d.base, few)
+		query := fmt.Sprintf(`SELECT *, count(*) OVER () FROM (`+differing+`) AS found ORDER BY version, id LIMIT $4`, t.name())
+		rows, _ := r.conn.Query(ctx, query,
+			r.network, at, r.base, few)
 		_, err := pgx.ForEachRow(rows, []any{&difference.ID, &difference.Position, &difference.Missing, &inTable}, func() error {
 			first = append(first, difference)
 			return nil
@@ -116,21 +118,21 @@ func (d *Draft) Compare(ctx context.Context, at domain.Position, few int) (count
 	return count, first, nil
 }
 
-// Mend makes the stored rows those of the draft, after [Draft.Compare]. It touches only rows
+// Repair makes the stored rows match the rebuild, after [Rebuild.Compare]. It touches only rows
 // that differ, and judges each again under its lock, so readers and the follower go on undisturbed.
-func (d *Draft) Mend(ctx context.Context) error {
-	return pgx.BeginFunc(ctx, d.conn, func(tx pgx.Tx) error {
-		// Or rows could outlive a network that is being deleted.
-		if err := tx.QueryRow(ctx, `SELECT FROM networks WHERE id = $1 FOR KEY SHARE`, d.network).Scan(); err != nil {
+func (r *Rebuild) Repair(ctx context.Context) error {
+	return pgx.BeginFunc(ctx, r.conn, func(tx pgx.Tx) error {
+		// Without this lock, rows could outlive a network that is being deleted.
+		if err := tx.QueryRow(ctx, `SELECT FROM networks WHERE id = $1 FOR KEY SHARE`, r.network).Scan(); err != nil {
 			return err
 		}
-		for _, t := range d.models.entityTables() {
+		for _, t := range r.models.entityTables() {
 			_, err := tx.Exec(ctx, fmt.Sprintf(`
 				WITH found AS MATERIALIZED (`+differing+`), removed AS (
-					DELETE FROM %[1]s AS stored WHERE network = $1 AND id IN (SELECT id FROM found WHERE version = 0) AND `+settled+`
+					DELETE FROM %[1]s AS stored WHERE network = $1 AND id IN (SELECT id FROM found WHERE version = 0) AND `+unchangedSince+`
 				)
 				INSERT INTO %[1]s AS stored (`+rowColumns+`) SELECT `+rowColumns+` FROM draft_%[1]s WHERE id IN (SELECT id FROM found)
-				`+replaceRow+` WHERE `+settled, t.name()), d.network, d.flushed, d.base)
+				`+replaceRow+` WHERE `+unchangedSince, t.name()), r.network, r.flushed, r.base)
 			if err != nil {
 				return fmt.Errorf("mend the %s: %w", t.name(), err)
 			}
@@ -145,7 +147,8 @@ func Prune(ctx context.Context, conn *pgx.Conn, network domain.NetworkID, base d
 	for _, t := range newTables().entityTables() {
 		prune.Queue(`DELETE FROM `+t.name()+` WHERE network = $1 AND NOT live AND version <= $2`, network, base)
 	}
-	prune.Queue(`DELETE FROM notices WHERE network = $1 AND position <= least($2, (SELECT min(position) FROM notice_cursors WHERE network = $1))`, network, base)
+	prune.Queue(`DELETE FROM notices
+		WHERE network = $1 AND position <= least($2, (SELECT min(position) FROM notice_cursors WHERE network = $1))`, network, base)
 	prune.Queue(`DELETE FROM vitals WHERE network = $1 AND NOT EXISTS (SELECT FROM instances WHERE network = $1 AND id = instance)`, network)
 	return conn.SendBatch(ctx, &prune).Close()
 }

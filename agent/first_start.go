@@ -12,21 +12,21 @@ import (
 // originsDir has a directory for each network.
 const originsDir = "origins"
 
-// origin remembers the mark of the first start that the host obeyed. A log that lacks
-// it has taken over from another, and cannot know where that one put its worlds.
-type origin struct {
+// firstStart remembers the mark of the first start that the host obeyed. If the current log lacks that mark, it has
+// replaced another log, and cannot know on which hosts that one put its worlds.
+type firstStart struct {
 	home world.Home // which holds only the mark
 
 	mu    sync.Mutex
 	saved bool
 }
 
-func newOrigin(dir string, network domain.NetworkID) *origin {
-	return &origin{home: world.Home(filepath.Join(dir, originsDir, string(network)))}
+func newFirstStart(dir string, network domain.NetworkID) *firstStart {
+	return &firstStart{home: world.Home(filepath.Join(dir, originsDir, string(network)))}
 }
 
 // note keeps a mark if it is the first.
-func (o *origin) note(mark domain.LogMark) error {
+func (o *firstStart) note(mark domain.LogMark) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.saved {
@@ -40,17 +40,19 @@ func (o *origin) note(mark domain.LogMark) error {
 	return err
 }
 
-// checkFreshWorld refuses to begin a world where chance has placed it, if an earlier log may have left one elsewhere.
+// checkFreshWorld refuses to create a world for a group that names no host, if an earlier log may have left that
+// world on another host.
 func (in *instance) checkFreshWorld() error {
 	remedy := fmt.Sprintf("give %s a `host`: the one that has its world, or %s for a fresh one", in.record.Group, in.agent.host)
-	first, err := in.agent.origin.home.Mark()
+	first, err := in.agent.firstStart.home.Mark()
 	if err != nil {
 		return fmt.Errorf("cannot tell which event log this host served first (%w): %s", err, remedy)
 	}
 	foreign, err := in.isForeign(first)
 	if foreign {
-		return fmt.Errorf("this host has served another event log, which may have left the world on another host: %s; once every world is accounted for, delete %s",
-			remedy, in.agent.origin.home)
+		return fmt.Errorf("this host has served another event log, which may have left the world on another host: %s; "+
+			"once every world is accounted for, delete %s",
+			remedy, in.agent.firstStart.home)
 	}
 	return err
 }

@@ -34,10 +34,10 @@ type Source interface {
 // downloads maps paths to the content that Spawner gave them.
 type downloads map[string]domain.Checksum
 
-// Furnish adds the files of a stack that the world lacks, and has those of downloaded
+// Seed adds the files of a stack that the world lacks, and has those of downloaded
 // layers follow the stack. Each is written in scratch, an empty directory on the same file
 // system, and enters the world only when it is whole and on the disk.
-func (h Home) Furnish(ctx context.Context, source Source, stack []domain.Layer, scratch string) error {
+func (h Home) Seed(ctx context.Context, source Source, stack []domain.Layer, scratch string) error {
 	if err := os.MkdirAll(h.Data(), 0o755); err != nil {
 		return err
 	}
@@ -50,10 +50,10 @@ func (h Home) Furnish(ctx context.Context, source Source, stack []domain.Layer, 
 	err = source.LayOutSome(ctx, stack, func(contents []layers.Content) (layers.Manifest, error) {
 		merged, err := layers.Everything(contents)
 		if err == nil {
-			err = makeWay(root, downloadsOf(stack, contents), scratch)
+			err = removeStaleDownloads(root, downloadsOf(stack, contents), scratch)
 		}
 		if err == nil {
-			lacking, err = lackedBy(root, merged)
+			lacking, err = missingFrom(root, merged)
 		}
 		return lacking, err
 	}, scratch)
@@ -88,10 +88,10 @@ func downloadsOf(stack []domain.Layer, contents []layers.Content) downloads {
 	return wanted
 }
 
-// makeWay removes the downloads that are no longer wanted, and only then lists
+// removeStaleDownloads removes the downloads that are no longer wanted, and only then lists
 // those that are, so that no interruption leaves one unlisted. It removes no
 // content but what Spawner wrote: any other at a wanted path is set aside.
-func makeWay(root *os.Root, wanted downloads, scratch string) error {
+func removeStaleDownloads(root *os.Root, wanted downloads, scratch string) error {
 	placed := readDownloads(root)
 	for name, hash := range placed {
 		if wanted[name] != hash && hashOf(root, name) == hash {
@@ -121,7 +121,7 @@ func makeWay(root *os.Root, wanted downloads, scratch string) error {
 	return move(draft, filepath.Join(root.Name(), downloadsFile))
 }
 
-// readDownloads takes a list that cannot be read for an empty one, which removes nothing.
+// readDownloads returns an empty list if the file cannot be read, so that nothing is removed.
 func readDownloads(root *os.Root) (placed downloads) {
 	file, _, err := openRegular(root, downloadsFile)
 	if err != nil {
@@ -148,9 +148,9 @@ func hashOf(root *os.Root, name string) domain.Checksum {
 	return domain.Checksum(hex.EncodeToString(hash.Sum(nil)))
 }
 
-// lackedBy lists the files whose names are free, and the directories that can take
-// them. Where the world has something else in a directory's place, that stands.
-func lackedBy(root *os.Root, merged layers.Manifest) (lacking layers.Manifest, _ error) {
+// missingFrom lists the files that the world lacks, and their directories. If the world has something else where a
+// directory should be, that is left alone.
+func missingFrom(root *os.Root, merged layers.Manifest) (lacking layers.Manifest, _ error) {
 	open := map[string]bool{".": true}
 	for _, entry := range merged {
 		if !open[path.Dir(entry.Path)] {
