@@ -21,9 +21,9 @@ import (
 const (
 	// headCheck reveals a lost last message, or a restored database, on a quiet network.
 	headCheck = time.Second
-	// readerPatience is how long a reader leaves it to JetStream before the log is asked.
-	readerPatience = 100 * time.Millisecond
-	readerTimeout  = 5 * time.Second
+	// relayWait is how long a reader waits for JetStream to deliver, before the follower reads the log itself.
+	relayWait     = 100 * time.Millisecond
+	readerTimeout = 5 * time.Second
 )
 
 // ErrBehind means that a read gave up waiting for writes that it must reflect.
@@ -60,7 +60,7 @@ type Follower struct {
 
 	position    atomic.Int64
 	expected    atomic.Int64
-	advanced    bell
+	advanced    broadcast
 	impatient   chan struct{}
 	mustRestart atomic.Bool
 	failure     atomic.Pointer[error]
@@ -141,14 +141,14 @@ func (f *Follower) keepChecking(ctx context.Context) {
 		seen, _ := Read(f, func(*domain.State) (eventstore.Mark, error) { return f.mark, nil })
 		switch head, err := f.config.Log.Head(ctx); {
 		case err != nil, f.Err() != nil, f.mustRestart.Load(), head != seen && head.Position <= seen.Position:
-			f.askTheLog()
+			f.requestCatchUp()
 		default:
 			_ = f.await(ctx, head.Position) // it asks the log if the relay does not deliver
 		}
 	}
 }
 
-func (f *Follower) askTheLog() {
+func (f *Follower) requestCatchUp() {
 	select {
 	case f.impatient <- struct{}{}:
 	default:
@@ -205,7 +205,7 @@ func (f *Follower) restart(ctx context.Context) error {
 	}
 	f.position.Store(int64(mark.Position))
 	f.mustRestart.Store(false)
-	f.advanced.ring()
+	f.advanced.signal()
 	return nil
 }
 
@@ -245,7 +245,7 @@ func (f *Follower) apply(step []domain.Event) error {
 	}
 	f.mark = f.chain.Last
 	f.position.Store(int64(f.mark.Position))
-	f.advanced.ring()
+	f.advanced.signal()
 	return nil
 }
 
@@ -271,7 +271,7 @@ func (f *Follower) await(ctx context.Context, position domain.Position) error {
 	if f.Position() >= position {
 		return nil
 	}
-	patience, timeout := time.After(readerPatience), time.After(readerTimeout)
+	relayLate, timeout := time.After(relayWait), time.After(readerTimeout)
 	for {
 		advanced := f.advanced.next()
 		if f.Position() >= position {
@@ -279,8 +279,8 @@ func (f *Follower) await(ctx context.Context, position domain.Position) error {
 		}
 		select {
 		case <-advanced:
-		case <-patience:
-			f.askTheLog()
+		case <-relayLate:
+			f.requestCatchUp()
 		case <-timeout:
 			return ErrBehind
 		case <-ctx.Done():
@@ -323,12 +323,12 @@ func Read[T any](f *Follower, read func(*domain.State) (T, error)) (T, error) {
 	return read(f.state)
 }
 
-// bell wakes all who wait for the next ring. It costs nothing while nobody does.
-type bell struct {
+// broadcast wakes all who wait for its next signal. It costs nothing while nobody waits.
+type broadcast struct {
 	waiting atomic.Pointer[chan struct{}]
 }
 
-func (b *bell) next() <-chan struct{} {
+func (b *broadcast) next() <-chan struct{} {
 	for {
 		if waiting := b.waiting.Load(); waiting != nil {
 			return *waiting
@@ -337,7 +337,7 @@ func (b *bell) next() <-chan struct{} {
 	}
 }
 
-func (b *bell) ring() {
+func (b *broadcast) signal() {
 	if waiting := b.waiting.Swap(nil); waiting != nil {
 		close(*waiting)
 	}
