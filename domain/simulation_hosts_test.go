@@ -71,12 +71,12 @@ func (h *simHost) keepAlive() {
 	if h.during(h.foreignTill) {
 		k.Runtimes = append(k.Runtimes, InstanceReport{Instance: foreignInstance, State: RuntimeRunning})
 	}
-	h.transmit(func() { decide(h.world, Request{Actor: HostActor(h.id)}, k, h.sortStrangers) })
+	h.transmit(func() { decide(h.world, Request{Actor: HostActor(h.id)}, k, h.classifyUnknown) })
 }
 
-// sortStrangers is the controller's part.
-func (h *simHost) sortStrangers(strangers UnknownInstances, _ error) {
-	for _, stranger := range strangers {
+// classifyUnknown is the controller's part.
+func (h *simHost) classifyUnknown(unknown UnknownInstances, _ error) {
+	for _, stranger := range unknown {
 		if stranger.Instance == foreignInstance {
 			decide(h.world, Request{Actor: Spawner}, ReportForeign{h.id, []InstanceID{stranger.Instance}}, nil)
 		} else {
