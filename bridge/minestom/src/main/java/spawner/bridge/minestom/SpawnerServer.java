@@ -10,6 +10,8 @@ import java.util.logging.Logger;
 import net.kyori.adventure.text.Component;
 import net.minestom.server.Auth;
 import net.minestom.server.MinecraftServer;
+import net.minestom.server.entity.EntityType;
+import net.minestom.server.entity.LivingEntity;
 import net.minestom.server.entity.Player;
 import net.minestom.server.event.player.AsyncPlayerPreLoginEvent;
 import net.minestom.server.event.player.PlayerDisconnectEvent;
@@ -63,6 +65,8 @@ public final class SpawnerServer {
   public void start() {
     // Last of the shutdown tasks, so that a game's own can still report.
     MinecraftServer.getSchedulerManager().buildShutdownTask(bridge::close);
+    // Every match has a fresh server, whose first player would otherwise wait while the classes of all entities load.
+    new LivingEntity(EntityType.PLAYER);
     minecraft.start(entrance.address());
     new Console(gameThread, LOG).listen();
     gameThread.execute(bridge::loaded);
