@@ -4,6 +4,8 @@ import (
 	"context"
 	"log/slog"
 	"time"
+
+	"spawner/internal/backoff"
 )
 
 // signal wakes one goroutine. Raising it never blocks, and repeats merge.
@@ -26,7 +28,7 @@ const (
 // retry calls attempt with growing delays until it succeeds, fails with an error that is not transient, or ctx ends.
 func retry(ctx context.Context, log *slog.Logger, transient func(error) bool, attempt func() error) error {
 	var logged string
-	for delay := firstRetryDelay; ; delay = min(2*delay, retryDelayLimit) {
+	for pauses := backoff.Between(firstRetryDelay, retryDelayLimit); ; {
 		err := attempt()
 		if err == nil || ctx.Err() != nil || !transient(err) {
 			return err
@@ -35,10 +37,8 @@ func retry(ctx context.Context, log *slog.Logger, transient func(error) bool, at
 			logged = err.Error()
 			log.Warn("will try again", "error", err)
 		}
-		select {
-		case <-ctx.Done():
+		if !pauses.Wait(ctx) {
 			return ctx.Err()
-		case <-time.After(delay):
 		}
 	}
 }

@@ -22,16 +22,16 @@ func tell[R any](o *Owner, actor domain.Actor, command domain.Command[R]) R {
 // hosts takes what agents send to the owner.
 type hosts struct{ *Owner }
 
-// sighting is what one inventory listed and the state does not know.
-type sighting struct {
+// unknownServers are those that one inventory listed and the state does not know.
+type unknownServers struct {
 	host      domain.HostID
-	strangers domain.UnknownInstances
+	instances domain.UnknownInstances
 }
 
 func (h hosts) KeepAlive(keepAlive domain.KeepAlive) {
-	if strangers := tell(h.Owner, domain.HostActor(keepAlive.Host), keepAlive); len(strangers) > 0 {
+	if unknown := tell(h.Owner, domain.HostActor(keepAlive.Host), keepAlive); len(unknown) > 0 {
 		select {
-		case h.strangers <- sighting{keepAlive.Host, strangers}:
+		case h.unknown <- unknownServers{host: keepAlive.Host, instances: unknown}:
 		default: // the next keep-alive lists them again
 		}
 	}
@@ -71,22 +71,22 @@ func (o *Owner) dispatch(orders []domain.Order, head eventstore.Mark) {
 	}
 }
 
-func (o *Owner) keepJudgingStrangers(ctx context.Context) {
+func (o *Owner) keepSortingUnknown(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case seen := <-o.strangers:
-			o.gateway.TaskRan(ctx, "orphans", o.judge(ctx, seen))
+		case seen := <-o.unknown:
+			o.gateway.TaskRan(ctx, "orphans", o.sortUnknown(ctx, seen))
 		}
 	}
 }
 
-// judge stops only what this very log once ordered. To an empty, wrong or
+// sortUnknown stops only what this very log once ordered. To an empty, wrong or
 // restored database, every running game would look like a leftover.
-func (o *Owner) judge(ctx context.Context, seen sighting) error {
+func (o *Owner) sortUnknown(ctx context.Context, seen unknownServers) error {
 	foreign := domain.ReportForeign{Host: seen.host}
-	for _, runtime := range seen.strangers {
+	for _, runtime := range seen.instances {
 		if runtime.State == domain.RuntimeStopping {
 			continue
 		}

@@ -60,7 +60,7 @@ type Owner struct {
 	writer  *eventstore.Writer
 
 	work      chan struct{} // the committer has something to do
-	strangers chan sighting
+	unknown   chan unknownServers
 	committed atomic.Int64
 
 	mu sync.Mutex
@@ -76,7 +76,7 @@ func (o *Owner) run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return o.keepCommitting(ctx) })
 	group.Go(func() error { return o.config.Fleet.Serve(ctx, hosts{o}) })
-	startDuties(ctx, group, o.keepTime, o.keepSavingVitals, o.keepJudgingStrangers)
+	startDuties(ctx, group, o.keepTime, o.keepSavingVitals, o.keepSortingUnknown)
 	startDuties(ctx, group, o.config.Duties...)
 	return group.Wait()
 }

@@ -17,13 +17,13 @@ const reloadPause = 100 * time.Millisecond
 // takeOver claims a network's log and loads its state.
 func takeOver(ctx context.Context, gateway *Gateway, config ownerConfig) (*Owner, error) {
 	o := &Owner{
-		config:    config,
-		gateway:   gateway,
-		writer:    config.Log.NewWriter(config.Name),
-		work:      make(chan struct{}, 1),
-		strangers: make(chan sighting, 64),
-		filling:   newBatch(),
-		clock:     newClock(),
+		config:  config,
+		gateway: gateway,
+		writer:  config.Log.NewWriter(config.Name),
+		work:    make(chan struct{}, 1),
+		unknown: make(chan unknownServers, 64),
+		filling: newBatch(),
+		clock:   newClock(),
 	}
 	return o, o.load(ctx)
 }

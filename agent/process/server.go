@@ -15,6 +15,7 @@ import (
 
 	"spawner/agent"
 	"spawner/domain"
+	"spawner/internal/backoff"
 )
 
 const (
@@ -165,11 +166,9 @@ func (s *server) awaitGone(ctx context.Context) error {
 
 // poll asks until done says yes: quickly at first, since most waits are short.
 func poll(ctx context.Context, done func() bool) error {
-	for interval := 5 * time.Millisecond; !done(); interval = min(2*interval, pollIntervalLimit) {
-		select {
-		case <-ctx.Done():
+	for pauses := backoff.Between(5*time.Millisecond, pollIntervalLimit); !done(); {
+		if !pauses.Wait(ctx) {
 			return ctx.Err()
-		case <-time.After(interval):
 		}
 	}
 	return nil

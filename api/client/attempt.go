@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"spawner/api/wire"
+	"spawner/internal/backoff"
 	"spawner/internal/fastjson"
 )
 
@@ -44,7 +45,7 @@ func exchange[Out any](ctx context.Context, c *Client, r request) (out Out, err 
 // sendWithRetries tries each controller at least once, even with no patience, and pauses only after it has tried them all.
 func (c *Client) sendWithRetries(ctx context.Context, r request, read func(*http.Response) error) error {
 	header := c.header()
-	deadline, pause := time.Now().Add(c.config.Patience), 20*time.Millisecond
+	deadline, pauses := time.Now().Add(c.config.Patience), backoff.Between(20*time.Millisecond, time.Second)
 	for attempts := 1; ; attempts++ {
 		index := c.urlIndex.Load()
 		err := c.attempt(ctx, c.urls[index%uint64(len(c.urls))], r, header, read)
@@ -60,13 +61,8 @@ func (c *Client) sendWithRetries(ctx context.Context, r request, read func(*http
 		if c.once || attempts%len(c.urls) == 0 && time.Now().After(deadline) {
 			return err
 		}
-		if attempts%len(c.urls) == 0 {
-			select {
-			case <-ctx.Done():
-				return errors.Join(ctx.Err(), err)
-			case <-time.After(pause):
-				pause = min(2*pause, time.Second)
-			}
+		if attempts%len(c.urls) == 0 && !pauses.Wait(ctx) {
+			return errors.Join(ctx.Err(), err)
 		}
 	}
 }

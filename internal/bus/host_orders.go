@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"spawner/domain"
+	"spawner/internal/backoff"
 )
 
 // pullHeartbeat reveals a consumer that vanished without a word.
@@ -20,20 +21,15 @@ const pullHeartbeat = 2 * time.Second
 // is acknowledged on receipt, so handle should start the work and return.
 func (l *HostLink) Orders(ctx context.Context, handle func(domain.Order)) error {
 	// The first tries come quickly, because the fleet makes a consumer in a moment.
-	const firstPause = 2 * time.Millisecond
-	for pause := firstPause; ; pause = min(2*pause, retryInterval) {
+	for pauses := backoff.Between(2*time.Millisecond, retryInterval); ; {
 		if consumer, err := l.bind(ctx); err == nil {
 			l.reconnected.raise()
 			if err := l.pull(ctx, consumer, handle); ctx.Err() == nil {
 				l.logger.Debug("orders were interrupted", "error", err)
 			}
-			pause = firstPause
+			pauses.Reset()
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
-		if ctx.Err() != nil {
+		if !pauses.Wait(ctx) {
 			return nil
 		}
 		if l.conn.IsClosed() {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"spawner/api/wire"
+	"spawner/internal/backoff"
 	"spawner/internal/version"
 )
 
@@ -40,24 +41,22 @@ var client = &http.Client{
 // A webhook that is gone is called no more, but each round still fails, so that its incident stands.
 func (t Target) Run(ctx context.Context, notices Notices, attempted func(error)) {
 	var err error
-	for pause := pollInterval; ; {
+	for pauses := backoff.Between(pollInterval, longestPause); ; {
 		if !errors.Is(err, errGone) {
 			err = t.deliverAll(ctx, notices)
 		}
 		attempted(err)
 		wait := pollInterval
 		if err == nil {
-			pause = pollInterval
+			pauses.Reset()
 		} else {
-			wait, pause = pause, min(2*pause, longestPause)
+			wait = pauses.Next()
 		}
 		if refusal, ok := errors.AsType[*refusedError](err); ok {
 			wait = min(max(wait, refusal.retryAfter), longestPause)
 		}
-		select {
-		case <-ctx.Done():
+		if !backoff.Sleep(ctx, wait) {
 			return
-		case <-time.After(wait):
 		}
 	}
 }
