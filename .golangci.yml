@@ -17,6 +17,7 @@ linters:
     - gocheckcompilerdirectives
     - gocritic
     - intrange
+    - lll
     - modernize
     - nilnesserr
     - nolintlint
@@ -92,6 +93,8 @@ linters:
           msg: rules are handed their source of randomness
         - pattern: ^uuid\.New(String|Random|UUID|V6|V7)?$
           msg: rules are handed their source of IDs
+    lll:
+      line-length: 140
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -107,6 +110,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+      - linters: [lll]
+        source: '`json:"' # a struct tag cannot be broken
       - linters: [forbidigo]
         path-except: ^domain/
       - linters: [forbidigo, unparam]

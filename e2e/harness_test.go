@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -22,36 +21,6 @@ import (
 
 // patience is generous, since tests share a small machine. A passing test waits for none of it.
 const patience = time.Minute
-
-// binaryVariable hands the binary to a copy of the tests that runs in namespaces.
-const binaryVariable = "E2E_BINARY"
-
-func TestMain(m *testing.M) {
-	os.Exit(func() int {
-		if os.Getenv(binaryVariable) != "" {
-			return m.Run()
-		}
-		dir, err := os.MkdirTemp("", "spawner-e2e-")
-		if err == nil {
-			defer os.RemoveAll(dir)
-			err = errors.Join(os.Chmod(dir, 0o755), os.Setenv(binaryVariable, filepath.Join(dir, "spawner")), build())
-		}
-		if err != nil {
-			fmt.Fprintln(os.Stderr, err)
-			return 1
-		}
-		return m.Run()
-	}())
-}
-
-// binary is the path of spawner, which is static, so that it also runs in an empty image.
-func binary() string { return os.Getenv(binaryVariable) }
-
-func build() error {
-	command := exec.Command("go", "build", "-o", binary(), "spawner/cmd/spawner")
-	command.Env, command.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	return command.Run()
-}
 
 // command leaves out the settings of whoever runs the tests. Arguments of the
 // form NAME=value that come first are environment variables, as in a shell.

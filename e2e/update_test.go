@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,10 +20,7 @@ import (
 func buildReleases(t *testing.T, dir string, versions ...string) {
 	const name = "v900.90.9"
 	linked := filepath.Join(t.TempDir(), "spawner")
-	link := exec.Command("go", "build", "-o", linked, "-ldflags", "-s -w -X spawner/internal/version.release="+name, "spawner/cmd/spawner")
-	link.Env = append(os.Environ(), "CGO_ENABLED=0")
-	output, err := link.CombinedOutput()
-	require.NoError(t, err, string(output))
+	require.NoError(t, build(linked, "-X spawner/internal/version.release="+name))
 	content, err := os.ReadFile(linked)
 	require.NoError(t, err)
 	for _, version := range versions {

@@ -16,7 +16,7 @@ import (
 func BuildStatic(t testing.TB, importPath string) string {
 	t.Helper()
 	binary := filepath.Join(t.TempDir(), filepath.Base(importPath))
-	build := exec.CommandContext(t.Context(), "go", "build", "-o", binary, importPath)
+	build := exec.CommandContext(t.Context(), "go", "build", "-race=false", "-o", binary, importPath)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	output, err := build.CombinedOutput()
 	require.NoError(t, err, "%s", output)
