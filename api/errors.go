@@ -43,12 +43,17 @@ func conflict(format string, args ...any) *wire.Error {
 	return wire.Errorf(http.StatusConflict, wire.CodeConflict, format, args...)
 }
 
+func late(format string, args ...any) *wire.Error {
+	return wire.Errorf(http.StatusRequestTimeout, wire.CodeLate, format, args...)
+}
+
 func unavailable(format string, args ...any) *wire.Error {
 	return wire.Errorf(http.StatusServiceUnavailable, wire.CodeUnavailable, format, args...)
 }
 
 var replyToRefusal = map[domain.RefusalKind]func(string, ...any) *wire.Error{
 	domain.Invalid: invalid, domain.Conflict: conflict, domain.NotFound: notFound, domain.Forbidden: forbidden, domain.Stale: conflict,
+	domain.Late: late,
 }
 
 func isRefusal(err error, kind domain.RefusalKind) bool {

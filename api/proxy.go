@@ -17,7 +17,7 @@ func (s *service) addProxyRoutes() {
 	}, readRegistry)
 	handle(s, route{
 		pattern: "GET /proxy/events", name: "followProxyEvents", tag: tagProxies, access: proxies,
-		summary: "Follow the registry, transfers and closed tickets. The stream opens with a snapshot and the pending transfers.",
+		summary: "Follow the registry, transfers and what to tell players. The stream opens with a snapshot and the pending transfers.",
 	}, followProxyEvents)
 	handle(s, route{
 		pattern: "POST /proxy/players/{playerId}/disconnected", name: "disconnect", tag: tagProxies, access: proxies,
@@ -79,7 +79,8 @@ func disconnect(c *call, _ none) (none, error) {
 func abandonTransfer(c *call, body wire.Abandonment) (none, error) {
 	player, err := c.player()
 	if err == nil {
-		_, err = decide(c, domain.AbandonTransfer{Transfer: domain.TransferID(c.param("commandId")), Player: player, Generation: body.Generation})
+		transfer := domain.TransferID(c.param("commandId"))
+		_, err = decide(c, domain.AbandonTransfer{Transfer: transfer, Player: player, Generation: body.Generation, Refused: body.Refused})
 	}
 	return none{}, err
 }

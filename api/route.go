@@ -184,6 +184,13 @@ func decide[R any](c *call, command domain.Command[R]) (R, error) {
 		}
 		request.Age = domain.Duration(age) * domain.Millisecond
 	}
+	if text := header.Get(wire.HeaderDeadline); text != "" {
+		deadline, err := parseNumber(wire.HeaderDeadline, text, 1, time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli())
+		if err != nil {
+			return *new(R), err
+		}
+		request.Deadline = domain.Time(deadline)
+	}
 	return controller.Do(c.context(), c.network.Gateway, request, command)
 }
 

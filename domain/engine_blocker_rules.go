@@ -88,6 +88,8 @@ func (s *State) InstanceBlocker(i *Instance, now Time) Blocker {
 		return blocked(AwaitingRemoval, "host %s has yet to stop and remove it", h.ID)
 	case i.Silent:
 		return blocked(AwaitingHeartbeat, "it has stopped reporting, so it gets no players")
+	case len(i.Leaving) > 0:
+		return blocked(AwaitingHub, "no hub has room for its players (%d), who go as soon as one does", len(i.Leaving))
 	case i.State != InstanceStateDraining:
 		return Blocker{}
 	case i.DrainReason == DrainIdle:

@@ -114,6 +114,9 @@ func Decide[R any](d *Decider, now Time, request Request, command Command[R]) (r
 			return result, Effects{}, err
 		}
 	}
+	if request.Deadline != 0 && request.Deadline < s.now {
+		return result, Effects{}, refuse(Late, "the request's deadline was %s, and it is now %s", request.Deadline, s.now)
+	}
 	result, err = command.decide(s)
 	if request.Retry && s.fingerprint != 0 {
 		keepAnswer(s, result, err)

@@ -52,14 +52,14 @@ var factMakers = collectFacts(
 	makeFact[InstanceStopping], makeFact[InstanceStopped], makeFact[InstanceOrphaned],
 	makeFact[InstanceHalting], makeFact[InstanceHalted], makeFact[InstanceAdjusted],
 
-	makeFact[TicketQueued], makeFact[TicketBackfilled], makeFact[TicketReturned], makeFact[TicketClosed],
+	makeFact[TicketQueued], makeFact[TicketBackfilled], makeFact[TicketReturned], makeFact[TicketClosed], makeFact[TicketPlayerMissed],
 
 	makeFact[SessionFormed], makeFact[SessionAdvanced], makeFact[SessionEnded], makeFact[SessionBackfillClosed],
 	makeFact[SessionMemberLeft], makeFact[SessionAcknowledged],
 
 	makeFact[PlayerJoined], makeFact[PlayerLeft],
 
-	makeFact[TransferOrdered], makeFact[TransferPlayerDropped], makeFact[TransferEnded],
+	makeFact[TransferOrdered], makeFact[TransferPlayerDropped], makeFact[TransferEnded], makeFact[TransferDeferred],
 
 	makeFact[IncidentOpened], makeFact[IncidentActivated], makeFact[IncidentUpdated], makeFact[IncidentResolved],
 )

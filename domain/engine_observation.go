@@ -26,6 +26,9 @@ type observations struct {
 	instances map[InstanceID]*watch
 	unsaved   map[InstanceID]*watch
 
+	proxyRosters map[InstanceID]PlayerSet // the last of each proxy
+	onProxyAt    map[PlayerID]Time        // when a proxy last listed a player who has a ticket
+
 	troubles map[IncidentFingerprint]*troubleWatch
 	tasks    map[string]taskWatch // those that failed their last run
 }
@@ -56,16 +59,18 @@ type watch struct {
 	pingEmpty  bool // the last ping showed no players, or went unanswered
 	seenEmpty  bool // the last ping was answered, and showed no players
 
-	orderedAt, pingedAt, evacuatedAt Time
+	orderedAt, pingedAt, evacuatedAt, soughtHubsAt Time
 }
 
 func newObservations() observations {
 	return observations{
-		hosts:     map[HostID]*hostWatch{},
-		instances: map[InstanceID]*watch{},
-		unsaved:   map[InstanceID]*watch{},
-		troubles:  map[IncidentFingerprint]*troubleWatch{},
-		tasks:     map[string]taskWatch{},
+		hosts:        map[HostID]*hostWatch{},
+		instances:    map[InstanceID]*watch{},
+		unsaved:      map[InstanceID]*watch{},
+		proxyRosters: map[InstanceID]PlayerSet{},
+		onProxyAt:    map[PlayerID]Time{},
+		troubles:     map[IncidentFingerprint]*troubleWatch{},
+		tasks:        map[string]taskWatch{},
 	}
 }
 

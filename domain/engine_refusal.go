@@ -20,6 +20,7 @@ const (
 	NotFound                         // names something unknown
 	Forbidden                        // the actor may not, or no longer
 	Stale                            // builds on what has changed since it was read
+	Late                             // came after its caller's deadline
 )
 
 func refuse(kind RefusalKind, format string, args ...any) error {

@@ -19,6 +19,8 @@ type Request struct {
 	Retry bool
 	// Age is how long the caller has held the request back, or tried to deliver it.
 	Age Duration `json:",omitempty"`
+	// Deadline, if set, is when the caller stops waiting. The request must not take effect later.
+	Deadline Time `json:",omitzero"`
 }
 
 // RequestID is a caller's name for one request, the same on each retry.

@@ -82,7 +82,7 @@ func (c RemoveHost) decide(s *step) (Done, error) {
 	}
 	for i := range byID(h.instances) {
 		if i.State.Active() {
-			s.emit(&InstanceFailed{Instance: i.ID, Failure: Failure{HostLost, "its host was removed"}})
+			s.clearOut(i, &InstanceFailed{Instance: i.ID, Failure: Failure{HostLost, "its host was removed"}})
 		}
 		s.emit(&InstanceStopped{Instance: i.ID})
 	}

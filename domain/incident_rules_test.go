@@ -78,7 +78,11 @@ var spells = map[IncidentKind]spell{
 	TransferFailureLoop: {
 		"transfer-failure:lobby", Warning, "TRANSFER_COMMAND_EXPIRED",
 		func(n *scene) { n.configure(lobby(), duel()); n.bootAll().strand(1, 2, 3) }, 20 * Second,
-		func(n *scene) { n.pass(failureWindow) },
+		func(n *scene) {
+			n.quit(n.named("duel-1"), 1, 2, 3)
+			n.join(n.named("lobby-1"), 1, 2, 3)
+			n.pass(failureWindow)
+		},
 	},
 	CommandFailureLoop: {
 		"command-failure:lobby:start", Warning, "START_COMMAND_FAILED",
@@ -204,6 +208,9 @@ func TestTheCountOfAFailureLoopCatchesUp(t *testing.T) {
 	n.strand(1, 2, 3)
 	n.pass(Second)
 	n.strand(4, 5)
+	n.pass(20 * Second)
+	n.quit(n.named("duel-1"), 1, 2, 3, 4, 5)
+	n.join(n.named("lobby-1"), 1, 2, 3, 4, 5)
 	n.pass(Minute)
 	assert.Equal(t, 5, n.activeIncident("transfer-failure:lobby").Occurrences)
 }

@@ -115,6 +115,7 @@ const (
 	LeftWithdrawn       LeaveReason = "WITHDRAWN"
 	LeftDisconnected    LeaveReason = "DISCONNECTED"
 	LeftTransferTimeout LeaveReason = "TRANSFER_TIMEOUT"
+	LeftRefused         LeaveReason = "REFUSED" // by its server, as with a ban
 	LeftQuit            LeaveReason = "QUIT"
 	LeftStale           LeaveReason = "STALE"
 	LeftEliminated      LeaveReason = "ELIMINATED"
@@ -181,6 +182,19 @@ func (s *Session) parties(counts func(*Member) bool) teams.Parties {
 		sizes = append(sizes, size)
 	}
 	return teams.PartiesOf(sizes...)
+}
+
+// Stranded lists the members of a lobby that has too few left to play, and is empty for any other session.
+func (s *Session) Stranded() (players []PlayerID) {
+	if !s.State.inLobby() || teams.NewMatcher(s.Rules).Dispatchable(s.parties((*Member).active)) {
+		return nil
+	}
+	for n := range s.Members {
+		if m := &s.Members[n]; m.active() {
+			players = append(players, m.Player)
+		}
+	}
+	return players
 }
 
 func (s *Session) acceptingTickets() bool {

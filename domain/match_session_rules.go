@@ -131,6 +131,8 @@ func (r LeaveReason) closeReason() CloseReason {
 		return ClosedDisconnected
 	case LeftTransferTimeout:
 		return ClosedTransferFailed
+	case LeftRefused:
+		return ClosedRefused
 	case LeftBehind:
 		return ClosedMissedStart
 	default:
@@ -169,7 +171,7 @@ func (s *step) isFreeReturn(session *Session, reason EndReason) bool {
 	case EndAcquisitionTimeout:
 		return session.Instance != ""
 	case EndLobbyTimeout:
-		walkedOut := func(m *Member) bool { return m.Left == LeftDisconnected || m.Left == LeftQuit }
+		walkedOut := func(m *Member) bool { return m.Left == LeftDisconnected || m.Left == LeftQuit || m.Left == LeftRefused }
 		return session.count(walkedOut) > 0 && !s.dispatchable(session)
 	default:
 		return reason == EndTooFewPlayers

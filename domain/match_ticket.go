@@ -24,10 +24,12 @@ const (
 	ClosedPlayed           CloseReason = "PLAYED"
 	ClosedWithdrawn        CloseReason = "WITHDRAWN"
 	ClosedDisconnected     CloseReason = "DISCONNECTED"
+	ClosedAbsent           CloseReason = "ABSENT"
 	ClosedExpired          CloseReason = "EXPIRED"
 	ClosedGroupDisabled    CloseReason = "GROUP_DISABLED"
 	ClosedPartyTooLarge    CloseReason = "PARTY_TOO_LARGE"
 	ClosedTransferFailed   CloseReason = "TRANSFER_FAILED"
+	ClosedRefused          CloseReason = "REFUSED"
 	ClosedLeftLobby        CloseReason = "LEFT_LOBBY"
 	ClosedMissedStart      CloseReason = "MISSED_START"
 	ClosedGameCancelled    CloseReason = "GAME_CANCELLED"
@@ -48,6 +50,7 @@ type Ticket struct {
 	QueuedAt  Time      `json:"queuedAt"`
 	ExpiresAt Time      `json:"expiresAt"`
 	Session   SessionID `json:"sessionId,omitempty"`
+	Absences  []Absence `json:"absences,omitempty"`
 	// Retries counts the returns to the queue from sessions that went wrong.
 	Retries     int         `json:"retries,omitempty"`
 	CloseReason CloseReason `json:"closeReason,omitempty"`

@@ -58,6 +58,7 @@ func (c Enqueue) decide(s *step) (Entry, error) {
 	}
 	id := newID[TicketID](s)
 	s.emit(&TicketQueued{Ticket: id, Group: g.ID, Party: c.Party, Players: slices.Clone(c.Players), ExpiresAt: s.now.Add(g.Timeouts.Queue)})
+	s.missThoseOnlyOnProxies(c.Players)
 	return Entry{id, TicketStateQueued}, nil
 }
 
@@ -151,10 +152,8 @@ func (c Disconnect) decide(s *step) (Done, error) {
 	case t == nil:
 	case t.QueuedAt.Add(s.request.Age) > s.now.Add(rejoinTime):
 		return Done{}, nil // the report is late, and the player is back by another proxy
-	case s.unsent(t):
-		s.emit(&TicketClosed{Ticket: t.ID, Reason: ClosedDisconnected})
 	default:
-		s.emit(&SessionMemberLeft{Session: t.Session, Player: c.Player, Reason: LeftDisconnected})
+		s.removeFrom(t, c.Player, ClosedDisconnected)
 	}
 	if t := s.transferOf[c.Player]; t != nil {
 		s.emit(&TransferPlayerDropped{Transfer: t.ID, Player: c.Player, State: MoveLeft})
@@ -162,9 +161,20 @@ func (c Disconnect) decide(s *step) (Done, error) {
 	return Done{}, nil
 }
 
+// removeFrom is for a ticket's player who has left the network.
+func (s *step) removeFrom(t *Ticket, player PlayerID, reason CloseReason) {
+	if s.unsent(t) {
+		s.emit(&TicketClosed{Ticket: t.ID, Reason: reason})
+	} else {
+		s.emit(&SessionMemberLeft{Session: t.Session, Player: player, Reason: LeftDisconnected})
+	}
+}
+
 func (s *step) settleTicket(t *Ticket) {
 	switch g := s.groups[t.Group]; {
-	case t.State != TicketStateQueued:
+	case t.State == TicketStateLeft:
+		s.forgetSightings(t)
+	case s.settleAbsences(t), t.State != TicketStateQueued:
 	case !g.Enabled:
 		s.emit(&TicketClosed{Ticket: t.ID, Reason: ClosedGroupDisabled})
 	case len(t.Players) > g.Matchmaking.LargestParty():

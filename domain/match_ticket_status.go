@@ -11,11 +11,13 @@ type TicketStatus struct {
 	ExpiresAt Time        `json:"expiresAt"`
 	Retries   int         `json:"retries"`
 	// Place counts from 1 among the group's queued tickets.
-	Place       int         `json:"place,omitempty"`
-	WaitingFor  Blocker     `json:"waitingFor,omitzero"`
-	Session     SessionID   `json:"sessionId,omitempty"`
-	Instance    InstanceID  `json:"instanceId,omitempty"`
-	CloseReason CloseReason `json:"closeReason,omitempty"`
+	Place      int     `json:"place,omitempty"`
+	WaitingFor Blocker `json:"waitingFor,omitzero"`
+	// MissingPlayers is how many more the queue needs for a match.
+	MissingPlayers int         `json:"missingPlayers,omitempty"`
+	Session        SessionID   `json:"sessionId,omitempty"`
+	Instance       InstanceID  `json:"instanceId,omitempty"`
+	CloseReason    CloseReason `json:"closeReason,omitempty"`
 }
 
 // TicketStatus explains a ticket, by asking the code that decides about it.
@@ -31,7 +33,7 @@ func (s *State) TicketStatus(t *Ticket, now Time) TicketStatus {
 		for size := range g.queue.bySize {
 			status.Place += g.queue.bySize[size].countBelow(int64(t.Place))
 		}
-		status.WaitingFor = s.QueueBlocker(g, now)
+		status.WaitingFor, status.MissingPlayers = s.QueueBlocker(g, now), max(0, g.missingPlayers())
 	case TicketStateSelected:
 		session := s.sessions[t.Session]
 		status.Instance, status.WaitingFor = session.Instance, s.SessionBlocker(session, now)

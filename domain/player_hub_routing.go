@@ -8,10 +8,10 @@ type SendToHub struct {
 	Players  []PlayerID
 }
 
-// HubTransfer is the result of [SendToHub]. Accepted means scheduled, not arrived.
+// HubTransfer is the result of [SendToHub]. Accepted players go as soon as a hub has room.
 type HubTransfer struct {
 	Accepted []PlayerID `json:"acceptedPlayers"`
-	// Rejected players are not on that server, or no hub has room for them.
+	// Rejected players are not on that server, or are on a hub and no other has room.
 	Rejected []PlayerID `json:"rejectedPlayers"`
 }
 
@@ -24,13 +24,13 @@ func (c SendToHub) decide(s *step) (HubTransfer, error) {
 		return HubTransfer{}, err
 	}
 	s.sendToHubs(source, c.Players)
-	return c.result(func(player PlayerID) bool { return source.Players.Has(player) && !s.needsHub(source, player) }), nil
+	return c.result(func(player PlayerID) bool { return source.Players.Has(player) && s.isProvidedFor(source, player) }), nil
 }
 
 // repeat counts a player who has left the server since as accepted.
 func (c SendToHub) repeat(s *step, _ Receipt) HubTransfer {
 	source := s.instances[c.Instance]
-	return c.result(func(player PlayerID) bool { return source == nil || !s.needsHub(source, player) })
+	return c.result(func(player PlayerID) bool { return source == nil || s.isProvidedFor(source, player) })
 }
 
 func (c SendToHub) result(accepted func(PlayerID) bool) HubTransfer {
@@ -45,6 +45,38 @@ func (c SendToHub) result(accepted func(PlayerID) bool) HubTransfer {
 	return result
 }
 
+func (s *step) isProvidedFor(source *Instance, player PlayerID) bool {
+	return source.Leaving.Has(player) || !s.needsHub(source, player)
+}
+
+// TransferDeferred keeps the wish to move players to a hub, for which none has room.
+type TransferDeferred struct {
+	Source  InstanceID `json:"sourceInstanceId"`
+	Players []PlayerID `json:"players"`
+}
+
+// Type implements [Fact].
+func (*TransferDeferred) Type() EventType { return "transfer.deferred" }
+
+func (e *TransferDeferred) apply(s *State) {
+	s.editInstance(e.Source, func(i *Instance) {
+		for _, player := range e.Players {
+			i.Leaving.add(player)
+		}
+	})
+	s.notePlayers(e.Players...)
+}
+
+// fulfilWishes is for players who have been given a hub.
+func (s *State) fulfilWishes(source InstanceID, players []PlayerID) {
+	if i := s.instances[source]; i != nil && len(i.Leaving) > 0 {
+		for _, player := range players {
+			delete(i.Leaving, player)
+		}
+		note(s, &s.changes.Instances, i)
+	}
+}
+
 // needsHub is false for a player who is on a usable hub, is being moved, or has
 // moved on: a server's late request must not pull anybody out of a newer game.
 func (s *step) needsHub(source *Instance, player PlayerID) bool {
@@ -56,7 +88,7 @@ func (s *step) needsHub(source *Instance, player PlayerID) bool {
 }
 
 // sendToHubs keeps the players together on the least loaded hub that has room
-// for all, or else spreads them one by one as far as there is room.
+// for all, or else spreads them one by one as far as there is room. The rest wait.
 func (s *step) sendToHubs(source *Instance, players []PlayerID) {
 	players = slices.DeleteFunc(slices.Clone(players), func(player PlayerID) bool { return !s.needsHub(source, player) })
 	if len(players) == 0 {
@@ -70,6 +102,13 @@ func (s *step) sendToHubs(source *Instance, players []PlayerID) {
 	}
 	for _, share := range s.spread(hubs, players) {
 		s.orderTransfer(share.hub, share.players, purpose)
+	}
+	if source.State == InstanceStateRunning && s.groups[source.Group].Type == Hub {
+		return // its players are as well off where they are
+	}
+	players = slices.DeleteFunc(players, func(player PlayerID) bool { return s.isProvidedFor(source, player) })
+	for chunk := range slices.Chunk(players, playersPerTransfer) {
+		s.emit(&TransferDeferred{Source: source.ID, Players: chunk})
 	}
 }
 

@@ -31,7 +31,8 @@ func TestHubRouting(t *testing.T) {
 				headed[n.headedFor(player)]++
 			}
 			assert.Equal(t, [3]int{c.first, c.second, c.no}, [3]int{headed["lobby-1"], headed["lobby-2"], headed[""]})
-			assert.Len(t, result.Rejected, c.no)
+			assert.Len(t, result.Accepted, c.sent)
+			assert.Len(t, source.Leaving, c.no)
 			assert.Equal(t, result, do(n, SendToHub{source.ID, playerIDs(players...)}))
 			assert.Empty(t, n.last.Events)
 		})
@@ -50,6 +51,54 @@ func TestPlayersOnTheirWayWeighOnAHub(t *testing.T) {
 	n.join(hub, 3)
 	assert.Equal(t, playerIDs(3), do(n, SendToHub{hub.ID, playerIDs(3)}).Accepted)
 	assert.Empty(t, n.headedFor(3))
+}
+
+// finishedWithNoHub has the players of a finished duel waiting for the lobby, which has yet to boot.
+func finishedWithNoHub(t *testing.T) (*scene, *Instance) {
+	t.Helper()
+	n := newScene(t, duel(), lobby())
+	n.boot("duel-1")
+	session, arena := n.play(1, 2)
+	do(n, GameFinished{Instance: arena.ID, Session: session.ID})
+	require.Equal(t, playerIDs(1, 2), do(n, SendToHub{arena.ID, playerIDs(1, 2)}).Accepted)
+	return n, arena
+}
+
+func TestTheWishForAHubIsKeptUntilThereIsRoom(t *testing.T) {
+	n, arena := finishedWithNoHub(t)
+	assert.Equal(t, AwaitingHub, n.InstanceBlocker(arena, n.now).Cause)
+	assert.Empty(t, n.eventsIn(func() { n.pass(6 * Second) }))
+	n.quit(arena, 2)
+	n.restart(Second)
+
+	n.boot("lobby-1")
+	n.pass(evacuationInterval)
+
+	assert.Equal(t, []string{"lobby-1", ""}, []string{n.headedFor(1), n.headedFor(2)})
+	assert.Empty(t, n.Instance(arena.ID).Leaving)
+}
+
+func TestTheWishForAHubOutlastsTheHubAndTheTransfer(t *testing.T) {
+	n, arena := finishedWithNoHub(t)
+	hub := n.boot("lobby-1")
+	n.pass(evacuationInterval)
+	n.pass(lobby().Timeouts.Transfer)
+	assert.Equal(t, "lobby-1", n.headedFor(1), "after its first transfer expired")
+
+	n.exit(hub, ServerExited)
+
+	assert.Equal(t, playerIDs(1, 2), arena.Leaving.Sorted())
+}
+
+func TestTheWishForAHubPullsNobodyOutOfANewerMatch(t *testing.T) {
+	n, _ := finishedWithNoHub(t)
+	n.boot("duel-2")
+	n.match(1, 3)
+
+	n.boot("lobby-1")
+	n.pass(evacuationInterval)
+
+	assert.Equal(t, []string{"duel-2", "lobby-1"}, []string{n.headedFor(1), n.headedFor(2)})
 }
 
 func TestPlayersBoundForAHubThatFailsGoToAnother(t *testing.T) {

@@ -26,6 +26,7 @@ func (e *PlayerJoined) apply(s *State) {
 	if e.Session != "" {
 		s.editMember(e.Session, e.Player, func(_ *Session, m *Member) { s.connectMember(m) })
 	}
+	s.endAbsence(e.Player)
 	s.notePlayers(e.Player)
 }
 
@@ -45,6 +46,7 @@ func (e *PlayerLeft) apply(s *State) {
 	s.editInstance(e.Instance, func(i *Instance) {
 		if i.Players.Has(e.Player) {
 			delete(i.Players, e.Player)
+			delete(i.Leaving, e.Player)
 			s.indexPresence(i, e.Player, takeOut)
 		}
 	})
@@ -105,6 +107,9 @@ func (c ReportQuit) decide(s *step) (Done, error) {
 		s.hear(i)
 		s.watch(i).quit.add(c.Player)
 		s.depart(i, c.Player, LeftQuit)
+		if s.transferOf[c.Player] == nil { // or the transfer has its own deadline
+			s.miss(c.Player, s.now)
+		}
 	}
 	if t := s.transferOf[c.Player]; t != nil && t.Source == i.ID && s.hasNoBridge(s.instances[t.Target]) {
 		s.emit(&TransferPlayerDropped{Transfer: t.ID, Player: c.Player, State: MoveArrived}) // a hub without a bridge never reports the arrival
@@ -235,8 +240,11 @@ func (s *step) settleRoster(i *Instance) {
 	w, staleAfter := s.watch(i), s.timeouts(i).PlayerStale
 	for _, player := range i.Players.Sorted() {
 		if seen := s.sinceListening(w.seen[player]); s.due(seen.Add(staleAfter)) {
-			w.emptyUnconfirmed = w.emptyUnconfirmed || w.rosterAt <= seen
+			if w.rosterAt <= seen { // no roster says that the player is gone, and a proxy may yet bring the player elsewhere
+				w.emptyUnconfirmed, seen = true, s.now
+			}
 			s.depart(i, player, LeftStale)
+			s.miss(player, seen)
 		}
 	}
 }

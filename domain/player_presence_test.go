@@ -140,9 +140,9 @@ func TestALateWishForAHubPullsNobodyOutOfANewerGame(t *testing.T) {
 func TestAProxyAbandonsOnlyTheGenerationThatItQuotes(t *testing.T) {
 	n, _, _ := sceneAt(t, SessionStateTransferring)
 	transfer := n.transferOf[playerID(1)]
-	refused(n, AbandonTransfer{transfer.ID, playerID(1), 0}, Invalid, "1 or more")
-	do(n, AbandonTransfer{transfer.ID, playerID(1), transfer.Generation - 1})
+	refused(n, AbandonTransfer{transfer.ID, playerID(1), 0, false}, Invalid, "1 or more")
+	do(n, AbandonTransfer{transfer.ID, playerID(1), transfer.Generation - 1, false})
 	assert.Empty(t, n.last.Events)
-	do(n, AbandonTransfer{transfer.ID, playerID(1), transfer.Generation})
+	do(n, AbandonTransfer{transfer.ID, playerID(1), transfer.Generation, false})
 	assert.Equal(t, playerIDs(2), transfer.Awaited())
 }

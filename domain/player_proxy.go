@@ -45,12 +45,13 @@ func (s *step) reportingBackend(id InstanceID) (*Instance, error) {
 	return i, err
 }
 
-// countProxyPlayers keeps only the number of a proxy's players, since each is also listed on some other server.
+// countProxyPlayers records only the number of a proxy's players, since each is also listed on some other server.
 func (s *step) countProxyPlayers(proxy *Instance, players []PlayerID) {
 	distinct := make(PlayerSet, len(players))
 	for _, player := range players {
 		distinct.add(player)
 	}
+	s.hearRoster(proxy, players, distinct)
 	if proxy.Headcount != len(distinct) {
 		s.emit(&InstanceCounted{Instance: proxy.ID, Players: len(distinct)})
 	}

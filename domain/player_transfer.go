@@ -27,6 +27,7 @@ const (
 	MoveLeft       MoveState = "LEFT"
 	MoveSuperseded MoveState = "SUPERSEDED"
 	MoveAbandoned  MoveState = "ABANDONED"
+	MoveRefused    MoveState = "REFUSED"
 )
 
 // Transfer is a durable order to proxies to move players. It is announced again
@@ -141,6 +142,7 @@ func (e *TransferOrdered) apply(s *State) {
 	s.addTransfer(t)
 	s.noteTransfer(t)
 	s.notePlayers(e.Players...)
+	s.fulfilWishes(e.Source, e.Players)
 	if e.Session == "" {
 		return
 	}
@@ -207,20 +209,24 @@ func (s *step) settleTransfer(t *Transfer) {
 	}
 }
 
-func (s *step) expire(t *Transfer) { s.emit(&TransferEnded{Transfer: t.ID, State: TransferExpired}) }
+func (s *step) expire(t *Transfer) { s.callOff(t, TransferExpired) }
 
-// cancelTransfersTo finds other hubs for players who were on their way to this one.
+// callOff finds hubs again for those who were on their way to one.
+func (s *step) callOff(t *Transfer, state TransferState) {
+	players := t.Awaited()
+	s.emit(&TransferEnded{Transfer: t.ID, State: state})
+	if source := s.instances[t.Source]; source != nil {
+		s.sendToHubs(source, players)
+	}
+}
+
 func (s *step) cancelTransfersTo(target *Instance) {
 	if len(target.inbound) == 0 {
 		return
 	}
 	byGeneration := func(a, b *Transfer) int { return cmp.Compare(a.Generation, b.Generation) }
 	for _, t := range slices.SortedFunc(maps.Values(target.inbound), byGeneration) {
-		players := t.Awaited()
-		s.emit(&TransferEnded{Transfer: t.ID, State: TransferCancelled})
-		if source := s.instances[t.Source]; source != nil {
-			s.sendToHubs(source, players)
-		}
+		s.callOff(t, TransferCancelled)
 	}
 }
 
@@ -230,13 +236,22 @@ type AbandonTransfer struct {
 	Transfer   TransferID
 	Player     PlayerID
 	Generation Position
+	// Refused says that the target turned the player away, which takes a member out of its session.
+	Refused bool `json:",omitempty"`
 }
 
 func (c AbandonTransfer) decide(s *step) (Done, error) {
 	if c.Generation < 1 {
 		return Done{}, refuse(Invalid, "generation must be 1 or more, not %d", c.Generation)
 	}
-	if t := s.transferOf[c.Player]; t != nil && t.ID == c.Transfer && t.Generation == c.Generation {
+	switch t := s.transferOf[c.Player]; {
+	case t == nil || t.ID != c.Transfer || t.Generation != c.Generation:
+	case c.Refused:
+		s.emit(&TransferPlayerDropped{Transfer: t.ID, Player: c.Player, State: MoveRefused})
+		if t.Session != "" {
+			s.emit(&SessionMemberLeft{Session: t.Session, Player: c.Player, Reason: LeftRefused})
+		}
+	default:
 		s.emit(&TransferPlayerDropped{Transfer: t.ID, Player: c.Player, State: MoveAbandoned})
 	}
 	return Done{}, nil

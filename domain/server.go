@@ -72,6 +72,8 @@ type Instance struct {
 	// Silent keeps a server that has stopped reporting out of routing.
 	Silent  bool      `json:"silent,omitempty"`
 	Players PlayerSet `json:"players,omitempty"`
+	// Leaving holds those of them who are to go to a hub as soon as one has room.
+	Leaving PlayerSet `json:"leaving,omitempty"`
 	// Headcount stands in for Players on a proxy, and where only a ping tells of them.
 	Headcount int `json:"headcount,omitempty"`
 

@@ -342,5 +342,5 @@ func (s *State) clearPlayers(i *Instance) {
 	for player := range i.Players {
 		s.indexPresence(i, player, takeOut)
 	}
-	i.Players, i.Headcount = nil, 0
+	i.Players, i.Leaving, i.Headcount = nil, nil, 0
 }

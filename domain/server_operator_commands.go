@@ -92,7 +92,7 @@ func (c ForgetInstance) decide(s *step) (Done, error) {
 			"stop it, or remove its host if that is gone for good", i.Name())
 	}
 	if i.State.Active() {
-		s.emit(&InstanceFailed{Instance: i.ID, Failure: Failure{Forgotten, "an operator had it forgotten"}})
+		s.clearOut(i, &InstanceFailed{Instance: i.ID, Failure: Failure{Forgotten, "an operator had it forgotten"}})
 	}
 	s.emit(&InstanceStopped{Instance: i.ID})
 	if i.Host != "" {

@@ -26,7 +26,11 @@ func (s *step) settleInstance(i *Instance) {
 		s.stop(i, StopOrphan)
 	case InstanceStateStopped:
 		delete(s.observations.instances, i.ID)
+		delete(s.observations.proxyRosters, i.ID)
 	case InstanceStateStopping: // compareInventory resends the stop and records its end
+	}
+	if len(i.Leaving) > 0 && s.every(evacuationInterval, &s.watch(i).soughtHubsAt) {
+		s.sendToHubs(i, i.Leaving.Sorted())
 	}
 }
 
@@ -129,7 +133,7 @@ func (s *step) fail(i *Instance, failure Failure) {
 		failed.SpareUntil = cmp.Or(i.DrainDeadline, s.now.Add(s.timeouts(i).Drain))
 		s.watch(i).pingEmpty = false
 	}
-	s.emit(failed)
+	s.clearOut(i, failed)
 	if failure.Reason == HostFault && s.hosts[i.Host].PausedUntil == 0 {
 		s.emit(&HostPauseChanged{Host: i.Host, Until: s.now.Add(hostFaultPause)})
 	}
@@ -152,7 +156,7 @@ func (s *step) settleFailed(i *Instance) {
 }
 
 func (s *step) stop(i *Instance, reason StopReason) {
-	s.emit(&InstanceStopping{Instance: i.ID, Reason: reason, Command: newID[CommandID](s), Grace: s.grace(i)})
+	s.clearOut(i, &InstanceStopping{Instance: i.ID, Reason: reason, Command: newID[CommandID](s), Grace: s.grace(i)})
 	s.sendCommand(i)
 }
 

@@ -20,6 +20,7 @@ func (w *world) checkStep(changed bool) {
 	if wake := w.owner.NextWake(); (wake == 0 || wake > w.now) && (w.meticulous || changed || w.steps%8 == 0) {
 		w.checkNothingIsOverdue()
 		w.checkNoMatchWaits()
+		w.checkNobodyWaitsInVain()
 		w.checkNothingIsLeftUndone()
 	}
 }
@@ -156,6 +157,38 @@ func (w *world) checkNoMatchWaits() {
 			w.expect(session.Group != g.ID || session.State != SessionStateWaitingForInstance, "%s stands idle while a session waits", i.Name())
 		}
 	}
+}
+
+// checkNobodyWaitsInVain looks for tickets of players who are long gone, and for wishes for a hub that nobody follows up.
+func (w *world) checkNobodyWaitsInVain() {
+	for _, t := range w.owner.tickets {
+		for _, a := range t.Absences {
+			if w.owner.ticketOf[a.Player] != t {
+				continue
+			}
+			seen := max(a.Since, w.owner.observations.onProxyAt[a.Player], w.owner.listeningSince)
+			w.expect(len(w.owner.whereabouts[a.Player]) == 0, "ticket %s misses player %s, who is on a server", t.ID, a.Player)
+			w.expect(w.now < seen.Add(w.owner.groups[t.Group].Timeouts.PlayerStale), "ticket %s outlives player %s", t.ID, a.Player)
+		}
+	}
+	for player := range w.owner.observations.onProxyAt {
+		w.expect(w.hasOpenTicket(player), "the sighting of player %s outlives their tickets", player)
+	}
+	for _, i := range w.owner.instances {
+		for player := range i.Leaving {
+			w.expect(i.Players.Has(player), "player %s is to leave %s, and is not on it", player, i.Name())
+			w.expect(w.now < w.owner.watch(i).soughtHubsAt.Add(evacuationInterval), "nobody looks for a hub for the players of %s", i.Name())
+		}
+	}
+}
+
+func (w *world) hasOpenTicket(player PlayerID) bool {
+	for _, t := range w.owner.tickets {
+		if t.State != TicketStateLeft && slices.Contains(t.Players, player) {
+			return true
+		}
+	}
+	return false
 }
 
 // checkNothingIsLeftUndone settles every entity, which is more than [Reconcile] does, with no saved work to rely on.

@@ -170,7 +170,9 @@ func (p *simPlayer) moveTo(target *simServer) {
 		say(old, ReportQuit{Instance: old.instance, Player: p.id})
 	}
 	if p.on = target; target == nil {
-		tell(p.world, Operator, Disconnect{p.id})
+		if p.chance(70) { // or its proxy died with it
+			tell(p.world, Operator, Disconnect{p.id})
+		}
 		return
 	}
 	target.roster = append(target.roster, p)
@@ -262,10 +264,12 @@ func (p *simProxy) announce(t *Transfer) {
 			p.generations[id] = t.Generation
 			switch target := p.server(t.Target); {
 			case target == player.on:
+			case t.Session != "" && !p.healed && p.chance(3):
+				tell(p.world, Operator, AbandonTransfer{t.ID, id, t.Generation, true})
 			case target != nil && target.responsive() && (t.Source == "" || t.Source == player.on.instance):
 				player.moveTo(target)
 			case p.chance(30):
-				tell(p.world, Operator, AbandonTransfer{t.ID, id, t.Generation})
+				tell(p.world, Operator, AbandonTransfer{t.ID, id, t.Generation, false})
 			}
 		})
 	}

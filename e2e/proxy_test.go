@@ -43,6 +43,22 @@ func TestADisconnectThatSaysItIsLateSparesANewerTicket(t *testing.T) {
 	assert.Equal(t, domain.TicketStateLeft, stateAfter("0", http.StatusNoContent))
 }
 
+func TestAnEnqueueThatComesAfterItsDeadlineQueuesNobody(t *testing.T) {
+	t.Parallel()
+	s, player := newSite(t, waitingRoom("duel")), newPlayers(1)[0]
+	s.controller()
+	config := s.config()
+	enqueue := func(deadline string) int {
+		body := fmt.Sprintf(`{"groupId":"duel","partyId":"party-%s","players":[%q]}`, deadline, player)
+		return newVisitor(t).ask(http.MethodPost, config.URL+"/api/v1/queue/entries", body, "Content-Type", "application/json",
+			wire.HeaderNetwork, "default", wire.HeaderSecret, config.Secret, wire.HeaderDeadline, deadline).status
+	}
+	in := func(span time.Duration) string { return strconv.FormatInt(time.Now().Add(span).UnixMilli(), 10) }
+	assert.Equal(t, http.StatusBadRequest, enqueue("soon"))
+	assert.Equal(t, http.StatusRequestTimeout, enqueue(in(-time.Second)))
+	assert.Equal(t, http.StatusCreated, enqueue(in(time.Hour)), "the player was free to join another party")
+}
+
 func TestAProxyHasItsPortAndTheProxyRoutesForAsLongAsItLives(t *testing.T) {
 	t.Parallel()
 	s, ctx, port := newSite(t, hub("lobby")), t.Context(), strconv.Itoa(takePorts(1))

@@ -17,7 +17,7 @@ import (
 // repeatInterval is how long a transfer may await a player before it is announced again.
 const repeatInterval = 2 * time.Second
 
-// Proxies turns the registry's changes, transfers and closed tickets into the
+// Proxies turns the registry's changes, transfers and news for players into the
 // stream that every proxy follows. Each message is encoded once, for all of them.
 type Proxies struct {
 	follower *Follower
@@ -25,6 +25,8 @@ type Proxies struct {
 	// The follower's lock guards these.
 	step    frames
 	ordered []*domain.Transfer
+	waits   waits
+	games   []domain.GroupID // sorted
 
 	mu          sync.Mutex
 	subscribers map[*Subscription]struct{}
@@ -40,9 +42,9 @@ func (p *Proxies) Subscribe() *Subscription {
 	subscription, _ := Read(p.follower, func(state *domain.State) (*Subscription, error) {
 		var opening frames
 		registry := state.Registry()
-		addFrame(&opening, wire.Envelope[domain.Registry]{
+		addFrame(&opening, wire.Envelope[wire.Snapshot]{
 			ID: envelopeID('S', registry.Revision), Type: wire.RegistrySnapshot, OccurredAt: now(),
-			RegistryRevision: registry.Revision, Payload: registry,
+			RegistryRevision: registry.Revision, Payload: wire.Snapshot{Registry: registry, Games: p.listGames()},
 		})
 		opening.addPending(state, state.Position())
 		subscription := newSubscription(p, opening.Bytes())
@@ -72,9 +74,10 @@ func (p *Proxies) broadcast(messages []byte) {
 }
 
 // reset ends every stream, since its revisions no longer hold. Proxies reconnect.
-func (p *Proxies) reset(*domain.State) {
+func (p *Proxies) reset(state *domain.State) {
 	p.step.Reset()
-	p.ordered = nil
+	p.ordered, p.waits, p.games = nil, waits{}, nil
+	p.noteGames(slices.Collect(state.Groups()))
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for subscription := range p.subscribers {
@@ -83,11 +86,18 @@ func (p *Proxies) reset(*domain.State) {
 }
 
 func (p *Proxies) apply(event *domain.Event, changes *domain.Changes) {
+	gamesChanged := p.noteGames(changes.Groups)
 	if !p.heard() {
 		return
 	}
+	if gamesChanged {
+		addFrame(&p.step, wire.Envelope[wire.Games]{
+			ID: envelopeID('G', event.Position), Type: wire.GamesChanged, OccurredAt: event.Time, Payload: p.listGames(),
+		})
+	}
+	p.waits.apply(&p.step, event, changes)
 	for _, change := range changes.Registry {
-		p.step.addRegistryChange(change, event.Time)
+		p.step.addRegistryChange(change, event)
 	}
 	for _, t := range changes.Transfers {
 		if t.Generation == event.Position {
@@ -103,8 +113,27 @@ func (p *Proxies) apply(event *domain.Event, changes *domain.Changes) {
 	}
 }
 
+// noteGames reports whether any of the groups has opened or closed its queue.
+func (p *Proxies) noteGames(groups []*domain.Group) (changed bool) {
+	for _, g := range groups {
+		place, listed := slices.BinarySearch(p.games, g.ID)
+		switch open := g.Type == domain.Minigame && g.Enabled && !g.Deleted; {
+		case open && !listed:
+			p.games, changed = slices.Insert(p.games, place, g.ID), true
+		case listed && !open:
+			p.games, changed = slices.Delete(p.games, place, place+1), true
+		}
+	}
+	return changed
+}
+
+func (p *Proxies) listGames() wire.Games {
+	return wire.Games{Groups: append([]domain.GroupID{}, p.games...)}
+}
+
 // endStep puts transfers last, so that a proxy knows their targets.
 func (p *Proxies) endStep(state *domain.State) {
+	p.waits.endStep(&p.step, state)
 	for _, t := range p.ordered {
 		p.step.addTransfer(state, t)
 	}
@@ -143,12 +172,13 @@ func addFrame[P any](f *frames, envelope wire.Envelope[P]) {
 	f.WriteByte('\n')
 }
 
-func (f *frames) addRegistryChange(change domain.RegistryChange, at domain.Time) {
-	id := envelopeID('R', change.Revision)
+func (f *frames) addRegistryChange(change domain.RegistryChange, event *domain.Event) {
+	id, at := envelopeID('R', change.Revision), event.Time
 	if change.After.Instance == "" {
+		_, silent := event.Fact.(*domain.InstanceSilenceChanged)
 		addFrame(f, wire.Envelope[wire.Unregistration]{
 			ID: id, Type: wire.ServerUnregistered, OccurredAt: at, RegistryRevision: change.Revision,
-			Payload: wire.Unregistration{Instance: change.Before.Instance},
+			Payload: wire.Unregistration{Instance: change.Before.Instance, Silent: silent},
 		})
 		return
 	}
@@ -174,7 +204,7 @@ func (f *frames) addTransfer(state *domain.State, t *domain.Transfer) {
 		return
 	}
 	transfer := wire.Transfer{
-		Command: t.ID, Instance: t.Target, Endpoint: state.Instance(t.Target).Endpoint,
+		Command: t.ID, Session: t.Session, Instance: t.Target, Endpoint: state.Instance(t.Target).Endpoint,
 		Players: players, Generations: make(map[domain.PlayerID]domain.Position, len(players)), ExpiresAt: t.ExpiresAt,
 	}
 	for _, player := range players {

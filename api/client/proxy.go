@@ -37,6 +37,8 @@ type ProxyEvent struct {
 	Server   domain.Server
 	Transfer wire.Transfer
 	Ticket   wire.ClosedTicket
+	Wait     wire.Wait
+	Games    wire.Games
 }
 
 // ProxyEvents follows one connection of the proxy stream. It ends with an error,
@@ -47,13 +49,19 @@ func (c *Client) ProxyEvents(ctx context.Context) iter.Seq2[ProxyEvent, error] {
 			event := ProxyEvent{Type: envelope.Type, Revision: envelope.RegistryRevision}
 			switch envelope.Type {
 			case wire.RegistrySnapshot:
-				err = fastjson.UnmarshalAnyCase(envelope.Payload, &event.Registry)
+				var snapshot wire.Snapshot
+				err = fastjson.UnmarshalAnyCase(envelope.Payload, &snapshot)
+				event.Registry, event.Games = snapshot.Registry, snapshot.Games
 			case wire.ServerRegistered, wire.ServerUpdated, wire.ServerUnregistered:
 				err = fastjson.UnmarshalAnyCase(envelope.Payload, &event.Server)
 			case wire.TransferPlayers:
 				err = fastjson.UnmarshalAnyCase(envelope.Payload, &event.Transfer)
 			case wire.TicketClosed:
 				err = fastjson.UnmarshalAnyCase(envelope.Payload, &event.Ticket)
+			case wire.PlayersWaiting:
+				err = fastjson.UnmarshalAnyCase(envelope.Payload, &event.Wait)
+			case wire.GamesChanged:
+				err = fastjson.UnmarshalAnyCase(envelope.Payload, &event.Games)
 			}
 			if !yield(event, err) || err != nil {
 				return

@@ -31,6 +31,8 @@ type HubRequest struct {
 // Abandonment quotes the generation of the move that a proxy gives up.
 type Abandonment struct {
 	Generation domain.Position `json:"generation" minimum:"1"`
+	// Refused says that the server turned the player away, as with a ban.
+	Refused bool `json:"refused,omitempty"`
 }
 
 // GameEventType is something that a game server reports.

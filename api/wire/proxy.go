@@ -10,12 +10,14 @@ type EnvelopeType string
 
 // The types of envelope, each with its payload.
 const (
-	RegistrySnapshot   EnvelopeType = "REGISTRY_SNAPSHOT"   // [domain.Registry]
+	RegistrySnapshot   EnvelopeType = "REGISTRY_SNAPSHOT"   // [Snapshot]
 	ServerRegistered   EnvelopeType = "SERVER_REGISTERED"   // [domain.Server]
 	ServerUpdated      EnvelopeType = "SERVER_UPDATED"      // [domain.Server]
 	ServerUnregistered EnvelopeType = "SERVER_UNREGISTERED" // [Unregistration]
 	TransferPlayers    EnvelopeType = "TRANSFER_PLAYERS"    // [Transfer]
 	TicketClosed       EnvelopeType = "TICKET_CLOSED"       // [ClosedTicket]
+	PlayersWaiting     EnvelopeType = "PLAYERS_WAITING"     // [Wait]
+	GamesChanged       EnvelopeType = "GAMES_CHANGED"       // [Games]
 )
 
 // Envelope is one message of the proxy stream.
@@ -29,9 +31,22 @@ type Envelope[P any] struct {
 	Payload          P            `json:"payload"`
 }
 
+// Snapshot opens the stream.
+type Snapshot struct {
+	domain.Registry
+	Games
+}
+
+// Games lists the groups that players can queue for, whether or not they have a server.
+type Games struct {
+	Groups []domain.GroupID `json:"games"`
+}
+
 // Unregistration takes a server out of the registry.
 type Unregistration struct {
 	Instance domain.InstanceID `json:"instanceId"`
+	// Silent says that the server has stopped reporting, so its players may be stuck.
+	Silent bool `json:"silent,omitempty"`
 }
 
 // Transfer asks proxies to move players. It repeats for those who have yet to arrive.
@@ -43,6 +58,8 @@ type Transfer struct {
 	// Generations orders the moves of each player: only the highest counts.
 	Generations map[domain.PlayerID]domain.Position `json:"playerGenerations"`
 	ExpiresAt   domain.Time                         `json:"expiresAt"`
+	// Session is set if the move leads to the players' match.
+	Session domain.SessionID `json:"sessionId,omitempty"`
 	// Source, if set, is where a player must still be for the move to apply.
 	Source domain.InstanceID  `json:"sourceInstanceId,omitempty"`
 	Reason domain.DrainReason `json:"reason,omitempty"`
@@ -56,3 +73,22 @@ type ClosedTicket struct {
 	Players []domain.PlayerID  `json:"players"`
 	Reason  domain.CloseReason `json:"reason"`
 }
+
+// Wait tells of players who have begun to wait.
+type Wait struct {
+	Reason  WaitReason        `json:"reason"`
+	Group   domain.GroupID    `json:"groupId,omitempty"`
+	Players []domain.PlayerID `json:"players"`
+}
+
+// WaitReason says why players wait.
+type WaitReason string
+
+// The reasons to wait. All but the last concern a game, which the group names.
+const (
+	WaitQueued         WaitReason = "QUEUED"
+	WaitReturned       WaitReason = "RETURNED" // to the queue, from a match that could not start
+	WaitServerStarting WaitReason = "SERVER_STARTING"
+	WaitPlayerMissing  WaitReason = "PLAYER_MISSING" // their match has lost a player, and has too few
+	WaitNoHub          WaitReason = "NO_HUB"
+)

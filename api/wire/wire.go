@@ -20,6 +20,8 @@ const (
 	HeaderRetry = "X-Request-Retry"
 	// HeaderAge says how many milliseconds late a report of a disconnect is.
 	HeaderAge = "X-Request-Age"
+	// HeaderDeadline is the time, in milliseconds since 1970, after which a write must not take effect.
+	HeaderDeadline = "X-Request-Deadline"
 )
 
 // ErrorCode classifies an [Error].
@@ -34,6 +36,7 @@ const (
 	CodeNotFound     ErrorCode = "NOT_FOUND"
 	CodeNoAssignment ErrorCode = "NO_ASSIGNMENT"
 	CodeConflict     ErrorCode = "CONFLICT"
+	CodeLate         ErrorCode = "DEADLINE_PASSED"
 	CodeTooMany      ErrorCode = "TOO_MANY_REQUESTS"
 	CodeUnavailable  ErrorCode = "UNAVAILABLE"
 	CodeInternal     ErrorCode = "INTERNAL_ERROR"

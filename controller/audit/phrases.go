@@ -15,6 +15,8 @@ var closeReasons = map[domain.CloseReason]string{
 	domain.ClosedPlayed:           "its match was played",
 	domain.ClosedWithdrawn:        "the party left the queue",
 	domain.ClosedDisconnected:     "a player left the network",
+	domain.ClosedAbsent:           "a player had been on no server or proxy for too long",
+	domain.ClosedRefused:          "the server of its match turned its players away",
 	domain.ClosedExpired:          "it had waited for too long",
 	domain.ClosedGroupDisabled:    "the group was disabled",
 	domain.ClosedPartyTooLarge:    "the group no longer takes parties of its size",
@@ -30,6 +32,7 @@ var leaveReasons = map[domain.LeaveReason]string{
 	domain.LeftWithdrawn:       "their party withdrew",
 	domain.LeftDisconnected:    "they left the network",
 	domain.LeftTransferTimeout: "they did not reach its server in time",
+	domain.LeftRefused:         "its server turned them away",
 	domain.LeftQuit:            "they left its server",
 	domain.LeftStale:           "its server no longer saw them",
 	domain.LeftEliminated:      "they were eliminated",
@@ -41,6 +44,7 @@ var moveEnds = map[domain.MoveState]string{
 	domain.MoveArrived:    "they are taken to have arrived",
 	domain.MoveLeft:       "they left the network",
 	domain.MoveSuperseded: "they went elsewhere",
+	domain.MoveRefused:    "the server turned them away",
 	domain.MoveAbandoned:  "the proxy gave up",
 }
 

@@ -34,6 +34,9 @@ func (n *narrator) ofPlayers(e decodedEvent) string {
 		return n.ticket(f.Ticket) + " went back to its old place in the queue" + when(f.Counted, ", which used up one of its retries")
 	case *domain.TicketClosed:
 		return fmt.Sprintf("%s for %s was closed unplayed: %s", n.ticket(f.Ticket), e.first(domain.KindGroup), phrase(closeReasons, f.Reason))
+	case *domain.TicketPlayerMissed:
+		return fmt.Sprintf("%s was on no server's roster, so %s could stay open only while a proxy listed them",
+			n.player(f.Player), n.ticket(f.Ticket))
 	case *domain.PlayerJoined:
 		return fmt.Sprintf("%s joined %s", n.crowd(e, f.Player), n.server(f.Instance))
 	case *domain.PlayerLeft:
@@ -51,6 +54,8 @@ func (n *narrator) ofPlayers(e decodedEvent) string {
 			clause += "from " + n.server(f.Source) + " "
 		}
 		return clause + "to " + n.server(f.Target) + when(f.Evacuation, ", since the match was called off")
+	case *domain.TransferDeferred:
+		return fmt.Sprintf("%s had to wait on %s, because no hub had room", n.party(f.Players), n.server(f.Source))
 	case *domain.TransferPlayerDropped:
 		return fmt.Sprintf("the move of %s to %s ended: %s", n.player(f.Player), target(), phrase(moveEnds, f.State))
 	case *domain.TransferEnded:

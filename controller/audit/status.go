@@ -144,10 +144,9 @@ func ifHeld[E any](entity *E, describe func(*E)) {
 func (o *currentStatus) ofPlayer(player domain.PlayerID) {
 	for _, i := range o.state.Whereabouts(player) {
 		o.say("the player is on %s", i.Name())
-		if i.State == domain.InstanceStateDraining {
-			if blocker := o.state.InstanceBlocker(i, o.now); blocker.Cause == domain.AwaitingHub {
-				o.block(domain.Blocker{Cause: blocker.Cause, Message: i.Name() + " is draining: " + blocker.Message}, i.Group, i.Host)
-			}
+		if i.Leaving.Has(player) {
+			message := "the player is to leave " + i.Name() + ", and no hub has room"
+			o.block(domain.Blocker{Cause: domain.AwaitingHub, Message: message}, i.Group, i.Host)
 		}
 	}
 	if t := o.state.TransferOf(player); t != nil {
@@ -163,6 +162,10 @@ func (o *currentStatus) ofTicket(t *domain.Ticket) {
 	case domain.TicketStateQueued:
 		o.say("ticket %s is number %d of %d in the queue for %s, has waited %s, and expires in %s",
 			t.ID, status.Place, o.state.Group(t.Group).Census().QueuedTickets, t.Group, span(t.QueuedAt, o.now), span(o.now, t.ExpiresAt))
+		for _, a := range t.Absences {
+			o.say("player %s has been on no server's roster for %s, and the ticket closes unless a server or a proxy lists them",
+				a.Player, span(a.Since, o.now))
+		}
 		o.block(status.WaitingFor, t.Group, "")
 	case domain.TicketStateSelected:
 		o.ofMatch(o.state.Session(t.Session))

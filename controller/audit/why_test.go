@@ -64,6 +64,40 @@ func TestAPlayerWhoseServerCrashedIsToldTheWholeChain(t *testing.T) {
 	assert.Equal(t, "needs 1 more player", explanation.Obstacles[0].Message)
 }
 
+func TestAPlayerWhoVanishedIsToldWhyTheTicketClosed(t *testing.T) {
+	r := newRig(t)
+	duel := stage.Duel("duel", 1)
+	duel.Timeouts.PlayerStale, duel.Timeouts.Health = 30*domain.Second, domain.Hour
+	r.Configure(duel)
+	player, hub := stage.Player(1), r.Named("lobby-1").ID
+	r.Join(hub, player)
+	ticket := r.Enqueue("duel", player)
+	stage.Do(r.Stage, domain.InstanceActor(hub), domain.ReportQuit{Instance: hub, Player: player})
+	assert.Contains(t, r.why(player.String()).Now[1], "the ticket closes unless a server or a proxy lists them")
+
+	r.Wait(duel.Timeouts.PlayerStale)
+
+	assert.Subset(t, told(r.why(player.String())), []string{
+		"The player was on no server's roster, so the ticket could stay open only while a proxy listed them.",
+		"The ticket for duel was closed unplayed: a player had been on no server or proxy for too long.",
+	})
+	assert.Equal(t, domain.ClosedAbsent, ticket.CloseReason)
+}
+
+func TestAPlayerWhoWaitsForAHubIsToldSo(t *testing.T) {
+	r := newRig(t)
+	player := stage.Player(1)
+	arena := r.Begin("duel", player, stage.Player(2)).Instance
+	r.Crash(r.Named("lobby-1").ID, "")
+	stage.Do(r.Stage, domain.InstanceActor(arena), domain.SendToHub{Instance: arena, Players: []domain.PlayerID{player}})
+
+	explanation := r.why(player.String())
+
+	assert.Contains(t, told(explanation), "The player had to wait on duel-1, because no hub had room.")
+	require.Len(t, explanation.Obstacles, 1)
+	assert.Equal(t, "the player is to leave duel-1, and no hub has room", explanation.Obstacles[0].Message)
+}
+
 func TestAGroupSaysWhichHostComesNearestAndWhatABlockedRevisionLastPrinted(t *testing.T) {
 	r := newRig(t)
 	r.Configure(stage.Duel("broken", 1))

@@ -92,7 +92,7 @@ func (p *proxy) apply(event client.ProxyEvent) {
 				raise(pl.moved)
 			}
 		}
-	case wire.TicketClosed: // parties read their own tickets
+	case wire.TicketClosed, wire.PlayersWaiting, wire.GamesChanged: // parties read their own tickets
 	}
 }
 

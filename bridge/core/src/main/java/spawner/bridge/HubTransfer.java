@@ -7,7 +7,7 @@ import java.util.UUID;
  * The answer to {@link Spawner#sendToHub}.
  *
  * @param acceptedPlayers will be moved, but may not have arrived yet
- * @param rejectedPlayers are not on this server, or no hub has room for them
+ * @param rejectedPlayers are not on this server, or are on a hub and no other has room
  */
 public record HubTransfer(List<UUID> acceptedPlayers, List<UUID> rejectedPlayers) {
   public HubTransfer {

@@ -41,10 +41,6 @@ record Backend(
     return "hub".equals(groupType);
   }
 
-  boolean isMinigame() {
-    return "minigame".equals(groupType);
-  }
-
   /** It leaves the lookup to the proxy, so that a slow name holds up no other server. */
   private static InetSocketAddress parse(String instanceId, String endpoint) {
     Matcher parts = ENDPOINT.matcher(String.valueOf(endpoint));

@@ -51,12 +51,11 @@ final class Directory {
   }
 
   List<String> games() {
-    var running = servers.values().stream().filter(Backend::isMinigame).map(Backend::groupId);
-    return java.util.stream.Stream.concat(games.stream(), running).distinct().sorted().toList();
+    return games;
   }
 
   void setGames(List<String> groupIds) {
-    games = groupIds == null ? List.of() : List.copyOf(groupIds);
+    games = List.copyOf(groupIds);
   }
 
   void replaceAll(Map<String, Backend> wanted) {

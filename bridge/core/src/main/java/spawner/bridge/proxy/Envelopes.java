@@ -24,6 +24,7 @@ final class Envelopes implements Consumer<String> {
   private record Snapshot(long revision, List<JsonElement> servers, List<String> games) {
     Snapshot {
       Objects.requireNonNull(servers, "it has no servers");
+      Objects.requireNonNull(games, "it has no games, so the controller is older than this bridge");
     }
   }
 

@@ -24,6 +24,7 @@ import spawner.bridge.proxy.Destination;
 import spawner.bridge.proxy.ProxyBridge;
 
 /** Passes Velocity's events to the bridge. It chooses hubs early, so that other plugins can overrule it. */
+@SuppressWarnings("deprecation") // Early builds of Velocity 3.4 ignore a priority that comes without an order.
 public record ConnectionListener(ProxyServer velocity, ProxyBridge bridge) {
   private static final String SERVER_COMMAND = "velocity.command.server";
 
