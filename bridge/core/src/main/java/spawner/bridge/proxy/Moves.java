@@ -28,6 +28,7 @@ final class Moves {
 
     final CompletableFuture<Void> ended = new CompletableFuture<>();
     volatile Backend target;
+    volatile Component greeting = Component.empty();
 
     Move(UUID player, boolean byProxy) {
       this.player = player;
@@ -95,11 +96,11 @@ final class Moves {
   }
 
   CompletableFuture<Destination> afterKick(UUID player, String server, Optional<Component> reason) {
-    boolean loggingIn = Optional.ofNullable(moves.get(player)).filter(move -> move.byProxy).isPresent();
+    Optional<Move> login = Optional.ofNullable(moves.get(player)).filter(move -> move.byProxy);
     Move move = takeOver(player);
     hubs.avoid(player, server);
     Optional<Backend> hub = directory.named(server).filter(Backend::isHub);
-    Component lost = loggingIn ? Component.empty() : chat.text(Message.MOVED_SERVER_LOST.with());
+    Component lost = login.map(failed -> failed.greeting).orElseGet(() -> chat.text(Message.MOVED_SERVER_LOST.with()));
     if (reason.isEmpty()) {
       return destination(move, lost);
     }
@@ -108,7 +109,7 @@ final class Moves {
       return destination(move, chat.text(Message.MOVED_KICKED.with(reason.get())))
           .thenApply(found -> found instanceof Destination.NoHub ? new Destination.NoHub(screen) : found);
     }
-    return meantIt(hub.get(), loggingIn)
+    return meantIt(hub.get(), login.isPresent())
         .thenCompose(
             meant ->
                 meant
@@ -159,6 +160,7 @@ final class Moves {
   }
 
   private CompletableFuture<Destination> destination(Move move, Component greeting) {
+    move.greeting = greeting;
     return findHub(move.player, hub -> true, PATIENCE, clock.nanoTime())
         .thenApply(
             hub -> {

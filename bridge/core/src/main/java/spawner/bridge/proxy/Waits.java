@@ -2,7 +2,6 @@ package spawner.bridge.proxy;
 
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
@@ -99,14 +98,20 @@ final class Waits {
     waits.remove(player);
   }
 
-  synchronized void round() {
-    for (UUID player : List.copyOf(waits.keySet())) {
-      Wait wait = waits.get(player);
-      if (!wait.reading && clock.passed(wait.pause, wait.readAt)) {
-        wait.reading = true;
-        read.apply(player).whenComplete((standing, failure) -> heard(player, wait, standing, failure));
-      }
-    }
+  void round() {
+    takeDue().forEach((player, wait) -> read.apply(player).whenComplete((standing, failure) -> heard(player, wait, standing, failure)));
+  }
+
+  private synchronized Map<UUID, Wait> takeDue() {
+    Map<UUID, Wait> due = new HashMap<>();
+    waits.forEach(
+        (player, wait) -> {
+          if (!wait.reading && clock.passed(wait.pause, wait.readAt)) {
+            wait.reading = true;
+            due.put(player, wait);
+          }
+        });
+    return due;
   }
 
   private synchronized void confirm(UUID player, String game, Wait before) {

@@ -78,6 +78,13 @@ class MovesTest extends StreamRig {
   }
 
   @Test
+  void theReasonIsKeptIfTheFirstHubIsDeadToo() {
+    kick("v-arena", "Idle");
+
+    assertEquals("v-b: You were moved to a hub: Idle", describe(kick("v-a", null)));
+  }
+
+  @Test
   void aLoginThatAHubRefusesIsOutUnlessTheHubWasFull() {
     moves.afterLogin(player);
     var banned = kick("v-a", "Banned");
