@@ -69,6 +69,7 @@ func New(ctx context.Context, config Config) http.Handler {
 	s.addGameRoutes()
 	s.addProxyRoutes()
 	s.addOperatorRoutes()
+	s.addGroupRoutes()
 	s.addInterventionRoutes()
 	s.addHistoryRoutes()
 	s.addMaintenanceRoutes()

@@ -51,9 +51,13 @@ func unavailable(format string, args ...any) *wire.Error {
 	return wire.Errorf(http.StatusServiceUnavailable, wire.CodeUnavailable, format, args...)
 }
 
+func stale(format string, args ...any) *wire.Error {
+	return wire.Errorf(http.StatusConflict, wire.CodeStale, format, args...)
+}
+
 var replyToRefusal = map[domain.RefusalKind]func(string, ...any) *wire.Error{
-	domain.Invalid: invalid, domain.Conflict: conflict, domain.NotFound: notFound, domain.Forbidden: forbidden, domain.Stale: conflict,
-	domain.Late: late,
+	domain.Invalid: invalid, domain.Conflict: conflict, domain.NotFound: notFound, domain.Forbidden: forbidden,
+	domain.Stale: stale, domain.Late: late,
 }
 
 func isRefusal(err error, kind domain.RefusalKind) bool {

@@ -50,11 +50,16 @@ type parameter struct{ name, description string }
 // none is the body of a request or reply that has none.
 type none struct{}
 
-// encoded is a T that is JSON already.
+// encoded is a T that is JSON already, or that its handler reads itself.
 type encoded[T any] json.RawMessage
 
 func (e encoded[T]) bytes() []byte          { return e }
 func (encoded[T]) documented() reflect.Type { return reflect.TypeFor[T]() }
+
+func (e *encoded[T]) UnmarshalJSON(body []byte) error {
+	*e = bytes.Clone(body)
+	return nil
+}
 
 type preEncoded interface {
 	bytes() []byte

@@ -56,19 +56,24 @@ var writes = [...]struct {
 const longestContentionPause = 250 * time.Millisecond
 
 // submit makes a command from the state and runs it, and does both again if another write came between them.
-func submit[C domain.Command[R], R any](c *call, translate func(*domain.State) (C, error)) (result R, _ error) {
+func submit[C domain.Command[R], R any](c *call, translate func(*domain.State) (C, error)) (R, error) {
 	retrying, cancel := context.WithTimeout(c.context(), contentionTimeout)
 	defer cancel()
 	for pause := time.Millisecond; ; pause = min(2*pause, longestContentionPause) {
-		command, err := view(c, translate)
-		if err == nil {
-			result, err = decide(c, domain.Command[R](command))
-		}
+		result, err := submitOnce(c, translate)
 		if !isRefusal(err, domain.Stale) || retrying.Err() != nil {
 			return result, err
 		}
 		time.Sleep(rand.N(pause)) // so that competing writes do not all retry at once
 	}
+}
+
+func submitOnce[C domain.Command[R], R any](c *call, translate func(*domain.State) (C, error)) (result R, _ error) {
+	command, err := view(c, translate)
+	if err != nil {
+		return result, err
+	}
+	return decide(c, domain.Command[R](command))
 }
 
 // define is [submit] for a definition, whose reply is read from the state that it leaves.

@@ -15,7 +15,7 @@ func TestAFullQueueRefusesOnlyNewTickets(t *testing.T) {
 	// Parties of this size never fill a team, so they all stay.
 	const size = 400
 	d := NewDecider(NewState(), DefaultSettings(), rand.NewPCG(1, 2), epoch)
-	_, _, err := Decide(d, epoch, Request{Actor: Operator}, configuration(minigameOf("war", Capacity{}, teamsOf(2, 500, 1000))))
+	_, _, err := Decide(d, epoch, Request{Actor: Operator}, configuration(minigameOf("war", Capacity{0, 1, 0, 0}, teamsOf(2, 500, 1000))))
 	require.NoError(t, err)
 	enqueue := func(n int) error {
 		party := Enqueue{"war", PartyID(strconv.Itoa(n)), playerIDs(numbersTo(n*size+1, (n+1)*size)...)}
@@ -37,7 +37,7 @@ func TestAFullQueueRefusesOnlyNewTickets(t *testing.T) {
 func TestTheGroupsOfOneConfigurationCountTogether(t *testing.T) {
 	specs := make([]GroupSpec, catalogLimit+1)
 	for n := range specs {
-		specs[n] = minigameOf(GroupID("game-"+strconv.Itoa(n)), Capacity{}, teamsOf(2, 1, 2))
+		specs[n] = minigameOf(GroupID("game-"+strconv.Itoa(n)), Capacity{0, 1, 0, 0}, teamsOf(2, 1, 2))
 	}
 	n := newScene(t, specs[0])
 	refused(n, configuration(specs[1:]...), Conflict, "would have 5001 groups, disabled ones included, and the limit is 5000")

@@ -79,12 +79,14 @@ func TestADisabledGroupEmptiesAndLetsGamesFinish(t *testing.T) {
 func TestABadConfigurationIsRefusedWhole(t *testing.T) {
 	n := newScene(t, duel())
 	for message, spoil := range map[string]func(*GroupSpec){
-		"every timeout":               func(g *GroupSpec) { g.Timeouts.Queue = 0 },
-		"its minimum of warm servers": func(g *GroupSpec) { g.Capacity.MinimumWarm = 3 },
-		"the weight":                  func(g *GroupSpec) { g.Variants[0].Weight = 0 },
-		"listed twice":                func(g *GroupSpec) { *g = lobby() },
-		"is still in use":             func(g *GroupSpec) { *g = hubOf("duel", g.Capacity, Routing{1, 1}) },
-		"matchmaking needs":           func(g *GroupSpec) { g.Matchmaking.TeamCount = 0 },
+		"timeouts.queue must be from 1ms": func(g *GroupSpec) { g.Timeouts.Queue = 0 },
+		"minimum_warm_instances is 3":     func(g *GroupSpec) { g.Capacity.MinimumWarm = 3 },
+		"variants[0].weight":              func(g *GroupSpec) { g.Variants[0].Weight = 0 },
+		"listed twice":                    func(g *GroupSpec) { *g = lobby() },
+		"is still in use":                 func(g *GroupSpec) { *g = hubOf("duel", g.Capacity, Routing{1, 1}) },
+		"2 teams of 1 seat only 2":        func(g *GroupSpec) { g.Matchmaking.MaximumPlayers = 3 },
+		"needs an enabled variant":        func(g *GroupSpec) { g.Variants[0].Enabled = false },
+		"matchmaking.team_count":          func(g *GroupSpec) { g.Matchmaking.TeamCount = 0 },
 	} {
 		spec, kind := duel(), Invalid
 		if spoil(&spec); spec.Type == Hub && spec.ID == "duel" {

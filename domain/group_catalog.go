@@ -2,6 +2,7 @@ package domain
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
 )
 
@@ -48,10 +49,13 @@ type BlueprintSpec struct {
 }
 
 func (b BlueprintSpec) check() error {
+	if err := checkNames(b.WorkflowSteps); err != nil {
+		return fmt.Errorf("its workflow %w", err)
+	}
 	return cmp.Or(
 		b.Configurator.check(), CheckConfigID(b.ID),
 		checkText("its name", b.Name, 1, 100), checkText("its software's version", b.Build, 0, 100),
-		checkNames("workflow step", b.WorkflowSteps), b.Runtime.check(),
+		b.Runtime.check(),
 		b.Software.Check(), b.Software.CheckForwarding(b.Configurator), checkSize(b),
 	)
 }

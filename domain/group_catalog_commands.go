@@ -18,7 +18,7 @@ type Change[Spec GroupSpec | BlueprintSpec | PluginSpec] struct {
 }
 
 // Define creates or changes blueprints, plugins and the groups that have no file, all or nothing. A group's variant
-// is made from its recipe, and a new group without an ID gets one from its name.
+// is made from its recipe, or else its variants are looked up by ID. A new group without an ID gets one from its name.
 type Define struct {
 	Blueprints []Change[BlueprintSpec]
 	Plugins    []Change[PluginSpec]
@@ -45,7 +45,11 @@ func (c Define) decide(s *step) (Done, error) {
 		}
 	}
 	for _, spec := range specs {
-		s.configureRecipe(spec)
+		if spec.HasRecipe() {
+			s.configureRecipe(spec)
+		} else {
+			s.configureGroup(spec)
+		}
 	}
 	if c.changesCatalog() {
 		s.reviseRecipes()
@@ -113,13 +117,10 @@ func (c Define) checkGroups(s *step, after catalog) (specs []GroupSpec, _ error)
 		if err := known.checkHasNoFile(); err != nil {
 			return nil, err
 		}
-		spec.File, spec.Variants = "", nil
+		spec.File = ""
 		spec.Recipe.Plugins = datedAssignments(spec.Recipe.Plugins, known.Recipe.Plugins, s.now)
-		if err := cmp.Or(spec.CheckLabels(), spec.check(), spec.Recipe.check()); err != nil {
-			return nil, refuse(Invalid, "group %.80q: %v", spec.DisplayName(), err)
-		}
-		if spec.Type == Minigame {
-			return nil, refuse(Invalid, "a minigame needs a group file")
+		if err := spec.check(); err != nil {
+			return nil, err
 		}
 		if err := cmp.Or(checkBasis("group", spec.ID, change.Basis, known.Edition), s.checkRoomFor(spec)); err != nil {
 			return nil, err
@@ -127,23 +128,60 @@ func (c Define) checkGroups(s *step, after catalog) (specs []GroupSpec, _ error)
 		if slices.ContainsFunc(specs, spec.clashesWith) {
 			return nil, refuse(Invalid, "group %s is listed twice", spec.DisplayName())
 		}
-		variant, err := after.variantFor(spec)
+		var err error
+		if spec.HasRecipe() {
+			err = after.checkRunnable(spec, known)
+		} else {
+			spec.Variants, err = s.lookUpVariants(spec.Variants, known)
+		}
 		if err != nil {
 			return nil, err
-		}
-		if variant == nil && spec.Enabled && known.pool.active > 0 { // a rollout would have nothing to replace its servers with
-			return nil, refuse(Conflict, "%s has servers, so it needs a blueprint or an image: give it one, or turn it off", spec.DisplayName())
 		}
 		specs = append(specs, spec)
 	}
 	for g := range s.Groups() {
-		if c.changesCatalog() && g.File == "" && !slices.ContainsFunc(specs, g.clashesWith) {
+		if c.changesCatalog() && g.HasRecipe() && !slices.ContainsFunc(specs, g.clashesWith) {
 			if _, err := after.variantFor(g.GroupSpec); err != nil {
 				return nil, err
 			}
 		}
 	}
 	return specs, s.checkGroupCount(specs)
+}
+
+func (c catalog) checkRunnable(spec GroupSpec, known *Group) error {
+	variant, err := c.variantFor(spec)
+	if err == nil && variant == nil && spec.Enabled && known.pool.active > 0 { // a rollout would have nothing to replace its servers with
+		return refuse(Conflict, "%s has servers, so it needs a blueprint or an image: give it one, or turn it off", spec.DisplayName())
+	}
+	return err
+}
+
+// lookUpVariants gives each choice the content that the group files have for it, or else that which the group has already.
+func (s *State) lookUpVariants(choices []VariantChoice, known *Group) ([]VariantChoice, error) {
+	checksums := map[VariantID]Checksum{}
+	offer := func(g *Group) {
+		for _, choice := range g.Variants {
+			checksums[choice.ID] = choice.Checksum
+		}
+	}
+	if !known.HasRecipe() {
+		offer(known)
+	}
+	for g := range s.Groups() {
+		if g.File != "" {
+			offer(g)
+		}
+	}
+	found := make([]VariantChoice, len(choices))
+	for n, choice := range choices {
+		if choice.Checksum = checksums[choice.ID]; choice.Checksum == "" {
+			return nil, refuse(NotFound, "variants[%d].id %.80q is unknown: list it in a group file, which may be disabled, and apply that",
+				n, choice.ID)
+		}
+		found[n] = choice
+	}
+	return found, nil
 }
 
 func (g *Group) checkHasNoFile() error {

@@ -73,6 +73,32 @@ func TestAGroupBelongsToItsFileOrToTheAPI(t *testing.T) {
 	assert.Nil(t, n.GroupNamed("lobby"))
 }
 
+func TestAMinigameOfTheAPIRunsTheFilesVariantsAndFollowsThem(t *testing.T) {
+	n := newScene(t, duel())
+	spec := minigameOf("rematch", Capacity{0, 1, 1, 1}, teamsOf(2, 1, 2))
+	refused(n, n.changeOf(spec), NotFound, `variants[0].id "rematch" is unknown`)
+	spec.Variants = []VariantChoice{{ID: "duel", Checksum: "made up", Enabled: true, Weight: 1}}
+	n.define(spec)
+	assert.Equal(t, n.variantOf("duel").Checksum, n.named("rematch-1").Checksum)
+
+	next := duel()
+	next.Variants[0] = choiceOf(variantOf("duel", 2), 1)
+	n.configure(next)
+	assert.Equal(t, 2, n.variantOf("rematch").Revision)
+
+	n.configure()
+	spec.Priority = 1
+	n.define(spec)
+	do(n, CollectVariants{})
+	assert.Equal(t, 2, n.variantOf("rematch").Revision, "it keeps a variant that the directory has lost")
+
+	spec.Recipe.Image = "game"
+	refused(n, n.changeOf(spec), Invalid, "can have no blueprint, image")
+	spec.Recipe.Resources = Resources{1000, GiB}
+	n.define(spec)
+	assert.Equal(t, ReadyByBridge, n.variantOf("rematch").Ready)
+}
+
 func TestAnEditedBlueprintPluginOrTemplateIsTheNextRevision(t *testing.T) {
 	n := newScene(t)
 	paper := BlueprintSpec{ID: "paper", Name: "Paper", Software: Software{Name: "paper", GameVersion: "1.21.4", Options: []string{"-Da=b"}}}

@@ -38,11 +38,29 @@ func (c Configure) decide(s *step) (Done, error) {
 	for _, spec := range c.Groups {
 		s.configureGroup(spec)
 	}
+	s.followVariants(c.Variants)
 	if !slices.Equal(s.templates, c.Templates) {
 		s.emit(&TemplatesListed{c.Templates})
 		s.reviseRecipes()
 	}
 	return Done{}, nil
+}
+
+// followVariants gives the API's groups the new content of the variants that they list. One that the directory has lost stays as it is.
+func (s *step) followVariants(variants []Variant) {
+	for g := range s.Groups() {
+		if g.File != "" || g.HasRecipe() {
+			continue
+		}
+		spec := g.GroupSpec
+		spec.Variants = slices.Clone(spec.Variants)
+		for n, choice := range spec.Variants {
+			if at := slices.IndexFunc(variants, func(v Variant) bool { return v.ID == choice.ID }); at >= 0 {
+				spec.Variants[n].Checksum = variants[at].Checksum
+			}
+		}
+		s.configureGroup(spec)
+	}
 }
 
 func (s *step) defineVariant(variant Variant) {
@@ -72,7 +90,7 @@ func (c Configure) check(s *step) error {
 	}
 	for n, spec := range c.Groups {
 		if err := spec.check(); err != nil {
-			return refuse(Invalid, "group %.80q: %v", spec.ID, err)
+			return err
 		}
 		if slices.ContainsFunc(c.Groups[:n], func(other GroupSpec) bool { return other.ID == spec.ID }) {
 			return refuse(Invalid, "group %s is listed twice", spec.ID)

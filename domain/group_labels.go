@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -36,21 +35,13 @@ const (
 
 var groupNamePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,100}$`)
 
-// CheckLabels refuses labels that could not be kept.
-func (l Labels) CheckLabels() error {
-	if l.Name != "" && !groupNamePattern.MatchString(l.Name) {
-		return fmt.Errorf("%.120q is not a name: use up to 100 letters, digits, _ and -", l.Name)
-	}
-	workflows := slices.Concat(l.Workflows.Start, l.Workflows.Stop, l.Workflows.Manual)
-	return cmp.Or(checkNames("tag", l.Tags), checkNames("workflow", workflows), l.Properties.check())
-}
-
-func checkNames(noun string, names []string) error {
+// checkNames returns an error that completes a sentence which begins with the list's name.
+func checkNames(names []string) error {
 	if len(names) > TagsLimit {
-		return fmt.Errorf("it has %d %ss, and the limit is %d", len(names), noun, TagsLimit)
+		return fmt.Errorf("lists %d names, and the limit is %d", len(names), TagsLimit)
 	}
 	for _, name := range names {
-		if err := checkText("a "+noun, name, 1, 100); err != nil {
+		if err := checkText("has a name that", name, 1, 100); err != nil {
 			return err
 		}
 	}
@@ -76,6 +67,26 @@ func (p Properties) check() error {
 		return errors.New("the properties must not contain NUL")
 	}
 	return nil
+}
+
+// Merge goes into the objects that both have. Any other value replaces the old one, a null too.
+func (p Properties) Merge(over Properties) Properties {
+	if p == "" || over == "" {
+		return p + over
+	}
+	return Properties(mergeJSON([]byte(p), []byte(over)))
+}
+
+func mergeJSON(under, over json.RawMessage) json.RawMessage {
+	var merged, given map[string]json.RawMessage
+	if json.Unmarshal(under, &merged) != nil || json.Unmarshal(over, &given) != nil || merged == nil || given == nil {
+		return over
+	}
+	for key, value := range given {
+		merged[key] = mergeJSON(merged[key], value)
+	}
+	text, _ := json.Marshal(merged) // it came from JSON
+	return text
 }
 
 // MarshalJSON implements [json.Marshaler].

@@ -17,7 +17,7 @@ func (s *State) startOptions(choices []VariantChoice, g *Group, now Time, overri
 	switch {
 	case !g.Enabled:
 		return nil, GroupDisabled
-	case g.File == "" && len(g.Variants) == 0:
+	case g.HasRecipe() && len(g.Variants) == 0:
 		return nil, NothingToRun
 	case g.awaitsPredecessor():
 		return nil, PredecessorAlive

@@ -3,13 +3,12 @@ package domain
 import (
 	"cmp"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 )
 
-// Recipe is what a group without a file runs. Its one variant is made from it.
+// Recipe is what a group without a file runs, unless it lists variants. Its one variant is made from it.
 type Recipe struct {
 	// At most one of Blueprint and Image is set. With neither, no server can start.
 	Blueprint   BlueprintID        `json:"blueprintId,omitempty"`
@@ -31,33 +30,19 @@ type PluginAssignment struct {
 	UpdatedAt Time `json:"updatedAt,omitzero"`
 }
 
-const pluginsLimit = 200
-
-func (r Recipe) check() error {
-	switch {
-	case r.Blueprint != "" && r.Image != "":
-		return errors.New("it can run a blueprint or an image, not both")
-	case r.Resources.CPU <= 0 || r.Resources.Memory <= 0:
-		return errors.New("it needs some CPU and memory")
-	case r.InitialHeap < 0 || r.InitialHeap > r.Resources.Memory:
-		return fmt.Errorf("its minimum memory, %s, must be from 0 to its maximum, %s", r.InitialHeap, r.Resources.Memory)
-	case len(r.Plugins) > pluginsLimit:
-		return fmt.Errorf("it has %d plugins, and the limit is %d", len(r.Plugins), pluginsLimit)
-	case strings.ContainsRune(r.Image, ' '):
-		return fmt.Errorf("%.80q is not the name of an image", r.Image)
-	}
-	for _, assignment := range r.Plugins {
-		if err := cmp.Or(CheckConfigID(assignment.ID), checkText("a plugin's version", assignment.Version, 0, 100)); err != nil {
-			return err
-		}
-	}
-	return checkText("its image", r.Image, 0, 512)
-}
+// What each server of a [Recipe] reserves unless it says otherwise.
+const (
+	DefaultRecipeCPU    Millicores = 100 // so little that memory decides where a server fits
+	DefaultRecipeMemory            = GiB
+)
 
 // variantFor returns a group's variant without its revision and checksum, or nil if the recipe names nothing to run.
 func (c catalog) variantFor(g GroupSpec) (*Variant, error) {
 	r := g.Recipe
 	v := &Variant{ID: VariantID(g.ID), Image: r.Image, Resources: r.Resources, DataDirectory: DefaultDataDirectory, Ready: ReadyByPing}
+	if g.Type == Minigame { // only a bridge can tell of a match
+		v.Ready = ReadyByBridge
+	}
 	var software Software
 	if r.Blueprint != "" {
 		b := c.blueprints[r.Blueprint]
@@ -138,7 +123,7 @@ func (s *step) configureRecipe(spec GroupSpec) {
 // reviseRecipes follows a change to the blueprints, plugins or templates.
 func (s *step) reviseRecipes() {
 	for g := range s.Groups() {
-		if g.File == "" {
+		if g.HasRecipe() {
 			s.configureRecipe(g.GroupSpec)
 		}
 	}

@@ -1,7 +1,6 @@
 package domain
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -45,21 +44,6 @@ type Scaling struct {
 	IdleTime Duration `json:"idleTime"`
 	// IgnorePlayers is only stored: no occupied server is stopped to scale down.
 	IgnorePlayers bool `json:"ignorePlayers,omitempty"`
-}
-
-func (c Scaling) check() error {
-	switch {
-	case c == Scaling{}:
-	case c.Mode != ScaleBySlots && c.Mode != ScaleByServers:
-		return fmt.Errorf("the scaling mode must be %s or %s, not %.80q", ScaleBySlots, ScaleByServers, c.Mode)
-	case !(c.Threshold >= 0 && c.Threshold <= 1):
-		return fmt.Errorf("the player threshold must be from 0 to 1, not %v", c.Threshold)
-	case c.AvailableSlots < 0 || c.AvailableSlots > PlayersLimit:
-		return fmt.Errorf("the available slots must be from 0 to %d", PlayersLimit)
-	case c.IdleTime < 0:
-		return errors.New("the idle time cannot be negative")
-	}
-	return nil
 }
 
 // placesFor returns the fewest places that so many players leave under the threshold.

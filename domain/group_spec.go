@@ -1,12 +1,6 @@
 package domain
 
-import (
-	"cmp"
-	"errors"
-	"fmt"
-
-	"spawner/domain/teams"
-)
+import "spawner/domain/teams"
 
 // GroupType decides which demand a group has and how players reach it.
 type GroupType string
@@ -24,12 +18,6 @@ const (
 
 // GroupTypes lists them all.
 func GroupTypes() []GroupType { return []GroupType{Hub, Minigame, Proxy, Plain, Persistent} }
-
-// Far above any real network, these bounds catch slips and keep arithmetic from overflowing.
-const (
-	InstancesLimit = 100_000
-	PlayersLimit   = 1_000_000
-)
 
 // GroupSpec is what an operator asks of a group, with every default filled in.
 type GroupSpec struct {
@@ -58,66 +46,8 @@ type GroupSpec struct {
 // IsProxy includes a persistent one.
 func (g GroupSpec) IsProxy() bool { return g.Public.Port != 0 }
 
-// check refuses what the rules could not work with. Files meet stricter checks, with better messages, as they load.
-func (g GroupSpec) check() error {
-	t, match := g.Timeouts, g.Matchmaking
-	shortest := min(t.Startup, t.Drain, t.CancelledDrain, t.Shutdown, t.Transfer, t.PlayerStale, t.Health, cmp.Or(g.Rollout.Soak, DefaultSoak))
-	switch g.Type {
-	case Hub:
-		shortest = min(shortest, t.InstanceLifetime)
-	case Proxy, Plain, Persistent:
-		shortest = min(shortest, cmp.Or(t.InstanceLifetime, shortest))
-	case Minigame:
-		if min(match.MinimumPlayers, match.TeamCount, match.TeamSize, match.CandidateWindow) < 1 || match.MaximumPlayers < match.MinimumPlayers ||
-			max(match.MaximumPlayers, match.TeamCount, match.TeamSize) > matchLimit {
-			return fmt.Errorf("matchmaking needs a candidate window, and players, teams and a team size from 1 to %d", matchLimit)
-		}
-		shortest = min(shortest, t.InstanceAcquisition, t.LobbyStale, t.Queue)
-	default:
-		return fmt.Errorf("the type must be one of %q, not %.80q", GroupTypes(), g.Type)
-	}
-	if err := cmp.Or(g.checkDemand(), g.checkPublicEndpoint(), g.Placement.check(), g.CheckLabels()); err != nil {
-		return err
-	}
-	if shortest < Millisecond {
-		return errors.New("every timeout must be at least 1ms")
-	}
-	for _, choice := range g.Variants {
-		if choice.Weight < 1 || choice.Weight > weightLimit {
-			return fmt.Errorf("the weight of variant %.80q must be from 1 to %d", choice.ID, weightLimit)
-		}
-	}
-	return CheckConfigID(g.ID)
-}
-
-func (g GroupSpec) checkDemand() error {
-	bounds, r, scaled := g.Capacity, g.Routing, g.Scaling != Scaling{}
-	switch {
-	case bounds.MinimumInstances < 0 || bounds.MinimumInstances > bounds.MaximumInstances || bounds.MaximumInstances > InstancesLimit:
-		return fmt.Errorf("its minimum of servers, %d, must be from 0 to its maximum, %d, and that at most %d",
-			bounds.MinimumInstances, bounds.MaximumInstances, InstancesLimit)
-	case bounds.MinimumWarm < 0 || bounds.MinimumWarm > bounds.MaximumWarm:
-		return errors.New("its minimum of warm servers must be from 0 to their maximum")
-	case r.MaximumPlayers < 0 || r.MaximumPlayers > PlayersLimit || r.MaximumPlayers == 0 && (scaled || g.Type == Hub):
-		return fmt.Errorf("its maximum of players must be from 1 to %d", PlayersLimit)
-	case r.TargetPlayers < 0 || r.TargetPlayers > r.MaximumPlayers || r.TargetPlayers == 0 && g.Type == Hub && !scaled:
-		return errors.New("the target of players must be from 1 to the maximum")
-	case scaled && (g.Type == Minigame || g.Type == Persistent):
-		return fmt.Errorf("a %s group has no scaling mode", g.Type)
-	case g.Type == Persistent && bounds != CapacityOf(1, 1):
-		return errors.New("a persistent server is exactly one")
-	case g.Type != Persistent && g.Host != "":
-		return errors.New("only a persistent server is pinned to a host")
-	case g.Host != "":
-		return CheckConfigID(g.Host)
-	}
-	return g.Scaling.check()
-}
-
-const (
-	matchLimit  = 1000
-	weightLimit = 1_000_000
-)
+// HasRecipe reports whether the group's one variant is made from its [Recipe]. Any other group lists variants of the network directory.
+func (g GroupSpec) HasRecipe() bool { return g.File == "" && g.Recipe.Resources.CPU != 0 }
 
 // VariantChoice is one of the variants that a group may start.
 type VariantChoice struct {

@@ -22,20 +22,6 @@ type HostRule struct {
 	Denied bool `json:"denied,omitempty"`
 }
 
-const hostRulesLimit = 1000
-
-func (p Placement) check() error {
-	if len(p.Hosts) > hostRulesLimit {
-		return fmt.Errorf("its placement lists %d hosts, and the limit is %d", len(p.Hosts), hostRulesLimit)
-	}
-	for _, rule := range p.Hosts {
-		if err := checkText("a host's name", rule.Name, 1, 100); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (p Placement) rank(h *Host) (rank int, allowed bool) {
 	rank, allowed = math.MaxInt, !p.Exclusive
 	for _, rule := range p.Hosts {

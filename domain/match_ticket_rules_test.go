@@ -9,7 +9,8 @@ import (
 )
 
 func TestAnEnqueueIsRefusedWhole(t *testing.T) {
-	small, closed := minigameOf("small", Capacity{}, teamsOf(2, 4, 2)), minigameOf("closed", Capacity{}, teamsOf(2, 1, 2))
+	small := minigameOf("small", Capacity{0, 1, 0, 0}, teamsOf(2, 4, 2))
+	closed := minigameOf("closed", Capacity{0, 1, 0, 0}, teamsOf(2, 1, 2))
 	small.Matchmaking.MaximumPlayers, closed.Enabled = 3, false
 	n := newScene(t, squads(), small, closed, lobby())
 	n.enqueue(1)
@@ -133,7 +134,7 @@ func TestAQueuedTicketCloses(t *testing.T) {
 		ClosedPartyTooLarge: func(n *scene) { n.edit(func(g *GroupSpec) { g.Matchmaking.Rules = teamsOf(4, 1, 4) }) },
 	} {
 		t.Run(string(reason), func(t *testing.T) {
-			n := newScene(t, with(squads(), Capacity{}))
+			n := newScene(t, with(squads(), Capacity{0, 1, 0, 0}))
 			ticket := n.enqueue(1, 2)
 			n.pass(Hour - Millisecond)
 			require.Equal(t, TicketStateQueued, ticket.State)

@@ -1,12 +1,14 @@
 package domain
 
 import (
-	"errors"
 	"net/netip"
 )
 
 // MinecraftPort is the one that a client tries unless it is told another.
 const MinecraftPort = 25565
+
+// AnyAddress is where a proxy listens unless it is told another.
+const AnyAddress = "0.0.0.0"
 
 // PublicEndpoint is where players reach a proxy on its host. Other servers have none.
 type PublicEndpoint struct {
@@ -21,16 +23,6 @@ func (p PublicEndpoint) AddrPort() netip.AddrPort {
 		return netip.AddrPort{}
 	}
 	return netip.AddrPortFrom(address.Unmap(), p.Port)
-}
-
-func (g GroupSpec) checkPublicEndpoint() error {
-	switch {
-	case (g.Type == Proxy || g.Public != PublicEndpoint{}) && !g.Public.AddrPort().IsValid():
-		return errors.New("a proxy needs a public IP address and port")
-	case g.Type != Proxy && g.Type != Persistent && g.IsProxy():
-		return errors.New("only a proxy has a public port")
-	}
-	return nil
 }
 
 // proxy looks at the instance and not its group, whose type may change once the instance has stopped.

@@ -101,6 +101,6 @@ func TestProxiesScaleOutOnlyWithATarget(t *testing.T) {
 func TestAPublicPortBelongsToProxiesAlone(t *testing.T) {
 	n, open := emptyScene(t), lobby()
 	open.Public = edge().Public
-	refused(n, configuration(open), Invalid, "only a proxy has a public port")
-	refused(n, configuration(proxyOf("edge", Capacity{1, 1, 1, 1}, 0)), Invalid, "a proxy needs a public IP address and port")
+	refused(n, configuration(open), Invalid, "public is only for proxies")
+	refused(n, configuration(proxyOf("edge", Capacity{1, 1, 1, 1}, 0)), Invalid, "public.port must be at least 1")
 }

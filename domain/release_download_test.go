@@ -301,8 +301,9 @@ func TestAVariantCannotDownloadToJustAnyPlace(t *testing.T) {
 func blueprinted(t *testing.T, groupType GroupType) *scene {
 	n := newScene(t)
 	spec := groupOf("survival", groupType, Capacity{1, 1, 0, 1})
-	if spec.Recipe = (Recipe{Blueprint: "paper", Resources: Resources{1000, GiB}}); groupType != Persistent {
-		spec.Scaling, spec.Routing = Scaling{Mode: ScaleBySlots}, Routing{MaximumPlayers: 10}
+	spec.Recipe, spec.Routing = Recipe{Blueprint: "paper", Resources: Resources{1000, GiB}}, Routing{MaximumPlayers: 10}
+	if groupType != Persistent {
+		spec.Scaling = Scaling{Mode: ScaleBySlots}
 	}
 	do(n, Define{
 		Blueprints: []Change[BlueprintSpec]{

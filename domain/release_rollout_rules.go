@@ -72,7 +72,7 @@ func (s *step) beginRolloutAfter(g *Group, variant VariantID, last Rollout, to C
 		if r = r.advanced(); !runs {
 			r.Earlier = last.Earlier
 		}
-	} else if g.File == "" && g.pool.active == 0 { // an API group with no servers needs no canary either
+	} else if g.HasRecipe() && g.pool.active == 0 { // an API group with no servers needs no canary either
 		r = r.advanced()
 	}
 	s.changeRollout(g, variant, ReleaseBegan, r)

@@ -358,5 +358,5 @@ func TestAPreviewTellsWhatTheRulesThenDo(t *testing.T) {
 
 	c.Groups[0].Capacity.MinimumWarm = 9
 	_, err = Preview(n.replay(), n.settings, n.now, c.Configuration)
-	assert.ErrorContains(t, err, "its minimum of warm servers")
+	assert.ErrorContains(t, err, "capacity.minimum_warm_instances is 9")
 }

@@ -9,6 +9,8 @@ import (
 const (
 	simShop  GroupID = "shop"
 	simWorld GroupID = "survival"
+	// simRematch lists the variants of a file's group. Nobody queues for it.
+	simRematch GroupID = "rematch"
 )
 
 func catalogLandmarks() []landmark {
@@ -18,6 +20,7 @@ func catalogLandmarks() []landmark {
 		landmarksOf("failure", Forgotten),
 		landmarksOf("phase", Phases()...),
 		landmarksOf("full group", ScaleBySlots, ScaleByServers),
+		landmarksOf("API group", "lists a variant"),
 		landmarksOf("queued server", "was placed"),
 	)
 }
@@ -28,6 +31,9 @@ func (w *world) openCatalog() {
 	}
 	w.defineGroup(simShop)
 	w.defineGroup(simWorld)
+	rematch := minigameOf(simRematch, Capacity{MaximumInstances: 1}, teamsOf(2, 1, 2))
+	rematch.Variants[0].ID = "duel"
+	decide(w, Request{Actor: Operator}, Define{Groups: []Change[GroupSpec]{{Spec: rematch}}}, nil)
 	w.repeatedly(3*Second, w.moveVisitors)
 	w.repeatedly(w.seconds(4, 20), func() {
 		if !w.healed {
@@ -50,7 +56,8 @@ func (w *world) defineGroup(id GroupID) {
 	spec.Priority, spec.Rollout.Soak, spec.Enabled = w.between(-1, 1), w.plan.soak, w.healed || w.chance(90)
 	if w.healed {
 		spec.Host = HostID(map[GroupID]string{simWorld: "host-spare"}[id])
-		spec.Capacity.MaximumInstances += map[GroupID]int{simShop: 2}[id] // room for a rollout
+		rolloutRoom := map[GroupID]int{simShop: 2}[id]
+		spec.Capacity = CapacityOf(spec.Capacity.MinimumInstances, spec.Capacity.MaximumInstances+rolloutRoom)
 	} else if w.chance(40) {
 		spec.Placement = Placement{w.chance(50), []HostRule{{Name: "host-0", Denied: w.chance(30)}, {Name: "host-1", Rank: w.between(-1, 1)}}}
 	}
@@ -128,7 +135,7 @@ var catalogActs = map[string]func(*world){
 func (w *world) healCatalog() {
 	w.checkReplica()
 	for g := range w.replica.Groups() {
-		if decide(w, Request{Actor: Operator}, ClearStarts{g.ID}, nil); g.File == "" {
+		if decide(w, Request{Actor: Operator}, ClearStarts{g.ID}, nil); g.HasRecipe() {
 			w.defineGroup(g.ID)
 		}
 	}
@@ -172,6 +179,14 @@ func (w *world) checkCatalog(event storedEvent, fact Fact, changes *Changes) {
 	}
 	if event.header.EndsStep {
 		w.checkDemandIsMet(s.Group(simShop))
+		w.checkVariantIsFollowed(s.Group(simRematch), s.Group("duel"))
+	}
+}
+
+func (w *world) checkVariantIsFollowed(rematch, duel *Group) {
+	if rematch != nil && duel != nil && len(duel.Variants) > 0 {
+		w.reached.note("API group", "lists a variant")
+		w.expect(rematch.Variants[0].Checksum == duel.Variants[0].Checksum, "%s has other content than the files", rematch.ID)
 	}
 }
 

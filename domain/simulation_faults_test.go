@@ -82,6 +82,9 @@ func (w *world) drawMinigame(id GroupID) GroupSpec {
 	rules := teamsOf(count, size, w.between(2, min(4, count*size)))
 	rules.MaximumPlayers = w.between(max(rules.MinimumPlayers, count), count*size)
 	rules.MinimumPerTeam, rules.MaximumSpread = w.between(0, 1), pick(w, 0, 1, size)
+	if rules.MaximumPlayers/count*count < rules.MinimumPlayers { // no match could have equal teams
+		rules.MaximumSpread = max(rules.MaximumSpread, 1)
+	}
 	spec := minigameOf(id, w.drawCapacity(), rules)
 	spec.Matchmaking.CandidateWindow = pick(w, 1, 3, 20)
 	if w.chance(40) {

@@ -10,7 +10,7 @@ import (
 // survival is a persistent server from a file, with a bridge.
 func survival(host HostID) GroupSpec {
 	spec := groupOf("survival", Persistent, CapacityOf(1, 1))
-	spec.Host, spec.Timeouts = host, UsualTimeouts(Persistent)
+	spec.Host, spec.Timeouts, spec.Routing.MaximumPlayers = host, UsualTimeouts(Persistent), DefaultMaximumPlayers
 	return spec
 }
 

@@ -68,6 +68,16 @@ func TestABadRequestIsToldWhyAndChangesNothing(t *testing.T) {
 		{"PUT /layers/blobs/" + strings.Repeat("0", 64), "content", 400, "does not have that checksum"},
 		{"PUT /layers/blobs/..%2Fkey", "content", 400, "is not a checksum"},
 		{"PUT /configuration", `{"groups":[{"id":"x y"}]}`, 400, "x y"},
+		{"POST /groups", `{"id":"game","type":"minigame"}`, 400, `capacity is required\nmatchmaking is required`},
+		{"PUT /groups/x%20y", `{"type":"persistent","runs":{}}`, 400, "is not an ID"},
+		// The OpenAPI document's bounds, which only the domain enforces.
+		{enqueue, party("duel", strings.Repeat("p", 129), "P"), 400, "partyId must have 1 to 128 characters"},
+		{"POST /instances/" + string(game.id) + "/hub-transfers", `{"playerIds":[]}`, 400, "playerIds"},
+		{events, `{"type":"GAME_CANCELLED","sessionId":"0123456789abcdef","reason":"` + strings.Repeat("x", 513) + `"}`, 400, "reason"},
+		{
+			"POST /proxies/edge/transfers/0123456789abcdef/players/" + player + "/abandon",
+			`{"generation":0}`, 400, "generation must be 1 or more",
+		},
 		{"GET /nowhere", "", 404, "no route has the path"},
 		{"PATCH /groups", "", 405, "does not take PATCH"},
 	} {

@@ -88,7 +88,9 @@ func TestAReleasedDatabaseAndDataDirectoryGoOnWithTheirMatch(t *testing.T) {
 	r.assertAllIsThere()
 
 	// The agent adopts the match's server, and still knows which secret to hide in its output.
-	eventually(t, func(c *assert.CollectT) { assert.NoError(c, operator.Console(ctx, string(r.facts.Server), releasedPassword)) })
+	eventually(t, func(c *assert.CollectT) {
+		assert.NoError(c, operator.Console(ctx, string(r.facts.Server), releasedPassword))
+	})
 	operator.awaitLog(wire.Instance{ID: r.facts.Server}, "heard [redacted]", 1)
 	r.finishMatch()
 	require.NoError(t, operator.StopInstance(ctx, r.facts.Server, true))
@@ -152,7 +154,8 @@ func (r *released) reviveServer() *process {
 		r.t.Skip("the released agent's record of a process is that of Linux")
 	}
 	c := exec.CommandContext(context.Background(), "sh", "-c", `
-		printf '{"pid":%d,"birth":{"boot":"%s","ticks":%d}}' $$ $(cat /proc/sys/kernel/random/boot_id) $(cut -d' ' -f22 /proc/$$/stat) > ../process.json
+		boot=$(cat /proc/sys/kernel/random/boot_id) ticks=$(cut -d' ' -f22 /proc/$$/stat)
+		printf '{"pid":%d,"birth":{"boot":"%s","ticks":%d}}' $$ "$boot" "$ticks" > ../process.json
 		mkfifo ../console && exec 0<> ../console && echo revived && exec sh console.sh >> ../output.log 2>&1`)
 	c.Dir = filepath.Join(datadir.Dir(r.data).Agent(), "instances", string(r.facts.Server), "data")
 	c.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

@@ -180,6 +180,9 @@ var opensTo = map[string]string{
 	"searchLogs": "operator viewer", "readHost": "operator viewer",
 	"registerHost": "operator", "configureHost": "operator", "updateHost": "operator",
 
+	"readGroup": "operator viewer", "createGroup": "operator", "defineGroup": "operator", "deleteGroup": "operator",
+	"startInstance": "operator",
+
 	"listSecrets": "operator viewer", "setSecret": "operator", "deleteSecret": "operator",
 	"listRollouts": "operator viewer", "previewConfiguration": "operator", "findLacking": "operator",
 	"listDownloads": "operator viewer", "retryDownload": "operator", "updateDownload": "operator",

@@ -1,37 +1,38 @@
 package groups
 
 import (
-	"fmt"
-	"math"
-	"slices"
-
 	"spawner/domain"
 	"spawner/internal/yamlfile"
 )
 
-// countLimit is far above any real network. It catches slips, and keeps arithmetic from overflowing.
-const countLimit = 1_000_000
+// This package knows a group's keys, their defaults and how values are spelt. The domain judges the values.
 
-// readGroup returns a file's group, and the place of its ID.
-func readGroup(file *yamlfile.Value, resolve Resolver) (domain.GroupSpec, *yamlfile.Value) {
-	fields := file.Fields("id", "type", "enabled", "variants", "capacity", "timeouts", "rollout", "routing", "matchmaking", "public",
-		"scaling", "placement", "priority", "host", "tags", "properties", "workflows")
+var fileKeys = []string{
+	"id", "type", "enabled", "variants", "capacity", "timeouts", "rollout", "routing", "matchmaking", "public",
+	"scaling", "placement", "priority", "host", "tags", "properties", "workflows",
+}
+
+// readFile returns a file's group, and the place of its ID.
+func readFile(file *yamlfile.Value, resolve Resolver) (domain.GroupSpec, *yamlfile.Value) {
+	fields := file.Fields(fileKeys...)
+	fields["id"].Required()
+	spec := readSettings(fields)
+	spec.File = file.File()
+	spec.Variants = readVariants(fields["variants"].Required(), resolve)
+	spec.Properties = readProperties(fields["properties"])
+	reportProblems(file, spec)
+	return spec, fields["id"]
+}
+
+// readSettings reads all that a file and a request spell alike.
+func readSettings(fields map[string]*yamlfile.Value) domain.GroupSpec {
 	spec := domain.GroupSpec{
-		ID:        yamlfile.ID[domain.GroupID](fields["id"].Required()),
+		ID:        yamlfile.ID[domain.GroupID](fields["id"]),
 		Type:      yamlfile.OneOf(fields["type"].Required(), domain.GroupTypes()...),
 		Enabled:   fields["enabled"].Bool(true),
-		File:      file.File(),
-		Variants:  readVariants(fields["variants"].Required(), resolve),
-		Priority:  fields["priority"].Int(0, -countLimit, countLimit),
+		Priority:  whole(fields["priority"], 0),
 		Placement: readPlacement(fields["placement"]),
 		Labels:    readLabels(fields),
-	}
-	if spec.Enabled && !fields["enabled"].Failed() && !slices.ContainsFunc(spec.Variants, isEnabled) {
-		fields["variants"].Fail("needs an enabled variant, unless the group has enabled: false")
-	}
-
-	if !fields["type"].Failed() {
-		refuseMisplaced(fields, spec.Type)
 	}
 	switch {
 	case spec.Type == domain.Persistent:
@@ -48,31 +49,29 @@ func readGroup(file *yamlfile.Value, resolve Resolver) (domain.GroupSpec, *yamlf
 	case spec.Type == domain.Minigame:
 		spec.Matchmaking = readMatchmaking(fields["matchmaking"].Required())
 	case spec.Type == domain.Persistent, spec.Scaling.Mode != "":
-		spec.Routing = readPlayerLimit(fields["routing"])
-	case spec.Type == domain.Hub, spec.Type != "" && fields["routing"].Given():
-		spec.Routing = readRouting(fields["routing"].Required())
+		spec.Routing = readRouting(fields["routing"], domain.DefaultMaximumPlayers)
+	case spec.Type == domain.Hub:
+		spec.Routing = readRouting(fields["routing"].Required(), 0, maximumPlayersKey, targetPlayersKey)
+	case spec.Type != "" && fields["routing"].Given():
+		spec.Routing = readRouting(fields["routing"], 0, maximumPlayersKey)
 	}
 	if spec.Type == domain.Proxy || spec.Type == domain.Persistent && fields["public"].Given() {
 		spec.Public = readPublic(fields["public"])
 	}
 	spec.Timeouts = readTimeouts(fields["timeouts"], spec.Type)
-	spec.Rollout.Soak = yamlfile.Parse(fields["rollout"].Fields("soak")["soak"], domain.DefaultSoak, parseDuration)
-	return spec, fields["id"]
+	spec.Rollout.Soak = yamlfile.Parse(fields["rollout"].Fields("soak")["soak"], domain.DefaultSoak, parseTimeout)
+	return spec
 }
 
-// refuseMisplaced reports the keys that do not apply to this type of group, where ignoring them would mislead.
-func refuseMisplaced(fields map[string]*yamlfile.Value, groupType domain.GroupType) {
-	if groupType == domain.Persistent {
-		refuseGiven("does not apply to a persistent server, which is exactly one on its host",
-			fields["capacity"], fields["scaling"], fields["rollout"])
-		return
+// reportProblems puts what the domain finds wrong at the keys that it names.
+func reportProblems(root *yamlfile.Value, spec domain.GroupSpec) {
+	if spec.Type != "" {
+		for key, why := range spec.Type.MisplacedKeys() {
+			refuseGiven(why, root.At(key))
+		}
 	}
-	refuseGiven("is only for persistent servers; use placement", fields["host"])
-	if groupType != domain.Proxy {
-		refuseGiven("is only for proxies; players reach other servers through one", fields["public"])
-	}
-	if groupType == domain.Minigame {
-		refuseGiven("does not apply to a minigame, which scales by its queue; use capacity", fields["scaling"])
+	for _, problem := range spec.Problems(func(key string) bool { return root.At(key).Failed() }) {
+		root.At(problem.Key).Fail("%s", problem.Message)
 	}
 }
 
@@ -84,25 +83,26 @@ func refuseGiven(why string, values ...*yamlfile.Value) {
 	}
 }
 
-func isEnabled(choice domain.VariantChoice) bool { return choice.Enabled }
+// whole takes its range from the domain, so that the schema has it too.
+func whole(value *yamlfile.Value, fallback int) int {
+	least, most := domain.GroupRange(value.Name())
+	return value.Int(fallback, least, most)
+}
+
+func required(value *yamlfile.Value) int { return whole(value.Required(), 0) }
 
 func readVariants(list *yamlfile.Value, resolve Resolver) []domain.VariantChoice {
 	choices := []domain.VariantChoice{}
-	listed := make(map[domain.VariantID]bool)
 	for _, item := range list.List() {
 		fields := item.Fields("id", "enabled", "weight")
 		choice := domain.VariantChoice{
 			ID:      yamlfile.ID[domain.VariantID](fields["id"].Required()),
 			Enabled: fields["enabled"].Bool(true),
-			Weight:  fields["weight"].Int(1, 1, countLimit),
-		}
-		if listed[choice.ID] {
-			fields["id"].Fail("%q is listed twice", choice.ID)
+			Weight:  whole(fields["weight"], 1),
 		}
 		if !fields["id"].Failed() {
 			choice.Checksum = resolve(choice.ID, fields["id"])
 		}
-		listed[choice.ID] = true
 		choices = append(choices, choice)
 	}
 	return choices
@@ -110,61 +110,31 @@ func readVariants(list *yamlfile.Value, resolve Resolver) []domain.VariantChoice
 
 func readCapacity(section *yamlfile.Value) domain.Capacity {
 	fields := section.Fields("minimum_instances", "maximum_instances", "minimum_warm_instances", "maximum_warm_instances")
-	minimum := required(fields["minimum_instances"], 0, domain.InstancesLimit)
-	maximum := required(fields["maximum_instances"], 1, domain.InstancesLimit)
-	minimumWarm := required(fields["minimum_warm_instances"], 0, domain.InstancesLimit)
-	maximumWarm := required(fields["maximum_warm_instances"], 0, domain.InstancesLimit)
-	minimum.atMost(maximum)
-	minimumWarm.atMost(maximumWarm)
-	maximumWarm.atMost(maximum)
 	return domain.Capacity{
-		MinimumInstances: minimum.n,
-		MaximumInstances: maximum.n,
-		MinimumWarm:      minimumWarm.n,
-		MaximumWarm:      maximumWarm.n,
+		MinimumInstances: required(fields["minimum_instances"]),
+		MaximumInstances: required(fields["maximum_instances"]),
+		MinimumWarm:      required(fields["minimum_warm_instances"]),
+		MaximumWarm:      required(fields["maximum_warm_instances"]),
 	}
 }
 
-func readRouting(section *yamlfile.Value) domain.Routing {
-	fields := section.Fields("maximum_players_per_instance", "target_players_per_instance")
-	maximum := required(fields["maximum_players_per_instance"], 1, countLimit)
-	target := required(fields["target_players_per_instance"], 1, countLimit)
-	target.atMost(maximum)
-	return domain.Routing{MaximumPlayers: maximum.n, TargetPlayers: target.n}
-}
+const (
+	maximumPlayersKey = "maximum_players_per_instance"
+	targetPlayersKey  = "target_players_per_instance"
+)
 
-// readPlayerLimit is [readRouting] for a group that has no soft target.
-func readPlayerLimit(section *yamlfile.Value) domain.Routing {
-	noTarget := map[string]string{"target_players_per_instance": "applies only to a group that scales by capacity"}
-	fields := section.FieldsExcept(noTarget, "maximum_players_per_instance")
-	return domain.Routing{MaximumPlayers: fields["maximum_players_per_instance"].Int(domain.DefaultMaximumPlayers, 1, countLimit)}
+func readRouting(section *yamlfile.Value, usualMaximum int, requiredKeys ...string) domain.Routing {
+	fields := section.Fields(maximumPlayersKey, targetPlayersKey)
+	for _, key := range requiredKeys {
+		fields[key].Required()
+	}
+	return domain.Routing{MaximumPlayers: whole(fields[maximumPlayersKey], usualMaximum), TargetPlayers: whole(fields[targetPlayersKey], 0)}
 }
 
 func readPublic(section *yamlfile.Value) domain.PublicEndpoint {
 	fields := section.Fields("address", "port")
 	return domain.PublicEndpoint{
-		Address: yamlfile.Parse(fields["address"], "0.0.0.0", func(text string) (string, error) {
-			if !(domain.PublicEndpoint{Address: text, Port: domain.MinecraftPort}).AddrPort().IsValid() {
-				return "", fmt.Errorf("must be an IP address to listen on, such as 0.0.0.0, not %.80q", text)
-			}
-			return text, nil
-		}),
-		Port: uint16(fields["port"].Int(domain.MinecraftPort, 1, math.MaxUint16)),
-	}
-}
-
-// count is a number with its location in the file, so that a rule that compares two numbers can point at one.
-type count struct {
-	*yamlfile.Value
-	n int
-}
-
-func required(value *yamlfile.Value, least, most int) count {
-	return count{value, value.Required().Int(0, least, most)}
-}
-
-func (c count) atMost(limit count) {
-	if c.n > limit.n && !limit.Failed() {
-		c.Fail("is %d, which is more than %s (%d)", c.n, limit.Name(), limit.n)
+		Address: yamlfile.Parse(fields["address"], domain.AnyAddress, func(text string) (string, error) { return text, nil }),
+		Port:    uint16(whole(fields["port"], domain.MinecraftPort)),
 	}
 }

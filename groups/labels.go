@@ -9,21 +9,12 @@ import (
 
 func readLabels(fields map[string]*yamlfile.Value) domain.Labels {
 	workflows := fields["workflows"].Fields("start", "stop", "manual")
-	labels := domain.Labels{
-		Tags:       readTexts(fields["tags"]),
-		Properties: readProperties(fields["properties"]),
+	return domain.Labels{
+		Tags: readTexts(fields["tags"]),
 		Workflows: domain.Workflows{
 			Start: readTexts(workflows["start"]), Stop: readTexts(workflows["stop"]), Manual: readTexts(workflows["manual"]),
 		},
 	}
-	for key, part := range map[string]domain.Labels{
-		"tags": {Tags: labels.Tags}, "properties": {Properties: labels.Properties}, "workflows": {Workflows: labels.Workflows},
-	} {
-		if err := part.CheckLabels(); err != nil {
-			fields[key].Fail("%v", err)
-		}
-	}
-	return labels
 }
 
 func readTexts(list *yamlfile.Value) (texts []string) {

@@ -37,7 +37,7 @@ func Load(network fs.FS, resolve Resolver, problems *yamlfile.Problems) []domain
 			continue
 		}
 		file := yamlfile.Read(network, path.Join(Directory, entry.Name()), problems)
-		spec, id := readGroup(file, resolve)
+		spec, id := readFile(file, resolve)
 		if other, taken := fileOf[spec.ID]; taken {
 			id.Fail("%q is also the ID of the group in %s", spec.ID, other)
 			continue
@@ -52,6 +52,6 @@ func Load(network fs.FS, resolve Resolver, problems *yamlfile.Problems) []domain
 // Schema returns the JSON Schema of a group file.
 func Schema() []byte {
 	return yamlfile.Schema("Spawner group", func(file *yamlfile.Value) {
-		readGroup(file, func(domain.VariantID, *yamlfile.Value) domain.Checksum { return "" })
+		readFile(file, func(domain.VariantID, *yamlfile.Value) domain.Checksum { return "" })
 	})
 }

@@ -34,6 +34,7 @@ func readPlacement(section *yamlfile.Value) domain.Placement {
 	for _, host := range fields["deny"].List() {
 		if n := ruleOf(host); n >= 0 && !placement.Hosts[n].Denied {
 			host.Fail("%q is also allowed or preferred", host.Text())
+			continue
 		}
 		placement.Hosts = append(placement.Hosts, domain.HostRule{Name: host.Text(), Denied: true})
 	}

@@ -12,20 +12,17 @@ import (
 // readScaling returns the bounds too, since the section takes the place of capacity.
 func readScaling(section *yamlfile.Value) (domain.Scaling, domain.Capacity) {
 	fields := section.Fields("mode", "min_servers", "max_servers", "player_threshold", "available_slots", "scale_down")
-	minimum := required(fields["min_servers"], 0, domain.InstancesLimit)
-	maximum := required(fields["max_servers"], 1, domain.InstancesLimit)
-	minimum.atMost(maximum)
 	mode := yamlfile.Suggest(fields["mode"].Required(), domain.ScaleBySlots, domain.ScaleByServers)
 	scaling := domain.Scaling{
 		Mode:           yamlfile.Parse(mode, domain.ScaleBySlots, domain.ParseScalingMode),
 		Threshold:      yamlfile.Parse(fields["player_threshold"], domain.DefaultThreshold, parseShare),
-		AvailableSlots: fields["available_slots"].Int(0, 0, domain.PlayersLimit),
+		AvailableSlots: whole(fields["available_slots"], 0),
 		IdleTime:       yamlfile.Parse(fields["scale_down"].Fields("idle_time")["idle_time"], domain.DefaultIdleTime, parseDuration),
 	}
 	if scaling.Mode == domain.ScaleByServers {
 		refuseGiven("is only for the mode SLOTS", fields["available_slots"], fields["scale_down"])
 	}
-	return scaling, domain.CapacityOf(minimum.n, maximum.n)
+	return scaling, domain.CapacityOf(required(fields["min_servers"]), required(fields["max_servers"]))
 }
 
 func parseShare(text string) (float64, error) {

@@ -1,8 +1,8 @@
 package groups
 
 import (
+	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"strings"
 	"time"
@@ -11,16 +11,13 @@ import (
 	"spawner/internal/yamlfile"
 )
 
-// longestTimeout is the most milliseconds that fit in 32 bits, about 24 days.
-const longestTimeout = math.MaxInt32 * time.Millisecond
-
 var durationPattern = regexp.MustCompile(`^(\d+ ?(ms|s|m|h) ?)+$`)
 
 func readTimeouts(section *yamlfile.Value, groupType domain.GroupType) domain.Timeouts {
 	fields := section.Fields("startup", "drain", "cancelled_drain", "shutdown", "transfer", "player_stale", "health",
 		"instance_lifetime", "instance_acquisition", "lobby_stale", "queue")
 	read := func(key string, usual domain.Duration) domain.Duration {
-		return yamlfile.Parse(fields[key], usual, parseDuration)
+		return yamlfile.Parse(fields[key], usual, parseTimeout)
 	}
 	usual := domain.UsualTimeouts(groupType)
 	timeouts := domain.Timeouts{
@@ -36,16 +33,9 @@ func readTimeouts(section *yamlfile.Value, groupType domain.GroupType) domain.Ti
 		Queue:               read("queue", usual.Queue),
 	}
 	timeouts.Health = read("health", timeouts.PlayerStale)
-
-	switch groupType {
-	case domain.Minigame:
-		refuseGiven("is only for hubs and proxies; a minigame's server ends with its match", fields["instance_lifetime"])
-		return timeouts
-	case domain.Persistent:
-		refuseGiven("does not apply to a persistent server, which cannot run beside its successor", fields["instance_lifetime"])
-	default:
+	if groupType != domain.Minigame {
+		timeouts.InstanceAcquisition, timeouts.LobbyStale, timeouts.Queue = 0, 0, 0
 	}
-	timeouts.InstanceAcquisition, timeouts.LobbyStale, timeouts.Queue = 0, 0, 0
 	return timeouts
 }
 
@@ -54,8 +44,17 @@ func parseDuration(text string) (domain.Duration, error) {
 		return 0, fmt.Errorf("must be whole numbers with the units ms, s, m or h, such as 90s or 1m30s, not %.80q", text)
 	}
 	duration, err := time.ParseDuration(strings.ReplaceAll(text, " ", ""))
-	if err != nil || duration == 0 || duration > longestTimeout {
-		return 0, fmt.Errorf("must be from 1ms to %s, not %.80s", longestTimeout.Truncate(time.Second), text)
+	if err != nil {
+		return 0, fmt.Errorf("is too long: %.80s", text)
 	}
 	return domain.Duration(duration), nil
+}
+
+// parseTimeout refuses zero, which in a specification means that none is set.
+func parseTimeout(text string) (domain.Duration, error) {
+	timeout, err := parseDuration(text)
+	if err == nil && timeout == 0 {
+		err = errors.New("must be at least 1ms")
+	}
+	return timeout, err
 }

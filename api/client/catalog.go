@@ -11,57 +11,13 @@ import (
 	"spawner/domain"
 )
 
-// callV0 calls the /v0 API, through which groups, blueprints and plugins that have no file are defined.
-
+// callV0 is for blueprints and their plugins, which only /v0 defines.
 func callV0[Out, In any](ctx context.Context, c *Client, method, route string, query url.Values, in In) (Out, error) {
 	out, err := call[Out](ctx, c, method, v0.Prefix+route+"?"+query.Encode(), in)
 	if reply, answered := errors.AsType[*wire.Error](err); answered && reply.Code != "" {
 		reply.Code, reply.Message = "", string(reply.Code) // /v0 has its message where the code would be
 	}
 	return out, err
-}
-
-func resourceOf(g domain.GroupSpec) (route string, query url.Values) {
-	if g.Type == domain.Persistent {
-		return "/persistent-servers", url.Values{v0.PersistentServer.Parameter: {string(g.ID)}}
-	}
-	return "/server-groups", url.Values{v0.ServerGroup.Parameter: {string(g.ID)}}
-}
-
-// CreateGroup makes a group that has no file.
-func (c *Client) CreateGroup(ctx context.Context, group v0.GroupInput) (v0.Group, error) {
-	return callV0[v0.Group](ctx, c, http.MethodPost, "/server-groups", nil, group)
-}
-
-// ChangeGroup changes the fields that are set.
-func (c *Client) ChangeGroup(ctx context.Context, id domain.GroupID, change v0.GroupInput) (v0.Group, error) {
-	route, query := resourceOf(domain.GroupSpec{ID: id})
-	return callV0[v0.Group](ctx, c, http.MethodPatch, route, query, change)
-}
-
-// CreatePersistentServer makes a persistent server that has no file.
-func (c *Client) CreatePersistentServer(ctx context.Context, server v0.PersistentInput) (v0.Persistent, error) {
-	return callV0[v0.Persistent](ctx, c, http.MethodPost, "/persistent-servers", nil, server)
-}
-
-// ChangePersistentServer changes the fields that are set.
-func (c *Client) ChangePersistentServer(ctx context.Context, id domain.GroupID, change v0.PersistentInput) (v0.Persistent, error) {
-	route, query := resourceOf(domain.GroupSpec{ID: id, Type: domain.Persistent})
-	return callV0[v0.Persistent](ctx, c, http.MethodPatch, route, query, change)
-}
-
-// DeleteGroup deletes a group of any type that has no file.
-func (c *Client) DeleteGroup(ctx context.Context, group domain.GroupSpec) error {
-	route, query := resourceOf(group)
-	_, err := callV0[nothing](ctx, c, http.MethodDelete, route, query, nothing{})
-	return err
-}
-
-// StartServer asks a group for one more server, on any host unless one is given.
-func (c *Client) StartServer(ctx context.Context, group domain.GroupID, host domain.HostID) (*v0.Server, error) {
-	server := v0.NewServer{GroupRef: v0.GroupRef{ID: string(group)}, Host: host}
-	reply, err := callV0[v0.OneServer](ctx, c, http.MethodPost, "/servers", nil, server)
-	return reply.Server, err
 }
 
 // Blueprints lists the network's blueprints.

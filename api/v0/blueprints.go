@@ -126,7 +126,7 @@ func (in Runtime) applyTo(spec *domain.BlueprintSpec) error {
 	if in.With == nil {
 		return nil
 	}
-	spec.Runtime = merged(runtimeOf(*spec), *in.With)
+	spec.Runtime = runtimeOf(*spec).Merge(*in.With)
 	settings, err := javaOf(spec.Runtime)
 	spec.Software.JavaVersion, spec.Software.Options, spec.Software.Arguments = string(settings.Version), settings.Options, settings.Arguments
 	return err

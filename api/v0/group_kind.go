@@ -127,16 +127,9 @@ type Settings struct {
 	Tags       []string           `json:"tags,omitzero"`
 }
 
-// What the API has no field for, or a request leaves out.
-const (
-	defaultCPU     domain.Millicores = 100 // so little that memory decides where a server fits
-	defaultMemory                    = domain.GiB
-	defaultAddress                   = "0.0.0.0"
-)
-
-// recipeOf shows a file's group by its heaviest variant.
+// recipeOf shows a group that lists variants by the heaviest of them.
 func recipeOf(s *domain.State, g *domain.Group) domain.Recipe {
-	if g.File == "" || len(g.Variants) == 0 {
+	if g.HasRecipe() || len(g.Variants) == 0 {
 		return g.Recipe
 	}
 	weight := func(choice domain.VariantChoice) int {
@@ -181,21 +174,21 @@ func (in Settings) applyTo(spec *domain.GroupSpec, write Write) error {
 		spec.Enabled, spec.Priority, spec.Routing.MaximumPlayers = true, 0, domain.DefaultMaximumPlayers
 		spec.Labels = domain.Labels{Name: spec.Name, Tags: []string{spec.DisplayName()}, Workflows: usualWorkflows}
 		spec.Recipe.Blueprint, spec.Recipe.Image, spec.Recipe.InitialHeap = "", "", 0
-		spec.Recipe.Resources.Memory = max(defaultMemory, *cmp.Or(in.MinMemory.bytes(), new(domain.Bytes)))
+		spec.Recipe.Resources.Memory = max(domain.DefaultRecipeMemory, *cmp.Or(in.MinMemory.bytes(), new(domain.Bytes)))
 	}
 	set(&spec.Enabled, in.Active)
 	set(&spec.Priority, in.Priority)
 	set(&spec.Recipe.InitialHeap, in.MinMemory.bytes())
 	set(&spec.Recipe.Resources.Memory, in.MaxMemory.bytes())
 	set(&spec.Routing.MaximumPlayers, in.MaxPlayers)
+	if spec.Type == domain.Minigame && spec.Routing.MaximumPlayers == spec.Matchmaking.MaximumPlayers { // as it was shown
+		spec.Routing.MaximumPlayers = 0
+	}
 	spec.Routing.TargetPlayers = min(spec.Routing.TargetPlayers, spec.Routing.MaximumPlayers)
 	setList(&spec.Tags, in.Tags)
 	in.Workflows.applyTo(&spec.Workflows)
 	if in.Properties != nil {
-		spec.Properties = merged(spec.Properties, *in.Properties)
-	}
-	if spec.Priority != int(int32(spec.Priority)) {
-		return invalid("priority must be from %d to %d", math.MinInt32, math.MaxInt32)
+		spec.Properties = spec.Properties.Merge(*in.Properties)
 	}
 	return cmp.Or(in.Source.applyTo(&spec.Recipe), retype(spec, in.Type), followPort(spec, before.Properties))
 }
@@ -228,7 +221,7 @@ func retype(spec *domain.GroupSpec, given *Type) error {
 		return err
 	}
 	if spec.Public = (domain.PublicEndpoint{}); wanted == TypeProxy {
-		spec.Public = domain.PublicEndpoint{Address: defaultAddress, Port: domain.MinecraftPort}
+		spec.Public = domain.PublicEndpoint{Address: domain.AnyAddress, Port: domain.MinecraftPort}
 	}
 	switch core := coreTypes[wanted]; {
 	case spec.Type == domain.Persistent && wanted == TypeLobby:
@@ -255,6 +248,21 @@ func followPort(spec *domain.GroupSpec, before domain.Properties) error {
 	return err
 }
 
+// fieldNames has the keys of a group file that /v0 spells otherwise.
+var fieldNames = map[string]string{
+	"routing.maximum_players_per_instance": "max_players", "placement": "deployment", "host": "serverhost_id",
+	"runs": "source", "runs.image": "source.image", "runs.memory": "max_memory", "runs.initial_heap": "min_memory",
+}
+
+// checkSpec asks the domain ahead of the command, only to name the field as /v0 does.
+func checkSpec(spec *domain.GroupSpec) error {
+	problem, found := spec.FirstProblem()
+	if !found || spec.File != "" { // the command's refusal names the file
+		return nil
+	}
+	return invalid("%s %s", cmp.Or(fieldNames[problem.Key], problem.Key), problem.Message)
+}
+
 // specEdit applies a request to a group's specification.
 type specEdit func(*domain.GroupSpec, Write) error
 
@@ -269,9 +277,9 @@ func create(
 	}
 	spec := domain.GroupSpec{
 		Type: groupType, Capacity: domain.CapacityOf(1, 1), Timeouts: domain.UsualTimeouts(groupType),
-		Recipe: domain.Recipe{Resources: domain.Resources{CPU: defaultCPU}},
+		Recipe: domain.Recipe{Resources: domain.Resources{CPU: domain.DefaultRecipeCPU}},
 	}
-	if err := apply(&spec, Replace); err != nil {
+	if err := cmp.Or(apply(&spec, Replace), checkSpec(&spec)); err != nil {
 		return domain.Define{}, err
 	}
 	d := defineBuilder{state: s, ids: ids, verbatim: true}
@@ -288,7 +296,7 @@ func create(
 
 func change(g *domain.Group, write Write, apply specEdit) (domain.Define, error) {
 	spec := g.GroupSpec
-	err := apply(&spec, write)
+	err := cmp.Or(apply(&spec, write), checkSpec(&spec))
 	return domain.Define{Groups: []domain.Change[domain.GroupSpec]{{Basis: g.Edition, Spec: spec}}}, err
 }
 

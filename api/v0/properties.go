@@ -2,7 +2,6 @@ package v0
 
 import (
 	"encoding/json"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -64,7 +63,7 @@ func (e PropertyEdit) appliedTo(old domain.Properties) domain.Properties {
 	case e.write == Replace:
 		return e.given
 	case e.removed == nil:
-		return merged(old, e.given)
+		return old.Merge(e.given)
 	}
 	fields := objectOf(old)
 	for _, key := range e.removed {
@@ -104,26 +103,6 @@ func (o object) properties() domain.Properties {
 	}
 	text, _ := json.Marshal(o) // it came from JSON
 	return domain.Properties(text)
-}
-
-// merge goes into the objects that both have. Any other value replaces the old one, a null too.
-func (o object) merge(over object) object {
-	both := maps.Clone(o)
-	for key, value := range over {
-		inner, wasObject := both[key].(map[string]any)
-		if given, isObject := value.(map[string]any); isObject && wasObject {
-			value = object(inner).merge(given)
-		}
-		both[key] = value
-	}
-	return both
-}
-
-func merged(under, over domain.Properties) domain.Properties {
-	if under == "" || over == "" {
-		return under + over
-	}
-	return objectOf(under).merge(objectOf(over)).properties()
 }
 
 // whole reads a property that holds a whole number, in quotes or not. It returns nil if there is none.

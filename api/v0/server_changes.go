@@ -44,7 +44,7 @@ func (in ServerPatch) Adjust(s *domain.State, i *domain.Instance) (command domai
 func (e PropertyEdit) OfServer(s *domain.State, i *domain.Instance) (command domain.AdjustInstance, _ Properties, err error) {
 	command = domain.AdjustInstance{Instance: i.ID, From: i.Adjustments, To: i.Adjustments}
 	command.To.Properties = e.appliedTo(i.Properties)
-	shown := merged(cmp.Or(s.Group(i.Group), &domain.Group{}).Properties, command.To.Properties)
+	shown := cmp.Or(s.Group(i.Group), &domain.Group{}).Properties.Merge(command.To.Properties)
 	command.To.SelfCounted = objectOf(shown)[propertyPing] == "skip"
 	command.Players, err = objectOf(e.given).whole(propertyPlayers, 0, domain.PlayersLimit)
 	return command, e.outcome(i.Properties, shown), err

@@ -142,7 +142,7 @@ func (f *groupView) copyServer(s *domain.State, i *domain.Instance) serverCopy {
 
 func (copied *serverCopy) server(network domain.NetworkID) *Server {
 	server := &copied.Server
-	server.Network, server.Properties = network, merged(copied.inherited, copied.Properties)
+	server.Network, server.Properties = network, copied.inherited.Merge(copied.Properties)
 	if ip, port, err := net.SplitHostPort(copied.endpoint); err == nil {
 		server.IP = ip
 		server.Port, _ = strconv.Atoi(port)

@@ -122,10 +122,10 @@ func TestAnIDOutranksAnotherGroupsName(t *testing.T) {
 func TestBadSettingsAreRefusedByName(t *testing.T) {
 	n := newNetwork(t)
 	for fields, cause := range map[string]string{
-		`"type": "HUB"`: "type must be one of", `"max_players": 0`: "maximum of players", `"priority": 3000000000`: "priority must be",
-		`"min_memory": 2048, "max_memory": 1024`: "minimum memory", `"max_memory": -1`: "memory",
+		`"type": "HUB"`: "type must be one of", `"max_players": 0`: "max_players must be", `"priority": 3000000000`: "priority must be",
+		`"min_memory": 2048, "max_memory": 1024`: "min_memory must be", `"max_memory": -1`: "max_memory must be",
 		`"scaling": {"mode": "FAST"}`: "scaling.scaling_mode", `"scaling": {"player_threshold": 80}`: "from 0 to 1",
-		`"scaling": {"min_servers": 3, "max_servers": 2}`: "minimum of servers", `"scaling": {"scale_down": {"idle_time": "3"}}`: "idle_time",
+		`"scaling": {"min_servers": 3, "max_servers": 2}`: "min_servers is 3", `"scaling": {"scale_down": {"idle_time": "3"}}`: "idle_time",
 		`"deployment": {"strategy": "any"}`: "deployment.strategy", `"plugin_collection_ids": ["a"]`: "no plugin collections",
 		`"source": {"type": "image"}`: "source.image is required", `"source": {"type": "git"}`: "source.type",
 		`"source": {"blueprint": "gone"}`:                      "no blueprint",
@@ -165,7 +165,7 @@ func TestServersAreFilteredSortedAndPaged(t *testing.T) {
 func TestPropertiesMergeAtEveryDepthAndKeepTheirDigits(t *testing.T) {
 	//nolint:testifylint // JSONEq would round the number
 	assert.EqualValues(t, `{"a":{"b":{"c":1,"d":2},"e":null},"l":[3],"n":12345678901234567890.50,"s":{"t":1}}`,
-		merged(`{"a":{"b":{"c":1},"e":{"f":1}},"l":[1,2],"n":12345678901234567890.50,"s":"text"}`,
+		domain.Properties(`{"a":{"b":{"c":1},"e":{"f":1}},"l":[1,2],"n":12345678901234567890.50,"s":"text"}`).Merge(
 			`{"a":{"b":{"d":2},"e":null},"l":[3],"s":{"t":1}}`))
 }
 

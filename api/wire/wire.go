@@ -37,6 +37,7 @@ const (
 	CodeNoAssignment ErrorCode = "NO_ASSIGNMENT"
 	CodeConflict     ErrorCode = "CONFLICT"
 	CodeLate         ErrorCode = "DEADLINE_PASSED"
+	CodeStale        ErrorCode = "STALE"
 	CodeTooMany      ErrorCode = "TOO_MANY_REQUESTS"
 	CodeUnavailable  ErrorCode = "UNAVAILABLE"
 	CodeInternal     ErrorCode = "INTERNAL_ERROR"

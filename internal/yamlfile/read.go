@@ -33,7 +33,7 @@ const (
 // Read returns the content of a file. If it cannot, it adds a problem and
 // returns a failed value.
 func Read(files fs.FS, name string, problems *Problems) *Value {
-	root := &Value{source: &source{file: name, problems: problems, aliased: make(map[*yaml.Node]bool)}}
+	root := &Value{source: newSource(name, problems)}
 	text, err := readBounded(files, name)
 	if err != nil {
 		problems.Add(name, err)
@@ -60,6 +60,10 @@ func Read(files fs.FS, name string, problems *Problems) *Value {
 		return root.child("", documents[0].Content[0].Line, documents[0].Content[0])
 	}
 	return root
+}
+
+func newSource(file string, problems *Problems) *source {
+	return &source{file: file, problems: problems, aliased: map[*yaml.Node]bool{}, places: map[string]*Value{}}
 }
 
 func readBounded(files fs.FS, name string) ([]byte, error) {

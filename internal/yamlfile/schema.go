@@ -72,14 +72,16 @@ func (s *shape) finish() {
 	}
 }
 
-func (v *Value) probe(s *shape) *Value { return &Value{source: v.source, shape: s} }
+func (v *Value) probe(key string, s *shape) *Value {
+	return &Value{source: v.source, name: v.nameOf(key), shape: s}
+}
 
 func (v *Value) probeList() []*Value {
 	v.shape.allow("array", "null")
 	if v.shape.Items == nil {
 		v.shape.Items = new(shape)
 	}
-	return []*Value{v.probe(v.shape.Items)}
+	return []*Value{v.probe("item", v.shape.Items)}
 }
 
 func (v *Value) probeMap() map[string]*Value {
@@ -87,7 +89,7 @@ func (v *Value) probeMap() map[string]*Value {
 	if v.shape.Others == nil {
 		v.shape.Others = new(shape)
 	}
-	return map[string]*Value{"key": v.probe(v.shape.Others.(*shape))}
+	return map[string]*Value{"key": v.probe("key", v.shape.Others.(*shape))}
 }
 
 func (v *Value) probeFields(keys []string) map[string]*Value {
@@ -102,7 +104,7 @@ func (v *Value) probeFields(keys []string) map[string]*Value {
 		if s.Properties[key] == nil {
 			s.Properties[key] = new(shape)
 		}
-		fields[key] = v.probe(s.Properties[key])
+		fields[key] = v.probe(key, s.Properties[key])
 	}
 	return fields
 }

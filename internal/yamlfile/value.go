@@ -16,6 +16,8 @@ type source struct {
 	file     string
 	problems *Problems
 	aliased  map[*yaml.Node]bool
+	places   map[string]*Value // by name, those that have been asked for
+	fromJSON bool
 	pass     int // of [Schema]
 }
 
@@ -34,6 +36,19 @@ func (v *Value) File() string { return v.file }
 
 // Name returns the path of keys that leads to the value.
 func (v *Value) Name() string { return v.name }
+
+// At returns a field of the value's file by its whole name. One that [Value.Fields]
+// has not handed out is absent, and has failed if the section that would hold it has.
+func (v *Value) At(name string) *Value {
+	if field := v.places[name]; field != nil {
+		return field
+	}
+	section := v
+	if dot := strings.LastIndex(name, "."); dot >= 0 {
+		section = v.At(name[:dot])
+	}
+	return &Value{source: v.source, line: section.line, name: name, failed: section.failed, shape: v.shape}
+}
 
 // Failed reports whether a problem already concerns the value.
 func (v *Value) Failed() bool { return v.failed }
@@ -93,6 +108,8 @@ func (v *Value) holds(kind yaml.Kind, wanted string) bool {
 	}
 	switch {
 	case v.node.Kind == kind:
+	case v.fromJSON && kind == yaml.MappingNode:
+		v.Fail("must be a JSON object")
 	case v.name == "":
 		v.Fail("the file must be %s", wanted)
 	default:
@@ -178,6 +195,7 @@ func (v *Value) FieldsExcept(misplaced map[string]string, keys ...string) map[st
 		absent := v.child(v.nameOf(key), v.line, nil)
 		absent.failed = v.failed
 		fields[key] = cmp.Or(given[key], absent)
+		v.places[v.nameOf(key)] = fields[key]
 		delete(given, key)
 	}
 	for key, unknown := range given {
