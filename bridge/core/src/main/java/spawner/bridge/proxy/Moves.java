@@ -70,6 +70,9 @@ final class Moves {
 
   /** Connects at once, with no ping, since players wait for this. */
   CompletableFuture<Outcome> toServer(UUID player, Backend server) {
+    if (pings.silentFor(Rescue.GAME.limit(), server)) {
+      return completedFuture(Outcome.UNREACHABLE);
+    }
     return run(player, move -> connect(move, server).thenCompose(outcome -> shelterIfStranded(move, outcome)));
   }
 

@@ -91,6 +91,21 @@ class RescueTest extends StreamRig {
   }
 
   @Test
+  void aFrozenGameIsNotTriedAgainUntilItAnswers() {
+    freeze("arena");
+    hear(transfer(player, 10, "arena", null));
+    run(13);
+    onlyConnection("v-arena");
+
+    hear(transfer(player, 10, "arena", null));
+    assertNoConnection();
+    thaw("arena");
+    hear(transfer(player, 10, "arena", null));
+
+    onlyConnection("v-arena");
+  }
+
+  @Test
   void aHubThatAnswersPingsButSendsNoHeartbeatsIsEmptiedToo() {
     hear(line("SERVER_UNREGISTERED", 2, "{instanceId:a, silent:true}"));
     run(1);
