@@ -50,6 +50,12 @@ func RuntimeOf(dir string) (RuntimeKind, error) {
 	return saved.Runtime, err
 }
 
+// SiteOf looks at an agent's directory, which may be in use. The ID is empty if no agent has used it yet.
+func SiteOf(dir string) (Site, error) {
+	saved, err := readIdentity(dir)
+	return Site{ID: saved.ID, Dir: dir}, err
+}
+
 func readIdentity(dir string) (identity, error) {
 	saved, err := readJSON[identity](filepath.Join(dir, identityFile))
 	if errors.Is(err, fs.ErrNotExist) {

@@ -71,13 +71,6 @@ func TestTheDockerRuntimeKeepsTheContract(t *testing.T) {
 	})
 }
 
-func TestWithoutAnEngineTheErrorNamesTheOtherRuntime(t *testing.T) {
-	t.Setenv("DOCKER_HOST", "unix://"+filepath.Join(os.TempDir(), "no-such-engine.sock"))
-	_, err := docker.New(t.Context())
-	require.ErrorContains(t, err, "--runtime process")
-	assert.NotContains(t, err.Error(), "\n")
-}
-
 func onlyContainer(t *testing.T, engine *dockertest.Engine) container.InspectResponse {
 	containers := engine.Containers(t)
 	require.Len(t, containers, 1)

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -31,13 +32,21 @@ func MachineResources() (domain.Resources, error) {
 	}, nil
 }
 
-// disk measures the room that is left for servers, who get none of root's reserve.
+// FreeSpace measures the room that is left for servers, who get none of root's reserve.
+func FreeSpace(dir string) (domain.Bytes, error) {
+	usage, err := disk.Usage(dir)
+	if err != nil {
+		return 0, err
+	}
+	return domain.Bytes(usage.Free), nil
+}
+
 func (a *Agent) disk() domain.Disk {
-	usage, err := disk.Usage(a.dir.Dir)
+	free, err := FreeSpace(a.dir.Dir)
 	if err != nil {
 		return domain.Disk{}
 	}
-	return domain.Disk{Free: domain.Bytes(usage.Free), Headroom: a.headroom}
+	return domain.Disk{Free: free, Headroom: a.headroom}
 }
 
 // diskFull says whether any server would fail to write.
@@ -48,16 +57,21 @@ func (a *Agent) diskFull() bool {
 
 // JavaVersions lists the major versions of Java in JAVA_HOME, on the PATH and where packages install it.
 func JavaVersions() []int {
-	homes := []string{os.Getenv("JAVA_HOME")}
-	if java, err := exec.LookPath("java"); err == nil {
-		java, _ = filepath.EvalSymlinks(java) // a broken link leads to no release file
-		homes = append(homes, filepath.Dir(filepath.Dir(java)))
-	}
+	homes := []string{os.Getenv("JAVA_HOME"), javaHomeOnPath()}
 	for _, pattern := range []string{"/usr/lib/jvm/*", "/Library/Java/JavaVirtualMachines/*/Contents/Home"} {
 		found, _ := filepath.Glob(pattern) // the patterns are well-formed
 		homes = append(homes, found...)
 	}
 	return javaVersionsIn(homes)
+}
+
+// JavaOnPath is the major version of the Java that a process's command finds, or zero.
+func JavaOnPath() int { return cmp.Or(javaVersionsIn([]string{javaHomeOnPath()})...) }
+
+func javaHomeOnPath() string {
+	java, _ := exec.LookPath("java")
+	java, _ = filepath.EvalSymlinks(java) // a missing one or a broken link leads to no release file
+	return filepath.Dir(filepath.Dir(java))
 }
 
 // javaRelease reads 8 from "1.8.0_392", and 21 from "21.0.2".

@@ -38,6 +38,9 @@ func (r *PortRange) Set(text string) error {
 // Type names the value in a flag's help.
 func (*PortRange) Type() string { return "range" }
 
+// PortFree says whether a server could listen there.
+func PortFree(endpoint netip.AddrPort) bool { return !held(endpoint) }
+
 // portPool knows which ports belong to instances, whether or not they listen yet.
 type portPool struct {
 	address netip.Addr

@@ -51,8 +51,19 @@ func instancesIn(dir string) ([]domain.InstanceID, error) {
 	return ids, err
 }
 
-func (d *directory) record(id domain.InstanceID) (record, error) {
-	return readJSON[record](filepath.Join(d.InstanceDir(id), recordFile))
+// Ports lists those that the site's servers were given.
+func (s Site) Ports() (ports []uint16) {
+	ids, _ := s.Instances() // a site that cannot be read shows none
+	for _, id := range ids {
+		if saved, err := s.record(id); err == nil {
+			ports = append(ports, saved.Port)
+		}
+	}
+	return ports
+}
+
+func (s Site) record(id domain.InstanceID) (record, error) {
+	return readJSON[record](filepath.Join(s.InstanceDir(id), recordFile))
 }
 
 // saveRecord does not wait for the disk: only a crash of the whole machine can

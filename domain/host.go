@@ -59,6 +59,8 @@ type Host struct {
 
 	// PausedUntil keeps new instances off a host that just failed one by its own fault.
 	PausedUntil Time `json:"pausedUntil,omitzero"`
+	// Fault is what it was.
+	Fault string `json:"fault,omitempty"`
 	// LowDisk is the reading that keeps new instances off the host, until there is room again.
 	LowDisk Disk `json:"lowDisk,omitzero"`
 	// Doubt says why the host is not online.
@@ -193,13 +195,15 @@ func (e *HostAdminChanged) apply(s *State) {
 type HostPauseChanged struct {
 	Host  HostID `json:"hostId"`
 	Until Time   `json:"until,omitzero"`
+	// Fault is why the start failed, in the agent's words.
+	Fault string `json:"fault,omitempty"`
 }
 
 // Type implements [Fact].
 func (*HostPauseChanged) Type() EventType { return "host.pause_changed" }
 
 func (e *HostPauseChanged) apply(s *State) {
-	s.editHost(e.Host, func(h *Host) { h.PausedUntil = e.Until })
+	s.editHost(e.Host, func(h *Host) { h.PausedUntil, h.Fault = e.Until, e.Fault })
 }
 
 // HostDiskChanged records that a host's disk fell below its headroom, or with no reading that it has room again.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"strings"
 )
 
 // Placement says which hosts a group may use, and which it would rather. The zero value allows all alike.
@@ -111,10 +112,12 @@ func (s *State) describeShortage(g *Group, overrides startOverrides, need Resour
 		none = "no host that it may use"
 	}
 	switch {
+	case first == nil && only != "" && s.hosts[only] == nil:
+		return Blocker{NoOnlineHost, fmt.Sprintf("it must run on host %s, which has not joined", only)}
 	case first == nil && only != "":
-		return Blocker{NoOnlineHost, fmt.Sprintf("it must run on host %s, which is not online and taking work", only)}
+		return Blocker{NoOnlineHost, fmt.Sprintf("it must run on host %s, which %s", only, s.hosts[only].describeIdleness())}
 	case first == nil:
-		return Blocker{NoOnlineHost, none + " is online and taking work"}
+		return Blocker{NoOnlineHost, s.describeIdleHosts(g)}
 	case mostCPU == nil:
 		holder := first.proxies[g.Public.Port]
 		return Blocker{PublicPortTaken, fmt.Sprintf("%s has port %d free; on %s it belongs to %s, which is %s",
@@ -127,5 +130,43 @@ func (s *State) describeShortage(g *Group, overrides startOverrides, need Resour
 		return Blocker{InsufficientMemory, fmt.Sprintf("%s has %s of memory free; %s has the most, %s", none, need.Memory, mostMemory.ID, memory)}
 	default:
 		return Blocker{InsufficientResources, fmt.Sprintf("%s has %s CPU, %s of memory and a port free", none, need.CPU, need.Memory)}
+	}
+}
+
+// describeIdleHosts says of the first few hosts why they take no server of the group.
+func (s *State) describeIdleHosts(g *Group) string {
+	const few = 3
+	var reasons []string
+	for h := range s.Hosts() {
+		if _, allowed := g.Placement.rank(h); !allowed || h.Removed {
+			continue
+		}
+		if reasons = append(reasons, fmt.Sprintf("%s %s", h.ID, h.describeIdleness())); len(reasons) == few {
+			break
+		}
+	}
+	if reasons == nil {
+		return "no host that it may use has joined"
+	}
+	return "no host takes work: " + strings.Join(reasons, "; ")
+}
+
+// describeIdleness completes a sentence about a host that was not eligible.
+func (h *Host) describeIdleness() string {
+	switch {
+	case h.Removed:
+		return "was removed"
+	case h.Admin != HostActive:
+		return "is " + string(h.Admin)
+	case h.Health != HostOnline:
+		return "is " + string(h.Health)
+	case h.Settings.Deactivated:
+		return "is deactivated"
+	case h.LowDisk != Disk{}:
+		return fmt.Sprintf("has %d MiB of disk free, below its headroom of %d MiB", h.LowDisk.Free/MiB, h.LowDisk.Headroom/MiB)
+	case h.PausedUntil != 0:
+		return "is paused after a failed start: " + cmp.Or(h.Fault, "the agent's log says why")
+	default:
+		return "is ruled out by the group's placement"
 	}
 }

@@ -109,3 +109,19 @@ func TestProxiesKeepTheirPortsThroughAReleaseWhileNoHostTakesStarts(t *testing.T
 	n.release(2)
 	assert.Equal(t, 2, n.Group("edge").Census().WarmReady)
 }
+
+func TestAGroupThatNoHostTakesNamesEachHostsOwnReason(t *testing.T) {
+	n := emptyScene(t)
+	n.configure(lobby())
+	reason := func() string { return n.StartBlocker(n.Group("lobby"), n.now).Message }
+	assert.Equal(t, "no host that it may use has joined", reason())
+
+	n.addHost("host-a", 10)
+	n.exit(n.creating()[0], HostFault)
+	assert.Equal(t, "no host takes work: host-a is paused after a failed start: the server exited", reason())
+
+	full := n.keepAlive("host-a")
+	full.Disk = Disk{Free: 5 * MiB, Headroom: GiB}
+	do(n, full)
+	assert.Equal(t, "no host takes work: host-a has 5 MiB of disk free, below its headroom of 1024 MiB", reason())
+}

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// skewLimit is well above the delay of a keep-alive, which looks like a slow clock.
-const skewLimit = 30 * Second
+// SkewLimit is how far a host's clock may be off. It is well above the delay of a keep-alive, which looks like a slow clock.
+const SkewLimit = 30 * Second
 
 // The topics of a host's troubles.
 const (
@@ -108,7 +108,7 @@ func (s *step) observeClock(h *Host, clock Time) {
 	if clock == 0 {
 		return
 	}
-	t, limit := hostTrouble(topicClock, h), time.Duration(skewLimit)
+	t, limit := hostTrouble(topicClock, h), time.Duration(SkewLimit)
 	if s.incidents[t.fingerprint()] != nil {
 		limit /= 2
 	}

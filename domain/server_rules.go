@@ -1,6 +1,9 @@
 package domain
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+)
 
 const (
 	// orphanGrace is for an orphan whose group, and so its timeouts, are unknown.
@@ -135,7 +138,8 @@ func (s *step) fail(i *Instance, failure Failure) {
 	}
 	s.clearOut(i, failed)
 	if failure.Reason == HostFault && s.hosts[i.Host].PausedUntil == 0 {
-		s.emit(&HostPauseChanged{Host: i.Host, Until: s.now.Add(hostFaultPause)})
+		fault, _, _ := strings.Cut(failure.Detail, "\n") // the rest is the server's output
+		s.emit(&HostPauseChanged{Host: i.Host, Until: s.now.Add(hostFaultPause), Fault: fault})
 	}
 	s.blameRelease(i)
 	s.blameVariant(i)

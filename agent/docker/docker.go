@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
+	"os/exec"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -20,6 +23,7 @@ import (
 
 	"spawner/agent"
 	"spawner/domain"
+	"spawner/internal/remedy"
 )
 
 // The labels of containers and networks. The site alone decides what is ours.
@@ -40,7 +44,8 @@ const (
 
 // Runtime is the [agent.Runtime] for containers.
 type Runtime struct {
-	engine *client.Client
+	engine  *client.Client
+	version string
 	// cpus is the highest limit that the engine takes, and zero if it refuses any.
 	cpus         domain.Millicores
 	limitsMemory bool
@@ -67,10 +72,11 @@ func New(ctx context.Context) (*Runtime, error) {
 	defer cancel()
 	info, err := engine.Info(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("no Docker engine answers: start one, or pass --runtime process to run servers without isolation (%w)", err)
+		return nil, explainSilence(engine.DaemonHost(), err)
 	}
 	return &Runtime{
 		engine:       engine,
+		version:      info.ServerVersion,
 		cpus:         limitableCPUs(info),
 		limitsMemory: info.MemoryLimit,
 		desktop:      info.OperatingSystem == "Docker Desktop",
@@ -78,6 +84,34 @@ func New(ctx context.Context) (*Runtime, error) {
 		pulls:        map[string]chan struct{}{},
 	}, nil
 }
+
+// ErrNoEngine means that Docker is stopped, or not installed.
+var ErrNoEngine = errors.New("no Docker engine answers")
+
+func explainSilence(host string, err error) error {
+	if errors.Is(err, os.ErrPermission) {
+		return remedy.For(fmt.Errorf("this user may not use Docker at %s", host), "sudo usermod -aG docker $USER  # and log in again")
+	}
+	command := "sudo systemctl start docker"
+	if runtime.GOOS == "darwin" {
+		command = "open -a Docker"
+	} else if _, absent := exec.LookPath("docker"); absent != nil {
+		command = "sudo apt install docker.io"
+	}
+	if !client.IsErrConnectionFailed(err) {
+		return remedy.For(fmt.Errorf("%w at %s: %w", ErrNoEngine, host, err), command)
+	}
+	return remedy.For(fmt.Errorf("%w at %s", ErrNoEngine, host), command)
+}
+
+// Version is the engine's.
+func (r *Runtime) Version() string { return r.version }
+
+// EnforcesLimits says whether the engine has the cgroup controllers for CPU and memory.
+func (r *Runtime) EnforcesLimits() bool { return r.cpus > 0 && r.limitsMemory }
+
+// Disconnect ends a runtime that was never opened.
+func (r *Runtime) Disconnect() { _ = r.engine.Close() }
 
 // limitableCPUs is zero without the cgroup controller, which a rootless engine is not given by default.
 func limitableCPUs(info system.Info) domain.Millicores {
@@ -93,7 +127,7 @@ func (*Runtime) Kind() agent.RuntimeKind { return agent.Docker }
 // Open implements [agent.Runtime].
 func (r *Runtime) Open(site agent.Site) (err error) {
 	r.site = site
-	if r.cpus == 0 || !r.limitsMemory {
+	if !r.EnforcesLimits() {
 		site.Logger.Warn("Docker lacks a cgroup controller, so that resource is reserved but not enforced",
 			"limits_cpu", r.cpus > 0, "limits_memory", r.limitsMemory)
 	}
@@ -115,11 +149,11 @@ func (r *Runtime) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 	defer cancel()
 	if left, err := r.List(ctx); err == nil && len(left) == 0 {
-		if err := r.engine.NetworkRemove(ctx, r.networkName()); err != nil && !errdefs.IsNotFound(err) {
+		if err := r.engine.NetworkRemove(ctx, networkName(r.site.ID)); err != nil && !errdefs.IsNotFound(err) {
 			r.site.Logger.Warn("cannot remove the servers' Docker network", "error", err)
 		}
 	}
-	_ = r.engine.Close()
+	r.Disconnect()
 }
 
 // keepWatching passes on the engine's events. They are only hints, and the
@@ -199,7 +233,7 @@ func (r *Runtime) siteLabels() map[string]string {
 	}
 }
 
-func (r *Runtime) networkName() string { return "spawner-" + r.site.ID }
+func networkName(siteID string) string { return "spawner-" + siteID }
 
 func (r *Runtime) containerName(id domain.InstanceID) string {
 	return "spawner-" + string(id) + "-" + r.site.ID

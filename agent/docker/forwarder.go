@@ -2,10 +2,12 @@ package docker
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"net/netip"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -19,11 +21,20 @@ type forwarder struct {
 	tasks   sync.WaitGroup
 }
 
-func forward(from netip.AddrPort, target string) (*forwarder, error) {
-	listener, err := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(from))
-	if err != nil {
-		return nil, err
+func listenAt(address netip.Addr, port uint16) (*net.TCPListener, error) {
+	return net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(netip.AddrPortFrom(address, port)))
+}
+
+// listenFrom takes the first free port, so that a firewall's rule can name it.
+func listenFrom(address netip.Addr, port uint16) (*net.TCPListener, error) {
+	for ; ; port++ {
+		if listener, err := listenAt(address, port); !errors.Is(err, syscall.EADDRINUSE) {
+			return listener, err
+		}
 	}
+}
+
+func forward(listener *net.TCPListener, target string) *forwarder {
 	ctx, cancel := context.WithCancel(context.Background())
 	f := &forwarder{address: netip.MustParseAddrPort(listener.Addr().String()), cancel: cancel}
 	f.tasks.Go(func() {
@@ -39,7 +50,7 @@ func forward(from netip.AddrPort, target string) (*forwarder, error) {
 			}
 		}
 	})
-	return f, nil
+	return f
 }
 
 // close also ends the connections.

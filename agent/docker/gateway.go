@@ -1,7 +1,9 @@
 package docker
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
@@ -11,11 +13,22 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
-	"syscall"
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/network"
+	"github.com/docker/docker/client"
+
+	"spawner/agent"
+	"spawner/internal/remedy"
+)
+
+// The bridge's name and the forwarder's port are predictable, so that one firewall rule serves for good.
+const (
+	bridgeNameOption = "com.docker.network.bridge.name"
+	bridgePrefix     = "br-spawner"
+	firstGatewayPort = 1339
 )
 
 // gateway gives a site's containers a bridge network of their own, and a way to
@@ -38,16 +51,31 @@ type controllerPath struct {
 }
 
 func newGateway(runtime *Runtime) (*gateway, error) {
-	g := &gateway{runtime: runtime}
-	for n, address := range runtime.site.ControllerURLs {
+	paths, err := pathsOf(runtime.site)
+	return &gateway{runtime: runtime, paths: paths}, err
+}
+
+func pathsOf(site agent.Site) (paths []*controllerPath, _ error) {
+	for n, address := range site.ControllerURLs {
 		controller, err := url.Parse(address)
 		if err != nil {
 			return nil, fmt.Errorf("the controller's URL: %w", err)
 		}
-		portFile := filepath.Join(runtime.site.Dir, "gateway-port-"+strconv.Itoa(n))
-		g.paths = append(g.paths, &controllerPath{controller: controller, portFile: portFile})
+		portFile := filepath.Join(site.Dir, "gateway-port-"+strconv.Itoa(n))
+		paths = append(paths, &controllerPath{controller: controller, portFile: portFile})
 	}
-	return g, nil
+	return paths, nil
+}
+
+// CheckControllers refuses controllers to which this engine's containers have no way.
+func (r *Runtime) CheckControllers(urls []string) error {
+	paths, err := pathsOf(agent.Site{ControllerURLs: urls})
+	if r.rootless && !r.desktop && slices.ContainsFunc(paths, (*controllerPath).isLocal) {
+		return remedy.For(errors.New("containers of rootless Docker cannot reach a controller on this machine's loopback: "+
+			"use the system's Docker, or give --listen and --game-address a private address of this machine"),
+			"export DOCKER_HOST=unix:///var/run/docker.sock")
+	}
+	return err
 }
 
 // open readies the network and returns the controllers' URLs as containers need them.
@@ -78,13 +106,29 @@ func (g *gateway) open(ctx context.Context) (urls []string, err error) {
 	return urls, nil
 }
 
-// reopen restores the forwarders of an earlier run, if there were any.
+// reopen restores the forwarders of an earlier run. Containers that started then
+// need theirs, even if the controller has left loopback since.
 func (g *gateway) reopen(ctx context.Context) error {
-	if !slices.ContainsFunc(g.paths, func(r *controllerPath) bool { return r.isLocal() && r.savedPort() != 0 }) {
-		return nil
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	for _, r := range g.paths {
+		if r.savedPort() == 0 {
+			continue
+		}
+		if containers, err := g.runtime.List(ctx); err != nil || len(containers) == 0 {
+			return err
+		}
+		address, err := g.ensureNetwork(ctx)
+		if err == nil {
+			err = g.ensureForwarder(ctx, r, address)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	_, err := g.open(ctx)
-	return err
+	return nil
 }
 
 func (g *gateway) close() {
@@ -95,25 +139,36 @@ func (g *gateway) close() {
 
 // ensureNetwork returns the machine's address on the site's network.
 func (g *gateway) ensureNetwork(ctx context.Context) (netip.Addr, error) {
-	engine, name := g.runtime.engine, g.runtime.networkName()
+	engine, name := g.runtime.engine, networkName(g.runtime.site.ID)
 	bridge, err := engine.NetworkInspect(ctx, name, network.InspectOptions{})
 	if errdefs.IsNotFound(err) {
 		// An abandoned request could yet add a second network of this name.
 		creating, cancel := context.WithTimeout(context.WithoutCancel(ctx), removalTimeout)
 		defer cancel()
-		if _, err = engine.NetworkCreate(creating, name, network.CreateOptions{Driver: "bridge", Labels: g.runtime.siteLabels()}); err == nil {
-			bridge, err = engine.NetworkInspect(ctx, name, network.InspectOptions{})
-		}
+		bridge, err = createNetwork(creating, engine, name, g.runtime.siteLabels())
 	}
 	if err != nil {
 		return netip.Addr{}, failed("set up network "+name, err)
 	}
+	return machineAddressOn(bridge)
+}
+
+func createNetwork(ctx context.Context, engine *client.Client, name string, labels map[string]string) (network.Inspect, error) {
+	const longestInterfaceName = 15
+	options := map[string]string{bridgeNameOption: (bridgePrefix + strings.ToLower(rand.Text()))[:longestInterfaceName]}
+	if _, err := engine.NetworkCreate(ctx, name, network.CreateOptions{Driver: "bridge", Options: options, Labels: labels}); err != nil {
+		return network.Inspect{}, err
+	}
+	return engine.NetworkInspect(ctx, name, network.InspectOptions{})
+}
+
+func machineAddressOn(bridge network.Inspect) (netip.Addr, error) {
 	for _, subnet := range bridge.IPAM.Config {
 		if address, err := netip.ParseAddr(subnet.Gateway); err == nil && address.Is4() {
 			return address, nil
 		}
 	}
-	return netip.Addr{}, fmt.Errorf("network %s has no IPv4 gateway", name)
+	return netip.Addr{}, fmt.Errorf("network %s has no IPv4 gateway", bridge.Name)
 }
 
 func (g *gateway) ensureForwarder(ctx context.Context, r *controllerPath, address netip.Addr) error {
@@ -121,18 +176,21 @@ func (g *gateway) ensureForwarder(ctx context.Context, r *controllerPath, addres
 		return nil
 	}
 	r.close()
-	target := net.JoinHostPort(r.controller.Hostname(), r.controllerPort())
-	opened, err := forward(netip.AddrPortFrom(address, r.savedPort()), target)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		// The port may change once no container knows it.
-		if containers, listErr := g.runtime.List(ctx); listErr == nil && len(containers) == 0 {
-			opened, err = forward(netip.AddrPortFrom(address, 0), target)
-		}
-	}
+	saved := r.savedPort()
+	containers, err := g.runtime.List(ctx)
 	if err != nil {
 		return err
 	}
-	if port := opened.address.Port(); port != r.savedPort() {
+	listen := listenFrom
+	if saved != 0 && len(containers) > 0 {
+		listen = listenAt // The port may change only once no container knows it.
+	}
+	listener, err := listen(address, cmp.Or(saved, firstGatewayPort))
+	if err != nil {
+		return err
+	}
+	opened := forward(listener, r.target())
+	if port := opened.address.Port(); port != saved {
 		if err := os.WriteFile(r.portFile, []byte(strconv.Itoa(int(port))), 0o600); err != nil {
 			opened.close()
 			return err
@@ -149,11 +207,15 @@ func (r *controllerPath) close() {
 	}
 }
 
-// savedPort is zero, which lets the system choose, until one has been saved.
+// savedPort is zero until one has been saved.
 func (r *controllerPath) savedPort() uint16 {
 	text, _ := os.ReadFile(r.portFile)
 	port, _ := strconv.ParseUint(string(text), 10, 16)
 	return uint16(port)
+}
+
+func (r *controllerPath) target() string {
+	return net.JoinHostPort(r.controller.Hostname(), r.controllerPort())
 }
 
 func (r *controllerPath) controllerPort() string {

@@ -72,14 +72,19 @@ func (r *Runtime) createAndStart(ctx context.Context, launch agent.Launch) error
 	return nil
 }
 
+// ownUser is the agent's user, as a container names it.
+func (r *Runtime) ownUser() string {
+	if r.rootless {
+		return "0:0"
+	}
+	return fmt.Sprintf("%d:%d", os.Geteuid(), os.Getegid())
+}
+
 // handOver picks a user that can write dir, whose files the agent can remove, and
 // that is never the machine's root.
 func (r *Runtime) handOver(dir string) (user string, err error) {
-	switch {
-	case r.rootless:
-		return "0:0", nil // Inside, that is the agent's user.
-	case os.Geteuid() != 0:
-		return fmt.Sprintf("%d:%d", os.Geteuid(), os.Getegid()), nil
+	if r.rootless || os.Geteuid() != 0 {
+		return r.ownUser(), nil
 	}
 	// On a repeated launch the server may already be running, and could create links that must not be followed.
 	root, err := os.OpenRoot(dir)
@@ -150,7 +155,7 @@ func (r *Runtime) hostConfig(launch agent.Launch) *container.HostConfig {
 			Source: launch.Dir,
 			Target: launch.Variant.DataDirectory,
 		}},
-		NetworkMode: container.NetworkMode(r.networkName()),
+		NetworkMode: container.NetworkMode(networkName(r.site.ID)),
 		PortBindings: nat.PortMap{exposedPort: {{
 			HostIP:   launch.Endpoint.Addr().String(),
 			HostPort: strconv.Itoa(int(launch.Endpoint.Port())),

@@ -74,9 +74,6 @@ func (o *currentStatus) block(blocker domain.Blocker, group domain.GroupID, host
 	if blocker.Cause == "" || slices.ContainsFunc(o.obstacles, func(known wire.Obstacle) bool { return known.Cause == blocker.Cause }) {
 		return
 	}
-	if blocker.Cause == domain.NoOnlineHost {
-		blocker.Message += o.idleHosts()
-	}
 	obstacle := wire.Obstacle{Blocker: domain.Blocker{Cause: blocker.Cause, Message: plaintext.Clean(blocker.Message)}}
 	if remedy := remedies[blocker.Cause]; remedy != "" {
 		groupName := string(group)
@@ -93,24 +90,6 @@ func (o *currentStatus) block(blocker domain.Blocker, group domain.GroupID, host
 		}
 	}
 	o.obstacles = append(o.obstacles, obstacle)
-}
-
-// idleHosts says of the first few hosts why they take no work.
-func (o *currentStatus) idleHosts() string {
-	const few = 3
-	var reasons []string
-	for h := range o.state.Hosts() {
-		switch {
-		case len(reasons) == few:
-		case h.Admin != domain.HostActive:
-			reasons = append(reasons, fmt.Sprintf("%s is %s", h.ID, h.Admin))
-		case h.Health != domain.HostOnline:
-			reasons = append(reasons, fmt.Sprintf("%s is %s", h.ID, h.Health))
-		default:
-			reasons = append(reasons, fmt.Sprintf("%s is out, since %s", h.ID, o.state.HostBlocker(h, o.now).Message))
-		}
-	}
-	return when(reasons != nil, " ("+strings.Join(reasons, "; ")+")")
 }
 
 // describe reports whether the state holds the subject.

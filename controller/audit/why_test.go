@@ -120,7 +120,7 @@ func TestADrainNamesTheServerThatCannotLeave(t *testing.T) {
 	stage.Do(r.Stage, "key:night-shift", domain.DrainHost{Host: "host-a"})
 	explanation := r.why("host-a")
 	assert.Contains(t, told(explanation), "Host host-a was told to drain (by key night-shift).")
-	assert.Regexp(t, `^\w+-1 has no replacement: no host is online and taking work \(host-a is DRAINING\)$`, explanation.Obstacles[0].Message)
+	assert.Regexp(t, `^\w+-1 has no replacement: no host takes work: host-a is DRAINING$`, explanation.Obstacles[0].Message)
 }
 
 func TestWhatTheStateHasForgottenIsStillExplained(t *testing.T) {

@@ -1,4 +1,4 @@
-// Package bareimage makes a Docker image of one static binary, with no registry.
+// Package bareimage makes a Docker image of one static binary or of nothing, with no registry.
 package bareimage
 
 import (
@@ -22,10 +22,19 @@ func Import(ctx context.Context, engine *client.Client, name, binary string) (in
 	if err != nil {
 		return "", err
 	}
-	progress, err := engine.ImageImport(ctx, image.ImportSource{Source: archive, SourceName: "-"}, name,
-		image.ImportOptions{Changes: []string{fmt.Sprintf("ENTRYPOINT [%q]", inside)}})
+	return inside, load(ctx, engine, name, archive, fmt.Sprintf("ENTRYPOINT [%q]", inside))
+}
+
+// ImportEmpty makes an image with no files, for a container that mounts its program.
+func ImportEmpty(ctx context.Context, engine *client.Client, name string) error {
+	const endOfArchive = 1024
+	return load(ctx, engine, name, bytes.NewReader(make([]byte, endOfArchive)))
+}
+
+func load(ctx context.Context, engine *client.Client, name string, archive io.Reader, changes ...string) error {
+	progress, err := engine.ImageImport(ctx, image.ImportSource{Source: archive, SourceName: "-"}, name, image.ImportOptions{Changes: changes})
 	if err != nil {
-		return "", fmt.Errorf("import image %s: %w", name, err)
+		return fmt.Errorf("import image %s: %w", name, err)
 	}
 	defer progress.Close()
 	// A failure after the first byte comes as one more message.
@@ -34,9 +43,9 @@ func Import(ctx context.Context, engine *client.Client, name, binary string) (in
 		_, err = engine.ImageInspect(ctx, name)
 	}
 	if err != nil {
-		return "", fmt.Errorf("import image %s: %w: %s", name, err, messages)
+		return fmt.Errorf("import image %s: %w: %s", name, err, messages)
 	}
-	return inside, nil
+	return nil
 }
 
 func pack(binary, path string) (io.Reader, error) {

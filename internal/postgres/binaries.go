@@ -8,10 +8,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+
+	"spawner/internal/database"
 )
 
 const (
-	oldestMajor = 15
+	oldestMajor = database.OldestMajor
 	anyMajor    = 0
 )
 

@@ -57,6 +57,8 @@ func newRootCommand() *cobra.Command {
 		newApplyCommand(),
 		newRolloutCommand(),
 		newDownloadsCommand(),
+		newDoctorCommand(),
+		newReachCommand(),
 		newUpCommand(),
 		newDownCommand(),
 		newDashboardCommand(),

@@ -3,15 +3,18 @@ package node
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 
 	"spawner/agent"
 	"spawner/agent/docker"
 	"spawner/api/wire"
+	"spawner/cmd/spawner/doctor"
 	"spawner/domain"
 	"spawner/internal/auth"
 	"spawner/internal/bus"
@@ -44,7 +47,7 @@ func RunUp(ctx context.Context, controller ControllerConfig, host AgentConfig, l
 		if err != nil {
 			return err
 		}
-		if err := c.start(); err != nil {
+		if err := a.checkWhileStarting(c); err != nil {
 			return err
 		}
 		if err := a.startBeside(c); err != nil {
@@ -57,6 +60,30 @@ func RunUp(ctx context.Context, controller ControllerConfig, host AgentConfig, l
 		c.declareReady(wire.LoginPath(domain.DefaultNetwork, link))
 		return nil
 	})
+}
+
+// checkWhileStarting uses the time that a controller's start takes.
+func (a *agentNode) checkWhileStarting(c *controllerNode) error {
+	address := datadir.Address{URL: c.endpoints.urlAt(c.endpoints.localHost())}
+	if err := a.checkControllers(address.URL); err != nil {
+		return err
+	}
+	m := doctor.Machine{DataDir: a.dir, Controllers: address, Controller: &doctor.Controller{Running: true}, Agent: a.config.describe(true)}
+	if c.files != nil {
+		m.Files = &c.files.Configuration
+	}
+	var checking sync.WaitGroup
+	defer checking.Wait()
+	checking.Go(func() { a.checkUp(m) })
+	return c.start()
+}
+
+// checkControllers refuses a runtime whose servers could never reach them.
+func (a *agentNode) checkControllers(urls ...string) error {
+	if containers, ok := a.runtime.(*docker.Runtime); ok {
+		return containers.CheckControllers(urls)
+	}
+	return nil
 }
 
 // agentNode is the parts of the agent's role.
@@ -91,7 +118,10 @@ func prepareAgent(n *node, dir datadir.Dir, config AgentConfig) (*agentNode, err
 	if err != nil {
 		return nil, err
 	}
-	a.runtime, err = openRuntime(n.ctx, cmp.Or(config.Runtime, kept, agent.Docker))
+	a.config.Runtime = cmp.Or(config.Runtime, kept, agent.Docker)
+	if a.runtime, err = openRuntime(n.ctx, a.config.Runtime); errors.Is(err, docker.ErrNoEngine) && kept == "" {
+		err = fmt.Errorf("servers need Docker, or --runtime process to run without isolation: %w", err)
+	}
 	return a, err
 }
 
@@ -106,14 +136,20 @@ func machineName() domain.HostID {
 	return "local"
 }
 
-func openRuntime(ctx context.Context, kind agent.RuntimeKind) (agent.Runtime, error) {
-	switch kind {
-	case agent.Process:
-		return newProcessRuntime()
-	case agent.Docker:
-		return docker.New(ctx)
+func checkRuntimeKind(kind agent.RuntimeKind) error {
+	if kind != agent.Docker && kind != agent.Process {
+		return fmt.Errorf("--runtime must be %s or %s, not %.80q", agent.Docker, agent.Process, kind)
 	}
-	return nil, fmt.Errorf("--runtime must be %s or %s, not %.80q", agent.Docker, agent.Process, kind)
+	return nil
+}
+
+func openRuntime(ctx context.Context, kind agent.RuntimeKind) (agent.Runtime, error) {
+	if err := checkRuntimeKind(kind); err != nil {
+		return nil, err
+	} else if kind == agent.Process {
+		return newProcessRuntime()
+	}
+	return docker.New(ctx)
 }
 
 // startBeside runs the agent of a controller's own machine, which needs no token and no copy of the layers.

@@ -3,7 +3,6 @@ package node
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"fmt"
 	"io"
 	"log/slog"
@@ -233,12 +232,8 @@ func (c *controllerNode) serve() error {
 			IdleTimeout:    2 * time.Minute,
 			ErrorLog:       slog.NewLogLogger(c.logger.Handler(), slog.LevelDebug),
 		}
-		listener := e.listener
-		if config := e.serverTLS(e.apiUsesTLS()); config != nil {
-			listener = tls.NewListener(listener, config)
-		}
 		failed := make(chan error, 2)
-		go func() { failed <- server.Serve(listener) }()
+		go func() { failed <- server.Serve(e.accepting()) }()
 		go func() { failed <- server.Serve(lot) }()
 		select {
 		case err := <-failed:

@@ -22,6 +22,10 @@ func Down(ctx context.Context, dir datadir.Dir, logger *slog.Logger) (stopped St
 	if _, err := os.Stat(string(dir)); err != nil {
 		return stopped, fmt.Errorf("there is no data directory here, so give --data-dir: %w", err)
 	}
+	// Servers that cannot be stopped must keep their controller and agent.
+	if _, err := keptRuntime(ctx, dir); err != nil {
+		return stopped, fmt.Errorf("nothing was stopped, since the servers cannot be: %w", err)
+	}
 	// The controller goes first, or it would replace each server that stops.
 	for _, role := range []datadir.Role{datadir.ControllerRole, datadir.AgentRole} {
 		lock, evicted, err := dir.Evict(ctx, role)
@@ -31,7 +35,10 @@ func Down(ctx context.Context, dir datadir.Dir, logger *slog.Logger) (stopped St
 		defer lock.Release()
 		stopped.Spawner = stopped.Spawner || evicted
 	}
-	stopped.Servers, err = stopServers(ctx, dir, logger)
+	runtime, err := keptRuntime(ctx, dir) // again, since an agent may have been starting
+	if runtime != nil && err == nil {
+		stopped.Servers, err = agent.StopAll(ctx, dir.Agent(), runtime, logger)
+	}
 	return stopped, errors.Join(err, stopPrivateDatabase(ctx, dir))
 }
 
@@ -46,14 +53,14 @@ func Discard(ctx context.Context, around string, dir datadir.Dir, logger *slog.L
 	return os.RemoveAll(around)
 }
 
-func stopServers(ctx context.Context, dir datadir.Dir, logger *slog.Logger) (int, error) {
+// keptRuntime is nil if no agent has used the directory.
+func keptRuntime(ctx context.Context, dir datadir.Dir) (agent.Runtime, error) {
+	if err := dir.CheckOwner(); err != nil {
+		return nil, err
+	}
 	kind, err := agent.RuntimeOf(dir.Agent())
 	if err != nil || kind == "" {
-		return 0, err
+		return nil, err
 	}
-	runtime, err := openRuntime(ctx, kind)
-	if err != nil {
-		return 0, err
-	}
-	return agent.StopAll(ctx, dir.Agent(), runtime, logger)
+	return openRuntime(ctx, kind)
 }

@@ -69,13 +69,16 @@ func listen(config Listening) (*endpoints, error) {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	e.bound = e.listener.Addr().(*net.TCPAddr).AddrPort()
-	if host, port, _ := net.SplitHostPort(config.API); e.NATS == "" {
-		if port != "0" {
-			port = strconv.Itoa(int(e.bound.Port()) + 1)
-		}
-		e.NATS = net.JoinHostPort(host, port)
-	}
+	e.NATS = e.natsAddress()
 	return e, nil
+}
+
+func (e *endpoints) natsAddress() string {
+	host, port, _ := net.SplitHostPort(e.API)
+	if port != "0" {
+		port = strconv.Itoa(int(e.bound.Port()) + 1)
+	}
+	return cmp.Or(e.NATS, net.JoinHostPort(host, port))
 }
 
 func (e *endpoints) apiUsesTLS() bool { return e.TLS || e.given != nil || !e.bound.Addr().IsLoopback() }
@@ -97,21 +100,33 @@ func (e *endpoints) serverTLS(used bool) *tls.Config {
 	return e.identity.ServerConfig(e.given)
 }
 
-func (e *endpoints) addressAt(host netip.Addr) datadir.Address {
+func (e *endpoints) urlAt(host netip.Addr) string {
 	hostPort := netip.AddrPortFrom(host.Unmap(), e.bound.Port()).String()
 	if e.apiUsesTLS() {
-		return datadir.Address{URL: "https://" + hostPort, Pin: e.identity.Pin()}
+		return "https://" + hostPort
 	}
-	return datadir.Address{URL: "http://" + hostPort}
+	return "http://" + hostPort
+}
+
+func (e *endpoints) addressAt(host netip.Addr) datadir.Address {
+	address := datadir.Address{URL: e.urlAt(host)}
+	if e.apiUsesTLS() {
+		address.Pin = e.identity.Pin()
+	}
+	return address
+}
+
+var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+
+func (e *endpoints) localHost() netip.Addr {
+	if e.bound.Addr().Unmap().IsUnspecified() {
+		return loopback
+	}
+	return e.bound.Addr()
 }
 
 // local is where this machine reaches the API.
-func (e *endpoints) local() datadir.Address {
-	if e.bound.Addr().IsUnspecified() {
-		return e.addressAt(netip.AddrFrom4([4]byte{127, 0, 0, 1}))
-	}
-	return e.addressAt(e.bound.Addr())
-}
+func (e *endpoints) local() datadir.Address { return e.addressAt(e.localHost()) }
 
 // own is where other machines reach the API with nothing in between.
 func (e *endpoints) own() datadir.Address {
@@ -139,7 +154,8 @@ func machineAddress() (found netip.Addr, _ error) {
 		for _, address := range addresses {
 			prefix, _ := netip.ParsePrefix(address.String())
 			ip := prefix.Addr()
-			if face.Flags&net.FlagUp != 0 && !ofContainers && ip.Is4() && ip.IsGlobalUnicast() && (!found.IsValid() || ip.IsPrivate() && !found.IsPrivate()) {
+			usable := face.Flags&net.FlagUp != 0 && !ofContainers && ip.Is4() && ip.IsGlobalUnicast()
+			if usable && (!found.IsValid() || ip.IsPrivate() && !found.IsPrivate()) {
 				found = ip
 			}
 		}
@@ -173,7 +189,8 @@ func (e *endpoints) CheckJoin(from string) error {
 	if !e.openNATS || address.IsLoopback() || address == e.bound.Addr().Unmap() {
 		return nil
 	}
-	return errors.New("the controller has no --nats-secret, so it cannot keep hosts apart, and takes none of another machine; on the controller, " + secureNATS)
+	return errors.New("the controller has no --nats-secret, so it cannot keep hosts apart, " +
+		"and takes none of another machine; on the controller, " + secureNATS)
 }
 
 func withoutCredentials(urls string) string {

@@ -17,6 +17,7 @@ import (
 	"spawner/agent"
 	"spawner/api/client"
 	"spawner/api/wire"
+	"spawner/cmd/spawner/doctor"
 	"spawner/domain"
 	"spawner/internal/bus"
 	"spawner/internal/datadir"
@@ -57,6 +58,9 @@ func RunAgent(ctx context.Context, remote RemoteConfig, config AgentConfig, logg
 		if err := a.aim(token, remote.URL); err != nil {
 			return err
 		}
+		if err := a.checkControllers(a.controllerURLs("")...); err != nil {
+			return err
+		}
 		return a.startRemote(remote, token.Invitation)
 	})
 	if ctx.Err() != nil && errors.Is(ending, agent.ErrUpdated) {
@@ -70,10 +74,12 @@ func (a *agentNode) aim(token wire.JoinToken, url string) error {
 	m := &a.membership
 	switch {
 	case token.URL == "" && m.URL == "":
-		return errors.New("this machine has joined no network: run `spawner host add` beside the controller, and then here the command that it prints")
+		return errors.New("this machine has joined no network: " +
+			"run `spawner host add` beside the controller, and then here the command that it prints")
 	case token.URL == "":
 	case m.Confirmed && (m.Network != token.Network || m.Pin != "" && m.Pin != token.Pin):
-		return fmt.Errorf("%s belongs to network %s of the controller at %s, and the token is for another: use another --data-dir", a.dir, m.Network, m.URL)
+		return fmt.Errorf("%s belongs to network %s of the controller at %s, and the token is for another: use another --data-dir",
+			a.dir, m.Network, m.URL)
 	default:
 		m.Network, m.Address = token.Network, datadir.Address{URL: token.URL, Pin: token.Pin}
 	}
@@ -104,9 +110,12 @@ func (a *agentNode) startRemote(remote RemoteConfig, invitation string) error {
 		}
 		a.config.GameAddress = own.String()
 	}
+	a.checkUp(doctor.Machine{DataDir: a.dir, Controllers: m.Address, Agent: a.config.describe(false)})
 	downloads := client.NewHTTPClient(m.Pin)
 	downloads.Transport = asHost{downloads.Transport, *m}
-	cache, err := layers.OpenCache(layers.CacheConfig{Dir: a.dir.LayerCache(), URLs: a.controllerURLs(wire.LayersPath), Client: downloads, Limit: remote.CacheLimit})
+	cache, err := layers.OpenCache(layers.CacheConfig{
+		Dir: a.dir.LayerCache(), URLs: a.controllerURLs(wire.LayersPath), Client: downloads, Limit: remote.CacheLimit,
+	})
 	if err != nil {
 		return err
 	}

@@ -33,10 +33,10 @@ const insideVariable = "DOCKERTEST_INSIDE"
 const Socket = "/run/dockertest.sock"
 
 // enter runs as PID 1. It stays, to reap orphans and to take every process with
-// it, and hides the directories in which an engine writes unasked.
+// it, and hides the directories in which an engine writes unasked, and the machine's firewall settings.
 const enter = `set -e
 mount -t tmpfs tmpfs /run
-for dir in /etc/docker /opt/containerd; do if [ -d $dir ]; then mount -t tmpfs tmpfs $dir; fi; done
+for dir in /etc/docker /opt/containerd /etc/ufw; do if [ -d $dir ]; then mount -t tmpfs tmpfs $dir; fi; done
 ip link set lo up
 "$@"
 exit $?`
