@@ -142,6 +142,7 @@
       <modules>
         <module>minestom</module>
         <module>example-minestom</module>
+        <module>test-proxy</module>
       </modules>
     </profile>
     <!-- The plugins need PaperMC's repository. Everything else builds from Maven Central alone. -->

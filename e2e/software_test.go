@@ -24,7 +24,7 @@ import (
 	"spawner/internal/testkit/downloadtest"
 )
 
-func outputOf(t *testing.T, program string, arguments ...string) []byte {
+func outputOf(t testing.TB, program string, arguments ...string) []byte {
 	t.Helper()
 	var complaints bytes.Buffer
 	command := exec.Command(testkit.RequireProgram(t, program), arguments...)

@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -12,20 +11,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"spawner/domain"
-	"spawner/internal/testkit"
 )
 
-// minecraftDir holds a real Minecraft server and client, from npm.
-const minecraftDir = "testdata/minecraft"
+// squidProtocol is that of Minecraft 1.20.2, which the template asks for.
+const squidProtocol = 764
 
 func TestAnUnmodifiedServerIsWatchedByPingAndRunByItsConsole(t *testing.T) {
 	t.Parallel()
-	node := testkit.RequireProgram(t, "node")
+	bots := newCrowd(t)
 	packages, err := filepath.Abs(filepath.Join(minecraftDir, "node_modules"))
 	require.NoError(t, err)
-	if _, err := os.Stat(filepath.Join(packages, "flying-squid")); err != nil {
-		testkit.Missing(t, "`npm ci` to have run in e2e/"+minecraftDir)
-	}
 	s, ctx := newSite(t, files{
 		"groups/world.yml": `id: world
 type: hub
@@ -59,16 +54,12 @@ environment: {PORT: '${SPAWNER_PORT}', NODE_PATH: %q}
 		return servers
 	}
 
-	player := exec.Command(node, filepath.Join(minecraftDir, "bots.js"))
-	orders, err := player.StdinPipe()
-	require.NoError(t, err)
-	bots := supervise(t, player)
 	first := awaitRegistry(0)[0]
-	fmt.Fprintln(orders, "join bot1", first.Endpoint)
-	bots.await(t, "bot1 spawned")
+	bot1 := bots.connect("bot1", first.Endpoint, squidProtocol)
+	bot1.spawns()
 	awaitRegistry(1)
-	fmt.Fprintln(orders, "join bot2", first.Endpoint)
-	bots.await(t, "bot2 spawned")
+	bot2 := bots.connect("bot2", first.Endpoint, squidProtocol)
+	bot2.spawns()
 	second, err := operator.Instance(ctx, string(awaitRegistry(2, 0)[1].Instance))
 	require.NoError(t, err)
 	assert.Equal(t, domain.StartForHubDemand, second.StartReason)
@@ -77,8 +68,8 @@ environment: {PORT: '${SPAWNER_PORT}', NODE_PATH: %q}
 	attach.Stdin = strings.NewReader("say the harvest is in\n")
 	console, err := attach.CombinedOutput()
 	require.NoError(t, err, "%s", console)
-	bots.await(t, "bot1 read: [Server] the harvest is in")
-	bots.await(t, "bot2 read: [Server] the harvest is in")
+	bot1.reads(`\[Server\] the harvest is in`)
+	bot2.reads(`\[Server\] the harvest is in`)
 	eventually(t, func(c *assert.CollectT) {
 		logs, err := tryRun("logs", "world-1", "--data-dir", s.data)
 		require.NoError(c, err)
@@ -87,7 +78,7 @@ environment: {PORT: '${SPAWNER_PORT}', NODE_PATH: %q}
 		assert.NotContains(c, logs, "\x1b")
 	})
 
-	fmt.Fprintln(orders, "quit bot2")
+	bot2.quit()
 	assert.Equal(t, first.Instance, awaitRegistry(1)[0].Instance, "the empty server is the one to go")
 	eventually(t, func(c *assert.CollectT) {
 		stopped, err := operator.Instance(ctx, string(second.ID))
@@ -99,5 +90,5 @@ environment: {PORT: '${SPAWNER_PORT}', NODE_PATH: %q}
 	assert.Contains(t, s.run("logs", string(second.ID)), "Server is closed.")
 
 	assert.Contains(t, s.run("down"), "Game servers stopped: 1.")
-	bots.await(t, `bot1 was kicked: {"text":"Server closed"}`)
+	bot1.await(botKicked, "^Server closed$")
 }

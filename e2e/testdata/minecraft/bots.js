@@ -1,34 +1,82 @@
-// Plays with mineflayer bots. It reads "join NAME HOST:PORT" and "quit NAME", and prints what befalls each bot.
+// Plays with mineflayer bots. Each line of input is an order for one of them, and each line on descriptor 3 is what befell one.
+const fs = require('node:fs')
 const mineflayer = require('mineflayer')
 const readline = require('node:readline')
 
 const bots = new Map()
 
-function join (name, endpoint) {
+function report (bot, kind, text = '') {
+  fs.writeSync(3, JSON.stringify({ bot, kind, text, at: Math.round(performance.now() * 1e6) }) + '\n')
+  console.log(new Date().toISOString(), bot, kind, text)
+}
+
+function join (name, { endpoint, protocol }) {
   const [host, port] = endpoint.split(':')
   const bot = mineflayer.createBot({
     host,
     port: Number(port),
     username: name,
     auth: 'offline',
-    version: '1.20.2',
+    version: mineflayer.testedVersions.findLast(version => protocolOf(version) === protocol) ?? `with protocol ${protocol}`,
+    viewDistance: 2,
     physicsEnabled: false,
-    checkTimeoutInterval: 120000
+    logErrors: false,
+    checkTimeoutInterval: 600000
   })
-  bot.once('spawn', () => console.log(`${name} spawned`))
-  bot.on('messagestr', text => console.log(`${name} read: ${text}`))
-  bot.on('kicked', reason => console.log(`${name} was kicked: ${reason}`))
-  bot.on('error', error => console.log(`${name} failed: ${error.message}`))
+  // Mineflayer's own "spawn" is for the first server only.
+  bot.on('login', () => bot.once('forcedMove', () => report(name, 'spawned')))
+  bot.on('messagestr', text => report(name, 'read', text))
+  bot.on('kicked', reason => report(name, 'kicked', plain(bot, reason)))
+  bot.on('error', error => report(name, 'failed', error.message))
+  bot.on('end', reason => report(name, 'disconnected', reason))
+  answerEveryServer(bot._client)
   bots.set(name, bot)
+}
+
+// If a server dies while it configures a client, the next one asks again. Mineflayer would answer only the first.
+function answerEveryServer (client) {
+  client.prependListener('select_known_packs', () => {
+    if (client.listenerCount('select_known_packs') === 1) {
+      client.write('select_known_packs', { packs: [] })
+    }
+  })
+}
+
+function protocolOf (version) {
+  return require('minecraft-data').versionsByMinecraftVersion.pc[version].version
+}
+
+function plain (bot, component) {
+  return require('prismarine-chat')(bot.registry).fromNotch(component).toString()
+}
+
+// Between two servers a client has no chat.
+function say (name, { text }) {
+  const bot = bots.get(name)
+  if (bot._client.state !== 'play') {
+    bot.once('forcedMove', () => say(name, { text }))
+    return
+  }
+  report(name, 'said', text)
+  bot.chat(text)
+}
+
+function hit (name) {
+  const bot = bots.get(name)
+  const opponent = bot.nearestEntity(entity => entity.type === 'player')
+  if (opponent && bot._client.state === 'play') {
+    bot.attack(opponent)
+  }
+}
+
+function quit (name) {
+  bots.get(name).quit()
 }
 
 readline.createInterface({ input: process.stdin })
   .on('line', line => {
-    const [verb, name, endpoint] = line.split(' ')
-    if (verb === 'join') {
-      join(name, endpoint)
-    } else {
-      bots.get(name).quit()
-    }
+    const order = JSON.parse(line)
+    const act = { join, say, hit, quit }[order.verb]
+    act(order.bot, order)
   })
   .on('close', () => process.exit())

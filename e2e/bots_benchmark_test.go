@@ -1,0 +1,107 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"spawner/api/wire"
+	"spawner/domain"
+)
+
+// BenchmarkBotsReachTheirMatch times a duel's last /play until both bots have spawned, and the same two bots' /server.
+// Each goes to a ready server that has never had a player; "again" is a second /server to it, whose code is then loaded.
+// A match usually starts its server's replacement at once, and that competes for the same machine.
+func BenchmarkBotsReachTheirMatch(b *testing.B) {
+	if velocityJar == "" {
+		b.Skip("only Velocity has /server: set E2E_VELOCITY_JAR")
+	}
+	for _, maximum := range []int{1, 2} {
+		b.Run(fmt.Sprint("replacement=", maximum > 1), func(b *testing.B) {
+			m := newMinecraft(b, lobbies(1, 10, forever), duels("duel", 1, maximum, forever), duels("spare", 1, 1, forever),
+				permitEverything(b))
+			r := &race{minecraft: m, bots: []*bot{m.join("Alice"), m.join("Bob")}}
+			for range 3 { // for the proxy, the hub and the bots to warm up
+				r.round()
+			}
+			r.play.took, r.server.took, r.again.took = nil, nil, nil
+			for b.Loop() {
+				r.round()
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(r.play.percentile(50), "play-ms")
+			b.ReportMetric(r.server.percentile(50), "server-ms")
+			b.ReportMetric(r.play.percentile(50)/r.server.percentile(50), "play/server")
+			b.ReportMetric(r.again.percentile(50), "again-ms")
+		})
+	}
+}
+
+func permitEverything(b *testing.B) files {
+	classes, jar, source := b.TempDir(), filepath.Join(b.TempDir(), "permit.jar"), filepath.Join(minecraftDir, "permit")
+	tools := filepath.Dir(requireJava25(b))
+	outputOf(b, filepath.Join(tools, "javac"), "-proc:none", "-cp", velocityJar, "-d", classes, filepath.Join(source, "Permit.java"))
+	outputOf(b, filepath.Join(tools, "jar"), "--create", "--file", jar, "-C", classes, ".", "-C", source, "velocity-plugin.json")
+	content, err := os.ReadFile(jar)
+	require.NoError(b, err)
+	return files{"templates/proxy/plugins/permit.jar": string(content)}
+}
+
+type race struct {
+	*minecraft
+	bots                []*bot
+	used                []wire.Instance
+	play, server, again timings
+}
+
+func (r *race) round() {
+	first, last := r.bots[0], r.bots[1]
+	arena := r.fresh("duel")
+	first.asks("/play duel", "You are number 1")
+	last.say("/play duel")
+	r.clock(&r.play, last)
+	last.reads("Fight!")
+	last.say("/forfeit")
+	r.awaitHub()
+	r.used = append(r.used, arena)
+
+	spare := r.fresh("spare")
+	for _, times := range []*timings{&r.server, &r.again} {
+		for _, b := range r.bots {
+			b.say(fmt.Sprintf("/server %s-%s", spare.Variant, spare.ID))
+		}
+		r.clock(times, first)
+		time.Sleep(time.Second)
+		for _, b := range r.bots {
+			b.say("/hub")
+		}
+		r.awaitHub()
+		time.Sleep(time.Second)
+	}
+	r.used = append(r.used, spare)
+	require.NoError(r.t, r.operator.StopInstance(r.t.Context(), spare.ID, true))
+}
+
+// fresh returns a group's unused server, once nothing is starting any more.
+func (r *race) fresh(group domain.GroupID) wire.Instance {
+	r.running("duel", 1, r.used...)
+	r.running("spare", 1, r.used...)
+	time.Sleep(time.Second)
+	return r.running(group, 1, r.used...)[0]
+}
+
+// clock runs from a bot's command to the last spawn.
+func (r *race) clock(times *timings, speaker *bot) {
+	said := speaker.await(botSaid, "").At
+	times.took = append(times.took, max(r.bots[0].spawns().At, r.bots[1].spawns().At)-said)
+}
+
+func (r *race) awaitHub() {
+	for _, b := range r.bots {
+		b.reads("You were moved to a hub")
+	}
+}
