@@ -18,7 +18,8 @@ import (
 	"spawner/projections"
 )
 
-const never = 10_000 * domain.Hour
+// never outlasts any test, and is within the longest timeout that a group may have.
+const never = 500 * domain.Hour
 
 // Stage is one network, whose hosts and servers do as they are told and never fall silent.
 type Stage struct {
