@@ -24,7 +24,8 @@ final class Lines {
   }
 
   static String snapshot(long revision, String... servers) {
-    return line("REGISTRY_SNAPSHOT", revision, "{revision:%d, games:[duel, squads], servers:[%s]}".formatted(revision, String.join(",", servers)));
+    String payload = "{revision:%d, games:[duel, squads], servers:[%s]}".formatted(revision, String.join(",", servers));
+    return line("REGISTRY_SNAPSHOT", revision, payload);
   }
 
   static String registered(long revision, String server) {
