@@ -3,11 +3,14 @@ package agent
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
 	"spawner/domain"
 )
+
+var utf8Locale = regexp.MustCompile(`(?i)\.utf-?8`)
 
 // checkSecrets fails if a secret is missing. The server would otherwise use the text of the reference as its password.
 func checkSecrets(variant domain.Variant, given map[domain.SecretName]string) error {
@@ -29,6 +32,9 @@ func serverEnvironment(
 		if value, set := os.LookupEnv(name); set {
 			values[name] = value
 		}
+	}
+	if !utf8Locale.MatchString(values["LANG"]) { // or Java could open no file with an accent in its name
+		values["LANG"] = "C.UTF-8"
 	}
 	var references []string
 	for name, value := range own {

@@ -41,6 +41,9 @@ func (in *instance) launch(order domain.Order) error {
 	for _, note := range overruled {
 		in.log.Warn("overruled a setting", "variant", variant.ID, "detail", note)
 	}
+	if !order.Persistent {
+		configurator.SkipMigrationDelay(variant)
+	}
 	public := order.Public.AddrPort()
 	loopback := Loopback(public.IsValid() && a.ports.address.IsLoopback())
 
@@ -87,7 +90,7 @@ func (in *instance) launch(order domain.Order) error {
 	bind := cmp.Or(launchEnv.Bind, endpoint)
 	err = configurator.Apply(variant.Configurator, dir, configurator.Settings{
 		Bind: bind, MaximumPlayers: order.MaximumPlayers, ForwardingSecret: credentials.Secrets[domain.ForwardingSecret],
-		EULA: configurator.AcceptsEULA(variant),
+		ProxyMode: variant.ProxyMode, EULA: configurator.AcceptsEULA(variant),
 	})
 	if err != nil {
 		return err

@@ -38,6 +38,7 @@ const (
 const (
 	AwaitingHost       BlockerCause = "HOST_UNAVAILABLE"
 	AwaitingLaunch     BlockerCause = "LAUNCH"
+	BridgeMissing      BlockerCause = "BRIDGE_MISSING"
 	AwaitingHeartbeat  BlockerCause = "HEARTBEAT"
 	AwaitingDepartures BlockerCause = "PLAYERS_PRESENT"
 	AwaitingHub        BlockerCause = "NO_HUB"

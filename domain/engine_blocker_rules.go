@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"fmt"
 
 	"spawner/domain/teams"
@@ -79,7 +80,7 @@ func (s *State) InstanceBlocker(i *Instance, now Time) Blocker {
 	case i.State == InstanceStateCreating:
 		return blocked(AwaitingLaunch, "host %s has yet to launch it", h.ID)
 	case i.State == InstanceStateStarting:
-		return blocked(AwaitingBoot, "it has yet to report ready, and has %s left", now.Until(i.StartupDeadline))
+		return cmp.Or(s.bridgeBlocker(i), blocked(AwaitingBoot, "it has yet to report ready, and has %s left", now.Until(i.StartupDeadline)))
 	case i.State == InstanceStateFailed && s.retains(i):
 		return blocked(AwaitingDiagnosis, "its failure blocked variant %s, so its files are kept for you to look at", i.Variant)
 	case i.State == InstanceStateFailed:

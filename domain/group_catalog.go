@@ -56,7 +56,7 @@ func (b BlueprintSpec) check() error {
 		b.Configurator.check(), CheckConfigID(b.ID),
 		checkText("its name", b.Name, 1, 100), checkText("its software's version", b.Build, 0, 100),
 		b.Runtime.check(),
-		b.Software.Check(), b.Software.CheckForwarding(b.Configurator), checkSize(b),
+		b.Software.Check(), b.Software.CheckJava(b.Software.JavaVersion), b.Software.CheckForwarding(b.Configurator), checkSize(b),
 	)
 }
 

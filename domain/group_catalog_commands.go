@@ -26,6 +26,10 @@ type Define struct {
 }
 
 func (c Define) decide(s *step) (Done, error) {
+	c.Blueprints = slices.Clone(c.Blueprints)
+	for n, change := range c.Blueprints { // once, so that no upgrade changes what a blueprint runs
+		c.Blueprints[n].Spec.Software = change.Spec.Software.WithJava()
+	}
 	after, err := c.checkCatalog(s.State)
 	if err != nil {
 		return Done{}, err

@@ -104,7 +104,7 @@ func (c Configure) check(s *step) error {
 			return refuse(Conflict, "%s describes group %s, which was made through the API: "+
 				"delete that group first, or give this one another ID", spec.File, spec.ID)
 		}
-		if err := s.checkRoomFor(spec); err != nil {
+		if err := cmp.Or(s.checkRoomFor(spec), c.checkBridgeStays(s.State, spec)); err != nil {
 			return err
 		}
 	}

@@ -22,6 +22,15 @@ const (
 	BungeeCordProxy        Configurator = "bungeecord"
 )
 
+// ProxyMode says whether a proxy has Mojang authenticate its players. The servers behind it must know.
+type ProxyMode string
+
+// The modes of a proxy.
+const (
+	ProxyOnline  ProxyMode = "ONLINE"
+	ProxyOffline ProxyMode = "OFFLINE"
+)
+
 // Configurators lists them all.
 func Configurators() []Configurator {
 	return []Configurator{PaperBehindVelocity, StandaloneServer, VelocityProxy, SpigotBehindBungeeCord, PaperBehindBungeeCord, BungeeCordProxy}
@@ -68,7 +77,7 @@ func checkPaper(kind, version string) error {
 // and so authenticates its own players.
 func (w Software) UsualConfigurator() Configurator {
 	switch {
-	case strings.EqualFold(w.Name, "velocity"):
+	case w.is("velocity"):
 		return VelocityProxy
 	case w.isProxy():
 		return BungeeCordProxy

@@ -24,6 +24,8 @@ type Site string
 const (
 	SiteURL      Site = "url"
 	SiteModrinth Site = "modrinth"
+	SitePaperMC  Site = "papermc"
+	SitePurpur   Site = "purpur"
 )
 
 // Source says what to download.
@@ -35,21 +37,34 @@ type Source struct {
 	Version     string `json:"version,omitempty"`
 	Software    string `json:"software,omitempty"`
 	GameVersion string `json:"gameVersion,omitempty"`
+	// Build and Java are for a maker's site. Build is zero for the newest, and Java is what will run it.
+	Build int `json:"build,omitzero"`
+	Java  int `json:"java,omitzero"`
 	// SHA256, if set, is the only content that is accepted.
 	SHA256 Checksum `json:"sha256,omitempty"`
 }
 
 // Fixed says that the source names one file, so that there is no newer to look for.
-func (s Source) Fixed() bool { return s.Version != "" || s.SHA256 != "" }
+func (s Source) Fixed() bool {
+	return s.SHA256 != "" || s.Build != 0 || s.Version != "" && !s.fromMaker()
+}
+
+func (s Source) fromMaker() bool { return s.Site == SitePaperMC || s.Site == SitePurpur }
 
 // String leaves out a URL's query, which may hold a token and would reach webhooks.
 func (s Source) String() string {
-	if s.Site != SiteModrinth {
+	if s.Site == SiteURL {
 		address, _, _ := strings.Cut(s.Location, "?")
 		return address
 	}
-	return strings.TrimSpace("Modrinth's " + s.Location + " " + s.Version)
+	text := strings.TrimSpace(siteNames[s.Site] + "'s " + s.Location + " " + s.Version)
+	if s.Build != 0 {
+		text += fmt.Sprint(" build ", s.Build)
+	}
+	return text
 }
+
+var siteNames = map[Site]string{SiteModrinth: "Modrinth", SitePaperMC: "PaperMC", SitePurpur: "PurpurMC"}
 
 // DownloadsLimit is how many files one variant may download.
 const DownloadsLimit = 256
@@ -65,6 +80,12 @@ func CheckSHA256(hash Checksum) error {
 }
 
 func (s Source) check() error {
+	if s.fromMaker() {
+		if makers[s.Location] != s.Site || s.Version != "" && !versionPattern.MatchString(s.Version) || s.Build < 0 {
+			return fmt.Errorf("%.200q is nothing that its maker could be asked for", s)
+		}
+		return CheckSHA256(s.SHA256)
+	}
 	return cmp.Or(CheckLocation(s.Site, s.Location), CheckSHA256(s.SHA256), checkText("a plugin's version", s.Version, 0, 128),
 		Software{Name: s.Software, GameVersion: s.GameVersion}.Check())
 }

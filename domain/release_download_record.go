@@ -22,6 +22,9 @@ type DownloadID string
 func (k DownloadKey) id() DownloadID {
 	s := k.Source
 	parts := []string{k.Path, string(s.Site), s.Location, s.Version, s.Software, s.GameVersion, string(s.SHA256)}
+	if s.fromMaker() {
+		parts = append(parts, fmt.Sprint(s.Build, s.Java))
+	}
 	hash := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
 	return DownloadID(fmt.Sprintf("%x", hash[:8]))
 }

@@ -155,7 +155,7 @@ func (c UpdateDownload) decide(s *step) (Done, error) {
 	case err != nil:
 		return Done{}, err
 	case r.Source.Fixed():
-		return Done{}, refuse(Conflict, "%s names its version or its SHA-256: change that instead", r.Path)
+		return Done{}, refuse(Conflict, "%s names its version, its build or its SHA-256: change that instead", r.Path)
 	}
 	return Done{}, s.requestDownload(r)
 }

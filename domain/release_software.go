@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -15,7 +17,12 @@ type Software struct {
 	// Name is such as "paper" or "velocity". With GameVersion it decides which builds of a plugin suit.
 	Name        string `json:"name,omitempty"`
 	GameVersion string `json:"gameVersion,omitempty"`
-	// JarURL is empty if a template holds the jar.
+	// Version is a proxy's own.
+	Version string `json:"version,omitzero"`
+	// FromMaker has the jar downloaded by the software's name. Build is zero for the newest.
+	FromMaker bool `json:"fromMaker,omitzero"`
+	Build     int  `json:"build,omitzero"`
+	// JarURL is empty if the jar comes from its maker, or a template holds it.
 	JarURL      string   `json:"jarUrl,omitempty"`
 	JarSHA256   Checksum `json:"jarSha256,omitempty"`
 	JavaVersion string   `json:"javaVersion,omitempty"`
@@ -23,9 +30,6 @@ type Software struct {
 	// Arguments is nil for the usual ones.
 	Arguments []string `json:"arguments,omitzero"`
 }
-
-// DefaultJavaVersion is the Java of a [Software] that names none.
-const DefaultJavaVersion = "21"
 
 // ServerJar is the file that a [Software] runs.
 const ServerJar = "server.jar"
@@ -35,7 +39,11 @@ const (
 	urlLimit         = 2048
 )
 
+// makers has the site of each software that can be downloaded by its name.
+var makers = map[string]Site{"paper": SitePaperMC, "folia": SitePaperMC, "velocity": SitePaperMC, "purpur": SitePurpur}
+
 var (
+	versionPattern     = regexp.MustCompile(`^\d[\w.-]{0,63}$`)
 	javaVersionPattern = regexp.MustCompile(`^[1-9][0-9]?$`)
 	projectPattern     = regexp.MustCompile(`^[\w!@$()+,.'-]{2,64}$`)
 	pluginNamePattern  = regexp.MustCompile(`^\w[\w .+-]{0,99}$`)
@@ -76,9 +84,36 @@ func (w Software) ApplyTo(v *Variant, initialHeap Bytes) {
 		arguments = []string{"nogui"}
 	}
 	v.Command = slices.Concat(v.Command, w.Options, []string{"-jar", ServerJar}, arguments)
-	if w.JarURL != "" {
-		v.Downloads = append(v.Downloads, Download{Path: ServerJar, Source: Source{Site: SiteURL, Location: w.JarURL, SHA256: w.JarSHA256}})
+	source := Source{Site: SiteURL, Location: w.JarURL, SHA256: w.JarSHA256}
+	if w.FromMaker {
+		v.Java, _ = strconv.Atoi(w.JavaVersion) // it has been checked
+		source.Location = strings.ToLower(w.Name)
+		source.Site, source.Version, source.Build, source.Java = makers[source.Location], w.ownVersion(), w.Build, v.Java
 	}
+	if source.Location != "" {
+		v.Downloads = append(v.Downloads, Download{Path: ServerJar, Source: source})
+	}
+}
+
+// Makers lists the names by which software can be downloaded.
+func Makers() []string { return slices.Sorted(maps.Keys(makers)) }
+
+// HasMaker says whether the software can be downloaded by its name.
+func (w Software) HasMaker() bool { return makers[strings.ToLower(w.Name)] != "" }
+
+// CheckMaker refuses software whose maker could not be asked for one jar. It words its error for a variant's file.
+func (w Software) CheckMaker() error {
+	switch version := w.ownVersion(); {
+	case version == "" && !w.isProxy():
+		return errors.New("it needs software.minecraft, such as 26.3, since a world cannot go back from a version that it did not ask for")
+	case version == "" && w.Build != 0:
+		return errors.New("its software.build needs software.version")
+	case version != "" && !versionPattern.MatchString(version):
+		return fmt.Errorf("%.80q is not a version: write its number", version)
+	case w.Version != "" && !w.isProxy():
+		return errors.New("software.version is for a proxy: a server has software.minecraft and software.build")
+	}
+	return nil
 }
 
 // Plugin returns the download of a plugin's build that suits the software.
@@ -96,9 +131,9 @@ func (w Software) Plugin(name string, source Source, optional bool) Download {
 
 func pluginPath(name string) string { return pluginsDirectory + name + ".jar" }
 
-func (w Software) isProxy() bool {
-	return slices.Contains([]string{"velocity", "bungeecord", "waterfall"}, strings.ToLower(w.Name))
-}
+func (w Software) is(names ...string) bool { return slices.Contains(names, strings.ToLower(w.Name)) }
+
+func (w Software) isProxy() bool { return w.is("velocity", "bungeecord", "waterfall") }
 
 // CheckLocation refuses what a site could not be asked for.
 func CheckLocation(site Site, location string) error {

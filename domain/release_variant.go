@@ -28,6 +28,16 @@ type Variant struct {
 	Ready         Readiness         `json:"ready"`
 	Configurator  Configurator      `json:"configurator,omitempty"`
 	Downloads     []Download        `json:"downloads,omitempty"`
+	// Java is the oldest that a host may run a maker's jar with, and zero for any other.
+	Java int `json:"java,omitzero"`
+	Findings
+}
+
+// Findings are what was read from the files of a variant's network. They are no part of its content.
+type Findings struct {
+	Bridge Bridge `json:"bridge,omitzero"`
+	// ProxyMode is for a server behind Velocity, and empty if the network's files do not tell.
+	ProxyMode ProxyMode `json:"proxyMode,omitzero"`
 }
 
 func (v Variant) check() error {

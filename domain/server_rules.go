@@ -64,7 +64,7 @@ func (s *step) settleBooting(i *Instance) {
 		s.due(s.sinceListening(s.watchHost(h.ID).inventoryAt).Add(s.settings.HostOfflineAfter)):
 		s.fail(i, Failure{HostLost, "its host could not reach its runtime to start it"})
 	case i.State == InstanceStateStarting && s.due(i.StartupDeadline):
-		s.fail(i, Failure{StartupTimeout, "it was not ready by " + i.StartupDeadline.String()})
+		s.fail(i, s.startupTimeout(i))
 	}
 }
 

@@ -26,6 +26,9 @@ func (w *world) addPlugin(till Time) {
 	id, name := pick(w, slices.Sorted(maps.Keys(w.plan.variants))...), pick(w, "chat", "map", "perms")
 	v := w.plan.variants[id]
 	plugin := Software{}.Plugin(name, Source{Site: SiteModrinth, Location: name}, w.chance(40))
+	if w.chance(25) {
+		plugin = Download{Path: ServerJar, Source: Source{Site: SitePaperMC, Location: "paper", Version: "26.3", Java: 25}}
+	}
 	v.Downloads = append(slices.DeleteFunc(slices.Clone(v.Downloads), func(d Download) bool { return d.Path == plugin.Path }), plugin)
 	w.plan.variants[id] = v
 	w.site.downTill, w.site.goneTill = pick(w, 0, till), pick(w, 0, 0, till)

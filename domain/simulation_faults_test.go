@@ -41,6 +41,9 @@ func (w *world) drawBlueprint() blueprint {
 		if (id == "lobby" || id == "edge") && w.chance(15) {
 			v.Ready = ReadyByPing
 		}
+		if id == "edge" || id == "gate" {
+			v.Bridge.Platform = VelocityBridge
+		}
 		b.variants[id] = v
 	}
 	return b
@@ -96,7 +99,7 @@ func (w *world) drawMinigame(id GroupID) GroupSpec {
 	return spec
 }
 
-func (w *world) configure() {
+func (w *world) configuration() Configuration {
 	c := Configuration{Variants: slices.Collect(byID(w.plan.variants)), Templates: w.plan.templates}
 	for _, spec := range w.plan.groups {
 		spec.Variants, spec.Rollout.Soak = slices.Clone(spec.Variants), w.plan.soak
@@ -107,6 +110,11 @@ func (w *world) configure() {
 			c.Groups = append(c.Groups, spec)
 		}
 	}
+	return c
+}
+
+func (w *world) configure() {
+	c := w.configuration()
 	decide(w, Request{Actor: Files}, Configure{c}, func(_ Done, err error) { w.expect(err == nil, "a configuration was refused: %v", err) })
 }
 
@@ -206,6 +214,7 @@ var faults = map[string]fault{
 		h.release(variant, pick(h.world, 0, 0, 0, cannotLaunch, crashesAtBoot, hangsAtBoot, crashesSoon))
 		h.configure()
 	},
+	"bridge dropped":  func(h *simHost, _ *simServer, _ Time) { h.dropBridge() },
 	"plugin added":    func(h *simHost, _ *simServer, till Time) { h.addPlugin(till) },
 	"rollout steered": func(h *simHost, _ *simServer, till Time) { h.steerRollout(till) },
 	"content amended": func(h *simHost, _ *simServer, _ Time) {

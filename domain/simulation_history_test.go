@@ -47,6 +47,7 @@ func (w *world) checkEvent(event storedEvent, fact Fact, changes *Changes) {
 	w.checkRelease(event, fact)
 	w.checkCatalog(event, fact, changes)
 	w.checkDownload(fact)
+	w.checkBridge(fact)
 	for _, h := range changes.Hosts {
 		w.checkArrow("health", string(h.ID), string(h.Health))
 		w.checkArrow("admin", string(h.ID), string(h.Admin))

@@ -148,6 +148,7 @@ func expectedLandmarks() []landmark {
 		releaseLandmarks(),
 		catalogLandmarks(),
 		downloadLandmarks(),
+		bridgeLandmarks(),
 		landmarksOf("owner", "lost a tail", "met a repeated request"),
 		landmarksOf("server", "killed", "spared"),
 	)

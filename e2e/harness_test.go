@@ -28,6 +28,10 @@ func command(ctx context.Context, args ...string) *exec.Cmd {
 	environment := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, "SPAWNER_") || strings.HasPrefix(variable, "AGENT_ID=")
 	})
+	// No test may reach a real download site, so each is an address that a controller refuses to dial.
+	for _, site := range []string{"MODRINTH", "PAPERMC", "PURPUR"} {
+		environment = append(environment, "SPAWNER_"+site+"_URL=http://127.0.0.2")
+	}
 	for strings.Contains(args[0], "=") {
 		environment, args = append(environment, args[0]), args[1:]
 	}

@@ -2,25 +2,17 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"net/http"
-	"net/netip"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"spawner/agent/mcping"
 	"spawner/api/client"
 	"spawner/api/wire"
 	"spawner/domain"
-	"spawner/internal/testkit/dockertest"
 )
 
 func TestADisconnectThatSaysItIsLateSparesANewerTicket(t *testing.T) {
@@ -94,77 +86,4 @@ timeouts: {startup: 30m, player_stale: 30m, shutdown: 5s}
 	for _, each := range s.servers("edge", 2) {
 		assert.Equal(t, port, each.environment[domain.EnvPort])
 	}
-}
-
-// starterSite is what `spawner init` writes, with stand-ins for the two images.
-func starterSite(t *testing.T) *site {
-	s := newSite(t, nil)
-	s.dir = t.TempDir()
-	run(t, "init", s.dir, "--accept-eula")
-	for _, name := range []string{"templates/paper/variant.yml", "templates/velocity/variant.yml"} {
-		content, err := os.ReadFile(filepath.Join(s.dir, name))
-		require.NoError(t, err)
-		s.write(files{name: regexp.MustCompile(`itzg/\S+`).ReplaceAllString(string(content), standInImage) +
-			fmt.Sprintf("  PATH: /bin\ncommand: [spawner, stand-in, --bind, 0.0.0.0, --game-length, %s]\n", time.Second)})
-	}
-	return s
-}
-
-// The engine's namespace is the test's own, so its public port opens nothing of the machine.
-func TestTheStarterNetworkPlaysInContainersWithOnlyTheProxyInPublic(t *testing.T) {
-	t.Parallel()
-	dockertest.Run(t, func(t *testing.T, engine *dockertest.Engine) {
-		engine.ImportImage(t, standInImage, binary())
-		bridge, err := net.InterfaceByName("docker0")
-		require.NoError(t, err)
-		addresses, err := bridge.Addrs()
-		require.NoError(t, err)
-		for name, gameAddress := range map[string]string{"loopback": "127.0.0.1", "private": addresses[0].(*net.IPNet).IP.String()} {
-			t.Run(name, func(t *testing.T) { playStarterNetwork(t, gameAddress) })
-		}
-	})
-}
-
-func playStarterNetwork(t *testing.T, gameAddress string) {
-	s, ctx := starterSite(t), t.Context()
-	s.up("--runtime", "docker", "--game-address", gameAddress)
-	operator := s.operator()
-	leave := playDuels(t, operator, 2)
-	awaitSession(t, operator, domain.SessionStateFinished)
-	leave()
-
-	var proxy, lobby wire.Instance
-	eventually(t, func(c *assert.CollectT) {
-		for name, instance := range map[string]*wire.Instance{"proxy-1": &proxy, "lobby-1": &lobby} {
-			*instance, _ = operator.Instance(ctx, name)
-			require.Equal(c, domain.InstanceStateRunning, instance.State)
-			require.NotEmpty(c, instance.Endpoint)
-		}
-	})
-	_, err := mcping.Ping(ctx, "127.0.0.1:25565")
-	require.NoError(t, err)
-	require.NoError(t, operator.Console(ctx, "proxy-1", "ping "+lobby.Endpoint))
-	eventually(t, func(c *assert.CollectT) {
-		assert.Contains(c, s.run("logs", "proxy-1"), lobby.Endpoint+" answers", "the proxy reaches what the registry lists")
-	})
-
-	_, others := listeners(t)
-	var public []uint16
-	for _, listener := range others {
-		if address := netip.MustParseAddrPort(listener); !address.Addr().IsPrivate() {
-			public = append(public, address.Port())
-		}
-	}
-	assert.Equal(t, []uint16{25565}, public)
-
-	read := func(instance wire.Instance, name string) string {
-		content, err := os.ReadFile(filepath.Join(s.data, "agent/instances", string(instance.ID), "data", name))
-		require.NoError(t, err)
-		return string(content)
-	}
-	assert.Contains(t, read(lobby, "config/paper-global.yml"), "secret: '"+read(proxy, "forwarding.secret")+"'")
-	assert.Subset(t, strings.Fields(read(lobby, "server.properties")),
-		[]string{"server-ip=0.0.0.0", "server-port=25565", "max-players=100", "online-mode=false"})
-	assert.Subset(t, strings.Split(read(proxy, "velocity.toml"), "\n"),
-		[]string{`bind = "0.0.0.0:25565"`, `player-info-forwarding-mode = "modern"`, "online-mode = true"})
 }

@@ -19,4 +19,4 @@ matchmaking:
   team_size: 1
 
 timeouts:
-  startup: 3m # the image downloads Paper at each start
+  startup: 5m # Paper downloads Minecraft at each start, and has little CPU

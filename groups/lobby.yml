@@ -17,4 +17,4 @@ routing:
   maximum_players_per_instance: 100
 
 timeouts:
-  startup: 3m # the image downloads Paper at each start
+  startup: 5m # Paper downloads Minecraft at each start, and has little CPU

@@ -14,6 +14,3 @@ capacity: # a host runs one at most, so raise these only with more hosts
   maximum_instances: 1
   minimum_warm_instances: 1
   maximum_warm_instances: 1
-
-timeouts:
-  startup: 3m # the image downloads Velocity at each start

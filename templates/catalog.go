@@ -72,6 +72,12 @@ func Load(network string, problems *yamlfile.Problems) *Catalog {
 func (c *Catalog) Variants() []domain.Variant {
 	variants := slices.AppendSeq([]domain.Variant{}, maps.Values(c.variants))
 	slices.SortFunc(variants, func(a, b domain.Variant) int { return cmp.Compare(a.ID, b.ID) })
+	mode := c.proxyMode()
+	for n, variant := range variants {
+		if variant.Configurator == domain.PaperBehindVelocity {
+			variants[n].ProxyMode = mode
+		}
+	}
 	return variants
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,10 +27,12 @@ type plugin struct {
 }
 
 func readSoftware(section *yamlfile.Value) softwareSection {
-	fields := section.Fields("name", "minecraft", "url", "sha256", "java", "options", "arguments")
+	fields := section.Fields("name", "minecraft", "version", "build", "url", "sha256", "java", "options", "arguments")
 	software := domain.Software{
 		Name:        fields["name"].Text(),
 		GameVersion: fields["minecraft"].Text(),
+		Version:     fields["version"].Text(),
+		Build:       fields["build"].Int(0, 1, math.MaxInt32),
 		JarURL:      readLocation(fields["url"], domain.SiteURL),
 		JarSHA256:   readSHA256(fields["sha256"]),
 		Options:     readWords(fields["options"]),
@@ -38,8 +41,11 @@ func readSoftware(section *yamlfile.Value) softwareSection {
 	if java := fields["java"].Int(0, 8, 99); java != 0 {
 		software.JavaVersion = strconv.Itoa(java)
 	}
-	if fields["sha256"].Given() && !fields["url"].Given() {
-		fields["sha256"].Fail("needs the url beside it")
+	if fields["sha256"].Given() && !fields["url"].Given() && !fields["build"].Given() {
+		fields["sha256"].Fail("needs the url or the build beside it")
+	}
+	if fields["build"].Given() && fields["url"].Given() {
+		fields["build"].Fail("cannot go with a url, which names the file itself")
 	}
 	if err := software.Check(); err != nil {
 		section.Report("is wrong: %v", err)
@@ -98,7 +104,8 @@ func readPlugins(section *yamlfile.Value) map[string]plugin {
 			}
 		}
 		source := domain.Source{
-			Site: site, Location: readLocation(fields[string(site)], site), Version: fields["version"].Text(), SHA256: readSHA256(fields["sha256"]),
+			Site: site, Location: readLocation(fields[string(site)], site),
+			Version: fields["version"].Text(), SHA256: readSHA256(fields["sha256"]),
 		}
 		if optional := fields["optional"].Bool(false); source.Location != "" && !entry.Failed() {
 			plugins[name] = plugin{located[domain.Source]{entry, source}, optional}
@@ -107,15 +114,13 @@ func readPlugins(section *yamlfile.Value) map[string]plugin {
 	return plugins
 }
 
-// addSoftware gives a merged variant the software and the plugins of its stack.
-func addSoftware(final *layer, variant *domain.Variant) {
+// addSoftware gives a merged variant the software and the plugins of its stack, and returns the software.
+func addSoftware(final *layer, variant *domain.Variant) domain.Software {
 	software, given := mergeSoftware(final.stack)
 	if given {
-		variant.Configurator = cmp.Or(variant.Configurator, software.UsualConfigurator())
-		software.ApplyTo(variant, 0)
-		checkSoftware(final, software, variant.Configurator)
-	} else if software.Name = variant.Environment["TYPE"]; !strings.EqualFold(variant.Environment["VERSION"], "latest") {
-		software.GameVersion = variant.Environment["VERSION"] // these two tell an itzg image what to run
+		software = applySoftware(final, variant, software)
+	} else {
+		software = softwareOfImage(*variant)
 	}
 
 	plugins := map[string]plugin{}
@@ -129,17 +134,23 @@ func addSoftware(final *layer, variant *domain.Variant) {
 		}
 		variant.Downloads = append(variant.Downloads, software.Plugin(name, p.value, p.optional))
 	}
+	return software
 }
 
 func mergeSoftware(stack []*layer) (merged domain.Software, given bool) {
 	for _, layer := range stack {
 		own := layer.software.value
 		given = given || layer.software.Given()
+		before := merged.String()
 		merged.Name = cmp.Or(own.Name, merged.Name)
 		merged.GameVersion = cmp.Or(own.GameVersion, merged.GameVersion)
+		merged.Version = cmp.Or(own.Version, merged.Version)
+		if merged.Build != 0 && merged.String() != before { // a build belongs to its version
+			merged.Build, merged.JarSHA256 = 0, ""
+		}
 		merged.JavaVersion = cmp.Or(own.JavaVersion, merged.JavaVersion)
-		if own.JarURL != "" {
-			merged.JarURL, merged.JarSHA256 = own.JarURL, own.JarSHA256
+		if own.JarURL != "" || own.Build != 0 {
+			merged.JarURL, merged.Build, merged.JarSHA256 = own.JarURL, own.Build, own.JarSHA256
 		}
 		if own.Options != nil {
 			merged.Options = own.Options
@@ -151,18 +162,60 @@ func mergeSoftware(stack []*layer) (merged domain.Software, given bool) {
 	return merged, given
 }
 
-func checkSoftware(final *layer, software domain.Software, configurator domain.Configurator) {
+func applySoftware(final *layer, variant *domain.Variant, software domain.Software) domain.Software {
 	hasJar := false
 	for _, layer := range final.stack {
-		hasJar = hasJar || layer.software.namesJar || layer.holds(func(path string) bool { return path == domain.ServerJar })
+		holdsJar := layer.holds(func(path string) bool { return path == domain.ServerJar })
+		hasJar = hasJar || holdsJar || layer.software.namesJar && software.Build == 0
 		if layer.command.value != nil {
-			layer.command.Report("cannot go with the software of variant %q; use software.options and software.arguments", final.id.value)
+			layer.command.Report("cannot go with the software of variant %q; use software.options and software.arguments", variant.ID)
 		}
 	}
-	if !hasJar {
-		final.id.Report("%q has no server to run: set software.url, or put %s into one of its layers", final.id.value, domain.ServerJar)
+	switch software.FromMaker = !hasJar && software.HasMaker(); {
+	case software.FromMaker:
+		err := software.CheckMaker()
+		refuseToWork(final, err, "")
+		software.FromMaker = err == nil // so that one mistake is one problem
+	case !hasJar:
+		final.id.Report("%q has no server to run: set software.name to one of %s, or set software.url, or put %s into one of its layers",
+			variant.ID, strings.Join(domain.Makers(), ", "), domain.ServerJar)
 	}
-	if err := software.CheckForwarding(configurator); err != nil {
-		final.id.Report("%q is unsafe, since %v", final.id.value, err)
+	refuseToWork(final, software.CheckJava(software.JavaVersion), ": leave out software.java, and it follows the version")
+	refuseToWork(final, software.CheckJava(domain.JavaOfImage(variant.Image)), ": leave out docker.image, and it follows the version")
+
+	variant.Configurator = cmp.Or(variant.Configurator, software.UsualConfigurator())
+	if err := software.CheckForwarding(variant.Configurator); err != nil {
+		final.id.Report("%q is unsafe, since %v", variant.ID, err)
+	}
+	software.JavaVersion = cmp.Or(software.JavaVersion, domain.JavaOfImage(variant.Image))
+	software.WithJava().ApplyTo(variant, 0)
+	return software
+}
+
+// softwareOfImage reads the variables that tell an itzg image what to run.
+func softwareOfImage(variant domain.Variant) domain.Software {
+	environment := variant.Environment
+	software := domain.Software{Name: environment["TYPE"], Version: environment["VELOCITY_VERSION"]}
+	if !strings.EqualFold(environment["VERSION"], "latest") {
+		software.GameVersion = environment["VERSION"]
+	}
+	return software
+}
+
+// checkVersions goes only by what is sure to choose the jar, which an itzg image's variables do not for a command.
+func checkVersions(final *layer, variant domain.Variant, software domain.Software) {
+	if variant.Command == nil && strings.Contains(variant.Image, "itzg/") {
+		refuseToWork(final, software.CheckJava(domain.JavaOfImage(variant.Image)), ": take a tag of docker.image that has it")
+	} else if _, given := mergeSoftware(final.stack); !given {
+		return
+	}
+	if variant.Ready == domain.ReadyByBridge {
+		refuseToWork(final, software.CheckBridge(), "")
+	}
+}
+
+func refuseToWork(final *layer, err error, remedy string) {
+	if err != nil {
+		final.id.Report("%q cannot work, since %v%s", final.id.value, err, remedy)
 	}
 }

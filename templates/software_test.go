@@ -11,14 +11,14 @@ import (
 
 const (
 	sized = "id: base\ndocker: {memory: 2G, cpu: 1}\n"
-	paper = sized + "software: {name: paper, minecraft: 1.20, url: 'https://example.com/paper.jar'}\n"
+	paper = sized + "ready: ping\nsoftware: {name: paper, minecraft: 1.20, url: 'https://example.com/paper.jar'}\n"
 )
 
 var someHash = strings.Repeat("ab", 32)
 
 func TestSoftwareAndPluginsMergeAcrossLayers(t *testing.T) {
 	variant := mustResolve(t, files{
-		"base/variant.yml": sized + `
+		"base/variant.yml": sized + `ready: ping
 software: {name: Paper, minecraft: 1.20, url: 'https://example.com/old.jar', sha256: ` + someHash + `, java: 17, options: [-Da, -Db]}
 plugins:
   LuckPerms: {modrinth: luckperms}
@@ -84,7 +84,7 @@ func TestEachMistakeInSoftwareOrPluginsIsOneProblemWithItsLine(t *testing.T) {
 		"software:\n  java: 1.8":                        ":5: software.java must be a whole number",
 		"software:\n  options: -Xss1M":                  ":5: software.options must be a list",
 		"software:\n  options: ['']":                    ":5: software.options[0] cannot be empty",
-		"software:\n  sha256: " + someHash:              ":5: software.sha256 needs the url beside it",
+		"software:\n  sha256: " + someHash:              ":5: software.sha256 needs the url or the build beside it",
 		"software: {name: spigot}\nconfigurator: paper_velocity": `:1: id "arena" is unsafe, since a server of TYPE "spigot" ` +
 			`would let anybody in`,
 		"command: [run]":    `:4: command cannot go with the software of variant "arena"`,
@@ -109,6 +109,7 @@ func TestEachMistakeInSoftwareOrPluginsIsOneProblemWithItsLine(t *testing.T) {
 func TestSoftwareNeedsAJarAndModrinthNeedsItsName(t *testing.T) {
 	_, err := resolve(t, final(arena+"software: {java: 21}\nplugins:\n  chat: {modrinth: chat}"))
 	assert.EqualError(t, err,
-		`templates/final/variant.yml:1: id "arena" has no server to run: set software.url, or put server.jar into one of its layers
+		`templates/final/variant.yml:1: id "arena" has no server to run: `+
+			`set software.name to one of folia, paper, purpur, velocity, or set software.url, or put server.jar into one of its layers
 templates/final/variant.yml:6: plugins.chat needs software.name in variant "arena", to choose among Modrinth's builds`)
 }

@@ -31,7 +31,7 @@ func (c *Catalog) Resolve(id domain.VariantID, reference *yamlfile.Value) domain
 		final.revision.Fail("is required, because %s uses this layer as a variant", reference.File())
 	}
 	if _, resolved := c.variants[id]; !resolved && final.stack != nil {
-		c.variants[id] = merge(final)
+		c.variants[id] = c.merge(final)
 		checkRunnable(final, c.variants[id])
 	}
 	return c.variants[id].Checksum
@@ -74,7 +74,7 @@ func (c *Catalog) stackOf(final *layer) []*layer {
 	return stack
 }
 
-func merge(final *layer) domain.Variant {
+func (c *Catalog) merge(final *layer) domain.Variant {
 	variant := domain.Variant{
 		ID:            final.id.value,
 		Revision:      final.revision.value,
@@ -102,7 +102,9 @@ func merge(final *layer) domain.Variant {
 	if len(environment) > 0 { // else nil, which is how it comes back from JSON
 		variant.Environment = environment
 	}
-	addSoftware(final, &variant)
+	software := addSoftware(final, &variant)
+	checkVersions(final, variant, software)
+	variant.Bridge = c.bridgeOf(final, variant, software)
 	if variant.Configurator == noConfigurator {
 		variant.Configurator = ""
 	}

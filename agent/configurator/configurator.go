@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"net/netip"
 	"os"
 	"path"
@@ -23,6 +22,7 @@ type Settings struct {
 	// MaximumPlayers is zero to leave the files' own limit.
 	MaximumPlayers   int
 	ForwardingSecret string
+	ProxyMode        domain.ProxyMode
 	// EULA says that the operator has accepted Minecraft's EULA; see [AcceptsEULA].
 	EULA bool
 }
@@ -47,7 +47,7 @@ func Apply(configurator domain.Configurator, dir string, settings Settings) erro
 	}
 	edits, err := settings.editsOf(configurator)
 	if settings.EULA {
-		edits = append(edits, properties("eula.txt", map[string]string{"eula": "true"}))
+		edits = append(edits, edit{file: "eula.txt", change: acceptEULA})
 	}
 	if err != nil || len(edits) == 0 {
 		return err
@@ -75,11 +75,19 @@ func (s Settings) editsOf(configurator domain.Configurator) ([]edit, error) {
 	case "":
 		return nil, nil
 	case domain.StandaloneServer:
-		return []edit{s.serverProperties(true)}, nil
+		return []edit{s.serverProperties(standalone)}, nil
 	case domain.PaperBehindVelocity:
-		return []edit{s.serverProperties(false), {file: paperFile, change: s.paperGlobal}, {file: spigotFile, change: withoutBungeeCord}}, nil
+		return []edit{
+			s.serverProperties(behindProxy),
+			{file: paperFile, change: s.paperGlobal},
+			{file: spigotFile, change: withoutBungeeCord},
+		}, nil
 	case domain.SpigotBehindBungeeCord, domain.PaperBehindBungeeCord:
-		return []edit{s.serverProperties(false), {file: spigotFile, change: withBungeeCord}, {file: paperFile, change: withoutVelocity}}, nil
+		return []edit{
+			s.serverProperties(behindProxy),
+			{file: spigotFile, change: withBungeeCord},
+			{file: paperFile, change: withoutVelocity},
+		}, nil
 	case domain.BungeeCordProxy:
 		return []edit{{file: "config.yml", change: s.bungeeCord}}, nil
 	case domain.VelocityProxy:
@@ -114,28 +122,41 @@ func (e edit) apply(root *os.Root) error {
 	return root.Rename(draft, e.file)
 }
 
-func (s Settings) serverProperties(onlineMode bool) edit {
+// place says who authenticates a server's players.
+type place bool
+
+const (
+	standalone  place = false
+	behindProxy place = true
+)
+
+func (s Settings) serverProperties(where place) edit {
 	values := map[string]string{
 		"server-ip":   s.Bind.Addr().String(),
 		"server-port": strconv.Itoa(int(s.Bind.Port())),
-		"online-mode": strconv.FormatBool(onlineMode),
+		"online-mode": strconv.FormatBool(where == standalone),
 	}
 	if s.MaximumPlayers > 0 {
 		values["max-players"] = strconv.Itoa(s.MaximumPlayers)
 	}
-	return properties("server.properties", values)
+	return edit{file: "server.properties", change: func(content []byte) ([]byte, error) {
+		if where == behindProxy && !hasProperty(content, "white-list") { // from 26.3 it is on, with nobody on the list
+			content = setProperties(content, map[string]string{"white-list": "false"})
+		}
+		return setProperties(content, values), nil
+	}}
 }
 
-func properties(file string, values map[string]string) edit {
-	return edit{file: file, change: func(content []byte) ([]byte, error) { return setProperties(content, values), nil }}
+func acceptEULA(content []byte) ([]byte, error) {
+	return setProperties(content, map[string]string{"eula": "true"}), nil
 }
 
 func (s Settings) paperGlobal(content []byte) ([]byte, error) {
 	return editYAML(content, func(document section) {
 		velocity := document.section("proxies").section("velocity")
 		velocity.set("enabled", yamlBool(true))
-		if !velocity.has("online-mode") { // it must match the proxy's, which is the operator's choice
-			velocity.set("online-mode", yamlBool(true))
+		if s.ProxyMode != "" || !velocity.has("online-mode") {
+			velocity.set("online-mode", yamlBool(s.ProxyMode != domain.ProxyOffline))
 		}
 		velocity.set("secret", yamlString(s.ForwardingSecret))
 	})
@@ -183,6 +204,9 @@ func (s Settings) velocity(content []byte) ([]byte, error) {
 	if !document.has("config-version") { // or Velocity would migrate the file as its oldest kind
 		document.set("config-version", `"2.7"`)
 	}
+	if !document.has("announce-forge") { // in its absence the ping announces a Forge server
+		document.set("announce-forge", "false")
+	}
 	document.set("bind", strconv.Quote(s.Bind.String()))
 	if s.MaximumPlayers > 0 {
 		document.set("show-max-players", strconv.Itoa(s.MaximumPlayers))
@@ -194,30 +218,4 @@ func (s Settings) velocity(content []byte) ([]byte, error) {
 	document.ensureEntry("servers", "try", "[]")
 	document.ensureTable("forced-hosts")
 	return document.text()
-}
-
-// overriding lists the variables by which Paper, Velocity or the itzg images would undo a configurator's work.
-var overriding = map[domain.Configurator][]string{
-	domain.StandaloneServer:    {"SERVER_IP", "SERVER_PORT"},
-	domain.PaperBehindVelocity: {"SERVER_IP", "SERVER_PORT", "ONLINE_MODE", "PAPER_VELOCITY_SECRET"},
-	domain.VelocityProxy:       {"SERVER_PORT", "VELOCITY_FORWARDING_SECRET"},
-
-	domain.SpigotBehindBungeeCord: {"SERVER_IP", "SERVER_PORT", "ONLINE_MODE"},
-	domain.PaperBehindBungeeCord:  {"SERVER_IP", "SERVER_PORT", "ONLINE_MODE"},
-	domain.BungeeCordProxy:        {"SERVER_PORT"},
-}
-
-// Adjust returns the variant as it is launched, and says what it overruled.
-func Adjust(variant domain.Variant) (_ domain.Variant, overruled []string) {
-	environment := map[string]string{}
-	maps.Copy(environment, variant.Environment)
-	variant.Environment = environment
-	for _, name := range overriding[variant.Configurator] {
-		if _, set := environment[name]; set {
-			delete(environment, name)
-			overruled = append(overruled, fmt.Sprintf("%s is left out, since the configurator %s sets that", name, variant.Configurator))
-		}
-	}
-	overruled = append(overruled, fitHeap(&variant)...)
-	return variant, overruled
 }

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -124,5 +125,39 @@ func TestABrokenFileIsNamedAndLeftAlone(t *testing.T) {
 		dir := write(t, t.TempDir(), map[string]string{c.file: c.content})
 		require.ErrorContains(t, configurator.Apply(c.configurator, dir, settings), c.want)
 		assert.Equal(t, c.content, filesIn(t, dir)[c.file])
+	}
+}
+
+func TestBehindAProxyTheWhitelistIsOffUnlessTheFileSetsIt(t *testing.T) {
+	for before, want := range map[string][]string{
+		"#white-list=true\n":          {"white-list=false"},
+		"enforce-whitelist=true\n":    {"white-list=false"},
+		"\ufeffwhite-list : true\r\n": {"white-list : true"},
+	} {
+		dir := write(t, t.TempDir(), map[string]string{"server.properties": before})
+		require.NoError(t, configurator.Apply(domain.PaperBehindVelocity, dir, settings))
+		assert.Equal(t, want, regexp.MustCompile(`(?m)^white-list[^\r\n]*`).FindAllString(filesIn(t, dir)["server.properties"], -1))
+	}
+}
+
+func TestPaperGetsTheProxysOnlineModeWhereThatIsKnown(t *testing.T) {
+	const file = "config/paper-global.yml"
+	for _, c := range []struct {
+		mode         domain.ProxyMode
+		before, want string
+	}{{domain.ProxyOnline, "false", "true"}, {domain.ProxyOffline, "true", "false"}, {"", "false", "false"}} {
+		stock := "proxies:\n  velocity:\n    enabled: false\n    online-mode: " + c.before + "\n    secret: ''\n"
+		dir, behind := write(t, t.TempDir(), map[string]string{file: stock}), settings
+		behind.ProxyMode = c.mode
+		require.NoError(t, configurator.Apply(domain.PaperBehindVelocity, dir, behind))
+		assert.Contains(t, filesIn(t, dir)[file], "online-mode: "+c.want)
+	}
+}
+
+func TestVelocityAnnouncesForgeOnlyWhenItsFileSaysSo(t *testing.T) {
+	for before, want := range map[string]string{"": "announce-forge = false\n", "announce-forge = true": "announce-forge = true\n"} {
+		dir := write(t, t.TempDir(), map[string]string{"velocity.toml": before})
+		require.NoError(t, configurator.Apply(domain.VelocityProxy, dir, settings))
+		assert.Contains(t, filesIn(t, dir)["velocity.toml"], want)
 	}
 }

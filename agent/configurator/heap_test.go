@@ -43,6 +43,29 @@ func TestAHeapThatFillsTheLimitIsCorrected(t *testing.T) {
 			[]string{"sh", "-c", "java -Xms1536M -Xmx1536M -jar a.jar"},
 			2,
 		},
+		"as a share, which outside a container is of the whole machine": {
+			domain.Variant{Command: []string{"java", "-XX:MaxRAMPercentage=50"}},
+			variables{"JAVA_TOOL_OPTIONS": "-Xmx1024M"},
+			[]string{"java", "-XX:MaxRAMPercentage=50"},
+			0,
+		},
+		"as too large a share": {
+			domain.Variant{Command: []string{"java", "-XX:MaxRAMPercentage=95.0"}},
+			variables{"JAVA_TOOL_OPTIONS": "-Xmx1536M"},
+			[]string{"java", "-XX:MaxRAMPercentage=75.0"},
+			1,
+		},
+		"as Java cannot read it": {
+			domain.Variant{Image: itzg, Environment: variables{
+				"MEMORY": "1GB", "INIT_MEMORY": "0.5 GiB", "MAX_MEMORY": "8GB", "JVM_OPTS": "-Xmx1.25G",
+			}},
+			variables{"MEMORY": "1024M", "INIT_MEMORY": "512M", "MAX_MEMORY": "1536M", "JVM_OPTS": "-Xmx1280M"},
+			nil, 4,
+		},
+		"without a unit": {domain.Variant{Image: itzg, Environment: variables{"MEMORY": "1024"}}, variables{"MEMORY": "1536M"}, nil, 1},
+		"for another program": {
+			domain.Variant{Environment: variables{"MEMORY": "1GB", "MAX_MEMORY": "512"}}, variables{"MEMORY": "1GB", "MAX_MEMORY": "512"}, nil, 0,
+		},
 		"unset in an itzg image": {domain.Variant{Image: itzg}, variables{"MEMORY": "1536M"}, nil, 0},
 		"unset in a command": {
 			domain.Variant{Configurator: paper, Command: []string{"java"}}, variables{"JAVA_TOOL_OPTIONS": "-Xmx1536M"}, []string{"java"}, 0,

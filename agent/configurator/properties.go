@@ -14,6 +14,11 @@ var (
 	propertyLine = regexp.MustCompile(`[ \t\f]*(?:[#!][^\r\n]*|([^=:\s\\]*)(?:\\\r\n|\\(?s:.)|\\\z|[^\r\n\\])*)(?:\r\n?|\n|\z)`)
 )
 
+func hasProperty(content []byte, key string) bool {
+	lines := propertyLine.FindAllSubmatch(bytes.TrimPrefix(content, byteOrderMark), -1)
+	return slices.ContainsFunc(lines, func(line [][]byte) bool { return string(line[1]) == key })
+}
+
 // setProperties leaves every other byte alone, since Minecraft takes two encodings.
 // The values go last, where they outrank any other spelling of their keys, and need no escapes.
 func setProperties(content []byte, values map[string]string) []byte {

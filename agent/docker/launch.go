@@ -136,6 +136,7 @@ func (r *Runtime) config(launch agent.Launch, user string) *container.Config {
 		Env:          launch.Environment,
 		Labels:       labels,
 		ExposedPorts: nat.PortSet{exposedPort: {}},
+		Healthcheck:  &container.HealthConfig{Test: []string{"NONE"}}, // nothing reads it, and an image's may start a second JVM
 		OpenStdin:    true,
 		// The engine's own shutdown must leave the same time to save.
 		StopTimeout: new(int(math.Ceil(launch.Grace.Seconds()))),

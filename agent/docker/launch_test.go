@@ -16,3 +16,7 @@ func TestNoEngineIsAskedForACPULimitThatItRefuses(t *testing.T) {
 		assert.Equal(t, want, (&Runtime{cpus: limitableCPUs(info)}).hostConfig(launch).NanoCPUs)
 	}
 }
+
+func TestAnImagesHealthCheckIsTurnedOff(t *testing.T) {
+	assert.Equal(t, []string{"NONE"}, (&Runtime{}).config(agent.Launch{}, "").Healthcheck.Test)
+}

@@ -22,6 +22,9 @@ import (
 func spawn(launch agent.Launch, dir string) (pid int, err error) {
 	command := launch.Variant.Command
 	program, err := findProgram(command[0], launch.Environment)
+	if err == nil {
+		err = agent.CheckJava(program, launch.Variant)
+	}
 	if err != nil {
 		return 0, err
 	}

@@ -44,6 +44,7 @@ var remedies = map[domain.BlockerCause]string{
 	domain.AwaitingGame:          "that is up to the game's plugin, which has to report GAME_STARTING",
 	domain.AwaitingHost:          "check the agent of {host} and its network, or run `spawner host remove {host}` if it is gone for good",
 	domain.AwaitingLaunch:        "it may be pulling an image or fetching templates; the agent's log on {host} says which",
+	domain.BridgeMissing:         "put that jar into one of its layers and apply them, or set `ready: ping`",
 	domain.AwaitingHeartbeat:     "look at it with `spawner logs`; it is replaced if it fails a ping too",
 	domain.AwaitingDepartures:    "wait, or end it now with `spawner servers stop --force`",
 	domain.AwaitingHub:           "raise a hub group's capacity.maximum_instances or its limit of players",
@@ -229,6 +230,7 @@ func (o *currentStatus) ofGroup(g *domain.Group) {
 		return incident.Group == g.ID && !slices.Contains(toldHere, incident.Kind)
 	})
 	o.block(o.state.GroupBlocker(g, o.now), g.ID, "")
+	o.block(o.state.BridgeBlocker(g), g.ID, "")
 	o.block(o.state.QueueBlocker(g, o.now), g.ID, "")
 }
 

@@ -1,9 +1,11 @@
 package download
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -19,7 +21,11 @@ import (
 	"spawner/internal/version"
 )
 
-const redirectLimit = 5
+const (
+	redirectLimit = 5
+	// listingLimit leaves room for thousands of versions with their changelogs.
+	listingLimit = 32 * domain.MiB
+)
 
 // newClient judges each address as it is dialled, which neither a redirect nor
 // a name server can get round. It uses no proxy, which would dial in its stead.
@@ -72,8 +78,7 @@ func (f *Fetcher) get(ctx context.Context, address string, limit domain.Bytes, t
 	if err != nil {
 		return permanent("%.200q is not a URL", address)
 	}
-	// Modrinth blocks the default user agents of HTTP libraries
-	request.Header.Set("User-Agent", "spawner/"+version.String()+" (Minecraft server orchestrator)")
+	request.Header.Set("User-Agent", version.UserAgentOf(f.config.Contact))
 	response, err := f.client.Do(request)
 	if err != nil {
 		return explain(ctx, request.URL, err)
@@ -99,6 +104,23 @@ func (f *Fetcher) get(ctx context.Context, address string, limit domain.Bytes, t
 		return nil
 	}
 	return explain(ctx, response.Request.URL, err)
+}
+
+// ask reads what a site's API answers, and fails with absent if that is 404.
+func ask[T any](ctx context.Context, f *Fetcher, address string, absent error) (answer T, _ error) {
+	var body bytes.Buffer
+	err := f.get(ctx, address, listingLimit, &body)
+	switch refused, _ := errors.AsType[statusError](err); {
+	case refused.status == http.StatusNotFound:
+		return answer, absent
+	case refused.status == http.StatusForbidden && f.config.Contact == "":
+		return answer, permanent("%s; if it wants to know who asks, give the controller --download-contact", refused.Cause)
+	case err != nil:
+		return answer, err
+	case json.Unmarshal(body.Bytes(), &answer) != nil:
+		return answer, temporary("the site's answer is not a list of versions or builds")
+	}
+	return answer, nil
 }
 
 // explain names only the host, since the URL of a redirect may be signed.

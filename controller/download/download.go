@@ -1,4 +1,4 @@
-// Package download fetches server jars and plugins from URLs and from Modrinth,
+// Package download fetches server jars and plugins from URLs, their makers and Modrinth,
 // and stores each as a layer. Whoever may edit a network chooses the addresses,
 // so it bounds every download and connects only to public ones.
 package download
@@ -8,8 +8,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"crypto/sha512"
 	"encoding/hex"
+	"hash"
 	"io"
 	"net/http"
 	"os"
@@ -22,14 +22,20 @@ import (
 	"spawner/internal/layers"
 )
 
-// DefaultModrinthURL is version 2 of Modrinth's own API.
-const DefaultModrinthURL = "https://api.modrinth.com/v2"
+// The sites' own APIs.
+const (
+	DefaultModrinthURL = "https://api.modrinth.com/v2"
+	DefaultPaperMCURL  = "https://fill.papermc.io/v3"
+	DefaultPurpurURL   = "https://api.purpurmc.org/v2"
+)
 
 // Config is what an installation allows. Its zero value is the default.
 type Config struct {
-	Allowance   Allowance
-	ModrinthURL string
-	SizeLimit   domain.Bytes
+	Allowance                          Allowance
+	ModrinthURL, PaperMCURL, PurpurURL string
+	// Contact is a URL or an email address at which the sites can reach whoever asks them.
+	Contact   string
+	SizeLimit domain.Bytes
 	// Timeout bounds a whole attempt, and StallTimeout a silence within it.
 	Timeout, StallTimeout time.Duration
 }
@@ -43,6 +49,8 @@ type Fetcher struct {
 // NewFetcher fills in the defaults.
 func NewFetcher(config Config) *Fetcher {
 	config.ModrinthURL = strings.TrimSuffix(cmp.Or(config.ModrinthURL, DefaultModrinthURL), "/")
+	config.PaperMCURL = strings.TrimSuffix(cmp.Or(config.PaperMCURL, DefaultPaperMCURL), "/")
+	config.PurpurURL = strings.TrimSuffix(cmp.Or(config.PurpurURL, DefaultPurpurURL), "/")
 	config.SizeLimit = cmp.Or(config.SizeLimit, 256*domain.MiB)
 	config.Timeout, config.StallTimeout = cmp.Or(config.Timeout, 10*time.Minute), cmp.Or(config.StallTimeout, 30*time.Second)
 	return &Fetcher{config, newClient(config.Allowance)}
@@ -52,7 +60,45 @@ func NewFetcher(config Config) *Fetcher {
 type offer struct {
 	url string
 	// A URL has neither of these.
-	version, sha512 string
+	version string
+	hash    listedHash
+}
+
+type listedHash struct {
+	site, algorithm, hex string
+	new                  func() hash.Hash
+}
+
+func (f *Fetcher) offerOf(ctx context.Context, source domain.Source) (offer, error) {
+	switch source.Site {
+	case domain.SiteURL:
+		return offer{url: source.Location}, nil
+	case domain.SiteModrinth:
+		return f.askModrinth(ctx, source)
+	case domain.SitePaperMC:
+		return f.askPaperMC(ctx, source)
+	case domain.SitePurpur:
+		return f.askPurpur(ctx, source)
+	}
+	return offer{}, permanent("this controller does not know the site %.80q; upgrade it", source.Site)
+}
+
+// check passes any file from a site that lists no hashes at all.
+func (h listedHash) check(file io.Reader) error {
+	if h.new == nil {
+		return nil
+	}
+	if h.hex == "" {
+		return permanent("%s lists no %s for the file", h.site, h.algorithm)
+	}
+	sum := h.new()
+	if _, err := io.Copy(sum, file); err != nil {
+		return err
+	}
+	if !strings.EqualFold(h.hex, hex.EncodeToString(sum.Sum(nil))) {
+		return temporary("the file does not have the %s that %s lists", h.algorithm, h.site)
+	}
+	return nil
 }
 
 // Fetch makes one attempt, and gives the receiver a layer that holds the file at a path. The
@@ -90,14 +136,12 @@ func (f *Fetcher) Fetch(ctx context.Context, source domain.Source, at string, to
 func (f *Fetcher) receive(ctx context.Context, source domain.Source, file *os.File) (pin domain.Pin, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, f.config.Timeout, temporary("it took longer than %s", f.config.Timeout))
 	defer cancel()
-	offered := offer{url: source.Location}
-	if source.Site == domain.SiteModrinth {
-		if offered, err = f.askModrinth(ctx, source); err != nil {
-			return pin, err
-		}
+	offered, err := f.offerOf(ctx, source)
+	if err != nil {
+		return pin, err
 	}
-	ours, theirs := sha256.New(), sha512.New()
-	if err := f.get(ctx, offered.url, f.config.SizeLimit, io.MultiWriter(file, ours, theirs)); err != nil {
+	ours := sha256.New()
+	if err := f.get(ctx, offered.url, f.config.SizeLimit, io.MultiWriter(file, ours)); err != nil {
 		return pin, err
 	}
 	size, err := file.Seek(0, io.SeekCurrent)
@@ -105,8 +149,8 @@ func (f *Fetcher) receive(ctx context.Context, source domain.Source, file *os.Fi
 		return pin, err
 	}
 	pin = domain.Pin{Version: offered.version, SHA256: domain.Checksum(hex.EncodeToString(ours.Sum(nil))), Size: domain.Bytes(size)}
-	if offered.sha512 != "" && !strings.EqualFold(offered.sha512, hex.EncodeToString(theirs.Sum(nil))) {
-		return pin, temporary("the file does not have the SHA-512 that Modrinth lists")
+	if err := offered.hash.check(io.NewSectionReader(file, 0, size)); err != nil {
+		return pin, err
 	}
 	if err := checkJar(io.NewSectionReader(file, 0, size)); err != nil {
 		return pin, err

@@ -221,7 +221,7 @@ func TestModrinthGivesTheNewestStableBuildThatSuits(t *testing.T) {
 		},
 		{Location: "chat", Version: "2.1"}: {Cause: `the project has no version "2.1" for paper or spigot or bukkit`, Permanent: true},
 		{Location: "forged"}:               {Cause: "the file does not have the SHA-512 that Modrinth lists"},
-		{Location: "away"}:                 {Cause: "Modrinth's answer is not a list of versions"},
+		{Location: "away"}:                 {Cause: "the site's answer is not a list of versions or builds"},
 	} {
 		source.Site = domain.SiteModrinth
 		_, _, failure := fetch(t, config, source)

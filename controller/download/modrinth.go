@@ -1,12 +1,10 @@
 package download
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha512"
 	"encoding/json"
-	"errors"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -14,9 +12,6 @@ import (
 
 	"spawner/domain"
 )
-
-// listingLimit leaves room for thousands of versions with their changelogs.
-const listingLimit = 32 * domain.MiB
 
 // build is what Modrinth calls a version. Builds for different loaders may share a number.
 type build struct {
@@ -60,26 +55,17 @@ func (f *Fetcher) askModrinth(ctx context.Context, source domain.Source) (offer,
 	if source.GameVersion != "" && source.Version == "" {
 		filters.Set("game_versions", jsonList(source.GameVersion))
 	}
-	var listing bytes.Buffer
-	err := f.get(ctx, f.config.ModrinthURL+"/project/"+url.PathEscape(source.Location)+"/version?"+filters.Encode(), listingLimit, &listing)
-	if refused, _ := errors.AsType[statusError](err); refused.status == http.StatusNotFound {
-		return offer{}, permanent("Modrinth has no project %q", source.Location)
-	} else if err != nil {
+	address := f.config.ModrinthURL + "/project/" + url.PathEscape(source.Location) + "/version?" + filters.Encode()
+	builds, err := ask[[]build](ctx, f, address, permanent("Modrinth has no project %q", source.Location))
+	if err != nil {
 		return offer{}, err
-	}
-	var builds []build
-	if json.Unmarshal(listing.Bytes(), &builds) != nil {
-		return offer{}, temporary("Modrinth's answer is not a list of versions")
 	}
 	chosen, err := choose(builds, source)
 	if err != nil {
 		return offer{}, err
 	}
 	file := chosen.Files[max(0, slices.IndexFunc(chosen.Files, func(file buildFile) bool { return file.Primary }))]
-	if file.Hashes.SHA512 == "" {
-		return offer{}, permanent("Modrinth lists no SHA-512 for version %.80q", chosen.Number)
-	}
-	return offer{url: file.URL, version: chosen.Number, sha512: file.Hashes.SHA512}, nil
+	return offer{file.URL, chosen.Number, listedHash{"Modrinth", "SHA-512", file.Hashes.SHA512, sha512.New}}, nil
 }
 
 func jsonList(items ...string) string {

@@ -2,12 +2,13 @@
 package version
 
 import (
+	"cmp"
 	"runtime/debug"
 	"strings"
 )
 
-// release is set by the linker, for the archives.
-var release string
+// The linker sets these, for the archives.
+var release, homepage string
 
 // String returns the name of the release, or else the version that the Go toolchain
 // took from the repository's tag or commit, or "(devel)" if it recorded none.
@@ -22,6 +23,9 @@ func String() string {
 }
 
 // UserAgent says who we are to other people's servers, many of which block a library's own name.
-func UserAgent() string {
-	return "spawner/" + strings.Trim(String(), "()") + " (Minecraft server orchestrator)"
+func UserAgent() string { return UserAgentOf("") }
+
+// UserAgentOf also says how to reach us: at the operator's contact, or else where this build was published.
+func UserAgentOf(contact string) string {
+	return "spawner/" + strings.Trim(String(), "()") + " (" + cmp.Or(contact, homepage, "Minecraft server orchestrator") + ")"
 }

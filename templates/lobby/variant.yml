@@ -1,9 +1,5 @@
 # yaml-language-server: $schema=../../schemas/variant.schema.json
-# Put the lobby's world in world/, beside this file.
+# The lobby is a flat lawn, until you put a world of your own in world/, beside this file.
 id: lobby
 revision: 1 # raise it when this layer or a parent changes
 parents: [paper]
-
-environment:
-  MODE: adventure
-  DIFFICULTY: peaceful

@@ -1,19 +1,18 @@
 # yaml-language-server: $schema=../../schemas/variant.schema.json
-# The parent of every hub and game server. Put spawner-paper.jar in plugins/,
-# beside this file, with whatever else all of them need.
+# The parent of the lobby, the duel and survival. Plugins that all of them need
+# go in plugins/, beside this file, as spawner-paper.jar does.
 id: paper
 
-docker:
-  image: itzg/minecraft-server:2026.7.0-java21
-  memory: 2G # Java's heap follows this
-  cpu: 1
+software:
+  name: paper
+  minecraft: "26.3" # Java follows this
 
-configurator: paper_velocity
+# These fit a machine with 2 cores and 4 GB. Raise them if yours has more.
+docker:
+  memory: 1G # Java's heap follows this
+  cpu: 0.4
 
 environment:
   # Servers start only if this is "TRUE", which says that you accept
   # https://aka.ms/MinecraftEULA
   EULA: "FALSE"
-  TYPE: PAPER
-  VERSION: 1.21.4
-  ENABLE_RCON: false

@@ -1,16 +1,11 @@
 # yaml-language-server: $schema=../../schemas/variant.schema.json
-# Put spawner-velocity.jar in plugins/, beside this file.
+# The proxy. Its plugins go in plugins/, beside this file, as spawner-velocity.jar does.
 id: velocity
 revision: 1 # raise it when this layer changes
 
+software:
+  name: velocity
+
 docker:
-  image: itzg/mc-proxy:2026.7.0-java21
-  memory: 768M # Java's heap follows this
-  cpu: 0.5
-  data_directory: /server
-
-configurator: velocity
-
-environment:
-  TYPE: VELOCITY
-  VELOCITY_VERSION: 3.5.1
+  memory: 448M # Java's heap follows this
+  cpu: 0.3

@@ -33,6 +33,7 @@ func newApplyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		warnOf(files, command.ErrOrStderr())
 		if !*dryRun {
 			if !*confirmed {
 				err = confirmRemovals(p.Groups, isTerminal(command.InOrStdin()), command.InOrStdin(), command.ErrOrStderr())

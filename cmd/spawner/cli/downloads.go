@@ -5,17 +5,41 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"spawner/api/wire"
+	"spawner/controller/download"
 	"spawner/domain"
 )
 
 const downloadPoll = 200 * time.Millisecond
+
+var contactPattern = regexp.MustCompile(`^(https?://|[\w.+-]+@)[\w./~?=&%#:@+-]+$`)
+
+// addDownloadSiteFlags returns the check of what they were given.
+func addDownloadSiteFlags(flags *pflag.FlagSet, config *download.Config) (check func() error) {
+	flags.StringVar(&config.ModrinthURL, "modrinth-url", download.DefaultModrinthURL, "the base of Modrinth's API, or of a mirror's")
+	flags.StringVar(&config.PaperMCURL, "papermc-url", download.DefaultPaperMCURL, "the base of PaperMC's API, or of a mirror's")
+	flags.StringVar(&config.PurpurURL, "purpur-url", download.DefaultPurpurURL, "the base of Purpur's API, or of a mirror's")
+	flags.StringVar(&config.Contact, "download-contact", "", "your URL or email address, which download sites are told")
+	return func() error {
+		for _, name := range []string{"modrinth-url", "papermc-url", "purpur-url"} {
+			if err := domain.CheckLocation(domain.SiteURL, flags.Lookup(name).Value.String()); err != nil {
+				return fmt.Errorf("--%s: %w", name, err)
+			}
+		}
+		if config.Contact != "" && !contactPattern.MatchString(config.Contact) {
+			return fmt.Errorf("--download-contact must be one URL or email address, not %.80q", config.Contact)
+		}
+		return nil
+	}
+}
 
 func newDownloadsCommand() *cobra.Command {
 	list := func() *cobra.Command {

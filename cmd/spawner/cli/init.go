@@ -1,11 +1,10 @@
 package cli
 
 import (
-	"embed"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -27,7 +26,7 @@ type initResult struct {
 func newInitCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "init [DIR]",
-		Short: "Write a starter network: Velocity, a Paper lobby and two minigames",
+		Short: "Write a starter network: Velocity, a Paper lobby, a duel and a survival world",
 		Args:  cobra.MaximumNArgs(1),
 	}
 	var example netdir.Example
@@ -38,55 +37,52 @@ func newInitCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		jars, err := pluginsDirectory()
+		if err != nil {
+			return err
+		}
 		files, err := example.Write(dir)
 		if err != nil {
 			return err
 		}
-		plugins, err := netdir.AddPlugins(dir, releasedPlugins())
+		plugins, missing, err := netdir.AddPlugins(dir, jars)
 		if err != nil {
 			return err
 		}
-		result := initResult{
-			Directory: dir, Files: append(files, plugins...), EULAAccepted: example.AcceptEULA,
-			Steps: remainingSteps(dir, example.AcceptEULA, len(plugins) > 0),
-		}
+		result := initResult{Directory: dir, Files: append(files, plugins...), EULAAccepted: example.AcceptEULA}
+		result.Steps = result.remainingSteps(jars, missing)
 		return out.print(result, result.describe)
 	}
 	return command
 }
 
-// releasedPlugins is where a release's archive has its jars.
-func releasedPlugins() fs.FS {
+// pluginsDirectory is where a release's archive and ./build put the jars.
+func pluginsDirectory() (string, error) {
 	program, err := os.Executable()
 	if err == nil {
 		program, err = filepath.EvalSymlinks(program)
 	}
-	if err != nil {
-		return embed.FS{}
-	}
-	return os.DirFS(filepath.Join(filepath.Dir(program), "plugins"))
+	return filepath.Join(filepath.Dir(program), "plugins"), err
 }
 
-func remainingSteps(dir string, eulaAccepted, hasPlugins bool) (steps []string) {
-	if !eulaAccepted {
+func (r initResult) remainingSteps(jars string, missing []string) (steps []string) {
+	if !r.EULAAccepted {
 		steps = append(steps, fmt.Sprintf("Read %s. No server starts until you accept it by setting\nEULA: \"TRUE\" in %s.",
 			eulaAddress, netdir.EULAFile))
 	}
-	build := []string{
-		"Build the plugins, without which no server becomes ready. In Spawner's source, with Maven and JDK 21:",
-		"mvn -f bridge install",
-	}
-	for _, plugin := range netdir.ExamplePlugins {
-		into := shellWord(filepath.Join(dir, plugin.Directory))
-		build = append(build, fmt.Sprintf("mkdir -p %s && cp %s %[1]s", into, plugin.Jar))
-	}
-	if !hasPlugins {
-		steps = append(steps, strings.Join(build, "\n  "))
+	if len(missing) > 0 {
+		lines := []string{"Add the plugins, which are not in " + jars + ". Without them no server becomes ready.\n" +
+			"In Spawner's source, run:", "./build"}
+		for _, name := range missing {
+			into := shellWord(filepath.Join(r.Directory, path.Dir(name)))
+			lines = append(lines, fmt.Sprintf("mkdir -p %s && cp bin/plugins/%s %[1]s", into, path.Base(name)))
+		}
+		steps = append(steps, strings.Join(lines, "\n  ")+"\nFrom then on, `bin/spawner init` copies them itself.")
 	}
 	return append(steps,
-		"Put your own worlds and plugins beside each variant.yml. The group bedwars has no game until you add one.",
-		"In the network's directory, run `spawner validate`, then `spawner up`, which needs Docker.",
-		"Join this machine with Minecraft 1.21.4 and type /play duel. Only the proxy's port, 25565, is public.",
+		"In the network's directory, run `spawner up`, which needs Docker.",
+		"Join this machine with Minecraft 26.3 and type /play duel. Only the proxy's port, 25565, is public.\n"+
+			"Players have no command for survival yet: docs/start/first-network.md says how to send them there.",
 	)
 }
 
@@ -100,7 +96,7 @@ func shellWord(text string) string {
 }
 
 func (r initResult) describe(w io.Writer) {
-	fmt.Fprintf(w, "Wrote a proxy, a hub and two minigames to %s:\n", r.Directory)
+	fmt.Fprintf(w, "Wrote a proxy, a lobby, a duel and a survival world to %s:\n", r.Directory)
 	for _, file := range r.Files {
 		fmt.Fprintln(w, " ", file)
 	}

@@ -99,7 +99,7 @@ func addControllerFlags(command *cobra.Command) func() (node.ControllerConfig, e
 	flags.StringArrayVar(&webhooks, "webhook", nil, "a URL to tell of incidents: Discord's, Slack's or your own; may be repeated")
 	flags.Var(parsed[download.Allowance]{&config.Downloads.Allowance, "ranges", download.ParseAllowance}, "allow-downloads-from",
 		"private addresses that jars and plugins may come from, such as 10.0.0.0/8,127.0.0.1")
-	flags.StringVar(&config.Downloads.ModrinthURL, "modrinth-url", download.DefaultModrinthURL, "the base of Modrinth's API, or of a mirror's")
+	checkSites := addDownloadSiteFlags(flags, &config.Downloads)
 	redisURL := flags.String("redis-url", "", "a Redis or Valkey that caches metrics, and also gets the registry's changes and transfers")
 	clickHouseURL := flags.String("clickhouse-url", "", "the HTTP interface of a ClickHouse that archives the output of servers")
 	logRetention := logarchive.DefaultRetention
@@ -125,8 +125,8 @@ func addControllerFlags(command *cobra.Command) func() (node.ControllerConfig, e
 			}
 			config.Webhooks = append(config.Webhooks, target)
 		}
-		if err := domain.CheckLocation(domain.SiteURL, config.Downloads.ModrinthURL); err != nil {
-			return config, fmt.Errorf("--modrinth-url: %w", err)
+		if err := checkSites(); err != nil {
+			return config, err
 		}
 		if *redisURL != "" {
 			if config.Redis, err = redisfeed.ParseTarget(*redisURL); err != nil {

@@ -30,9 +30,16 @@ func newValidateCommand() *cobra.Command {
 			report := map[string]yamlfile.Problems{"errors": problems}
 			return errors.Join(err, out.print(report, func(io.Writer) {})) // people read them on stderr
 		}
+		warnOf(network, command.ErrOrStderr())
 		return out.print(network.Configuration, func(w io.Writer) { describeConfiguration(w, network.Configuration) })
 	}
 	return command
+}
+
+func warnOf(network *netdir.Directory, w io.Writer) {
+	for _, warning := range network.Warnings() {
+		fmt.Fprintln(w, "warning:", warning)
+	}
 }
 
 func describeConfiguration(w io.Writer, configuration domain.Configuration) {

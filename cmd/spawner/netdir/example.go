@@ -17,14 +17,11 @@ import (
 // EULAFile is the file of the example network that accepts or refuses Minecraft's EULA.
 const EULAFile = "templates/paper/variant.yml"
 
-// Plugin is a jar that the build in bridge/ makes, and the directory of the example network that needs it.
-type Plugin struct{ Jar, Directory string }
-
-// ExamplePlugins are what the example network lacks as it is written.
-var ExamplePlugins = []Plugin{
-	{"bridge/velocity/target/spawner-velocity.jar", "templates/velocity/plugins"},
-	{"bridge/paper/target/spawner-paper.jar", "templates/paper/plugins"},
-	{"bridge/example/target/last-standing.jar", "templates/duel/plugins"},
+// ExamplePlugins are where the example network needs the jars that a build leaves beside the binary.
+var ExamplePlugins = []string{
+	"templates/velocity/plugins/spawner-velocity.jar",
+	"templates/paper/plugins/spawner-paper.jar",
+	"templates/duel/plugins/last-standing.jar",
 }
 
 // Example describes the network that `spawner init` writes.
@@ -66,24 +63,22 @@ func (e Example) Write(dir string) ([]string, error) {
 	return written, err
 }
 
-// AddPlugins copies [ExamplePlugins] from a release's directory of jars into the example network
-// in dir, and returns the names of the copies. It copies none unless all are there.
-func AddPlugins(dir string, jars fs.FS) ([]string, error) {
-	contents := make([][]byte, len(ExamplePlugins))
-	for i, plugin := range ExamplePlugins {
-		var err error
-		if contents[i], err = fs.ReadFile(jars, path.Base(plugin.Jar)); err != nil {
-			return nil, nil //nolint:nilerr // a binary that was built from source has none
+// AddPlugins copies [ExamplePlugins] from a directory of jars into the network in dir.
+// It returns the names of the copies, and of those that are not there.
+func AddPlugins(dir, jars string) (written, missing []string, _ error) {
+	for _, name := range ExamplePlugins {
+		content, err := os.ReadFile(filepath.Join(jars, path.Base(name)))
+		if errors.Is(err, fs.ErrNotExist) {
+			missing = append(missing, name)
+			continue
+		} else if err != nil {
+			return nil, nil, err
 		}
-	}
-	var written []string
-	for i, plugin := range ExamplePlugins {
-		name := path.Join(plugin.Directory, path.Base(plugin.Jar))
-		dirErr := os.MkdirAll(filepath.Join(dir, plugin.Directory), 0o755)
-		if err := errors.Join(dirErr, os.WriteFile(filepath.Join(dir, name), contents[i], 0o644)); err != nil {
-			return written, err
+		file := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, content, 0o644)); err != nil {
+			return nil, nil, err
 		}
 		written = append(written, name)
 	}
-	return written, nil
+	return written, missing, nil
 }

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"spawner/domain"
 	"spawner/groups"
@@ -60,9 +61,25 @@ func (d *Directory) Send(ctx context.Context, to layers.Receiver, sent func(laye
 // Content lists the entries of all the layers that [Directory.Send] hands over.
 func (d *Directory) Content() layers.Manifest { return d.catalog.Content() }
 
-// Digest changes whenever the configuration does.
+// Warnings lists what is valid, and yet unlikely to work.
+func (d *Directory) Warnings() (warnings []string) {
+	for _, variant := range d.Configuration.Variants {
+		if lack := variant.MissingBridge(); lack != "" {
+			warnings = append(warnings, lack)
+		}
+	}
+	return warnings
+}
+
+// Digest changes whenever the files do. It leaves out Spawner's findings, since a
+// start that took an upgrade for an edit would undo whatever was applied since.
 func (d *Directory) Digest() domain.Checksum {
-	encoded, _ := json.Marshal(d.Configuration) // it holds nothing that can fail
+	files := d.Configuration
+	files.Variants = slices.Clone(files.Variants)
+	for n := range files.Variants {
+		files.Variants[n].Findings = domain.Findings{}
+	}
+	encoded, _ := json.Marshal(files) // it holds nothing that can fail
 	return domain.Checksum(fmt.Sprintf("%x", sha256.Sum256(encoded)))
 }
 

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -58,7 +57,7 @@ func TestEveryVariantCanBeLaidOutAfterAnImportEvenIfTheDirectoryIsGone(t *testin
 	require.NoError(t, network.Send(t.Context(), store, func(layers.Entry) {}))
 	require.NoError(t, os.RemoveAll(dir))
 
-	require.Len(t, network.Configuration.Variants, 5)
+	require.Len(t, network.Configuration.Variants, 4)
 	for _, variant := range network.Configuration.Variants {
 		instance := t.TempDir()
 		require.NoError(t, store.LayOut(t.Context(), variant.Layers, instance))
@@ -78,7 +77,7 @@ func TestTemplatesThatNoVariantUsesAreSentIfTheyHaveFiles(t *testing.T) {
 	for _, layer := range network.Configuration.Templates {
 		ids = append(ids, layer.ID)
 	}
-	assert.Equal(t, []domain.LayerID{"every", "velocity"}, ids)
+	assert.Equal(t, []domain.LayerID{"duel", "every", "lobby", "survival", "velocity"}, ids)
 	instance := t.TempDir()
 	require.NoError(t, store.LayOut(t.Context(), network.Configuration.Templates, instance))
 	assert.FileExists(t, filepath.Join(instance, "ops.json"))
@@ -118,13 +117,11 @@ func TestTheExampleAcceptsTheEULAOnlyWhenAsked(t *testing.T) {
 	}
 }
 
-func TestTheExamplesPluginsAreThoseThatTheBridgeBuilds(t *testing.T) {
-	dir := example(t, nil)
+func TestTheExamplesPluginsAreThoseThatTheBuildLeaves(t *testing.T) {
+	dir, script := example(t, nil), read(t, "../../../build")
 	for _, plugin := range netdir.ExamplePlugins {
-		assert.FileExists(t, filepath.Join(dir, plugin.Directory, "../variant.yml"))
-		pom, err := os.ReadFile(filepath.Join("../../..", plugin.Jar, "../../pom.xml"))
-		require.NoError(t, err)
-		assert.Contains(t, string(pom), "<artifactId>"+strings.TrimSuffix(filepath.Base(plugin.Jar), ".jar")+"</artifactId>")
+		assert.FileExists(t, filepath.Join(dir, plugin, "../../variant.yml"))
+		assert.Contains(t, script, "/target/"+strings.TrimSuffix(filepath.Base(plugin), ".jar"))
 	}
 }
 
@@ -141,18 +138,56 @@ func TestTheExampleIsNeverWrittenOverANetwork(t *testing.T) {
 	assert.Equal(t, "mine", string(content))
 }
 
-func TestAReleasesPluginsGoIntoTheExampleAllOrNone(t *testing.T) {
-	dir, jars := example(t, nil), fstest.MapFS{}
-	for _, plugin := range netdir.ExamplePlugins {
-		written, err := netdir.AddPlugins(dir, jars)
+func TestTheExampleIsWarnedOfUntilItHasItsPlugins(t *testing.T) {
+	dir, jars := example(t, nil), t.TempDir()
+	for n, plugin := range netdir.ExamplePlugins {
+		require.NoError(t, os.WriteFile(filepath.Join(jars, filepath.Base(plugin)), []byte(plugin), 0o644))
+		assert.Len(t, load(t, dir).Warnings(), []int{4, 3, 0}[n])
+		written, missing, err := netdir.AddPlugins(dir, jars)
 		require.NoError(t, err)
-		assert.Empty(t, written)
-		jars[filepath.Base(plugin.Jar)] = &fstest.MapFile{Data: []byte(plugin.Jar)}
+		assert.Equal(t, netdir.ExamplePlugins[:n+1], written)
+		assert.ElementsMatch(t, netdir.ExamplePlugins[n+1:], missing)
+		assert.Equal(t, plugin, read(t, filepath.Join(dir, plugin)))
 	}
-	written, err := netdir.AddPlugins(dir, jars)
-	require.NoError(t, err)
-	assert.Len(t, written, len(jars))
-	content, err := os.ReadFile(filepath.Join(dir, "templates/paper/plugins/spawner-paper.jar"))
-	require.NoError(t, err)
-	assert.Equal(t, "bridge/paper/target/spawner-paper.jar", string(content))
+}
+
+func TestTheExampleFitsASmallMachine(t *testing.T) {
+	var all, duel domain.Resources
+	for _, variant := range load(t, example(t, nil)).Configuration.Variants { // each group starts one
+		all.CPU, all.Memory = all.CPU+variant.Resources.CPU, all.Memory+variant.Resources.Memory
+		if variant.ID == "duel" {
+			duel = variant.Resources
+		}
+	}
+	assert.LessOrEqual(t, all.Memory, 3800*domain.MiB, "the kernel keeps the rest of 4 GiB")
+	assert.LessOrEqual(t, all.CPU+duel.CPU, domain.Millicores(2000), "2 cores have room for a second duel")
+}
+
+func TestServersLearnTheOnlineModeThatAllProxiesShare(t *testing.T) {
+	const file, offline = "templates/velocity/velocity.toml", "\ufeffonline-mode = false\r\n"
+	for _, c := range []struct {
+		changes map[string]string
+		want    domain.ProxyMode
+	}{
+		{nil, domain.ProxyOnline},
+		{map[string]string{file: "[advanced]\nonline-mode = false"}, domain.ProxyOnline},
+		{map[string]string{file: offline}, domain.ProxyOffline},
+		{map[string]string{file: "online-mode = "}, ""},
+		{map[string]string{
+			"groups/back.yml":              "id: back\ntype: persistent\npublic: {port: 25566}\nvariants: [{id: back}]",
+			"templates/back/variant.yml":   "id: back\nrevision: 1\nparents: [velocity]",
+			"templates/back/velocity.toml": offline,
+		}, ""},
+	} {
+		for _, variant := range load(t, example(t, c.changes)).Configuration.Variants {
+			if variant.Configurator == domain.PaperBehindVelocity {
+				assert.Equal(t, c.want, variant.ProxyMode, c.changes)
+			}
+		}
+	}
+}
+
+// A start applies its directory again if the digest is new, and so would undo what was applied since.
+func TestAnUpgradeLeavesADirectorysDigestAlone(t *testing.T) {
+	assert.EqualValues(t, "8635be95014266dbe77b41e186e0dd3db13fb8db4bbc0ec59303b72a6462a020", load(t, "testdata/released").Digest())
 }

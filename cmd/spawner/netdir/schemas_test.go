@@ -74,11 +74,11 @@ func TestASchemaAgreesWithItsLoader(t *testing.T) {
 		{duel, "type: minigame", "", false},
 		{duel, "- id: duel", "- {id: duel, wieght: 1}", false},
 		{proxy, "port: 25565", "port: 65536", false},
-		{paper, "VERSION: 1.21.4", "VERSION: 1.20", true},
-		{paper, "TYPE: PAPER", "TYPE: [PAPER]", false},
+		{paper, `minecraft: "26.3"`, "minecraft: 26.10", true},
+		{paper, "name: paper", "name: [paper]", false},
 		{paper, "id: paper", "id: paper\nready: soon", false},
 		{paper, "id: paper", "id: paper\ncommand: java", false},
-		{paper, "  cpu: 1", "  cpus: 1", false},
+		{paper, "  cpu:", "  cpus:", false},
 	} {
 		text := read(t, "../../../"+change.file)
 		require.Contains(t, text, change.from)

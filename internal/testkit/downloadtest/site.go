@@ -1,4 +1,5 @@
-// Package downloadtest is a download site on loopback, with files and the part of Modrinth's API that lists them.
+// Package downloadtest is a download site on loopback, with files and
+// the parts of Modrinth's, PaperMC's and Purpur's APIs that list them.
 package downloadtest
 
 import (
@@ -27,6 +28,7 @@ type Site struct {
 
 	mu       sync.Mutex
 	projects map[string][]listedVersion
+	builds   []Build
 }
 
 // Version is one version of a project. It is a release for Paper 1.21.4 unless it says otherwise.
@@ -56,6 +58,7 @@ type listedFile struct {
 func NewSite(t testing.TB) *Site {
 	s := &Site{ServeMux: http.NewServeMux(), projects: map[string][]listedVersion{}}
 	s.HandleFunc("GET /v2/project/{project}/version", s.listVersions)
+	s.handleMakers()
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.Requests.Add(1)
 		s.ServeHTTP(w, r)
@@ -107,7 +110,7 @@ func (s *Site) listVersions(w http.ResponseWriter, r *http.Request) {
 			slices.ContainsFunc(wanted, func(one string) bool { return slices.Contains(has, one) })
 	}
 	switch {
-	case r.UserAgent() == "" || strings.HasPrefix(r.UserAgent(), "Go-http-client"):
+	case anonymous(r):
 		http.Error(w, "say who you are", http.StatusForbidden)
 	case !known:
 		http.NotFound(w, r)
@@ -116,6 +119,10 @@ func (s *Site) listVersions(w http.ResponseWriter, r *http.Request) {
 			return !passes("loaders", v.Loaders) || !passes("game_versions", v.GameVersions)
 		}))
 	}
+}
+
+func anonymous(r *http.Request) bool {
+	return r.UserAgent() == "" || strings.HasPrefix(r.UserAgent(), "Go-http-client")
 }
 
 // Jar returns a jar whose manifest has a name.
