@@ -230,6 +230,12 @@ func (s *State) RolloutBlocker(g *Group, now Time) Blocker {
 	return Blocker{}
 }
 
+// DownloadGivenUp reports whether a release lacks a file that will not come until an operator acts.
+func (s *State) DownloadGivenUp(release Release) bool {
+	missing := s.missingDownload(release.Checksum)
+	return missing != nil && missing.State == DownloadGivenUp
+}
+
 func rollbackTrouble(g *Group, variant VariantID) trouble {
 	return trouble{topic: "rollout", scope: ScopeVariant, id: string(variant), group: g.ID, detail: string(variant)}
 }

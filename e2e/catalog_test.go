@@ -32,6 +32,9 @@ func TestGroupsWithoutFilesAreManagedFromTheCommandLine(t *testing.T) {
 	assert.Contains(t, created, "1 to 2 instances, growing at 75% full")
 	assert.Contains(t, created, "only on elsewhere")
 	assert.Contains(t, s.run("servers", "start", "Sky_Shop"), "sky-shop-2 is QUEUED")
+	hint, err := command(t.Context(), "logs", "sky-shop-2", "--data-dir", s.data).CombinedOutput()
+	require.NoError(t, err)
+	assert.Contains(t, string(hint), "sky-shop-2 has not started yet; `spawner why sky-shop`")
 	assert.Contains(t, refusal("servers", "start", "sky-shop"), "group sky-shop is at its maximum of 2 instances")
 	assert.Contains(t, s.run("why", "sky-shop-1"), "no host that it may use is online")
 

@@ -199,3 +199,17 @@ func TestABadDownloadShowsItsCauseAndItsGroupCanBeRemoved(t *testing.T) {
 		assert.Empty(c, incidents)
 	})
 }
+
+func TestWaitingForARolloutEndsWhenItsDownloadIsGivenUp(t *testing.T) {
+	t.Parallel()
+	site := downloadtest.NewSite(t)
+	network := javaLobby(site, site.Serve("/paper.jar", serverJar(t)))
+	s := newSite(t, network)
+	s.up(downloadFlags(site)...)
+	s.awaitPlugins("chat-1 own-perms", "")
+
+	next := strings.NewReplacer("revision: 1", "revision: 2", ", optional: true", "").Replace(network["templates/lobby/variant.yml"])
+	require.NoError(t, os.WriteFile(filepath.Join(s.dir, "templates/lobby/variant.yml"), []byte(next), 0o644))
+	s.run("apply", s.dir)
+	assert.Contains(t, s.refused("rollout", "status", "--wait"), "revision 2 of variant lobby lacks a download that was given up")
+}

@@ -20,6 +20,7 @@ func (f *Follower) Rollouts() []wire.RolloutStatus {
 					status.Canary = wire.Canary{ID: i.ID, Name: i.Name(), ReadyAt: i.ReadyAt}
 				} else if status.State == domain.RolloutCanary || status.Outdated > 0 {
 					status.Blocker = state.RolloutBlocker(g, now())
+					status.DownloadGivenUp = status.Pending() && state.DownloadGivenUp(status.Target)
 				}
 				rollouts = append(rollouts, status)
 			}

@@ -16,6 +16,8 @@ type RolloutStatus struct {
 	Blocker domain.Blocker `json:"blocker,omitzero"`
 	// Disabled says that the group or the variant is, so that no canary starts.
 	Disabled bool `json:"disabled,omitempty"`
+	// DownloadGivenUp says that the target lacks a file, which Spawner has stopped trying to fetch.
+	DownloadGivenUp bool `json:"downloadGivenUp,omitempty"`
 }
 
 // Pending reports whether the rollout is under way, and not put off until its group and variant are enabled.

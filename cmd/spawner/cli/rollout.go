@@ -41,10 +41,10 @@ func newRolloutOrderCommand(order wire.RolloutOrder, short string) *cobra.Comman
 
 func newRolloutStatusCommand() *cobra.Command {
 	command := &cobra.Command{Use: "status [GROUP]", Short: "Show how far each release has come", Args: cobra.MaximumNArgs(1)}
-	wait := command.Flags().Bool("wait", false, "wait until no rollout is under way, and fail if one stands rolled back")
+	wait := command.Flags().Bool("wait", false, "wait until no rollout is under way, and fail if one was rolled back or cannot get a download")
 	return clientCommand(command, func(r remote, args []string) error {
 		rollouts, err := r.rolloutsOf(args)
-		for *wait && err == nil && slices.ContainsFunc(rollouts, wire.RolloutStatus.Pending) {
+		for *wait && err == nil && slices.ContainsFunc(rollouts, worthAwaiting) {
 			select {
 			case <-r.ctx.Done():
 				return r.ctx.Err()
@@ -59,10 +59,16 @@ func newRolloutStatusCommand() *cobra.Command {
 			if *wait && s.State == domain.RolloutRolledBack {
 				err = errors.Join(err, fmt.Errorf("revision %d of variant %s was rolled back in group %s", s.Target.Revision, s.Variant, s.Group))
 			}
+			if *wait && s.DownloadGivenUp {
+				err = errors.Join(err, fmt.Errorf("revision %d of variant %s lacks a download that was given up; see `spawner downloads`",
+					s.Target.Revision, s.Variant))
+			}
 		}
 		return err
 	})
 }
+
+func worthAwaiting(s wire.RolloutStatus) bool { return s.Pending() && !s.DownloadGivenUp }
 
 // rolloutsOf takes the optional GROUP of a command.
 func (r remote) rolloutsOf(args []string) ([]wire.RolloutStatus, error) {

@@ -16,6 +16,7 @@ import (
 
 	"spawner/api/client"
 	"spawner/api/wire"
+	"spawner/domain"
 	"spawner/internal/bus"
 )
 
@@ -53,9 +54,20 @@ func newLogsCommand() *cobra.Command {
 		case args[0] == controllerName:
 			return d.asAdministrator(func(r remote) error { return r.printLogs(r.ctx, r.ControllerLogs(r.ctx, *tail, *follow), *follow) })
 		}
-		return d.asOperator(func(r remote) error { return r.printLogs(r.ctx, r.Logs(r.ctx, args[0], *tail, *follow), *follow) })
+		return d.asOperator(func(r remote) error {
+			r.explainQueued(args[0])
+			return r.printLogs(r.ctx, r.Logs(r.ctx, args[0], *tail, *follow), *follow)
+		})
 	}
 	return command
+}
+
+// explainQueued says why a server has no output. After a failed start, its name passes at once to a queued successor.
+func (r remote) explainQueued(name string) {
+	if server, err := r.Instance(r.ctx, name); err == nil && server.Phase == domain.PhaseQueued {
+		fmt.Fprintf(r.command.ErrOrStderr(), "spawner: %s has not started yet; `spawner why %s` says why, with a failed start's last output\n",
+			server.Name, server.Group)
+	}
 }
 
 func (r remote) searchLogs(search client.LogSearch) error {
