@@ -102,5 +102,6 @@ func takes(command *cobra.Command, flag string) bool {
 }
 
 func anyCommandTakes(command *cobra.Command, flag string) bool {
-	return takes(command, flag) || slices.ContainsFunc(command.Commands(), func(child *cobra.Command) bool { return anyCommandTakes(child, flag) })
+	return takes(command, flag) ||
+		slices.ContainsFunc(command.Commands(), func(child *cobra.Command) bool { return anyCommandTakes(child, flag) })
 }

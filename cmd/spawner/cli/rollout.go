@@ -41,7 +41,7 @@ func newRolloutOrderCommand(order wire.RolloutOrder, short string) *cobra.Comman
 
 func newRolloutStatusCommand() *cobra.Command {
 	command := &cobra.Command{Use: "status [GROUP]", Short: "Show how far each release has come", Args: cobra.MaximumNArgs(1)}
-	wait := command.Flags().Bool("wait", false, "wait until no rollout is under way, and fail if one was rolled back or cannot get a download")
+	wait := command.Flags().Bool("wait", false, "wait until no rollout is under way, and fail if one was rolled back or lacks a download")
 	return clientCommand(command, func(r remote, args []string) error {
 		rollouts, err := r.rolloutsOf(args)
 		for *wait && err == nil && slices.ContainsFunc(rollouts, worthAwaiting) {

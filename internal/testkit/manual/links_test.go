@@ -29,7 +29,7 @@ func TestBrokenLinksAreFound(t *testing.T) {
 			"`[code](no.md)` [gone](docs/gone.md) ![picture](gone.png) [by name][n]\n\n[n]: docs/a.md#nowhere\n")},
 		"docs/a.md": {Data: []byte("# Java's heap\n# Java's heap\n# `HOST_DISK_LOW`\n```sh\n# comment\n```\n" +
 			"| A |\n|---|\n| [up](../README.md) [here](#javas-heap) [no heading](#comment) |\n")},
-		"main.go":        {Data: []byte("// See docs/a.md#javas-heap, docs/a.md#gone and docs/old.md.\n// https://example.com/docs/theirs.md\n")},
+		"main.go":        {Data: []byte("// docs/a.md#javas-heap, docs/a.md#gone, docs/old.md. https://example.com/docs/theirs.md")},
 		"target/copy.md": {Data: []byte("[built](gone.md)")},
 	}
 	assert.ElementsMatch(t, []string{
