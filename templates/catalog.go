@@ -81,6 +81,22 @@ func (c *Catalog) Variants() []domain.Variant {
 	return variants
 }
 
+// Warnings lists what is valid in those variants, and yet unlikely to work.
+func (c *Catalog) Warnings() (warnings []string) {
+	for _, variant := range c.Variants() {
+		if lack := variant.MissingBridge(); lack != "" {
+			warnings = append(warnings, lack)
+		}
+		if variant.Configurator != domain.VelocityProxy {
+			continue
+		}
+		if _, err := c.modeOf(c.layers[variant.ID]); err != nil {
+			warnings = append(warnings, err.Error())
+		}
+	}
+	return warnings
+}
+
 // Templates lists, by ID, every layer that has files to lay down, whether or not a variant uses it.
 func (c *Catalog) Templates() (templates []domain.Layer) {
 	for _, id := range slices.Sorted(maps.Keys(c.layers)) {

@@ -1,10 +1,15 @@
 package templates
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -13,12 +18,13 @@ import (
 
 const velocityFile = "velocity.toml"
 
-// proxyMode is that of all the Velocity variants, and empty if there is none or they differ.
+// proxyMode is that of all the Velocity variants, and empty if there is none, they differ, or one's file is unreadable.
 func (c *Catalog) proxyMode() domain.ProxyMode {
 	var modes []domain.ProxyMode
 	for id, variant := range c.variants {
 		if variant.Configurator == domain.VelocityProxy {
-			modes = append(modes, c.modeOf(c.layers[id]))
+			mode, _ := c.modeOf(c.layers[id]) // Warnings tells
+			modes = append(modes, mode)
 		}
 	}
 	if modes = slices.Compact(modes); len(modes) != 1 {
@@ -27,22 +33,26 @@ func (c *Catalog) proxyMode() domain.ProxyMode {
 	return modes[0]
 }
 
-func (c *Catalog) modeOf(proxy *layer) domain.ProxyMode {
+func (c *Catalog) modeOf(proxy *layer) (domain.ProxyMode, error) {
+	settings := struct {
+		OnlineMode bool `toml:"online-mode"`
+	}{true}
 	for _, layer := range slices.Backward(proxy.stack) {
-		if !layer.holds(func(path string) bool { return path == velocityFile }) {
-			continue
+		if layer.holds(func(name string) bool { return name == velocityFile }) {
+			file := path.Join(layer.directory, velocityFile)
+			content, err := os.ReadFile(filepath.Join(c.network, file))
+			if err = cmp.Or(err, toml.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &settings)); err != nil {
+				if syntax, placed := errors.AsType[*toml.DecodeError](err); placed {
+					line, _ := syntax.Position()
+					file += ":" + strconv.Itoa(line)
+				}
+				return "", fmt.Errorf("%s cannot be read: %w", file, err)
+			}
+			break
 		}
-		settings := struct {
-			OnlineMode bool `toml:"online-mode"`
-		}{true}
-		content, err := os.ReadFile(filepath.Join(c.network, layer.directory, velocityFile))
-		if err != nil || toml.Unmarshal([]byte(strings.TrimPrefix(string(content), "\ufeff")), &settings) != nil {
-			return ""
-		}
-		if !settings.OnlineMode {
-			return domain.ProxyOffline
-		}
-		break
 	}
-	return domain.ProxyOnline
+	if settings.OnlineMode {
+		return domain.ProxyOnline, nil
+	}
+	return domain.ProxyOffline, nil
 }

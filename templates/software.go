@@ -176,6 +176,10 @@ func applySoftware(final *layer, variant *domain.Variant, software domain.Softwa
 		err := software.CheckMaker()
 		refuseToWork(final, err, "")
 		software.FromMaker = err == nil // so that one mistake is one problem
+	case !hasJar && software.Name != "":
+		final.id.Report("%q has no server to run, since software.name is %.80q, and only %s are downloaded by name: "+
+			"mend that, or set software.url, or put %s into one of its layers",
+			variant.ID, software.Name, strings.Join(domain.Makers(), ", "), domain.ServerJar)
 	case !hasJar:
 		final.id.Report("%q has no server to run: set software.name to one of %s, or set software.url, or put %s into one of its layers",
 			variant.ID, strings.Join(domain.Makers(), ", "), domain.ServerJar)

@@ -124,3 +124,8 @@ func TestTheBridgeIsFoundByItsNameOrItsContent(t *testing.T) {
 		assert.Equal(t, c.want, mustResolve(t, network).Bridge, "%s with %s", c.variant, c.file)
 	}
 }
+
+func TestANameWithoutAMakerIsQuoted(t *testing.T) {
+	_, err := resolve(t, running("software: {name: papr, minecraft: 26.3}"))
+	assert.ErrorContains(t, err, `software.name is "papr", and only folia, paper, purpur, velocity are downloaded by name`)
+}

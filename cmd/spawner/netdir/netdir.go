@@ -62,14 +62,7 @@ func (d *Directory) Send(ctx context.Context, to layers.Receiver, sent func(laye
 func (d *Directory) Content() layers.Manifest { return d.catalog.Content() }
 
 // Warnings lists what is valid, and yet unlikely to work.
-func (d *Directory) Warnings() (warnings []string) {
-	for _, variant := range d.Configuration.Variants {
-		if lack := variant.MissingBridge(); lack != "" {
-			warnings = append(warnings, lack)
-		}
-	}
-	return warnings
-}
+func (d *Directory) Warnings() []string { return d.catalog.Warnings() }
 
 // Digest changes whenever the files do. It leaves out Spawner's findings, since a
 // start that took an upgrade for an edit would undo whatever was applied since.
