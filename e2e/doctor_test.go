@@ -124,9 +124,9 @@ func TestTheDoctorNamesWhatWouldFail(t *testing.T) {
 	assert.Len(t, failures, 6)
 
 	require.NoError(t, api.Close())
-	said := s.up(flags...).output.String()
+	up := s.up(flags...)
 	for _, problem := range problems {
-		assert.Contains(t, said, problem)
+		up.await(t, problem)
 	}
 	eventually(t, func(c *assert.CollectT) {
 		assert.Regexp(c, `no host takes work: \S+ has \d+ MiB of disk free`, s.run("status"))
@@ -177,7 +177,7 @@ func TestAFirewallThatCutsContainersOffIsNamedWithTheRuleThatMendsIt(t *testing.
 				assertEngineIsEmpty(t, engine, 1)
 
 				s.write(publicProxy(25565, false))
-				assert.Contains(t, s.up("--runtime", "docker").output.String(), way.Remedy)
+				s.up("--runtime", "docker").await(t, way.Remedy)
 				eventually(t, func(c *assert.CollectT) { assert.Contains(c, s.run("status"), way.Remedy) })
 
 				mend(way)

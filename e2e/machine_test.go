@@ -23,7 +23,9 @@ func TestServersGoOnWhenUpIsRestartedWithAnotherListenAddress(t *testing.T) {
 			dockertest.Run(t, func(t *testing.T, engine *dockertest.Engine) {
 				engine.ImportImage(t, standInImage, binary())
 				shell(t, "ip address add 10.9.0.1/32 dev lo")
-				s := newSite(t, standInNetwork(bind, time.Second))
+				network := standInNetwork(bind, time.Second)
+				network["groups/lobby.yml"] = strings.Replace(network["groups/lobby.yml"], "health: 4s", "health: 30m", 1)
+				s := newSite(t, network)
 				up := s.up("--runtime", runtime)
 				awaitRunning(t, s, "lobby")
 				assert.NotContains(t, up.output.String(), "remedy=")

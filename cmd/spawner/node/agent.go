@@ -9,7 +9,6 @@ import (
 	"os"
 	"regexp"
 	"strings"
-	"sync"
 
 	"spawner/agent"
 	"spawner/agent/docker"
@@ -47,7 +46,10 @@ func RunUp(ctx context.Context, controller ControllerConfig, host AgentConfig, l
 		if err != nil {
 			return err
 		}
-		if err := a.checkWhileStarting(c); err != nil {
+		if err := a.checkBeside(c); err != nil {
+			return err
+		}
+		if err := c.start(); err != nil {
 			return err
 		}
 		if err := a.startBeside(c); err != nil {
@@ -62,8 +64,8 @@ func RunUp(ctx context.Context, controller ControllerConfig, host AgentConfig, l
 	})
 }
 
-// checkWhileStarting uses the time that a controller's start takes.
-func (a *agentNode) checkWhileStarting(c *controllerNode) error {
+// checkBeside begins before the controller's start, to use the time that it takes.
+func (a *agentNode) checkBeside(c *controllerNode) error {
 	address := datadir.Address{URL: c.endpoints.urlAt(c.endpoints.localHost())}
 	if err := a.checkControllers(address.URL); err != nil {
 		return err
@@ -72,10 +74,8 @@ func (a *agentNode) checkWhileStarting(c *controllerNode) error {
 	if c.files != nil {
 		m.Files = &c.files.Configuration
 	}
-	var checking sync.WaitGroup
-	defer checking.Wait()
-	checking.Go(func() { a.checkUp(m) })
-	return c.start()
+	a.checkUp(m)
+	return nil
 }
 
 // checkControllers refuses a runtime whose servers could never reach them.
