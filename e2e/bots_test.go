@@ -192,6 +192,29 @@ func TestBotsOutliveTheirHubButNotItsKick(t *testing.T) {
 	m.holds(5, last) // with the one who never asked
 }
 
+func TestBotsLeaveAFrozenHubWithNoControllerAndReadTheOperatorsWords(t *testing.T) {
+	t.Parallel()
+	m := newMinecraft(t, lobbies(2, 20, forever), files{
+		"templates/proxy/plugins/spawner/messages.properties": "\uFEFFmoved-server-lost = <gold>Vous avez été <u>déplacé</u>.\r\n",
+	})
+	m.running("lobby", 2)
+	alice := m.join("Alice")
+	frozen, healthy := m.hubOfTheOnlyPlayer()
+	m.spawner.kill()
+
+	// The freeze is likely to catch some of these in the middle of their login.
+	var late []*bot
+	for _, name := range []string{"Bob", "Carol", "Dave", "Erin", "Frank", "Grace"} {
+		late = append(late, m.crowd.connect(name, m.endpoint, m.protocol))
+	}
+	late[0].spawns()
+	m.signal(frozen, syscall.SIGSTOP)
+	m.join("Heidi")
+
+	alice.reads(`^Vous avez été déplacé\.$`)
+	m.holds(len(late)+2, healthy)
+}
+
 func TestBotsWhoWentDownWithTheirProxyLoseTheirPlace(t *testing.T) {
 	t.Parallel()
 	m := newMinecraft(t, lobbies(1, 10, forever), duels("duel", 0, 1, "startup: 30m, player_stale: 15s"))

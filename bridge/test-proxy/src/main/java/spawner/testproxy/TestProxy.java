@@ -45,7 +45,8 @@ public final class TestProxy implements Proxy {
   private final ProxyBridge bridge;
 
   private TestProxy(Settings settings) throws IOException {
-    bridge = new ProxyBridge(settings, this, Messages.defaults(), Pace.USUAL, Logger.getLogger("spawner"));
+    Logger log = Logger.getLogger("spawner");
+    bridge = new ProxyBridge(settings, this, Messages.load(Path.of("plugins/spawner", Messages.FILE), log), Pace.USUAL, log);
   }
 
   public static void main(String[] arguments) throws IOException {
