@@ -35,6 +35,7 @@ func TestUnknownCommandsAndFlagsAreFound(t *testing.T) {
 		"spawner rollout …":                                   nil,
 		"--game-address":                                      nil,
 		"docker run --rm image":                               nil,
+		"tar -C /opt/spawner --strip-components 1":            nil,
 		"spawner launch":                                      {"launch"},
 		"go run ./cmd/spawner demo --fast":                    {"--fast"},
 		"KEY=$(spawner key make bot)":                         {"make"},
@@ -58,7 +59,7 @@ func completeTree() *cobra.Command {
 
 var (
 	// commandLine ends where a shell would end the command, or a message its quotation.
-	commandLine = regexp.MustCompile("(?:^|[\\s(/`])spawner +([a-z-][^\n|;&#)`]*)")
+	commandLine = regexp.MustCompile("(?:^|[\\s(`]|cmd/|bin/)spawner +([a-z-][^\n|;&#)`]*)")
 	verb        = regexp.MustCompile(`^[a-z][a-z-]*$`)
 	flagName    = regexp.MustCompile(`^--?[a-zA-Z][\w-]*`)
 )
