@@ -11,6 +11,7 @@ import (
 	v0 "spawner/api/v0"
 	"spawner/api/wire"
 	"spawner/domain"
+	"spawner/internal/backoff"
 )
 
 // contentionTimeout bounds the attempts at a write that other writes keep overtaking.
@@ -59,12 +60,12 @@ const longestContentionPause = 250 * time.Millisecond
 func submit[C domain.Command[R], R any](c *call, translate func(*domain.State) (C, error)) (R, error) {
 	retrying, cancel := context.WithTimeout(c.context(), contentionTimeout)
 	defer cancel()
-	for pause := time.Millisecond; ; pause = min(2*pause, longestContentionPause) {
+	for pauses := backoff.Between(time.Millisecond, longestContentionPause); ; {
 		result, err := submitOnce(c, translate)
 		if !isRefusal(err, domain.Stale) || retrying.Err() != nil {
 			return result, err
 		}
-		time.Sleep(rand.N(pause)) // so that competing writes do not all retry at once
+		time.Sleep(rand.N(pauses.Next())) // so that competing writes do not all retry at once
 	}
 }
 
