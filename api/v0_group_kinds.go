@@ -50,7 +50,8 @@ func addGroupKindRoutes[New groupCreation, Change groupChange, One, List any](s 
 	handleV0(s, route{
 		pattern: "GET " + o.path, name: "List" + o.name + "s", tag: o.tag, summary: "List " + o.Noun + "s, by ID.",
 		query: slices.Concat([]parameter{groupFilter(o.GroupKind)}, commonFilters, []parameter{
-			{"active", "true or false."}, {"source_type", "blueprint or image."},
+			{"active", "true or false."},
+			{"source_type", "blueprint or image."},
 			{"blueprint_id", "Only those that run this blueprint." + alternativesNote},
 		}, o.filters, pageParameters),
 	}, func(c *call, _ none) (List, error) {

@@ -32,8 +32,10 @@ func sceneAt(t *testing.T, state SessionState) (*scene, *Session, *Instance) {
 
 func gameEvents(i InstanceID, session SessionID) [4]Command[Done] {
 	return [...]Command[Done]{
-		GameStarting{i, session}, GameStarted{i, session},
-		GameFinished{Instance: i, Session: session}, GameCancelled{Instance: i, Session: session},
+		GameStarting{i, session},
+		GameStarted{i, session},
+		GameFinished{Instance: i, Session: session},
+		GameCancelled{Instance: i, Session: session},
 	}
 }
 

@@ -144,9 +144,11 @@ func TestAFailingDownloadBacksOffAndIsGivenUpWithItsCause(t *testing.T) {
 	n.pass(Hour)
 	assert.Empty(t, n.DueDownloads(n.now))
 	id := n.recordOf(paperJar).ID
-	assert.Equal(t, Finding{DownloadFailed, Critical, "GIVEN_UP",
+	assert.Equal(t, Finding{
+		DownloadFailed, Critical, "GIVEN_UP",
 		"In group lobby, the download of server.jar from https://example.com/paper.jar " +
-			"was given up at attempt 10: example.com answers 503. Mend its source, or run `spawner downloads retry " + string(id) + "`.", 10},
+			"was given up at attempt 10: example.com answers 503. Mend its source, or run `spawner downloads retry " + string(id) + "`.", 10,
+	},
 		n.incidents["download:lobby"].Finding)
 
 	do(n, RetryDownload{id})

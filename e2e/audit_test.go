@@ -88,8 +88,12 @@ func TestAnOperatorLooksAndActsFromTheCommandLine(t *testing.T) {
 
 	viewer := strings.TrimSpace(s.run("key", "create", "watcher", "--role", "viewer"))
 	for _, read := range [][]string{
-		{"why", "match", match}, {"events"}, {"replay", "--at", "0s"}, {"audit", "verify"},
-		{"groups", "show", "duel"}, {"incidents", "list"},
+		{"why", "match", match},
+		{"events"},
+		{"replay", "--at", "0s"},
+		{"audit", "verify"},
+		{"groups", "show", "duel"},
+		{"incidents", "list"},
 	} {
 		s.run(append(read, "--network-secret", viewer)...)
 	}

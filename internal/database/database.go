@@ -13,9 +13,6 @@ import (
 	"spawner/migrations"
 )
 
-// OldestMajor is the first version of PostgreSQL that will do.
-const OldestMajor = 15
-
 // connections is the least that a pool may open.
 const connections = 10
 

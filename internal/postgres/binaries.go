@@ -8,12 +8,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
-
-	"spawner/internal/database"
 )
 
 const (
-	oldestMajor = database.OldestMajor
+	// OldestMajor is the first version of PostgreSQL that will do.
+	OldestMajor = 15
 	anyMajor    = 0
 )
 
@@ -115,7 +114,7 @@ func (s sources) find(ctx context.Context, runAs account, major int) (best binar
 	for _, place := range s.places {
 		candidate, err := inspect(ctx, runAs, place)
 		switch {
-		case err != nil || candidate.major < oldestMajor:
+		case err != nil || candidate.major < OldestMajor:
 		case candidate.major == major:
 			return candidate, true
 		case major == anyMajor && candidate.major > best.major:
