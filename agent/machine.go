@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -65,9 +64,6 @@ func JavaVersions() []int {
 	return javaVersionsIn(homes)
 }
 
-// JavaOnPath is the major version of the Java that a process's command finds, or zero.
-func JavaOnPath() int { return cmp.Or(javaVersionsIn([]string{javaHomeOnPath()})...) }
-
 func javaHomeOnPath() string {
 	java, _ := exec.LookPath("java")
 	return homeOf(java)
@@ -76,18 +72,6 @@ func javaHomeOnPath() string {
 func homeOf(java string) string {
 	java, _ = filepath.EvalSymlinks(java) // a missing one or a broken link leads to no release file
 	return filepath.Dir(filepath.Dir(java))
-}
-
-// CheckJava refuses a java program that is known to be older than a variant needs.
-func CheckJava(java string, variant domain.Variant) error {
-	if variant.Java == 0 {
-		return nil
-	}
-	if found := javaVersionsIn([]string{homeOf(java)}); len(found) > 0 && found[0] < variant.Java {
-		return fmt.Errorf("variant %s needs Java %d, and %s is Java %d: install Java %[2]d, and start the agent with JAVA_HOME set to it",
-			variant.ID, variant.Java, java, found[0])
-	}
-	return nil
 }
 
 // javaRelease reads 8 from "1.8.0_392", and 21 from "21.0.2".

@@ -103,8 +103,9 @@ func TestTheDoctorNamesWhatWouldFail(t *testing.T) {
 	public := takePorts(1)
 	s := newSite(t, publicProxy(public, true))
 	s.write(files{
-		"templates/future/variant.yml": "id: future\nrevision: 1\ndocker: {image: 'temurin:99', memory: 1G, cpu: 1}\ncommand: [java]\n",
-		"groups/future.yml":            strings.ReplaceAll(hub("future")["groups/future.yml"], mute, "future"),
+		"templates/future/variant.yml": "id: future\nrevision: 1\ndocker: {image: 'java:1', memory: 1G, cpu: 1}\ncommand: [java]\n" +
+			"environment: {PATH: /nowhere, JAVA_HOME: /nowhere}\n",
+		"groups/future.yml": strings.ReplaceAll(hub("future")["groups/future.yml"], mute, "future"),
 	})
 	occupy := func(address string) net.Listener {
 		listener, err := net.Listen("tcp", address)

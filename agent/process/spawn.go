@@ -6,10 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -21,10 +18,7 @@ import (
 // taken before the fork, so there is no moment at which the server exists without them.
 func spawn(launch agent.Launch, dir string) (pid int, err error) {
 	command := launch.Variant.Command
-	program, err := findProgram(command[0], launch.Environment)
-	if err == nil {
-		err = agent.CheckJava(program, launch.Variant)
-	}
+	program, err := agent.FindProgram(launch.Variant, launch.Environment)
 	if err != nil {
 		return 0, err
 	}
@@ -103,30 +97,6 @@ func openDirectory(dir string) (int, error) {
 		return 0, &fs.PathError{Op: "open", Path: dir, Err: err}
 	}
 	return descriptor, nil
-}
-
-// findProgram searches the server's PATH, which a variant can change. Java is first sought in JAVA_HOME.
-func findProgram(name string, environment []string) (string, error) {
-	if strings.Contains(name, "/") {
-		return name, nil
-	}
-	var dirs []string
-	for _, variable := range environment {
-		if path, isPath := strings.CutPrefix(variable, "PATH="); isPath {
-			dirs = append(dirs, filepath.SplitList(path)...)
-		} else if home, isHome := strings.CutPrefix(variable, "JAVA_HOME="); isHome && home != "" && name == "java" {
-			dirs = slices.Insert(dirs, 0, filepath.Join(home, "bin"))
-		}
-	}
-	for _, dir := range dirs {
-		if program, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(program) {
-			return program, nil
-		}
-	}
-	if name == "java" {
-		return "", errors.New("this host has no Java: install one, and put it on the agent's PATH or name it in JAVA_HOME")
-	}
-	return "", fmt.Errorf("%s is not on the server's PATH; write ./%[1]s for a file of the template", name)
 }
 
 // locked says whether any process still holds the lock that [spawn] took.

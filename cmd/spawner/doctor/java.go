@@ -1,17 +1,14 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
-	"os/exec"
-	"regexp"
-	"strconv"
+	"os"
+	"slices"
 
 	"spawner/agent"
 	"spawner/domain"
 )
-
-// javaOfImage reads the version from eclipse-temurin:25-jre, and from a tag such as java21.
-var javaOfImage = regexp.MustCompile(`(?:temurin:|:java)(\d{1,3})`)
 
 func (m Machine) java(context.Context) []Finding {
 	switch {
@@ -19,46 +16,40 @@ func (m Machine) java(context.Context) []Finding {
 		return nil
 	case m.Agent.Runtime == agent.Docker:
 		return []Finding{OfJava.found(OK, "each server's image brings its own")}
+	case m.Files == nil:
+		return []Finding{OfJava.found(Skipped, "only --dir tells which Java the servers need")}
 	}
-	user, needed := m.newestJavaUser()
-	_, missing := exec.LookPath("java")
-	install := "sudo apt install default-jre-headless"
-	if needed > 0 {
-		install = "sudo apt install openjdk-" + strconv.Itoa(needed) + "-jre-headless  # or put one from adoptium.net first on PATH"
-	}
-	switch found := agent.JavaOnPath(); {
-	case missing != nil && m.Files == nil:
-		return []Finding{OfJava.found(Skipped, "there is no java on PATH, and only --dir tells whether a server needs it")}
-	case user == "" && found == 0:
-		return []Finding{OfJava.found(OK, "no variant's command is java")}
-	case missing != nil:
-		return []Finding{OfJava.found(Failure, "variant %s runs java, and there is none on PATH", user).mendedBy("%s", install)}
-	case found == 0:
-		return []Finding{OfJava.found(Skipped, "the java on PATH does not say its version")}
-	case found < needed:
-		return []Finding{OfJava.found(Failure, "variant %s is for Java %d, and the one on PATH is %d", user, needed, found).
-			mendedBy("%s", install)}
-	default:
-		return []Finding{OfJava.found(OK, "Java %d is on PATH", found)}
-	}
-}
-
-// newestJavaUser picks among the variants that run the agent's java. The version is zero if its image does not tell.
-func (m Machine) newestJavaUser() (user domain.VariantID, needed int) {
-	if m.Files == nil {
-		return "", 0
-	}
-	for _, variant := range m.Files.Variants {
-		if len(variant.Command) == 0 || variant.Command[0] != "java" || variant.Environment["PATH"] != "" {
+	// The most demanding comes first, so that one installation mends them all.
+	variants := slices.SortedStableFunc(slices.Values(m.Files.Variants), func(a, b domain.Variant) int { return cmp.Compare(b.Java, a.Java) })
+	finding := OfJava.found(OK, "no variant's command is java")
+	for _, variant := range variants {
+		if len(variant.Command) == 0 || variant.Command[0] != "java" {
 			continue
 		}
-		version := 0
-		if match := javaOfImage.FindStringSubmatch(variant.Image); match != nil {
-			version, _ = strconv.Atoi(match[1])
+		if _, err := agent.FindProgram(variant, searchVariables(variant)); err != nil {
+			return []Finding{javaFailure(variant, err)}
 		}
-		if user == "" || version > needed {
-			user, needed = variant.ID, version
-		}
+		finding = OfJava.found(OK, "each variant finds a Java")
 	}
-	return user, needed
+	return []Finding{finding}
+}
+
+// searchVariables are those by which a variant's server finds Java. It inherits what it does not set.
+func searchVariables(variant domain.Variant) (environment []string) {
+	for _, name := range []string{"PATH", "JAVA_HOME"} {
+		value, own := variant.Environment[name]
+		if !own {
+			value = os.Getenv(name)
+		}
+		environment = append(environment, name+"="+value)
+	}
+	return environment
+}
+
+func javaFailure(variant domain.Variant, err error) Finding {
+	finding := OfJava.found(Failure, "variant %s cannot start: %v", variant.ID, err)
+	if variant.Java == 0 {
+		return finding.mendedBy("sudo apt install default-jre-headless")
+	}
+	return finding.mendedBy("sudo apt install openjdk-%d-jre-headless  # or set JAVA_HOME to one from adoptium.net", variant.Java)
 }
