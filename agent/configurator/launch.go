@@ -43,6 +43,7 @@ func SkipMigrationDelay(variant domain.Variant) {
 	case variant.Configurator == domain.VelocityProxy, variant.Configurator == domain.BungeeCordProxy:
 	case variant.Command == nil && strings.Contains(variant.Image, "itzg/minecraft-server"):
 		addOption(variant.Environment, "JVM_OPTS", option) // which spares the image's helpers
+	case variant.Command == nil: // setting a variable would drop the options that the image has in it
 	case variant.Configurator != "", slices.Contains(variant.Command, domain.ServerJar):
 		addOption(variant.Environment, toolOptions, option)
 	}
