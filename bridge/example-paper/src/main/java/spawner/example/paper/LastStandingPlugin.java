@@ -8,6 +8,7 @@ import org.bukkit.event.EventHandler;
 import org.bukkit.event.Listener;
 import org.bukkit.event.entity.EntityDamageByEntityEvent;
 import org.bukkit.event.entity.EntityDamageEvent;
+import org.bukkit.event.entity.EntityRegainHealthEvent;
 import org.bukkit.event.entity.PlayerDeathEvent;
 import org.bukkit.event.player.PlayerJoinEvent;
 import org.bukkit.plugin.java.JavaPlugin;
@@ -50,6 +51,12 @@ public final class LastStandingPlugin extends JavaPlugin implements Listener {
     if (!allowed) {
       event.setCancelled(true);
     }
+  }
+
+  /** In a peaceful world, players would heal faster than a fist hurts them. */
+  @EventHandler
+  public void onHeal(EntityRegainHealthEvent event) {
+    event.setCancelled(true);
   }
 
   @EventHandler
