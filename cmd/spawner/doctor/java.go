@@ -20,7 +20,8 @@ func (m Machine) java(context.Context) []Finding {
 		return []Finding{OfJava.found(Skipped, "only --dir tells which Java the servers need")}
 	}
 	// The most demanding comes first, so that one installation mends them all.
-	variants := slices.SortedStableFunc(slices.Values(m.Files.Variants), func(a, b domain.Variant) int { return cmp.Compare(b.Java, a.Java) })
+	variants := slices.Clone(m.Files.Variants)
+	slices.SortStableFunc(variants, func(a, b domain.Variant) int { return cmp.Compare(b.Java, a.Java) })
 	finding := OfJava.found(OK, "no variant's command is java")
 	for _, variant := range variants {
 		if len(variant.Command) == 0 || variant.Command[0] != "java" {
