@@ -138,7 +138,8 @@ func TestARefusalDoesNotHarmTheCommitThatItShares(t *testing.T) {
 	}
 	p.enqueue(newParty())
 	assert.Len(t, r.tickets(), 21)
-	assert.True(t, slices.ContainsFunc(slices.Collect(r.replay().Incidents()), func(i *domain.Incident) bool { return strings.Contains(i.Summary, "abbb") }))
+	quotesTheError := func(i *domain.Incident) bool { return strings.Contains(i.Summary, "abbb") }
+	assert.True(t, slices.ContainsFunc(slices.Collect(r.replay().Incidents()), quotesTheError))
 	require.NoError(t, r.log.Read(t.Context(), 0, r.head().Position, func(record *eventstore.Record) error {
 		assert.Less(t, len(record.Body), 64<<10)
 		return nil
@@ -197,7 +198,9 @@ func TestProjectionsReachTheHeadWhenTheLastMessageIsLost(t *testing.T) {
 
 	// Nobody reads through the bystander, and nothing more is written.
 	eventually(t, func(c *assert.CollectT) {
-		queued, _ := projections.Read(bystander.follower, func(state *domain.State) (bool, error) { return state.TicketOf(party.Players[0]) != nil, nil })
+		queued, _ := projections.Read(bystander.follower, func(state *domain.State) (bool, error) {
+			return state.TicketOf(party.Players[0]) != nil, nil
+		})
 		assert.True(c, queued)
 	})
 }
@@ -205,7 +208,9 @@ func TestProjectionsReachTheHeadWhenTheLastMessageIsLost(t *testing.T) {
 func TestAServerOrderedByADeadOwnerIsServedByTheNext(t *testing.T) {
 	r := newRig(t)
 	_, stop := r.addOwner()
-	host, err := bus.DialHost(t.Context(), bus.HostConfig{Embedded: r.broker, Network: network, Host: "host", Password: "any", Logger: testkit.Logger(t)})
+	host, err := bus.DialHost(t.Context(), bus.HostConfig{
+		Embedded: r.broker, Network: network, Host: "host", Password: "any", Logger: testkit.Logger(t),
+	})
 	require.NoError(t, err)
 	t.Cleanup(host.Close)
 	orders := make(chan domain.Order, 100)
@@ -230,7 +235,8 @@ func TestAServerOrderedByADeadOwnerIsServedByTheNext(t *testing.T) {
 	})
 	_, bearer, genuine := next.config.Key.VerifyInstanceToken(before.Token)
 	require.True(t, genuine)
-	_, err = Do(t.Context(), next.Gateway, domain.Request{Actor: domain.InstanceActor(bearer)}, domain.ServerReady{Instance: instance, Endpoint: "127.0.0.1:25565"})
+	ready := domain.ServerReady{Instance: instance, Endpoint: "127.0.0.1:25565"}
+	_, err = Do(t.Context(), next.Gateway, domain.Request{Actor: domain.InstanceActor(bearer)}, ready)
 	require.NoError(t, err)
 	assert.Equal(t, domain.InstanceStateRunning, r.replay().Instance(instance).State)
 

@@ -32,7 +32,7 @@ type report []doctor.Finding
 func examine(t testing.TB, args ...string) (findings report) {
 	t.Helper()
 	output, err := tryRun(append(args, "--json")...)
-	require.NoError(t, json.Unmarshal([]byte(output), &findings), err)
+	require.NoError(t, json.Unmarshal([]byte(output), &findings), "the doctor ended with: %v", err)
 	require.Equal(t, slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Verdict == doctor.Failure }), err != nil, output)
 	for _, f := range findings {
 		assert.False(t, f.Remedy == "" && (f.Verdict == doctor.Failure || f.Verdict == doctor.Warning), f)

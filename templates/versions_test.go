@@ -55,7 +55,9 @@ func TestALayersOwnJarIsNotDownloadedAndGetsANewerJavaOnlyIfItMust(t *testing.T)
 }
 
 func TestABuildAndItsHashAreInheritedOnlyWithTheirVersion(t *testing.T) {
-	for software, fixed := range map[string]bool{"{java: 25}": true, "{minecraft: 26.2}": true, "{minecraft: 26.3}": false, "{name: purpur}": false} {
+	for software, fixed := range map[string]bool{
+		"{java: 25}": true, "{minecraft: 26.2}": true, "{minecraft: 26.3}": false, "{name: purpur}": false,
+	} {
 		network := running("software: " + software)
 		network["base/variant.yml"] += "software: {name: paper, minecraft: 26.2, build: 9, sha256: " + someHash + "}"
 		source := mustResolve(t, network).Downloads[0].Source

@@ -85,7 +85,9 @@ func (h *host) handleOrder(ctx context.Context, order domain.Order) (serving con
 	defer h.mu.Unlock()
 	switch r := h.runtimes[order.Instance]; {
 	case r == nil && order.Operation == domain.Start:
-		r = &hosted{InstanceReport: domain.InstanceReport{Instance: order.Instance, State: domain.RuntimePreparing, Group: order.Group, Mark: order.Mark}}
+		r = &hosted{InstanceReport: domain.InstanceReport{
+			Instance: order.Instance, State: domain.RuntimePreparing, Group: order.Group, Mark: order.Mark,
+		}}
 		serving, r.stop = context.WithCancel(ctx)
 		h.runtimes[order.Instance] = r
 		return serving, true

@@ -109,7 +109,7 @@ func (m Machine) Examine(ctx context.Context) []Finding {
 // Brief returns the problems that a start would not run into by itself.
 func (m Machine) Brief(ctx context.Context) []Finding {
 	ports := m.serverPorts()
-	findings := append(ports, inParallel(ctx, m.disk, m.Reachability, m.java, m.clock)...)
+	findings := slices.Concat(ports, inParallel(ctx, m.disk, m.Reachability, m.java, m.clock))
 	return slices.DeleteFunc(findings, func(f Finding) bool { return f.Verdict == OK || f.Verdict == Skipped })
 }
 

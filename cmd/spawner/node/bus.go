@@ -31,10 +31,12 @@ func checkOpenNATS(urls, secret string) error {
 			server = "nats://" + server
 		}
 		if strings.HasPrefix(strings.ToLower(server), "ws") {
-			return errors.New("without --nats-secret, --nats-url cannot be a WebSocket, where Spawner does not see who else may connect: " + secureNATS)
+			return errors.New("without --nats-secret, --nats-url cannot be a WebSocket, " +
+				"where Spawner does not see who else may connect: " + secureNATS)
 		}
 		if parsed, err := url.Parse(server); err != nil || !isLoopback(parsed.Hostname()) && !net.ParseIP(parsed.Hostname()).IsUnspecified() {
-			return errors.New("without --nats-secret, --nats-url must be on loopback, since whoever reaches that NATS could run programs on every host: " + secureNATS)
+			return errors.New("without --nats-secret, --nats-url must be on loopback, " +
+				"since whoever reaches that NATS could run programs on every host: " + secureNATS)
 		}
 	}
 	return nil

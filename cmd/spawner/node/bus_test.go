@@ -8,10 +8,15 @@ import (
 )
 
 func TestANATSWithoutASecretMustBeOnThisMachine(t *testing.T) {
-	for _, urls := range []string{"", "nats://127.0.0.1:4222", "localhost", "nats://0.0.0.0:4222", "tls://me:p@ss@[::1]:4222, 127.0.0.2:4223"} {
+	for _, urls := range []string{
+		"", "nats://127.0.0.1:4222", "localhost", "nats://0.0.0.0:4222", "tls://me:p@ss@[::1]:4222, 127.0.0.2:4223",
+	} {
 		assert.NoError(t, checkOpenNATS(urls, ""), urls)
 	}
-	for _, urls := range []string{"nats://nats.example:4222", "192.0.2.7", "nats://127.0.0.1,nats://192.0.2.7", "nats://localhost:hunter2@nats.example", "ws://127.0.0.1:8080"} {
+	for _, urls := range []string{
+		"nats://nats.example:4222", "192.0.2.7", "nats://127.0.0.1,nats://192.0.2.7", "nats://localhost:hunter2@nats.example",
+		"ws://127.0.0.1:8080",
+	} {
 		err := checkOpenNATS(urls, "")
 		if assert.ErrorContains(t, err, "give --nats-secret", urls) {
 			assert.NotContains(t, err.Error(), "hunter2")
