@@ -162,17 +162,24 @@ func (s *step) followSpecification(g *Group, before []VariantChoice) {
 	for i := range byID(g.pool.members) {
 		s.touch(refTo(KindInstance, i.ID))
 		s.touch(refTo(kindRoster, i.ID))
-		s.touch(refTo(KindSession, i.Session))
+		ifPresent(s.sessions[i.Session], s.touchWithTickets)
 	}
 	for session := range g.queue.waiting.all {
-		s.touch(refTo(KindSession, session.ID))
+		s.touchWithTickets(session)
 	}
 	for size := range g.queue.bySize {
-		if !g.Enabled || size > g.Matchmaking.LargestParty() {
-			for t := range g.queue.bySize[size].all {
+		for t := range g.queue.bySize[size].all {
+			if !g.Enabled || size > g.Matchmaking.LargestParty() || len(t.Absences) > 0 {
 				s.touch(refTo(KindTicket, t.ID))
 			}
 		}
+	}
+}
+
+func (s *step) touchWithTickets(session *Session) {
+	s.touch(refTo(KindSession, session.ID))
+	for _, m := range session.Members {
+		s.touch(refTo(KindTicket, m.Ticket))
 	}
 }
 

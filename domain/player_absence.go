@@ -80,16 +80,16 @@ func (s *step) missThoseOnlyOnProxies(players []PlayerID) {
 	}
 }
 
-// settleAbsences reports whether it took a player out.
-func (s *step) settleAbsences(t *Ticket) bool {
+// settleAbsences reports whether it took anybody out.
+func (s *step) settleAbsences(t *Ticket) (removed bool) {
 	for _, a := range t.Absences {
 		seen := s.sinceListening(max(a.Since, s.observations.onProxyAt[a.Player]))
 		if s.ticketOf[a.Player] == t && s.due(seen.Add(s.groups[t.Group].Timeouts.PlayerStale)) {
 			s.removeFrom(t, a.Player, ClosedAbsent)
-			return true
+			removed = true
 		}
 	}
-	return false
+	return removed
 }
 
 func (s *step) forgetSightings(closed *Ticket) {

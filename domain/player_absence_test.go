@@ -65,6 +65,35 @@ func TestATicketStaysWhileAnyRosterListsItsPlayer(t *testing.T) {
 	assert.Empty(t, n.Ticket(ticket).Absences)
 }
 
+func TestAPartyThatVanishesOnTheWayToItsMatchLeavesItWhole(t *testing.T) {
+	pairs := duel()
+	pairs.Matchmaking.TeamSize, pairs.Matchmaking.MaximumPlayers, pairs.Matchmaking.MinimumPlayers = 2, 4, 4
+	pairs.Timeouts.Transfer, pairs.Timeouts.LobbyStale = 5*Minute, 10*Minute
+	n := newScene(t, pairs, lobby()).bootAll()
+	hub := n.named("lobby-1")
+	n.join(hub, 1, 2)
+	party := n.enqueue(1, 2)
+	n.enqueue(3, 4)
+	session := n.Session(party.Session)
+
+	n.exit(hub, ServerExited)
+	n.pass(pairs.Timeouts.PlayerStale)
+
+	assert.Equal(t, LeftDisconnected, memberOf(session, 1).Left)
+	assert.Equal(t, LeftDisconnected, memberOf(session, 2).Left)
+}
+
+func TestATicketFollowsAShorterPlayerStale(t *testing.T) {
+	n, hub, proxy, ticket := queuedBehindAProxy(t)
+	n.exit(proxy, ServerExited)
+	n.quit(hub, 1)
+	n.pass(20 * Second)
+
+	n.edit(func(g *GroupSpec) { g.Timeouts.PlayerStale = 15 * Second })
+
+	assert.Equal(t, ClosedAbsent, n.Ticket(ticket).CloseReason)
+}
+
 func TestATicketForAPlayerNeverSeenWaits(t *testing.T) {
 	n := newScene(t, duel(), edge(), lobby()).bootAll()
 	ticket := n.enqueue(1)
