@@ -54,6 +54,9 @@ public record ConnectionListener(ProxyServer velocity, ProxyBridge bridge) {
 
   @Subscribe(order = PostOrder.EARLY)
   public EventTask onLogin(PlayerChooseInitialServerEvent event) {
+    if (!event.getPlayer().isActive()) {
+      return null; // Velocity asks even after the disconnect, and nothing would end this player's move.
+    }
     return EventTask.resumeWhenComplete(
         bridge.playerLoggingIn(event.getPlayer().getUniqueId()).thenAccept(destination -> steer(event, destination)));
   }
