@@ -65,7 +65,7 @@ public final class ProxyBridge implements AutoCloseable {
     var pings = new Pings(proxy, Clock.SYSTEM);
     moves = new Moves(proxy, directory, new Hubs(proxy, directory, System::nanoTime), pings, chat, Clock.SYSTEM);
     waits = new Waits(proxy, new Queues(player -> reads, pace.reply())::standingOf, chat, Clock.SYSTEM);
-    var rescue = new Rescue(proxy, directory, pings, moves, log);
+    var rescue = new Rescue(proxy, directory, pings, moves, Clock.SYSTEM, log);
     transfers = new Transfers(proxy, directory, moves, waits, chat, System::nanoTime, this::abandon);
     var registry = new Registry(directory, System::nanoTime, transfers::forgetAll, log);
     envelopes = new Envelopes(directory, registry, transfers, waits, rescue, log);

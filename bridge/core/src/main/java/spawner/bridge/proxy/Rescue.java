@@ -21,23 +21,32 @@ final class Rescue {
   /** Leaving a game costs a player more than changing hubs does. */
   static final Watch GAME = new Watch(Duration.ofSeconds(5), Duration.ofSeconds(12));
 
+  /** A longer gap between two rounds means that this proxy stood still. It is then given as long to read the answers to its pings. */
+  private static final Duration STALL = Duration.ofSeconds(2);
+
   private final Proxy proxy;
   private final Directory directory;
   private final Pings pings;
   private final Moves moves;
+  private final Clock clock;
   private final Logger log;
   private final Set<String> silentHubs = ConcurrentHashMap.newKeySet();
   private Set<String> frozen = Set.of();
+  private long lastRound;
+  private long steadySince;
 
-  Rescue(Proxy proxy, Directory directory, Pings pings, Moves moves, Logger log) {
+  Rescue(Proxy proxy, Directory directory, Pings pings, Moves moves, Clock clock, Logger log) {
     this.proxy = proxy;
     this.directory = directory;
     this.pings = pings;
     this.moves = moves;
+    this.clock = clock;
     this.log = log;
+    lastRound = clock.nanoTime();
+    steadySince = lastRound;
   }
 
-  /** A server whose game thread hangs still answers pings, but the controller misses its heartbeats. That alone ends no game. */
+  /** A server whose game thread hangs still answers pings, but the controller calls it silent. That alone ends no game. */
   void fellSilent(Backend server) {
     if (server.isHub()) {
       silentHubs.add(server.name());
@@ -45,6 +54,11 @@ final class Rescue {
   }
 
   void round() {
+    if (clock.passed(STALL, lastRound)) {
+      steadySince = clock.nanoTime();
+    }
+    lastRound = clock.nanoTime();
+
     Map<String, List<UUID>> occupants = new HashMap<>();
     for (UUID player : proxy.players()) {
       proxy.serverOf(player).ifPresent(server -> occupants.computeIfAbsent(server, name -> new ArrayList<>()).add(player));
@@ -74,7 +88,7 @@ final class Rescue {
     for (Backend server : watched.stream().flatMap(name -> directory.named(name).stream()).toList()) {
       Watch watch = server.isHub() ? HUB : GAME;
       pings.sendEvery(watch.interval(), server);
-      if (pings.silentFor(watch.limit(), server) || silentHubs.contains(server.name())) {
+      if (pings.silentFor(watch.limit(), server) && steady() || silentHubs.contains(server.name())) {
         found.add(server.name());
         if (!frozen.contains(server.name())) {
           log.warning(server.name() + " has stopped answering, so its players are moved to hubs");
@@ -82,5 +96,10 @@ final class Rescue {
       }
     }
     return found;
+  }
+
+  /** A stall may also fall within a round. */
+  private boolean steady() {
+    return clock.passed(STALL, steadySince) && !clock.passed(STALL, lastRound);
   }
 }

@@ -9,6 +9,7 @@ import static spawner.bridge.proxy.Lines.snapshot;
 import static spawner.bridge.proxy.Lines.transfer;
 import static spawner.bridge.proxy.Lines.unregistered;
 
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -39,6 +40,28 @@ class RescueTest extends StreamRig {
     run(30);
 
     assertNoConnection();
+  }
+
+  @Test
+  void aProxyThatStoodStillWithAPingUnderWayBlamesNoServer() {
+    freeze("a");
+    run(2);
+    pass(Duration.ofSeconds(20));
+    run(2);
+    thaw("a");
+    run(30);
+
+    assertNoConnection();
+  }
+
+  @Test
+  void aHubThatIsStillFrozenAfterTheProxyStoodStillIsEmptied() {
+    freeze("a");
+    run(2);
+    pass(Duration.ofSeconds(20));
+    run(3);
+
+    onlyConnection("v-b");
   }
 
   @Test

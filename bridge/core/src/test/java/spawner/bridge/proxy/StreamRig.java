@@ -38,7 +38,7 @@ abstract class StreamRig implements Clock {
   final Hubs hubs = new Hubs(proxy, directory, this::nanoTime);
   final Moves moves = new Moves(proxy, directory, hubs, pings, chat, this);
   final Waits waits = new Waits(proxy, whose -> read(), chat, this);
-  final Rescue rescue = new Rescue(proxy, directory, pings, moves, silentLog());
+  final Rescue rescue = new Rescue(proxy, directory, pings, moves, this, silentLog());
   final PlayerCommands commands = new PlayerCommands(proxy, null, directory, pings, moves, waits, chat, silentLog());
   private final Transfers transfers =
       new Transfers(proxy, directory, moves, waits, chat, this::nanoTime, (order, refused) -> abandoned.add(order));
