@@ -56,6 +56,8 @@ func commandOf(id domain.InstanceID, e wire.GameEvent) (domain.Command[domain.Do
 		return domain.ServerReady{Instance: id, Endpoint: e.Endpoint}, nil
 	case wire.Heartbeat:
 		return domain.Heartbeat{Instance: id, Players: e.Players, TPS: e.TPS}, checkNoNull("playerIds", e.Players)
+	case wire.ServerHung:
+		return domain.ReportHang{Instance: id}, nil
 	case wire.PlayerJoined:
 		return domain.ReportJoin{Instance: id, Player: e.Player, Session: e.Session}, noPlayer
 	case wire.PlayerLeft:

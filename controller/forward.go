@@ -31,7 +31,7 @@ type forwardReply[R any] struct {
 var receivers = index(
 	receive[domain.Enqueue], receive[domain.Leave], receive[domain.Disconnect], receive[domain.AbandonTransfer],
 	receive[domain.ServerReady], receive[domain.Heartbeat], receive[domain.Acknowledge], receive[domain.SendToHub],
-	receive[domain.ReportJoin], receive[domain.ReportQuit], receive[domain.PlayerEliminated],
+	receive[domain.ReportJoin], receive[domain.ReportQuit], receive[domain.ReportHang], receive[domain.PlayerEliminated],
 	receive[domain.GameStarting], receive[domain.GameStarted], receive[domain.GameFinished], receive[domain.GameCancelled],
 	receive[domain.Configure], receive[domain.RetryStartup], receive[domain.NoteSecret],
 	receive[domain.StopInstance], receive[domain.CancelSession],

@@ -87,6 +87,8 @@ func (s *State) InstanceBlocker(i *Instance, now Time) Blocker {
 		return blocked(AwaitingDepartures, "players may still be on it, so it is spared for up to %s more", now.Until(i.DrainDeadline))
 	case !i.State.Active():
 		return blocked(AwaitingRemoval, "host %s has yet to stop and remove it", h.ID)
+	case i.Hung:
+		return blocked(AwaitingHeartbeat, "its game thread hangs, so it gets no players")
 	case i.Silent:
 		return blocked(AwaitingHeartbeat, "it has stopped reporting, so it gets no players")
 	case len(i.Leaving) > 0:

@@ -47,9 +47,9 @@ var factMakers = collectFacts(
 	makeFact[HostDiskChanged], makeFact[HostRemoved], makeFact[HostConfigured], makeFact[HostUpdateChanged],
 
 	makeFact[InstanceCreated], makeFact[InstancePlaced], makeFact[InstanceCommandTaken], makeFact[InstanceStarted],
-	makeFact[InstanceConfirmed], makeFact[InstanceReady], makeFact[InstanceSilenceChanged], makeFact[InstanceCounted],
-	makeFact[InstanceReserved], makeFact[InstanceReleased], makeFact[InstanceDraining], makeFact[InstanceFailed],
-	makeFact[InstanceStopping], makeFact[InstanceStopped], makeFact[InstanceOrphaned],
+	makeFact[InstanceConfirmed], makeFact[InstanceReady], makeFact[InstanceSilenceChanged], makeFact[InstanceHung],
+	makeFact[InstanceCounted], makeFact[InstanceReserved], makeFact[InstanceReleased], makeFact[InstanceDraining],
+	makeFact[InstanceFailed], makeFact[InstanceStopping], makeFact[InstanceStopped], makeFact[InstanceOrphaned],
 	makeFact[InstanceHalting], makeFact[InstanceHalted], makeFact[InstanceAdjusted],
 
 	makeFact[TicketQueued], makeFact[TicketBackfilled], makeFact[TicketReturned], makeFact[TicketClosed], makeFact[TicketPlayerMissed],

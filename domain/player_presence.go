@@ -138,6 +138,9 @@ func (c Heartbeat) decide(s *step) (Done, error) {
 	if i.State != InstanceStateRunning && i.State != InstanceStateDraining {
 		return Done{}, refuse(Conflict, "instance %s is %s, and only a running or draining one has a roster", i.ID, i.State)
 	}
+	if i.Hung {
+		s.emit(&InstanceSilenceChanged{Instance: i.ID, Silent: false})
+	}
 	s.hear(i)
 	w := s.watch(i)
 	w.rosterAt = s.now

@@ -69,6 +69,8 @@ type Instance struct {
 	Session SessionID `json:"sessionId,omitempty"`
 	// Soaking keeps a canary out of routing until it has proved its release.
 	Soaking bool `json:"soaking,omitempty"`
+	// Hung says that the server is silent because its game thread stands still. Only a heartbeat ends that.
+	Hung bool `json:"hung,omitempty"`
 	// Silent keeps a server that has stopped reporting out of routing.
 	Silent  bool      `json:"silent,omitempty"`
 	Players PlayerSet `json:"players,omitempty"`

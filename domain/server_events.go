@@ -173,7 +173,19 @@ type InstanceSilenceChanged struct {
 func (*InstanceSilenceChanged) Type() EventType { return "instance.silence_changed" }
 
 func (e *InstanceSilenceChanged) apply(s *State) {
-	s.editInstance(e.Instance, func(i *Instance) { i.Silent = e.Silent })
+	s.editInstance(e.Instance, func(i *Instance) { i.Silent, i.Hung = e.Silent, false })
+}
+
+// InstanceHung takes a server out of routing, because its game thread stands still.
+type InstanceHung struct {
+	Instance InstanceID `json:"instanceId"`
+}
+
+// Type implements [Fact].
+func (*InstanceHung) Type() EventType { return "instance.hung" }
+
+func (e *InstanceHung) apply(s *State) {
+	s.editInstance(e.Instance, func(i *Instance) { i.Silent, i.Hung = true, true })
 }
 
 // InstanceCounted records a changed player count from a status ping or a proxy's heartbeat.

@@ -4,8 +4,38 @@ package domain
 // failed. It outlasts a brief outage of the API, during which replacements could not report either.
 const deadBridgeAfter = 5 * Minute
 
-// hear notes a sign of life.
+// ReportHang is a bridge's report that its server's game thread has stopped taking heartbeats. The server is silent from
+// then on, since a proxy throws its players off the network about when [Timeouts.Health] would pass.
+type ReportHang struct {
+	Instance InstanceID
+}
+
+func (c ReportHang) decide(s *step) (Done, error) {
+	i, err := s.reportingBackend(c.Instance)
+	if err != nil {
+		return Done{}, err
+	}
+	if i.State != InstanceStateRunning && i.State != InstanceStateDraining {
+		return Done{}, refuse(Conflict, "instance %s is %s, and only a running or draining one can hang", i.ID, i.State)
+	}
+	if !i.Hung {
+		s.forgetPings(i)
+		s.emit(&InstanceHung{Instance: i.ID})
+	}
+	return Done{}, nil
+}
+
+// forgetPings is for a server that falls silent: a ping from before that is no evidence.
+func (s *step) forgetPings(i *Instance) {
+	w := s.watch(i)
+	w.pingFailed, w.pingEmpty = false, false
+}
+
+// hear notes a sign of life. Pings and quits are none while a server hangs, since other threads may handle them.
 func (s *step) hear(i *Instance) {
+	if i.Hung {
+		return
+	}
 	w := s.watch(i)
 	w.HeardAt, w.pingFailed = s.now, false
 	s.observations.unsaved[i.ID] = w
@@ -23,7 +53,7 @@ func (s *step) watchHealth(i *Instance) {
 		return
 	}
 	if !i.Silent {
-		w.pingFailed, w.pingEmpty = false, false // one from before the silence is no evidence
+		s.forgetPings(i)
 		s.emit(&InstanceSilenceChanged{Instance: i.ID, Silent: true})
 	}
 	switch {

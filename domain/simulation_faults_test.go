@@ -160,6 +160,7 @@ var faults = map[string]fault{
 
 	"server crash":  onServer(func(s *simServer, _ Time) { s.exit(pick(s.world, ServerExited, OutOfMemory)) }),
 	"server freeze": onServer(func(s *simServer, till Time) { s.frozenTill = till.Add(pick(s.world, 0, Minute)) }),
+	"server hang":   onServer((*simServer).hang),
 	"server lost":   onServer(func(s *simServer, _ Time) { s.lose(s) }),
 	"deaf proxy":    func(h *simHost, _ *simServer, till Time) { h.proxy.deafTill = till },
 	"mute bridges": func(h *simHost, _ *simServer, till Time) {

@@ -155,6 +155,10 @@ func (w *world) checkFact(event storedEvent, fact Fact) {
 		w.expect(session == nil || session.State.Terminal(), "instance %s drains under its session", e.Instance)
 	case *InstanceStopping:
 		w.reached.note("stop", string(e.Reason))
+	case *InstanceHung:
+		server := w.server(e.Instance)
+		w.expect(server == nil || server.hasHung, "instance %s is said to hang, and never did", e.Instance)
+		w.expect(!w.replica.Registered(w.replica.Instance(e.Instance)), "instance %s hangs, and proxies still know it", e.Instance)
 	case *InstanceFailed:
 		w.checkEvidence(e)
 	case *InstanceStopped:

@@ -18,6 +18,7 @@ type simServer struct {
 	failure    Failure
 
 	booted, accepted     bool
+	hasHung              bool
 	frozenTill, muteTill Time
 	roster               []*simPlayer
 	visitors             int // players whom only its pings tell of
@@ -45,6 +46,20 @@ func (s *simServer) responsive() bool { return s.state == RuntimeRunning && s.bo
 
 func (s *simServer) speaks() bool {
 	return s.responsive() && s.variant.Ready == ReadyByBridge && !s.during(s.muteTill)
+}
+
+// hang stops the game thread. The server still answers pings, and its bridge tells of a hang that lasts.
+func (s *simServer) hang(till Time) {
+	if !s.speaks() {
+		return
+	}
+	s.muteTill = till
+	s.after(s.seconds(10, 15), func() {
+		if s.responsive() && s.during(till) {
+			s.hasHung = true
+			tell(s.world, InstanceActor(s.instance), ReportHang{s.instance})
+		}
+	})
 }
 
 func say[R any](s *simServer, command Command[R]) {

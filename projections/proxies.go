@@ -176,9 +176,10 @@ func (f *frames) addRegistryChange(change domain.RegistryChange, event *domain.E
 	id, at := envelopeID('R', change.Revision), event.Time
 	if change.After.Instance == "" {
 		_, silent := event.Fact.(*domain.InstanceSilenceChanged)
+		_, hung := event.Fact.(*domain.InstanceHung)
 		addFrame(f, wire.Envelope[wire.Unregistration]{
 			ID: id, Type: wire.ServerUnregistered, OccurredAt: at, RegistryRevision: change.Revision,
-			Payload: wire.Unregistration{Instance: change.Before.Instance, Silent: silent},
+			Payload: wire.Unregistration{Instance: change.Before.Instance, Silent: silent || hung},
 		})
 		return
 	}

@@ -104,3 +104,20 @@ func TestTheProxyStreamTellsOfEveryWait(t *testing.T) {
 	s.Configure(closed)
 	assert.Equal(t, []string{"GAMES_CHANGED [arcade]", "TICKET_CLOSED GROUP_DISABLED 2"}, news())
 }
+
+func TestProxiesHearThatAHubHangs(t *testing.T) {
+	pool, err := database.Open(t.Context(), pgtest.URL(t))
+	require.NoError(t, err)
+	t.Cleanup(pool.Close)
+	s := stage.New(t, pool, "default", 1_800_000_000_000)
+	s.AddHost("host", 10)
+	s.Configure(stage.Hub("lobby", 1))
+	s.Obey()
+	news := listen(t, s)
+	news()
+
+	hub := s.Named("lobby-1").ID
+	stage.Do(s, domain.InstanceActor(hub), domain.ReportHang{Instance: hub})
+
+	assert.Equal(t, []string{"SERVER_UNREGISTERED silent"}, news())
+}

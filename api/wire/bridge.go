@@ -42,6 +42,7 @@ type GameEventType string
 const (
 	ServerReady      GameEventType = "SERVER_READY"
 	Heartbeat        GameEventType = "HEARTBEAT"
+	ServerHung       GameEventType = "SERVER_HUNG"
 	PlayerJoined     GameEventType = "PLAYER_JOINED"
 	PlayerLeft       GameEventType = "PLAYER_LEFT"
 	PlayerEliminated GameEventType = "PLAYER_ELIMINATED"
@@ -53,7 +54,7 @@ const (
 
 // GameEventTypes lists every [GameEventType].
 var GameEventTypes = []GameEventType{
-	ServerReady, Heartbeat, PlayerJoined, PlayerLeft, PlayerEliminated, GameStarting, GameStarted, GameFinished, GameCancelled,
+	ServerReady, Heartbeat, ServerHung, PlayerJoined, PlayerLeft, PlayerEliminated, GameStarting, GameStarted, GameFinished, GameCancelled,
 }
 
 // GameEvent is a game server's report. Its type says which other fields count.

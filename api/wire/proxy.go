@@ -45,7 +45,7 @@ type Games struct {
 // Unregistration takes a server out of the registry.
 type Unregistration struct {
 	Instance domain.InstanceID `json:"instanceId"`
-	// Silent says that the server has stopped reporting, so its players may be stuck.
+	// Silent says that the server has stopped reporting or hangs, so its players may be stuck.
 	Silent bool `json:"silent,omitempty"`
 }
 

@@ -132,6 +132,8 @@ func (n *narrator) ofServers(e decodedEvent) string {
 			return "server " + n.server(f.Instance) + " stopped reporting, so it got no more players"
 		}
 		return "server " + n.server(f.Instance) + " reported again"
+	case *domain.InstanceHung:
+		return "the game thread of server " + n.server(f.Instance) + " hung, so it got no more players"
 	case *domain.InstanceCounted:
 		return fmt.Sprintf("server %s counted %s", n.server(f.Instance), count(f.Players, "player"))
 	case *domain.InstanceReserved:

@@ -84,6 +84,14 @@ func TestAPlayerWhoVanishedIsToldWhyTheTicketClosed(t *testing.T) {
 	assert.Equal(t, domain.ClosedAbsent, ticket.CloseReason)
 }
 
+func TestAServerThatHangsSaysSo(t *testing.T) {
+	r := newRig(t)
+	hub := r.Named("lobby-1").ID
+	stage.Do(r.Stage, domain.InstanceActor(hub), domain.ReportHang{Instance: hub})
+
+	assert.Contains(t, told(r.why(string(hub))), "The game thread of server lobby-1 hung, so it got no more players.")
+}
+
 func TestAPlayerWhoWaitsForAHubIsToldSo(t *testing.T) {
 	r := newRig(t)
 	player := stage.Player(1)

@@ -12,8 +12,10 @@ import java.util.concurrent.ThreadLocalRandom;
  * @param patience before it gives up a plugin's call on the queue
  * @param command before it tells a player that a command has failed
  * @param heartbeat between two heartbeats
+ * @param hang for the game thread to take a heartbeat, before it reports that the server hangs
  */
-public record Pace(Duration reply, Duration quiet, Duration longestPause, Duration patience, Duration command, Duration heartbeat) {
+public record Pace(
+    Duration reply, Duration quiet, Duration longestPause, Duration patience, Duration command, Duration heartbeat, Duration hang) {
   /** The pace that suits the controller's default timeouts. */
   public static final Pace USUAL =
       new Pace(
@@ -22,7 +24,8 @@ public record Pace(Duration reply, Duration quiet, Duration longestPause, Durati
           Duration.ofSeconds(2),
           Duration.ofSeconds(30),
           Duration.ofMillis(1700),
-          Duration.ofSeconds(5));
+          Duration.ofSeconds(5),
+          Duration.ofSeconds(10));
 
   /** How long a controller may hold a read. It stays below the minute at which reverse proxies tend to give up. */
   public Duration hold() {

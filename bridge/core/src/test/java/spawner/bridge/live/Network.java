@@ -40,7 +40,7 @@ import spawner.bridge.testing.FakeServer;
 final class Network extends FakeProxy implements AutoCloseable {
   /** The usual pace, but for the patience that a restart on a busy machine may need. */
   private static final Pace PACE =
-      new Pace(Pace.USUAL.reply(), Pace.USUAL.quiet(), Duration.ofMillis(500), PATIENCE, PATIENCE, Duration.ofMillis(250));
+      new Pace(Pace.USUAL.reply(), Pace.USUAL.quiet(), Duration.ofMillis(500), PATIENCE, PATIENCE, Duration.ofMillis(250), PATIENCE);
 
   private static final Logger LOG = Logger.getLogger("bridge");
 

@@ -38,7 +38,7 @@ class ProxyBridgeTest {
   ProxyBridgeTest() throws IOException {}
 
   private void open(Duration quiet) {
-    var pace = new Pace(PATIENCE, quiet, Duration.ZERO, PATIENCE, command, PATIENCE);
+    var pace = new Pace(PATIENCE, quiet, Duration.ZERO, PATIENCE, command, PATIENCE, PATIENCE);
     bridge = new ProxyBridge(ScriptedController.settings(first, second), proxy, Messages.defaults(), pace, silentLog());
   }
 

@@ -24,11 +24,12 @@ public final class Tests {
   public static final Duration PATIENCE = Duration.ofMinutes(1);
 
   /** Never gives up on a slow machine. */
-  public static final Pace PATIENT = new Pace(PATIENCE, PATIENCE, Duration.ofMillis(40), PATIENCE, PATIENCE, Duration.ofMillis(20));
+  public static final Pace PATIENT =
+      new Pace(PATIENCE, PATIENCE, Duration.ofMillis(40), PATIENCE, PATIENCE, Duration.ofMillis(20), PATIENCE);
 
   /** Soon gives up on a silent controller, and now and then on a slow one. */
   public static final Pace HASTY =
-      new Pace(Duration.ofMillis(400), Duration.ofMillis(100), Duration.ofMillis(40), PATIENCE, PATIENCE, Duration.ofMillis(20));
+      new Pace(Duration.ofMillis(400), Duration.ofMillis(100), Duration.ofMillis(40), PATIENCE, PATIENCE, Duration.ofMillis(20), PATIENCE);
 
   private Tests() {}
 
