@@ -18,4 +18,3 @@ routing:
 
 timeouts:
   startup: 5m # Paper downloads Minecraft at each start, and has little CPU
-  health: 15s # players leave a hub that hangs before the proxy gives up on them
