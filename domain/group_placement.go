@@ -91,7 +91,10 @@ func (s *State) blockerAmong(choices []VariantChoice, g *Group, now Time, overri
 func (g *Group) describeDisabled() string { return fmt.Sprintf("group %s is disabled", g.ID) }
 
 func (g *Group) describeMaximum() string {
-	return fmt.Sprintf("group %s is at its maximum of %d instances", g.ID, g.Capacity.MaximumInstances)
+	if g.Capacity.MaximumInstances == 1 {
+		return fmt.Sprintf("group %s is at its maximum of 1 server", g.ID)
+	}
+	return fmt.Sprintf("group %s is at its maximum of %d servers", g.ID, g.Capacity.MaximumInstances)
 }
 
 func (g *Group) describeFailingVariant(choices []VariantChoice) string {

@@ -64,7 +64,7 @@ func (s *step) watchFailureLoops(g *Group) {
 	s.watchLoop(groupTrouble("transfer-failure", g, ""), TransferFailureLoop, g.Failures.Transfers, "TRANSFER_COMMAND_EXPIRED",
 		"Players sent to group %s keep failing to arrive. Check that a proxy is connected and can reach the group's servers.")
 	s.watchLoop(groupTrouble("command-failure", g, string(Start)), CommandFailureLoop, g.Failures.Starts, "START_COMMAND_FAILED",
-		"Hosts keep failing to launch servers of group %s. The failed instances say why.")
+		"Hosts keep failing to launch servers of group %s. The failed servers say why.")
 	s.watchLoop(groupTrouble("command-failure", g, string(Stop)), CommandFailureLoop, g.Failures.Stops, "STOP_COMMAND_FAILED",
 		"Hosts keep failing to remove servers of group %s, whose resources stay reserved. The agents' logs say why.")
 }

@@ -1,13 +1,16 @@
 package domain
 
-import "strconv"
+import (
+	"fmt"
+	"strconv"
+)
 
 // Millicores counts CPU in thousandths of a core, so that sums are exact.
 type Millicores int64
 
 func (m Millicores) String() string { return strconv.FormatFloat(float64(m)/1000, 'f', -1, 64) }
 
-// Bytes is an amount of memory.
+// Bytes is an amount of memory, or the size of a file.
 type Bytes int64
 
 // Units for memory.
@@ -30,6 +33,18 @@ func (b Bytes) String() string {
 		unit, suffix = KiB, "K"
 	}
 	return strconv.FormatInt(int64(b/unit), 10) + suffix
+}
+
+// Brief writes the size of a file for people, in the unit that suits it.
+func (b Bytes) Brief() string {
+	if b < 1000 {
+		return fmt.Sprintf("%d B", b)
+	}
+	amount, units := float64(b)/1000, []string{"kB", "MB", "GB", "TB"}
+	for amount >= 999.95 && len(units) > 1 { // from there it would round to 1000.0
+		amount, units = amount/1000, units[1:]
+	}
+	return fmt.Sprintf("%.1f %s", amount, units[0])
 }
 
 // Resources is a reservation or an allowance, never a sample of live usage.

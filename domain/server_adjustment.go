@@ -46,7 +46,7 @@ func (c AdjustInstance) decide(s *step) (Done, error) {
 	i := s.instances[c.Instance]
 	switch {
 	case i == nil:
-		return Done{}, refuse(NotFound, "no instance has the ID %.80q", c.Instance)
+		return Done{}, refuse(NotFound, "no server has the ID %.80q", c.Instance)
 	case !i.State.Active():
 		return Done{}, refuse(Conflict, "%s is %s", i.Name(), i.State)
 	case i.Adjustments != c.From:

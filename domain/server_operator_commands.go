@@ -13,7 +13,7 @@ type StopInstance struct {
 func (c StopInstance) decide(s *step) (Done, error) {
 	switch i := s.instances[c.Instance]; {
 	case i == nil || !i.State.Active():
-		return Done{}, refuse(Conflict, "instance %.80q is not running", c.Instance)
+		return Done{}, refuse(Conflict, "server %.80q is not running", c.Instance)
 	case i.State.beforeReady():
 		s.cancelStart(i, "an operator stopped it")
 	case c.Force, c.Prompt && i.Session == "":
@@ -85,7 +85,7 @@ type ForgetInstance struct {
 func (c ForgetInstance) decide(s *step) (Done, error) {
 	i := s.instances[c.Instance]
 	if i == nil || i.State == InstanceStateStopped {
-		return Done{}, refuse(NotFound, "no instance has the ID %.80q", c.Instance)
+		return Done{}, refuse(NotFound, "no server has the ID %.80q", c.Instance)
 	}
 	if g := s.groups[i.Group]; g != nil && g.Type == Persistent && i.Host != "" {
 		return Done{}, refuse(Forbidden, "%s may still hold its world, so it cannot be forgotten: "+

@@ -29,14 +29,14 @@ func TestGroupsWithoutFilesAreManagedFromTheCommandLine(t *testing.T) {
 	assert.Contains(t, s.run("blueprints", "update", "paper", "--java", "25", "--json"), `"-Da=b"`, "a change keeps the other settings")
 	created := s.run("groups", "create", "Sky_Shop", "--blueprint", "paper", "--max-memory", "2G",
 		"--scaling-min", "1", "--scaling-max", "2", "--allow-hosts", "elsewhere")
-	assert.Contains(t, created, "1 to 2 instances, growing at 75% full")
+	assert.Contains(t, created, "1 to 2 servers, growing at 75% full")
 	assert.Contains(t, created, "only on elsewhere")
 	assert.Contains(t, s.run("servers", "start", "Sky_Shop"), "sky-shop-2 is QUEUED")
 	hint, err := command(t.Context(), "logs", "sky-shop-2", "--data-dir", s.data).CombinedOutput()
 	require.NoError(t, err)
 	assert.Contains(t, string(hint), "sky-shop-2 has not started yet; `spawner why sky-shop`")
-	assert.Contains(t, refusal("servers", "start", "sky-shop"), "group sky-shop is at its maximum of 2 instances")
-	assert.Contains(t, s.run("why", "sky-shop-1"), "no host that it may use is online")
+	assert.Contains(t, refusal("servers", "start", "sky-shop"), "group sky-shop is at its maximum of 2 servers")
+	assert.Contains(t, s.run("why", "sky-shop-1"), "no host that it may use has joined")
 
 	assert.Contains(t, s.run("groups", "update", "sky-shop", "--active=false", "--rename", "Market"), "disabled")
 	assert.Contains(t, s.run("plugins", "add", "market", "http://127.0.0.1:1/files/Shop.jar?v=2"), "Shop")
@@ -46,7 +46,7 @@ func TestGroupsWithoutFilesAreManagedFromTheCommandLine(t *testing.T) {
 	assert.NotContains(t, s.run("plugins"), "sky-shop")
 
 	assert.Contains(t, s.run("groups", "create", "build", "--persistent", "--blueprint", "paper", "--active=false"),
-		"1 instance, on the host where it first starts")
+		"1 server, on the host where it first starts")
 	assert.Contains(t, refusal("groups", "update", "build", "--scaling-max", "2"), "one server on one host")
 	assert.Contains(t, refusal("groups", "update", "lobby", "--max-players", "2"), "groups/lobby.yml")
 	assert.Contains(t, refusal("blueprints", "delete", "paper"), "still used by")
@@ -68,7 +68,7 @@ func TestAMinigameThatHasNoFileIsPlayed(t *testing.T) {
 	assert.Contains(t, s.refused("groups", "create", "duel", "--type", "minigame"), "needs --teams and --team-size")
 	created := s.run("groups", "create", "duel", "--type", "minigame", "--variants", mute,
 		"--teams", "2", "--team-size", "1", "--warm-min", "1")
-	assert.Contains(t, created, "2 to 2 players, in 2 teams of up to 1")
+	assert.Contains(t, created, "2 players, in 2 teams of up to 1")
 	operator := s.operator()
 	_, err := operator.ChangeGroup(ctx, "duel", func(d *wire.GroupDefinition) error {
 		long := wire.FileDuration(30 * domain.Minute)
@@ -82,7 +82,7 @@ func TestAMinigameThatHasNoFileIsPlayed(t *testing.T) {
 		s.run("queues", "join", "duel", player.String())
 	}
 	assert.Equal(t, game.id, awaitSession(t, operator, domain.SessionStateTransferring).Instance)
-	assert.Contains(t, s.run("groups", "update", "duel", "--team-size", "2"), "4 to 4 players")
+	assert.Contains(t, s.run("groups", "update", "duel", "--team-size", "2"), "4 players, in 2 teams")
 	assert.Contains(t, s.refused("groups", "update", "duel", "--max-players", "5"), "matchmaking.maximum_players is 5, but 2 teams of 2")
 	s.run("audit", "verify")
 }

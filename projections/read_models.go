@@ -43,9 +43,9 @@ func newReadModels(f *Follower) *ReadModels {
 // newTables returns the read models that hold entities.
 func newTables() *ReadModels {
 	m := new(ReadModels)
-	m.Instances = newTable(m, "instances", func(c *domain.Changes) []*domain.Instance { return c.Instances }, instanceRow)
-	m.Sessions = newTable(m, "sessions", func(c *domain.Changes) []*domain.Session { return c.Sessions }, sessionRow)
-	m.Incidents = newTable(m, "incidents", activatedIncidents, incidentRow)
+	m.Instances = newTable(m, "instances", "server", func(c *domain.Changes) []*domain.Instance { return c.Instances }, instanceRow)
+	m.Sessions = newTable(m, "sessions", "match", func(c *domain.Changes) []*domain.Session { return c.Sessions }, sessionRow)
+	m.Incidents = newTable(m, "incidents", "incident", activatedIncidents, incidentRow)
 	return m
 }
 

@@ -52,6 +52,7 @@ type table interface {
 type Table[E, D any] struct {
 	models  *ReadModels
 	sqlName string
+	noun    string // what operators call an entity
 	among   func(*domain.Changes) []*E
 	rowOf   func(*E) row[D]
 
@@ -60,8 +61,8 @@ type Table[E, D any] struct {
 	unsaved map[string]*row[D]
 }
 
-func newTable[E, D any](m *ReadModels, name string, among func(*domain.Changes) []*E, rowOf func(*E) row[D]) *Table[E, D] {
-	t := &Table[E, D]{models: m, sqlName: name, among: among, rowOf: rowOf}
+func newTable[E, D any](m *ReadModels, name, noun string, among func(*domain.Changes) []*E, rowOf func(*E) row[D]) *Table[E, D] {
+	t := &Table[E, D]{models: m, sqlName: name, noun: noun, among: among, rowOf: rowOf}
 	m.tables = append(m.tables, t)
 	return t
 }
@@ -196,7 +197,7 @@ func (t *Table[E, D]) Find(ctx context.Context, idOrName string) (document D, er
 		return document, err
 	}
 	if len(rows) == 0 {
-		return document, fmt.Errorf("%w: none of the %s is called %.80q", ErrNotFound, t.sqlName, idOrName)
+		return document, fmt.Errorf("%w: no %s is called %.80q", ErrNotFound, t.noun, idOrName)
 	}
 	return rows[0].document, nil
 }

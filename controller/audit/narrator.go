@@ -158,8 +158,12 @@ func list[S ~string](items []S) string {
 func span(from, to domain.Time) string { return from.Until(to).Brief() }
 
 // detail adds somebody's own words, if there are any.
-func detail(text string) string {
-	const limit = 300
+func detail(text string) string { return firstLine(text, 300) }
+
+// summary adds what a trouble says. That ends in its remedy, so it gets more room than a detail.
+func summary(text string) string { return firstLine(text, 1000) }
+
+func firstLine(text string, limit int) string {
 	line, _, _ := strings.Cut(text, "\n")
 	if line = strings.TrimSpace(plaintext.Head(line, limit)); line == "" {
 		return ""

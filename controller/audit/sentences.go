@@ -231,11 +231,11 @@ func rangeStart(least, most int) string { return when(least != most, strconv.Ito
 func (*narrator) ofIncidents(e decodedEvent) string {
 	switch f := e.fact.(type) {
 	case *domain.IncidentOpened:
-		return fmt.Sprintf("trouble %s was noticed%s", f.Fingerprint, detail(f.Summary))
+		return fmt.Sprintf("trouble %s was noticed%s", f.Fingerprint, summary(f.Summary))
 	case *domain.IncidentActivated:
 		return fmt.Sprintf("trouble %s became incident %s", f.Fingerprint, f.Incident)
 	case *domain.IncidentUpdated:
-		return fmt.Sprintf("trouble %s went on%s", f.Fingerprint, detail(f.Summary))
+		return fmt.Sprintf("trouble %s went on%s", f.Fingerprint, summary(f.Summary))
 	case *domain.IncidentResolved:
 		return fmt.Sprintf("trouble %s was over", f.Fingerprint)
 	}

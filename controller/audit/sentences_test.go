@@ -82,6 +82,13 @@ func TestEveryReasonHasWordsAndEveryBlockerARemedy(t *testing.T) {
 	assertWorded(t, all, remedies)
 }
 
+func TestATroubleKeepsTheRemedyAtItsEnd(t *testing.T) {
+	long := strings.Repeat("The server failed. ", 20) + "Try again."
+	fact := &domain.IncidentOpened{Finding: domain.Finding{Summary: long}}
+	sentence := new(narrator).sentence(decodedEvent{Record: &eventstore.Record{}, fact: fact})
+	assert.Contains(t, sentence, long)
+}
+
 func TestASentenceCannotSteerATerminal(t *testing.T) {
 	fact := &domain.SessionEnded{Session: "S", Reason: domain.EndGameCancelled, Detail: "\x1b[2Jbad\r\u202e map\nsecond line"}
 	line := new(narrator).line(decodedEvent{Record: &eventstore.Record{Actor: "key:night-shift"}, fact: fact})

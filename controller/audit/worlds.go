@@ -12,7 +12,7 @@ func (*narrator) ofWorlds(e decodedEvent) string {
 		return ""
 	}
 	world := fmt.Sprintf("the world of %s on host %s", f.Group, f.Host)
-	archive := fmt.Sprintf("an archive of %.1f MB with SHA-256 %.12s", float64(f.Size)/1e6, f.Checksum)
+	archive := fmt.Sprintf("an archive of %s with SHA-256 %.12s", f.Size.Brief(), f.Checksum)
 	if f.Act == domain.WorldRestored {
 		return world + " was restored from " + archive + when(f.Replaced != "", ", and the one before was kept as "+f.Replaced)
 	}

@@ -29,10 +29,10 @@ func (p plan) describe(w io.Writer) {
 		fmt.Fprintln(w, "No group changes.")
 	}
 	if !p.Applied {
-		fmt.Fprintf(w, "This was a dry run, and nothing was applied. Files to upload: %d (%s).\n", p.Files, megabytes(p.Bytes))
+		fmt.Fprintf(w, "This was a dry run, and nothing was applied. Files to upload: %d (%s).\n", p.Files, domain.Bytes(p.Bytes).Brief())
 		return
 	}
-	fmt.Fprintf(w, "Applied. Files uploaded: %d (%s).\n", p.Files, megabytes(p.Bytes))
+	fmt.Fprintf(w, "Applied. Files uploaded: %d (%s).\n", p.Files, domain.Bytes(p.Bytes).Brief())
 	if rollsOut {
 		fmt.Fprintln(w, "Follow the release with `spawner rollout status`.")
 	}
@@ -94,5 +94,3 @@ func describeRelease(w io.Writer, group domain.GroupID, r domain.ReleasePreview)
 			fmt.Sprintf("Mend it, or run `spawner rollout resume %s` to try it again.", group))
 	}
 }
-
-func megabytes(size int64) string { return fmt.Sprintf("%.1f MB", float64(size)/1e6) }

@@ -32,12 +32,12 @@ func traitsOf(g domain.GroupSpec) []trait {
 
 func describeCapacity(g domain.GroupSpec) string {
 	c, scaling := g.Capacity, g.Scaling
-	bounds := fmt.Sprintf("%d to %d instances", c.MinimumInstances, c.MaximumInstances)
+	bounds := between(c.MinimumInstances, c.MaximumInstances, "server")
 	switch {
 	case g.Type == domain.Persistent:
-		return "1 instance, on " + cmp.Or(string(g.Host), "the host where it first starts")
+		return "1 server, on " + cmp.Or(string(g.Host), "the host where it first starts")
 	case scaling.Mode == "":
-		return fmt.Sprintf("%s, %d to %d warm", bounds, c.MinimumWarm, c.MaximumWarm)
+		return fmt.Sprintf("%s, %s warm", bounds, fromTo(c.MinimumWarm, c.MaximumWarm))
 	case scaling.Mode == domain.ScaleByServers:
 		return fmt.Sprintf("%s, keeping %d under %.4g%% full", bounds, c.MinimumInstances, 100*cmp.Or(scaling.Threshold, 1))
 	case scaling.AvailableSlots > 0:
@@ -49,12 +49,27 @@ func describeCapacity(g domain.GroupSpec) string {
 	}
 }
 
+func fromTo(least, most int) string {
+	if least == most {
+		return fmt.Sprint(most)
+	}
+	return fmt.Sprintf("%d to %d", least, most)
+}
+
+// between counts things of which there are from least to most.
+func between(least, most int, noun string) string {
+	if most != 1 {
+		noun += "s"
+	}
+	return fromTo(least, most) + " " + noun
+}
+
 func describeRouting(r domain.Routing) string {
 	switch {
 	case r.TargetPlayers > 0:
-		return fmt.Sprintf("target %d players per instance, at most %d", r.TargetPlayers, r.MaximumPlayers)
+		return fmt.Sprintf("target %d players per server, at most %d", r.TargetPlayers, r.MaximumPlayers)
 	case r.MaximumPlayers > 0:
-		return fmt.Sprintf("at most %d players per instance", r.MaximumPlayers)
+		return fmt.Sprintf("at most %d players per server", r.MaximumPlayers)
 	default:
 		return ""
 	}

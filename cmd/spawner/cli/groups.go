@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -78,7 +77,7 @@ func describeGroupNow(w io.Writer, g wire.Group) {
 		s.add(trait.label, "%s", trait.text)
 	}
 	if m := g.Matchmaking; g.Type == domain.Minigame {
-		s.add("Matches", "%d to %d players, in %d teams of up to %d", m.MinimumPlayers, m.MaximumPlayers, m.TeamCount, m.TeamSize)
+		s.add("Matches", "%s, in %d teams of up to %d", between(m.MinimumPlayers, m.MaximumPlayers, "player"), m.TeamCount, m.TeamSize)
 		s.add("Queued", "%d players on %d tickets", g.Census.QueuedPlayers, g.Census.QueuedTickets)
 	}
 	s.add("Held back by", "%s", g.Blocker.Message)
@@ -110,7 +109,7 @@ func newRetryCommand() *cobra.Command {
 			}
 		}
 		if retried == nil {
-			return errors.New("no variant of that group is blocked")
+			return fmt.Errorf("no variant of group %s is BLOCKED; one that is BACKING_OFF is tried again by itself", group.ID)
 		}
 		return r.print(retried, func(w io.Writer) { fmt.Fprintf(w, "Trying again: %v.\n", retried) })
 	})

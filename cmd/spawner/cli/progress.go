@@ -5,6 +5,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"spawner/domain"
 )
 
 // progressLine shows how far a task has come: in place on a terminal, and in a log as a line now and then.
@@ -46,7 +48,7 @@ func (p *progressLine) write() {
 	p.shown, p.shownAt = p.latest, time.Now()
 	text := p.shown.task
 	if total := p.shown.total; total > 0 {
-		text += fmt.Sprintf(": %3d%% of %s", 100*p.shown.done/total, megabytes(total))
+		text += fmt.Sprintf(": %3d%% of %s", 100*p.shown.done/total, domain.Bytes(total).Brief())
 	}
 	if p.inPlace {
 		fmt.Fprint(p.out, "\r\x1b[K", text)

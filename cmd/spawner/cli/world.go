@@ -118,7 +118,7 @@ func sizeIfKnown(size domain.Bytes) string {
 	if size == 0 {
 		return "-"
 	}
-	return megabytes(int64(size))
+	return size.Brief()
 }
 
 func newWorldAdoptCommand() *cobra.Command {

@@ -44,7 +44,7 @@ func newWorldBackupCommand() *cobra.Command {
 		}
 		outcome := worldOutcome{WorldHandled: done.WorldHandled, File: path, Skipped: done.Skipped, Unsteady: done.Unsteady}
 		return r.print(outcome, func(w io.Writer) {
-			fmt.Fprintf(w, "Wrote %s to %s: %s, SHA-256 %s.\n", world, path, megabytes(int64(done.Size)), done.Checksum)
+			fmt.Fprintf(w, "Wrote %s to %s: %s, SHA-256 %s.\n", world, path, done.Size.Brief(), done.Checksum)
 			for _, name := range done.Skipped {
 				fmt.Fprintf(w, "Left out %s, which is a socket, a pipe or a link that leads out of the world.\n", oneLine(name))
 			}
