@@ -16,6 +16,9 @@ import (
 	"github.com/pressly/goose/v3/lock"
 )
 
+// OldestPostgreSQL is the first major version that runs this schema.
+const OldestPostgreSQL = 15
+
 //go:embed *.sql
 var files embed.FS
 

@@ -22,7 +22,7 @@ func thisSystem(ctx context.Context) (s system) {
 
 // lacking says why no PostgreSQL can run, and how to install one. A failed download is its detail.
 func (s system) lacking(major int, detail error) error {
-	problem := fmt.Errorf("PostgreSQL %d or newer is needed, or --database-url", OldestMajor)
+	problem := fmt.Errorf("PostgreSQL %d or newer is needed, or --database-url", oldestMajor)
 	if major != anyMajor {
 		problem = fmt.Errorf("the data was written by PostgreSQL %d, and no other version can read it", major)
 	}

@@ -8,11 +8,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+
+	"spawner/migrations"
 )
 
 const (
-	// OldestMajor is the first version of PostgreSQL that will do.
-	OldestMajor = 15
+	oldestMajor = migrations.OldestPostgreSQL
 	anyMajor    = 0
 )
 
@@ -114,7 +115,7 @@ func (s sources) find(ctx context.Context, runAs account, major int) (best binar
 	for _, place := range s.places {
 		candidate, err := inspect(ctx, runAs, place)
 		switch {
-		case err != nil || candidate.major < OldestMajor:
+		case err != nil || candidate.major < oldestMajor:
 		case candidate.major == major:
 			return candidate, true
 		case major == anyMajor && candidate.major > best.major:

@@ -86,9 +86,9 @@ func dataMajor(data string) (int, error) {
 		return 0, fmt.Errorf("%s is not a readable PostgreSQL data directory: %w", data, err)
 	}
 	major, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	if err != nil || major < OldestMajor {
+	if err != nil || major < oldestMajor {
 		return 0, fmt.Errorf("%s holds data of PostgreSQL %.20q, and Spawner needs %d or newer",
-			data, strings.TrimSpace(string(text)), OldestMajor)
+			data, strings.TrimSpace(string(text)), oldestMajor)
 	}
 	return major, nil
 }

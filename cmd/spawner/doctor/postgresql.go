@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"spawner/internal/database"
-	"spawner/internal/postgres"
+	"spawner/migrations"
 )
 
 func (m Machine) postgreSQL(ctx context.Context) []Finding {
@@ -37,8 +37,8 @@ func givenPostgreSQL(ctx context.Context, url string) Finding {
 	switch {
 	case err != nil:
 		return OfPostgreSQL.failed(err, tryIt)
-	case major < postgres.OldestMajor:
-		return OfPostgreSQL.found(Failure, "it is version %d, and Spawner needs %d or newer", major, postgres.OldestMajor).
+	case major < migrations.OldestPostgreSQL:
+		return OfPostgreSQL.found(Failure, "it is version %d, and Spawner needs %d or newer", major, migrations.OldestPostgreSQL).
 			mendedBy("sudo pg_upgradecluster %d main  # on its machine, once a newer one is installed", major)
 	case !durable:
 		return OfPostgreSQL.found(Warning, "it runs with fsync off, so a power cut can destroy the event log").

@@ -1,4 +1,4 @@
-package main
+package spawner
 
 import (
 	"bytes"
@@ -47,7 +47,7 @@ type listedPackage struct {
 func listPackages(t *testing.T, platform string) (listed []listedPackage) {
 	t.Helper()
 	system, processor, _ := strings.Cut(platform, "/")
-	list := exec.CommandContext(t.Context(), "go", "list", "-race=false", "-deps", "-json=ImportPath,Dir,GoFiles,ImportMap", ".")
+	list := exec.CommandContext(t.Context(), "go", "list", "-race=false", "-deps", "-json=ImportPath,Dir,GoFiles,ImportMap", "./cmd/spawner")
 	list.Env, list.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+processor), t.Output()
 	output, err := list.Output()
 	require.NoError(t, err, platform)
