@@ -54,8 +54,8 @@ func TestV0ListsAndStartsTheExampleNetworksLobby(t *testing.T) {
 func TestV0ScalesBySlotsAndByServers(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, waitingRoom("duel"))
-	path, _ := fakeJava(t)
-	s.startRole(slices.Concat([]string{path, "up"}, s.controllerFlags(), agentFlags(s.ports)))
+	javaHome, _ := fakeJava(t)
+	s.startRole(slices.Concat([]string{javaHome, "up"}, s.controllerFlags(), agentFlags(s.ports)))
 	c := s.v0()
 	source := c.standInSource()
 	c.do(201, "POST /server-groups", `{"name": "slots", "max_players": 5, "min_memory": 64, %s,
@@ -104,12 +104,13 @@ func TestV0ShowsAServerInEachOfItsStates(t *testing.T) {
 	s := newSite(t, waitingRoom("duel"))
 	s.controller("--host-offline-timeout", "30m")
 	c := s.v0()
-	path, gate := fakeJava(t)
+	javaHome, gate := fakeJava(t)
 	require.NoError(t, os.WriteFile(gate, nil, 0o644))
 	c.do(201, "POST /serverhosts/register", `{"host_name": "Rack 1", "maximum_memory": 4096}`)
 	invitation, err := s.operator().AddHost(t.Context(), "rack-1")
 	require.NoError(t, err)
-	agent := start(t, slices.Concat([]string{path, "agent", "--join", invitation.Token, "--data-dir", newDataDir(t)}, agentFlags(s.ports))...)
+	join := []string{javaHome, "agent", "--join", invitation.Token, "--data-dir", newDataDir(t)}
+	agent := start(t, slices.Concat(join, agentFlags(s.ports))...)
 	agent.await(t, "takes orders")
 	eventually(t, func(t *assert.CollectT) { assert.Contains(t, s.run("host", "list"), "ONLINE") })
 	assert.NotNil(t, c.get("/serverhosts").has(t, `{"count": 1, "serverhosts.0.maximum_memory": 4096}`).at("serverhosts.0.last_keep_alive"))

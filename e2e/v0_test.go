@@ -115,13 +115,14 @@ func (c v0Client) awaitStates(filter string, states ...string) (list document) {
 	return list
 }
 
-// fakeJava returns a PATH on which java runs a stand-in server. While the file gate exists, it waits first.
+// fakeJava returns a JAVA_HOME whose java runs a stand-in server. While the file gate exists, it waits first.
 func fakeJava(t testing.TB) (variable, gate string) {
 	dir := t.TempDir()
 	gate = filepath.Join(dir, "gate")
 	script := fmt.Sprintf("#!/bin/sh\necho \"java $*\"\nwhile [ -e %q ]; do sleep 0.1; done\nexec %q stand-in\n", gate, binary())
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "java"), []byte(script), 0o755))
-	return "PATH=" + dir + ":" + os.Getenv("PATH"), gate
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "bin"), 0o755))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "bin", "java"), []byte(script), 0o755))
+	return "JAVA_HOME=" + dir, gate
 }
 
 func TestV0ManagesEachResource(t *testing.T) {
@@ -216,8 +217,9 @@ func testV0Blueprints(t *testing.T, _ *site, c v0Client) {
 	c.get("/blueprints").has(t, `{"count": 1, "blueprints.0.runtime_config.with.gc": "z"}`)
 
 	one := "/blueprints?blueprint_id=" + id
-	c.do(200, "PATCH "+one, `{"runtime_config": {"with": {"version": "17"}}}`).
-		has(t, `{"runtime_config.with.version": "17", "runtime_config.with.args": ["nogui"], "software_version": "232"}`)
+	c.refused(400, "PATCH "+one, `{"runtime_config": {"with": {"version": "17"}}}`, "needs Java 21 or later")
+	c.do(200, "PATCH "+one, `{"runtime_config": {"with": {"version": "25"}}}`).
+		has(t, `{"runtime_config.with.version": "25", "runtime_config.with.args": ["nogui"], "software_version": "232"}`)
 	c.do(200, "PUT "+one, `{"server_software": "purpur"}`).
 		has(t, `{"name": "Paper 1.21", "software_version": "", "runtime_config": {"type": "java", "with": {}}, "workflow_steps": []}`)
 	c.refused(400, "PATCH "+one, `{"runtime_config": {"type": "node"}}`, "must be java")

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"time"
 	"testing"
 
 	"github.com/nats-io/nats.go"
@@ -53,6 +54,11 @@ func aHostMayTouchNothingOfAnotherHostOrNetwork(t *testing.T, r *rig) {
 func (r *rig) steer(link *HostLink, target string) {
 	r.t.Helper()
 	require.NoError(r.t, r.fleet.commands.ensureConsumer(r.t.Context(), link.host))
+	consumer := link.names.stream() + "." + link.names.consumer()
+	r.eventually(func() error { // a cluster drops requests until the host's own member has heard of the consumer's leader
+		_, err := link.conn.Request("$JS.API.CONSUMER.INFO."+consumer, nil, time.Second)
+		return err
+	})
 	watcher, err := r.conn.SubscribeSync(target)
 	require.NoError(r.t, err)
 	require.NoError(r.t, r.conn.Flush())
@@ -61,7 +67,6 @@ func (r *rig) steer(link *HostLink, target string) {
 		_, err := watcher.NextMsg(patience)
 		require.NoError(r.t, err, subject)
 	}
-	consumer := link.names.stream() + "." + link.names.consumer()
 	ask("$JS.API.CONSUMER.INFO."+consumer, "")
 	ask("$JS.API.CONSUMER.MSG.NEXT."+consumer, `{"batch": 1, "no_wait": true}`)
 	// The owner answers a log batch only in its sender's inbox.
