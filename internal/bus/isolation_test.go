@@ -1,8 +1,8 @@
 package bus
 
 import (
-	"time"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/assert"
