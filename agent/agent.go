@@ -252,6 +252,8 @@ func (a *Agent) obey(ctx context.Context, order domain.Order) {
 		a.reporter.repeat(id)
 	case order.Operation == domain.Ping && known != nil:
 		known.pingWanted.raise()
+	case order.Operation == domain.Type && known != nil:
+		known.orderTyping(order)
 	default:
 		a.log.Warn("ignored an order", "operation", order.Operation, "instance", id, "command", order.Command)
 	}

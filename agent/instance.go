@@ -43,13 +43,14 @@ type instance struct {
 	kept, wanted            context.Context
 	unkeep, unwant          context.CancelCauseFunc
 	checkWanted, pingWanted signal
+	typing                  typing
 }
 
 // newInstance registers an instance. The caller holds a.mu.
 func (a *Agent) newInstance(ctx context.Context, id domain.InstanceID, saved record) *instance {
 	in := &instance{
 		agent: a, id: id, log: a.log.With("instance", id), record: saved,
-		checkWanted: newSignal(), pingWanted: newSignal(),
+		checkWanted: newSignal(), pingWanted: newSignal(), typing: newTyping(),
 	}
 	in.kept, in.unkeep = context.WithCancelCause(ctx)
 	in.wanted, in.unwant = context.WithCancelCause(in.kept)
@@ -105,6 +106,8 @@ func (in *instance) supervise() {
 			in.check()
 		case <-in.pingWanted:
 			in.ping()
+		case order := <-in.typing.orders:
+			in.typeOnce(order)
 		case <-pingDue:
 			pingDue = nil
 			if in.ping() {

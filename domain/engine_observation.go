@@ -59,6 +59,8 @@ type watch struct {
 	pingEmpty  bool // the last ping showed no players, or went unanswered
 	seenEmpty  bool // the last ping was answered, and showed no players
 
+	countdown countdown
+
 	orderedAt, pingedAt, evacuatedAt, soughtHubsAt Time
 }
 

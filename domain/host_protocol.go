@@ -21,6 +21,8 @@ const (
 	Halt Operation = "halt"
 	// Ping asks for a report that holds a fresh [PingResult].
 	Ping Operation = "ping"
+	// Type types a line into a running server's console, once however often the order arrives. It is not reported.
+	Type Operation = "type"
 	// Update has the agent run its update command and restart. It concerns no instance.
 	Update Operation = "update"
 )
@@ -50,6 +52,8 @@ type Order struct {
 	Grace Duration `json:"grace,omitzero"`
 
 	Update UpdateRequest `json:"update,omitzero"`
+	// Line is what to type.
+	Line string `json:"line,omitempty"`
 }
 
 // LogMark identifies a point in one history. An agent keeps the mark of each server's start, so that an empty, wrong

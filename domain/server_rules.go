@@ -182,7 +182,7 @@ func (s *State) order(i *Instance, operation Operation) Order {
 		order.Unpinned = order.Persistent && s.groups[i.Group].Host == ""
 	case Stop, Halt:
 		order.Command, order.Grace = i.Command.ID, cmp.Or(i.Command.Grace, s.grace(i)) // a removed host's servers never got a stop
-	case Ping, Update:
+	case Ping, Type, Update:
 	}
 	return order
 }

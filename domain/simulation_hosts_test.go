@@ -101,6 +101,7 @@ func (h *simHost) obey(order Order) {
 	switch {
 	case order.Operation == Update:
 		h.update(order.Update)
+	case order.Operation == Type:
 	case server == nil && (buried || order.Operation == Stop):
 		h.graves[id] = killed
 		h.report(InstanceReport{Instance: id, State: RuntimeRemoved, Killed: killed})

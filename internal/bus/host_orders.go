@@ -108,6 +108,8 @@ func (l *HostLink) checkOrder(subject string, order domain.Order) error {
 		return errors.Join(domain.CheckConfigID(order.Group), domain.CheckConfigID(order.Variant.ID))
 	case domain.Update:
 		return errors.Join(domain.CheckGeneratedID(order.Update.Command), order.Update.Version.Check())
+	case domain.Type:
+		return errors.Join(domain.CheckGeneratedID(order.Command), checkConsoleLine(order.Line))
 	case domain.Stop, domain.Halt, domain.Ping:
 		return nil
 	default:
