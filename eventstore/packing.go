@@ -3,12 +3,9 @@ package eventstore
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
-	"sync"
 	"time"
 
 	"github.com/klauspost/compress/s2"
@@ -57,36 +54,20 @@ func (p paced) Write(data []byte) (int, error) {
 	return p.Writer.Write(data)
 }
 
-func decompress(packed []byte) io.Reader { return s2.NewReader(bytes.NewReader(packed)) }
-
-func unpack(packed []byte, at Mark, decode func(io.Reader, *domain.Snapshot) error) (snapshot domain.Snapshot, err error) {
-	err = decode(decompress(packed), &snapshot)
-	if err == nil && snapshot.Position != at.Position {
-		err = fmt.Errorf("it holds the state at position %d", snapshot.Position)
+// unpack takes the state of any earlier build, since the fields that it lacks were zero. It refuses a newer build's
+// with [fastjson.ErrUnknownName], rather than lose a part.
+func unpack(packed []byte, at Mark) (_ *domain.State, err error) {
+	var snapshot domain.Snapshot
+	if err := fastjson.Read(s2.NewReader(bytes.NewReader(packed)), &snapshot); err != nil {
+		return nil, err
 	}
-	return snapshot, err
-}
-
-// stateSchema digests the shape of a snapshot, so that nobody has to remember to raise a version.
-var stateSchema = sync.OnceValue(func() string {
-	digest := sha256.New()
-	describeType(digest, reflect.TypeFor[domain.Snapshot]())
-	return fmt.Sprintf("%x", digest.Sum(nil)[:8])
-})
-
-func describeType(w io.Writer, t reflect.Type) {
-	fmt.Fprint(w, t, " ", t.Kind(), "(")
-	switch t.Kind() {
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if field.IsExported() {
-				fmt.Fprint(w, field.Name, " ", field.Tag)
-				describeType(w, field.Type)
-			}
+	if snapshot.Position != at.Position {
+		return nil, fmt.Errorf("it holds the state at position %d", snapshot.Position)
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("its entities do not fit together: %v", cause)
 		}
-	case reflect.Pointer, reflect.Slice, reflect.Map:
-		describeType(w, t.Elem())
-	default:
-	}
-	fmt.Fprint(w, ")")
+	}()
+	return domain.Restore(snapshot), nil
 }

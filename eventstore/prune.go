@@ -2,10 +2,8 @@ package eventstore
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/jackc/pgx/v5"
 
@@ -57,19 +55,12 @@ func (l *Log) LoadBase(ctx context.Context) (_ *domain.State, base Mark, _ error
 	} else if err != nil {
 		return nil, base, fmt.Errorf("read the log's base: %w", err)
 	}
-	snapshot, err := unpack(packed, base, decodeStrictly)
+	state, err := unpack(packed, base)
 	if err != nil {
 		return nil, base, damage(base.Position, Altered,
 			"the state at position %d, from which the pruned log starts, is damaged or of a newer Spawner: %v", base.Position, err)
 	}
-	return domain.Restore(snapshot), base, nil
-}
-
-// decodeStrictly refuses a newer build's state, rather than lose the part that it does not know.
-func decodeStrictly(encoded io.Reader, into *domain.Snapshot) error {
-	decoder := json.NewDecoder(encoded)
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(into)
+	return state, base, nil
 }
 
 // MoveBase makes the log start at a later mark, whose state is given. [Log.Prune] then frees the room.

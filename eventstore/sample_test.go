@@ -119,7 +119,7 @@ func TestTheSampleLogReplaysToEveryStateSavedBesideIt(t *testing.T) {
 		encoded, err := os.ReadFile(path)
 		require.NoError(t, err)
 		var snapshot domain.Snapshot
-		require.NoError(t, decodeStrictly(bytes.NewReader(encoded), &snapshot), "a pruned log may start from a state like %s", path)
+		require.NoError(t, fastjson.Read(bytes.NewReader(encoded), &snapshot), "a pruned log may start from a state like %s", path)
 
 		var saved, replayed any
 		require.NoError(t, json.Unmarshal(encoded, &saved))
@@ -200,7 +200,11 @@ func TestAnOldVersionIsUpgradedAndANewerOneRefused(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, &domain.HostRemoved{Host: "aa"}, fact)
 	}
-	for _, newer := range []Record{{Type: "host.removed", Version: 4}, {Type: "host.teleported", Version: 1}} {
+	for _, newer := range []Record{
+		{Type: "host.removed", Version: 4},
+		{Type: "host.teleported", Version: 1},
+		{Type: "host.removed", Version: 3, Body: []byte(`{"hostId":"aa","forGood":true}`)},
+	} {
 		_, err := later.decode(&newer)
 		assert.ErrorIs(t, err, ErrUnreadable)
 		assert.ErrorContains(t, err, "only a newer Spawner can read")

@@ -6,7 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
+	"strconv"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -23,8 +23,8 @@ const (
 	usualSnapshotSize = 4 << 20
 )
 
-// usableSnapshots selects those of a network's snapshots that are of this history and this build's state.
-const usableSnapshots = `FROM snapshots JOIN events USING (network, position, hash) WHERE network = $1 AND schema = $2`
+// usableSnapshots selects those of a network's snapshots that are of this history, whichever build wrote them.
+const usableSnapshots = `FROM snapshots JOIN events USING (network, position, hash) WHERE network = $1`
 
 // RefreshSnapshot saves the snapshots that are due up to the mark. If it is nearly on time, it takes
 // the one from recent, a committed state at or after the mark that nothing changes. Otherwise it replays the log.
@@ -60,7 +60,7 @@ func (l *Log) snapshotSchedule(ctx context.Context) (last, interval domain.Posit
 		WITH latest AS (SELECT position, length(state) AS size `+usableSnapshots+` ORDER BY position DESC LIMIT 1)
 		SELECT greatest(0, (SELECT position FROM latest), (SELECT position FROM log_bases WHERE network = $1)),
 		coalesce((SELECT size FROM latest), 0)`,
-		l.network, stateSchema()).Scan(&last, &size)
+		l.network).Scan(&last, &size)
 	return last, max(l.snapshotInterval, l.snapshotInterval*domain.Position(size)/usualSnapshotSize), err
 }
 
@@ -73,7 +73,6 @@ func (l *Log) SaveSnapshot(ctx context.Context, at Mark) error {
 	return l.writeSnapshot(ctx, state.Snapshot(), at, unthrottled)
 }
 
-// writeSnapshot also drops those that this build cannot use.
 func (l *Log) writeSnapshot(ctx context.Context, snapshot domain.Snapshot, at Mark, pace pace) error {
 	packed, err := pack(snapshot, pace)
 	if err != nil {
@@ -81,14 +80,13 @@ func (l *Log) writeSnapshot(ctx context.Context, snapshot domain.Snapshot, at Ma
 	}
 	var a bulk.Arguments // pgx would keep the bytes for as long as the connection
 	bulk.Add(&a, bulk.Text, string(l.network))
-	bulk.Add(&a, bulk.Text, stateSchema())
+	bulk.Add(&a, bulk.Text, strconv.Itoa(Format()))
 	bulk.Add(&a, bulk.Bigint, int64(at.Position))
 	bulk.Add(&a, bulk.Bytea, at.Hash[:])
 	bulk.Add(&a, bulk.Bytea, packed)
 	return l.pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
 		_, err := a.Exec(ctx, conn.Conn(), `
-			WITH dropped AS (DELETE FROM snapshots WHERE network = $1::text AND schema <> $2::text AND position <> $3::bigint)
-			INSERT INTO snapshots (network, schema, position, hash, state) VALUES ($1, $2, $3, $4::bytea, $5::bytea)
+			INSERT INTO snapshots (network, schema, position, hash, state) VALUES ($1::text, $2::text, $3::bigint, $4::bytea, $5::bytea)
 			ON CONFLICT (network, position) DO UPDATE SET schema = $2, hash = $4, state = $5`)
 		return err
 	})
@@ -100,8 +98,8 @@ func (l *Log) readSnapshot(ctx context.Context, upTo domain.Position) (*domain.S
 		mark   Mark
 		packed []byte
 	)
-	err := l.pool.QueryRow(ctx, `SELECT position, hash, state `+usableSnapshots+` AND position <= $3 ORDER BY position DESC LIMIT 1`,
-		l.network, stateSchema(), upTo).Scan(&mark.Position, &mark.Hash, &packed)
+	err := l.pool.QueryRow(ctx, `SELECT position, hash, state `+usableSnapshots+` AND position <= $2 ORDER BY position DESC LIMIT 1`,
+		l.network, upTo).Scan(&mark.Position, &mark.Hash, &packed)
 	if errors.Is(err, pgx.ErrNoRows) {
 		state, base, err := l.LoadBase(ctx)
 		if err == nil && base.Position > upTo {
@@ -111,36 +109,40 @@ func (l *Log) readSnapshot(ctx context.Context, upTo domain.Position) (*domain.S
 	} else if err != nil {
 		return nil, Mark{}, fmt.Errorf("read the snapshot: %w", err)
 	}
-	snapshot, err := unpack(packed, mark, fastjson.Read)
-	if err == nil {
-		return domain.Restore(snapshot), mark, nil
-	}
-	l.logger.Warn("dropping a damaged snapshot and replaying the log", "position", mark.Position, "error", err)
-	if err := l.DropSnapshot(ctx, mark); err != nil {
-		return nil, Mark{}, err
+	switch state, err := unpack(packed, mark); {
+	case err == nil:
+		return state, mark, nil
+	case !errors.Is(err, fastjson.ErrUnknownName): // a newer controller still has use for its own
+		l.logger.Warn("dropping a damaged snapshot and replaying the log", "position", mark.Position, "error", err)
+		if err := l.DropSnapshot(ctx, mark); err != nil {
+			return nil, Mark{}, err
+		}
 	}
 	return l.readSnapshot(ctx, mark.Position-1)
 }
 
 // Snapshots lists the marks of the snapshots that a load may use, oldest first.
 func (l *Log) Snapshots(ctx context.Context) ([]Mark, error) {
-	rows, _ := l.pool.Query(ctx, `SELECT position, hash `+usableSnapshots+` ORDER BY position`, l.network, stateSchema())
+	rows, _ := l.pool.Query(ctx, `SELECT position, hash `+usableSnapshots+` ORDER BY position`, l.network)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Mark])
 }
 
 // SnapshotAgrees reports whether the snapshot at the mark, if there still is one, holds that state.
 func (l *Log) SnapshotAgrees(ctx context.Context, at Mark, state *domain.State) (bool, error) {
 	var packed []byte
-	err := l.pool.QueryRow(ctx, `SELECT state `+usableSnapshots+` AND position = $3`, l.network, stateSchema(), at.Position).Scan(&packed)
+	err := l.pool.QueryRow(ctx, `SELECT state `+usableSnapshots+` AND position = $2`, l.network, at.Position).Scan(&packed)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return true, nil
 	} else if err != nil {
 		return false, err
 	}
+	unpacked, err := unpack(packed, at)
+	if err != nil {
+		return errors.Is(err, fastjson.ErrUnknownName), nil // no load of this build would use it
+	}
 	stored, replayed := sha256.New(), sha256.New()
-	_, damaged := io.Copy(stored, decompress(packed))
-	err = fastjson.Write(replayed, state.Snapshot())
-	return damaged == nil && bytes.Equal(stored.Sum(nil), replayed.Sum(nil)), err
+	err = errors.Join(fastjson.Write(stored, unpacked.Snapshot()), fastjson.Write(replayed, state.Snapshot()))
+	return bytes.Equal(stored.Sum(nil), replayed.Sum(nil)), err
 }
 
 // DropSnapshot forgets the snapshot at the mark.

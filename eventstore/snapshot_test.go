@@ -1,10 +1,16 @@
 package eventstore
 
 import (
+	"bytes"
+	"errors"
+	"fmt"
 	"log/slog"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/klauspost/compress/s2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -89,4 +95,38 @@ func TestSnapshotsAreCopiedWhenOnTimeAndReplayedWhenOverdue(t *testing.T) {
 			from = mark
 		}
 	}
+}
+
+func TestASnapshotOfTheLastReleaseIsUsedAndOneOfANewerBuildIsLeftAlone(t *testing.T) {
+	pool, err := database.Open(t.Context(), pgtest.URL(t))
+	require.NoError(t, err)
+	defer pool.Close()
+	g := newGrowingLog(t, pool, "upgraded")
+	store := func(position domain.Position, change *strings.Replacer) Mark {
+		for g.state.Position() < position {
+			g.grow(t)
+		}
+		state, err := os.ReadFile(fmt.Sprintf("%s/state-%06d.json", sampleDir, position))
+		require.NoError(t, err)
+		var packed bytes.Buffer
+		compressor, head := s2.NewWriter(&packed), g.writer.Head()
+		_, err = change.WriteString(compressor, string(state))
+		require.NoError(t, errors.Join(err, compressor.Close()))
+		_, err = pool.Exec(t.Context(), `INSERT INTO snapshots VALUES ('upgraded', $1, $2, 'another', $3)`,
+			position, head.Hash[:], packed.Bytes())
+		require.NoError(t, err)
+		return head
+	}
+	released := store(185, strings.NewReplacer())
+	agrees, err := g.SnapshotAgrees(t.Context(), released, g.state)
+	require.NoError(t, err)
+	assert.True(t, agrees)
+	newer := store(186, strings.NewReplacer(`"registryRevision"`, `"teleporters":[1],"registryRevision"`))
+
+	_, from, err := g.readSnapshot(t.Context(), newer.Position)
+	require.NoError(t, err)
+	assert.Equal(t, released, from)
+	kept, err := g.Snapshots(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, []Mark{released, newer}, kept)
 }

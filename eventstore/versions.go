@@ -2,6 +2,7 @@ package eventstore
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"spawner/domain"
@@ -14,8 +15,8 @@ type upgrade func(body json.RawMessage) (json.RawMessage, error)
 // versions holds each type's upgrades in order: the first turns version 1 into version 2.
 type versions map[domain.EventType][]upgrade
 
-// upgrades gets an entry whenever the body of a released type changes, even by a new field:
-// an older build would drop that field unseen, and so must refuse the event.
+// upgrades gets an entry whenever a field of a released type changes its meaning. A new field needs none,
+// since an older build refuses an event that has it.
 var upgrades = versions{}
 
 // version is the one that this build writes.
@@ -34,9 +35,12 @@ func (v versions) decode(r *Record) (fact domain.Fact, err error) {
 		}
 	}
 	if err == nil {
-		err = fastjson.Unmarshal(body, fact)
+		err = fastjson.UnmarshalStrictly(body, fact)
 	}
-	if err != nil {
+	if errors.Is(err, fastjson.ErrUnknownName) {
+		return nil, damage(r.Position, TooNew, "event %d (%s) has a field that only a newer Spawner can read: run the release that wrote it",
+			r.Position, r.Type)
+	} else if err != nil {
 		return nil, &DamageError{r.Position, Altered, fmt.Sprintf("decode event %d (%s): %v", r.Position, r.Type, err)}
 	}
 	return fact, nil

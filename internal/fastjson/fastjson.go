@@ -20,6 +20,7 @@ var reading = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Al
 
 var (
 	anyCase = jsonv2.JoinOptions(reading, jsonv2.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true))
+	strict  = jsonv2.JoinOptions(reading, jsonv2.RejectUnknownMembers(true))
 	writing = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
 )
 
@@ -28,6 +29,12 @@ func Marshal[T any](value T) ([]byte, error) { return NewEncoder(0).Encode(value
 
 // Unmarshal fills the value that into points to, which keeps no hold on data.
 func Unmarshal[P any](data []byte, into P) error { return jsonv2.Unmarshal(data, into, reading) }
+
+// ErrUnknownName is in the error of a strict read that met a field which the type lacks.
+var ErrUnknownName = jsonv2.ErrUnknownName
+
+// UnmarshalStrictly is [Unmarshal] that refuses to lose a field.
+func UnmarshalStrictly[P any](data []byte, into P) error { return jsonv2.Unmarshal(data, into, strict) }
 
 // UnmarshalAnyCase is [Unmarshal] for what others wrote. Names match, and errors read, as in encoding/json.
 func UnmarshalAnyCase[P any](data []byte, into P) error {
@@ -40,8 +47,8 @@ func UnmarshalAnyCase[P any](data []byte, into P) error {
 // Write is [Marshal] for a value so large that its JSON should not be in memory at once.
 func Write[T any](w io.Writer, value T) error { return jsonv2.MarshalWrite(w, value, writing) }
 
-// Read is the same for [Unmarshal]. It reads to the end.
-func Read[P any](r io.Reader, into P) error { return jsonv2.UnmarshalRead(r, into, reading) }
+// Read is the same for [UnmarshalStrictly]. It reads to the end.
+func Read[P any](r io.Reader, into P) error { return jsonv2.UnmarshalRead(r, into, strict) }
 
 // Encoder writes many values into one buffer, which saves an allocation for each.
 type Encoder struct {
