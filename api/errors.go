@@ -55,9 +55,13 @@ func stale(format string, args ...any) *wire.Error {
 	return wire.Errorf(http.StatusConflict, wire.CodeStale, format, args...)
 }
 
+func unconfirmed(format string, args ...any) *wire.Error {
+	return wire.Errorf(http.StatusConflict, wire.CodeUnconfirmed, format, args...)
+}
+
 var replyToRefusal = map[domain.RefusalKind]func(string, ...any) *wire.Error{
 	domain.Invalid: invalid, domain.Conflict: conflict, domain.NotFound: notFound, domain.Forbidden: forbidden,
-	domain.Stale: stale, domain.Late: late,
+	domain.Stale: stale, domain.Unconfirmed: unconfirmed, domain.Late: late,
 }
 
 func isRefusal(err error, kind domain.RefusalKind) bool {

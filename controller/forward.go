@@ -33,7 +33,7 @@ var receivers = index(
 	receive[domain.ServerReady], receive[domain.Heartbeat], receive[domain.Acknowledge], receive[domain.SendToHub],
 	receive[domain.ReportJoin], receive[domain.ReportQuit], receive[domain.ReportHang], receive[domain.PlayerEliminated],
 	receive[domain.GameStarting], receive[domain.GameStarted], receive[domain.GameFinished], receive[domain.GameCancelled],
-	receive[domain.Configure], receive[domain.RetryStartup], receive[domain.NoteSecret],
+	receive[domain.Configure], receive[domain.ApplyFiles], receive[domain.RetryStartup], receive[domain.NoteSecret],
 	receive[domain.StopInstance], receive[domain.CancelSession],
 	receive[domain.DrainHost], receive[domain.ActivateHost], receive[domain.RemoveHost], receive[domain.SweepHost],
 	receive[domain.ConfigureHost], receive[domain.UpdateHost],

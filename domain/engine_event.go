@@ -38,7 +38,7 @@ var factMakers = collectFacts(
 	makeFact[SecretChanged], makeFact[WorldHandled],
 
 	makeFact[GroupDeleted], makeFact[GroupForgotten], makeFact[GroupStartRefused], makeFact[GroupRefusedStartsCleared],
-	makeFact[TemplatesListed],
+	makeFact[TemplatesListed], makeFact[ConfigurationApplied],
 	makeFact[BlueprintDefined], makeFact[BlueprintDeleted], makeFact[PluginDefined], makeFact[PluginDeleted],
 
 	makeFact[GroupRolloutChanged], makeFact[InstanceAdmitted], makeFact[VariantForgotten], makeFact[DownloadChanged],

@@ -15,12 +15,13 @@ type RefusalKind int
 
 // The kinds of refusal.
 const (
-	Invalid   RefusalKind = iota + 1 // wrong whatever the state
-	Conflict                         // not possible as things stand
-	NotFound                         // names something unknown
-	Forbidden                        // the actor may not, or no longer
-	Stale                            // builds on what has changed since it was read
-	Late                             // came after its caller's deadline
+	Invalid     RefusalKind = iota + 1 // wrong whatever the state
+	Conflict                           // not possible as things stand
+	NotFound                           // names something unknown
+	Forbidden                          // the actor may not, or no longer
+	Stale                              // builds on what has changed since it was read
+	Late                               // came after its caller's deadline
+	Unconfirmed                        // would do harm, to which the caller has yet to agree
 )
 
 func refuse(kind RefusalKind, format string, args ...any) error {

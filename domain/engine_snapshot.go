@@ -23,6 +23,7 @@ type Snapshot struct {
 	Blueprints       []*Blueprint      `json:"blueprints"`
 	Plugins          []*Plugin         `json:"plugins"`
 	Templates        []Layer           `json:"templates"`
+	Applies          []Apply           `json:"applies,omitzero"`
 	Receipts         []Receipt         `json:"receipts"`
 }
 
@@ -38,6 +39,7 @@ func (s *State) Snapshot() Snapshot {
 		Blueprints:       slices.Collect(s.Blueprints()),
 		Plugins:          slices.Collect(s.Plugins()),
 		Templates:        s.templates,
+		Applies:          s.applies,
 		Hosts:            slices.Collect(s.Hosts()),
 		Instances:        slices.Collect(s.Instances()),
 		Sessions:         slices.Collect(s.Sessions()),
@@ -58,7 +60,7 @@ func Restore(snapshot Snapshot) *State {
 	for _, r := range snapshot.Downloads {
 		s.putDownload(r)
 	}
-	s.templates = snapshot.Templates
+	s.templates, s.applies = snapshot.Templates, snapshot.Applies
 	for _, b := range snapshot.Blueprints {
 		s.blueprints[b.ID] = b
 	}

@@ -25,6 +25,7 @@ type State struct {
 	transfers map[TransferID]*Transfer          // pending ones only
 	incidents map[IncidentFingerprint]*Incident // unresolved ones only
 	receipts  receipts
+	applies   []Apply
 	catalog
 
 	// The rest is derived, and rebuilt from a snapshot.

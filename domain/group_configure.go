@@ -18,18 +18,31 @@ type Configure struct {
 }
 
 func (c Configure) decide(s *step) (Done, error) {
-	c.Groups = slices.Clone(c.Groups)
-	for n, spec := range c.Groups { // a group with an empty File would belong to the API
-		c.Groups[n].File = cmp.Or(spec.File, "groups/"+string(spec.ID)+".yml")
-	}
-	if err := c.check(s); err != nil {
+	files, before := c.withFileNames(), s.position
+	if err := files.check(s); err != nil {
 		return Done{}, err
 	}
-	for _, variant := range c.Variants {
-		s.defineVariant(variant)
+	s.configure(files, Apply{})
+	if s.position > before && len(s.applies) > 0 { // or the history would pass the last kept files off as the current ones
+		s.recordApply(Apply{})
 	}
+	return Done{}, nil
+}
+
+// withFileNames is needed since a group with an empty File would belong to the API.
+func (c Configuration) withFileNames() Configuration {
+	c.Groups = slices.Clone(c.Groups)
+	for n, spec := range c.Groups {
+		c.Groups[n].File = cmp.Or(spec.File, "groups/"+string(spec.ID)+".yml")
+	}
+	return c
+}
+
+// configure carries out a configuration that has been checked.
+func (s *step) configure(c Configuration, apply Apply) {
+	s.defineVariants(c.Variants, apply)
 	for g := range s.Groups() {
-		if g.File != "" && !c.lists(g.ID) {
+		if c.lacks(g) {
 			spec := g.GroupSpec
 			spec.Enabled, spec.Variants = false, []VariantChoice{}
 			s.configureGroup(spec)
@@ -43,7 +56,6 @@ func (c Configure) decide(s *step) (Done, error) {
 		s.emit(&TemplatesListed{c.Templates})
 		s.reviseRecipes()
 	}
-	return Done{}, nil
 }
 
 // followVariants gives the API's groups the new content of the variants that they list. One that the directory has lost stays as it is.
@@ -69,11 +81,13 @@ func (s *step) defineVariant(variant Variant) {
 	}
 }
 
+func (c Configuration) lacks(g *Group) bool { return g.File != "" && !c.lists(g.ID) }
+
 func (c Configuration) lists(group GroupID) bool {
 	return slices.ContainsFunc(c.Groups, func(spec GroupSpec) bool { return spec.ID == group })
 }
 
-func (c Configure) check(s *step) error {
+func (c Configuration) check(s *step) error {
 	if err := s.checkGroupCount(c.Groups); err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 const forgottenPerEvent = 1000
 
 // CollectVariants forgets the variants that no group, server or recent good release
-// refers to. Its result lists the layers of all others, their pinned downloads, and the templates.
+// refers to. Its result lists the layers of all others, their pinned downloads, the templates, and the files of the kept applies.
 type CollectVariants struct{}
 
 func (CollectVariants) decide(s *step) ([]Checksum, error) {
@@ -18,6 +18,11 @@ func (CollectVariants) decide(s *step) ([]Checksum, error) {
 	var unused, layers []Checksum
 	for _, template := range s.templates {
 		layers = append(layers, template.Checksum)
+	}
+	for _, apply := range s.applies {
+		if apply.Tree != "" {
+			layers = append(layers, apply.Tree)
+		}
 	}
 	for _, checksum := range slices.Sorted(maps.Keys(s.variants)) {
 		if !used[checksum] {
@@ -58,6 +63,14 @@ func (s *State) variantsInUse() map[Checksum]bool {
 				used[earlier.Checksum] = true
 			}
 		}
+	}
+	// The highest revision of a variant stays too, so that its number is not given out again.
+	highest, alive := s.highestRevisions(), map[VariantID]bool{}
+	for checksum, v := range s.variants {
+		alive[v.ID] = alive[v.ID] || used[checksum]
+	}
+	for checksum, v := range s.variants {
+		used[checksum] = used[checksum] || alive[v.ID] && v.Revision == highest[v.ID]
 	}
 	return used
 }

@@ -1,12 +1,8 @@
 package domain
 
 import (
-	"bytes"
-	"encoding/json"
-	"maps"
 	"math/rand/v2"
 	"slices"
-	"strings"
 )
 
 // GroupPreview is what a configuration would do to one group.
@@ -43,13 +39,6 @@ const (
 	GroupRemoved   GroupChange = "REMOVED"
 )
 
-// SettingChange is one changed field, such as "capacity.maximumInstances", with its values as JSON.
-type SettingChange struct {
-	Field string `json:"field"`
-	From  string `json:"from,omitempty"`
-	To    string `json:"to,omitempty"`
-}
-
 // ReleasePreview is a variant whose files differ from what its group serves.
 type ReleasePreview struct {
 	Variant VariantID     `json:"variantId"`
@@ -67,7 +56,6 @@ type ReleaseEffect string
 // The effects of a variant's files.
 const (
 	RollsOut  ReleaseEffect = "ROLLS_OUT"
-	Unrevised ReleaseEffect = "UNREVISED"  // other content under the serving revision, which reaches new servers only
 	NextStart ReleaseEffect = "NEXT_START" // a persistent server takes it when it next starts
 	Withheld  ReleaseEffect = "WITHHELD"   // it was rolled back or undone, and has not changed since
 )
@@ -151,8 +139,6 @@ func (p *GroupPreview) previewRelease(s *State, choice VariantChoice, changed bo
 		release.Effect = Withheld
 	case g.Type == Persistent:
 		release.Effect = NextStart
-	case release.From == release.To:
-		release.Effect = Unrevised
 	default:
 		release.Effect = RollsOut
 		for _, i := range g.pool.members {
@@ -192,41 +178,4 @@ func (p *GroupPreview) previewServers(s *State, events []Event) {
 			}
 		}
 	}
-}
-
-func compareSettings(from, to GroupSpec) (changes []SettingChange) {
-	old, current := settingsOf(from), settingsOf(to)
-	all := maps.Clone(old)
-	maps.Copy(all, current)
-	for _, field := range slices.Sorted(maps.Keys(all)) {
-		if old[field] != current[field] {
-			changes = append(changes, SettingChange{Field: field, From: old[field], To: current[field]})
-		}
-	}
-	return changes
-}
-
-// settingsOf flattens a group's JSON, so that no new field can be forgotten. It leaves out the variants' checksums.
-func settingsOf(spec GroupSpec) map[string]string {
-	settings := map[string]string{}
-	var flatten func(path string, value json.RawMessage)
-	flatten = func(path string, value json.RawMessage) {
-		var fields map[string]json.RawMessage
-		if !bytes.HasPrefix(value, []byte("{")) || json.Unmarshal(value, &fields) != nil {
-			settings[strings.TrimPrefix(path, ".")] = string(value)
-		}
-		for name, field := range fields {
-			flatten(path+"."+name, field)
-		}
-	}
-	for _, choice := range spec.Variants {
-		encoded, _ := json.Marshal(choice) // it holds nothing that can fail
-		path := "variants." + string(choice.ID)
-		flatten(path, encoded)
-		delete(settings, path+".id")
-		delete(settings, path+".checksum")
-	}
-	spec.Variants = nil
-	flatten("", encode(spec))
-	return settings
 }

@@ -45,7 +45,7 @@ func (r Release) includes(i *Instance) bool {
 
 // sameContent reports whether the two differ at most in when they began.
 func (r Release) sameContent(other Release) bool {
-	return r.Revision == other.Revision && r.PinnedBefore == other.PinnedBefore
+	return r.Checksum == other.Checksum && r.PinnedBefore == other.PinnedBefore
 }
 
 // Rollout is the latest release of one variant in one group. A variant that has
@@ -110,7 +110,6 @@ const (
 	ReleaseResumed    RolloutChange = "RESUMED"
 	ReleaseRolledBack RolloutChange = "ROLLED_BACK"
 	ReleaseUndone     RolloutChange = "UNDONE"
-	ReleaseAmended    RolloutChange = "AMENDED" // the serving revision got other content
 	ReleaseDropped    RolloutChange = "DROPPED" // the group no longer lists the variant
 )
 

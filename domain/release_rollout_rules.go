@@ -18,10 +18,10 @@ func (s *step) reviseReleases(g *Group, before []VariantChoice) {
 			s.clear(rollbackTrouble(g, old.ID))
 		case !listed, choice.Checksum == old.Checksum:
 		case g.Type == Persistent: // a persistent server has no canary, and takes the change at its next start
-		case s.variants[choice.Checksum].Revision != s.RolloutOf(g, old).Serving.Revision:
+		case choice.Checksum != s.RolloutOf(g, old).Serving.Checksum:
 			s.beginRollout(g, old, choice.Checksum)
-		case g.Rollouts[old.ID] != nil:
-			s.amendRelease(g, choice)
+		default:
+			s.giveUpTarget(g, choice.ID)
 		}
 	}
 	for _, choice := range g.Variants {
@@ -44,17 +44,12 @@ func (s *step) replaceLeftovers(g *Group, choice VariantChoice) {
 	}
 }
 
-// amendRelease handles changed files that keep the serving revision's number. They reach new servers only, and end
-// the rollout of any other revision.
-func (s *step) amendRelease(g *Group, choice VariantChoice) {
-	r, change := *g.Rollouts[choice.ID], ReleaseAmended
-	if r.Target == r.Serving {
-		r.Target.Checksum = choice.Checksum
-	} else if r.State != RolloutUndone {
-		r.State, r.Paused, change = RolloutUndone, false, ReleaseUndone
+// giveUpTarget handles files that have gone back to the serving release, which ends the rollout of any other.
+func (s *step) giveUpTarget(g *Group, variant VariantID) {
+	if r := *g.Rollouts[variant]; r.Target.Checksum != r.Serving.Checksum && r.State != RolloutUndone {
+		r.State, r.Paused = RolloutUndone, false
+		s.changeRollout(g, variant, ReleaseUndone, r)
 	}
-	r.Serving.Checksum = choice.Checksum
-	s.changeRollout(g, choice.ID, change, r)
 }
 
 func (s *step) beginRollout(g *Group, from VariantChoice, to Checksum) {

@@ -317,20 +317,6 @@ func TestANewRevisionOfADisabledVariantHoldsUpNoRestart(t *testing.T) {
 	assert.Equal(t, []string{"duel-2 r1 RUNNING"}, n.soak().tidy().revisions())
 }
 
-func TestContentUnderTheSameRevisionReachesOnlyNewServers(t *testing.T) {
-	n := newScene(t, duel()).bootAll()
-	n.rollOut(2)
-	c := configuration(withVariants(duel(), choiceOf(variantOf("duel", 2), 1)))
-	c.Variants[0].Checksum, c.Groups[0].Variants[0].Checksum = "other", "other"
-	plan, err := Preview(n.replay(), n.settings, n.now, c.Configuration)
-	require.NoError(t, err)
-	assert.Equal(t, []ReleasePreview{{Variant: "duel", Effect: Unrevised, From: 2, To: 2}}, plan[0].Releases)
-	do(n, c)
-	assert.Empty(t, n.last.Orders)
-	n.play(1, 2)
-	assert.Equal(t, Checksum("other"), n.creating()[0].Checksum)
-}
-
 func TestAPreviewTellsWhatTheRulesThenDo(t *testing.T) {
 	n := newScene(t, duel(), lobby()).bootAll()
 	n.play(1, 2)
@@ -340,7 +326,7 @@ func TestAPreviewTellsWhatTheRulesThenDo(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []GroupPreview{
 		{
-			Group: "duel", Change: GroupEdited, Servers: 2, Settings: []SettingChange{{"capacity.maximumInstances", "5", "6"}},
+			Group: "duel", Change: GroupEdited, Servers: 2, Settings: []SettingChange{{"capacity.maximum_instances", "5", "6"}},
 			Releases: []ReleasePreview{{"duel", RollsOut, 1, 2, []string{"duel-2"}, []string{"duel-1"}}},
 			Start:    []ServerPreview{{"duel-3", "duel", 2, "host-a", 0, "CANARY"}},
 		},

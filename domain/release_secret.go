@@ -36,17 +36,36 @@ func (n SecretName) Reference() string { return "${secret." + string(n) + "}" }
 
 // Secrets lists, in order, all the secrets that the variant's servers are given.
 func (v Variant) Secrets() []SecretName {
-	var names []SecretName
+	names := slices.Clone(v.FileSecrets)
 	if v.Configurator.Forwards() {
 		names = append(names, ForwardingSecret)
 	}
 	for _, value := range v.Environment {
-		for _, match := range secretReference.FindAllStringSubmatch(value, -1) {
-			names = append(names, SecretName(match[1]))
-		}
+		names = append(names, SecretsIn(value)...)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// SecretsIn lists the secrets that a text refers to.
+func SecretsIn(text string) (names []SecretName) {
+	for _, match := range secretReference.FindAllStringSubmatch(text, -1) {
+		names = append(names, SecretName(match[1]))
+	}
+	return names
+}
+
+// GroupsUsing lists the enabled groups whose next servers could not start without a secret.
+func (s *State) GroupsUsing(name SecretName) (users []GroupID) {
+	uses := func(choice VariantChoice) bool {
+		return choice.Enabled && slices.Contains(s.variants[choice.Checksum].Secrets(), name)
+	}
+	for g := range s.Groups() {
+		if g.Enabled && slices.ContainsFunc(slices.Concat(g.Variants, g.choices), uses) {
+			users = append(users, g.ID)
+		}
+	}
+	return users
 }
 
 // SecretChanged records that a secret got a new value, or was deleted.

@@ -15,9 +15,10 @@ type Checksum string
 // Variant is a final variant with its layers merged: all that a host needs to
 // run one. Its checksum covers every layer, descriptors included.
 type Variant struct {
-	ID       VariantID `json:"id"`
-	Revision int       `json:"revision"`
-	Checksum Checksum  `json:"checksum"`
+	ID VariantID `json:"id"`
+	// Revision rises with each new content. In a [Configuration] it is the file's, or zero if that has none.
+	Revision int      `json:"revision"`
+	Checksum Checksum `json:"checksum"`
 	// Layers are in the order in which they are laid down, the variant's own last.
 	Layers        []Layer           `json:"layers"`
 	Image         string            `json:"image"`
@@ -30,6 +31,10 @@ type Variant struct {
 	Downloads     []Download        `json:"downloads,omitempty"`
 	// Java is the oldest that a host may run a maker's jar with, and zero for any other.
 	Java int `json:"java,omitzero"`
+	// FillIn lists the files whose references are filled in at each start, and FileSecrets the secrets among those.
+	FillIn      []string     `json:"fillIn,omitzero"`
+	FileSecrets []SecretName `json:"fileSecrets,omitzero"`
+	Origin      Origin       `json:"origin,omitzero"`
 	Findings
 }
 
@@ -68,8 +73,8 @@ const (
 	ReadyByPing   Readiness = "ping"   // the agent sends status pings
 )
 
-// The variables that every server gets. Values in a variant's environment may
-// refer to them as ${NAME}.
+// The variables that every server gets. A variant's environment, command and
+// filled-in files may refer to them as ${NAME}.
 const (
 	EnvInstanceID = "SPAWNER_INSTANCE_ID"
 	EnvURL        = "SPAWNER_URL" // one controller's URL, or several with commas between them

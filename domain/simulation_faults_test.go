@@ -215,6 +215,7 @@ var faults = map[string]fault{
 		h.release(variant, pick(h.world, 0, 0, 0, cannotLaunch, crashesAtBoot, hangsAtBoot, crashesSoon))
 		h.configure()
 	},
+	"files applied":   func(h *simHost, _ *simServer, _ Time) { h.applyFiles() },
 	"bridge dropped":  func(h *simHost, _ *simServer, _ Time) { h.dropBridge() },
 	"plugin added":    func(h *simHost, _ *simServer, till Time) { h.addPlugin(till) },
 	"rollout steered": func(h *simHost, _ *simServer, till Time) { h.steerRollout(till) },

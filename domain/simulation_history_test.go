@@ -45,6 +45,7 @@ func (w *world) checkEvent(event storedEvent, fact Fact, changes *Changes) {
 	}
 	w.checkFact(event, fact)
 	w.checkRelease(event, fact)
+	w.checkRevision(fact)
 	w.checkCatalog(event, fact, changes)
 	w.checkDownload(fact)
 	w.checkBridge(fact)

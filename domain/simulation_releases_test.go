@@ -8,7 +8,7 @@ import (
 func releaseLandmarks() []landmark {
 	return slices.Concat(
 		landmarksOf("release", ReleaseBegan, ReleaseAdvanced, ReleaseCompleted, ReleasePaused, ReleaseResumed,
-			ReleaseRolledBack, ReleaseUndone, ReleaseAmended, ReleaseDropped),
+			ReleaseRolledBack, ReleaseUndone, ReleaseDropped),
 		landmarksOf("rolled back by", "a canary", "a later server"),
 		landmarksOf("canary", "soaked", "was needed at once"),
 		landmarksOf("start", StartForCanary, StartForRollout),
@@ -16,7 +16,7 @@ func releaseLandmarks() []landmark {
 	)
 }
 
-// amend changes a variant's content, and not its revision.
+// amend changes a variant's content, and not the revision in its file.
 func (w *world) amend(id VariantID) {
 	v := w.plan.variants[id]
 	w.plan.defects[v.Checksum+"'"] = w.plan.defects[v.Checksum]

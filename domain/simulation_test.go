@@ -146,6 +146,7 @@ func expectedLandmarks() []landmark {
 			HostLost, CreateCancelled, StopFailed),
 		landmarksOf("policy", StartupBackingOff, StartupProbing, StartupBlocked),
 		releaseLandmarks(),
+		applyLandmarks(),
 		catalogLandmarks(),
 		downloadLandmarks(),
 		bridgeLandmarks(),

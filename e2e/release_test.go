@@ -172,7 +172,7 @@ func TestApplyPlansUndoNeedsNoFilesAndTheRestIsCollected(t *testing.T) {
 	}
 
 	edit("run.sh", "listening", "waiting")
-	assert.Contains(t, s.run("apply", laptop, "--dry-run"), "mute has changed without a new revision")
+	assert.Contains(t, s.run("apply", laptop, "--dry-run"), "mute: revision 1 -> 2")
 	edit("variant.yml", "revision: 1", "revision: 2")
 	var plan struct {
 		Groups        []domain.GroupPreview

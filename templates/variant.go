@@ -27,9 +27,6 @@ func (c *Catalog) Resolve(id domain.VariantID, reference *yamlfile.Value) domain
 	if final == nil {
 		return ""
 	}
-	if !final.revision.Given() {
-		final.revision.Fail("is required, because %s uses this layer as a variant", reference.File())
-	}
 	if _, resolved := c.variants[id]; !resolved && final.stack != nil {
 		c.variants[id] = c.merge(final)
 		checkRunnable(final, c.variants[id])

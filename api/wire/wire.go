@@ -38,6 +38,7 @@ const (
 	CodeConflict     ErrorCode = "CONFLICT"
 	CodeLate         ErrorCode = "DEADLINE_PASSED"
 	CodeStale        ErrorCode = "STALE"
+	CodeUnconfirmed  ErrorCode = "UNCONFIRMED"
 	CodeTooMany      ErrorCode = "TOO_MANY_REQUESTS"
 	CodeUnavailable  ErrorCode = "UNAVAILABLE"
 	CodeInternal     ErrorCode = "INTERNAL_ERROR"

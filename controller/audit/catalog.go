@@ -18,6 +18,8 @@ func (n *narrator) ofCatalog(e decodedEvent) string {
 		return fmt.Sprintf("the refused starts of group %s were cleared", f.Group)
 	case *domain.TemplatesListed:
 		return fmt.Sprintf("the directory held %s for groups without a file", count(len(f.Templates), "template"))
+	case *domain.ConfigurationApplied:
+		return describeApply(f.Apply)
 	case *domain.BlueprintDefined:
 		if f.New {
 			return fmt.Sprintf("blueprint %s was created", f.Blueprint.Name)
@@ -33,6 +35,17 @@ func (n *narrator) ofCatalog(e decodedEvent) string {
 		return "the settings of server " + n.server(f.Instance) + " were changed" + when(f.Held, ", and it was held for a game")
 	}
 	return ""
+}
+
+func describeApply(a domain.Apply) string {
+	switch {
+	case a.Tree == "":
+		return fmt.Sprintf("apply %d brought a configuration without its files", a.Number)
+	case a.Restores != 0:
+		return fmt.Sprintf("apply %d went back to the files of apply %d", a.Number, a.Restores)
+	default:
+		return fmt.Sprintf("apply %d changed %s", a.Number, a.Brief())
+	}
 }
 
 func describeGroup(g domain.GroupSpec) string {

@@ -49,6 +49,9 @@ func (n *narrator) ofRollout(f *domain.GroupRolloutChanged) string {
 
 func (o *currentStatus) ofRollouts(g *domain.Group) {
 	for _, choice := range g.Variants {
+		if v := o.state.Variant(choice.Checksum); len(v.Origin.Files) > 0 {
+			o.say("revision %d of %s came with %s", v.Revision, v.ID, v.Origin)
+		}
 		if r := o.state.RolloutOf(g, choice); r.State.UnderWay() {
 			o.say("the rollout of revision %d of %s is %s%s", r.Target.Revision, choice.ID, r.State, when(r.Paused, ", and paused"))
 		}

@@ -203,8 +203,8 @@ func (*narrator) ofGroups(e decodedEvent) string {
 	switch f := e.fact.(type) {
 	case *domain.VariantDefined:
 		v := f.Variant
-		return fmt.Sprintf("revision %d of variant %s was defined, needing %s CPU and %s of memory",
-			v.Revision, v.ID, v.Resources.CPU, v.Resources.Memory)
+		return fmt.Sprintf("revision %d of variant %s was defined, needing %s CPU and %s of memory%s",
+			v.Revision, v.ID, v.Resources.CPU, v.Resources.Memory, when(v.Origin.Apply != 0, "; it came with "+v.Origin.String()))
 	case *domain.GroupConfigured:
 		return describeGroup(f.Group)
 	case *domain.SecretChanged:

@@ -27,7 +27,7 @@ var remedies = map[domain.BlockerCause]string{
 	domain.GroupDisabled: "set `enabled: true` for {group}, and apply it",
 	domain.GroupMaximumReached: "raise the maximum of {group} (capacity.maximum_instances or scaling.max_servers), " +
 		"or wait for one of its servers to stop",
-	domain.VariantsFailing:       "mend the template and raise its revision, or, once it is BLOCKED, run `spawner retry {group}`",
+	domain.VariantsFailing:       "mend the template and apply it, or, once it is BLOCKED, run `spawner retry {group}`",
 	domain.DownloadMissing:       "if it fails, mend its source, or try it again with `spawner downloads retry {group}`",
 	domain.NoOnlineHost:          "start an agent, or put a host back to work; `spawner host list` shows how each stands",
 	domain.InsufficientCPU:       "add a host, give an agent more with --cpu, or lower the variant's docker.cpu",

@@ -2,5 +2,4 @@
 # The game is last-standing.jar in plugins/. Its arena is a flat lawn, until you
 # put one of your own in world/, beside this file.
 id: duel
-revision: 1 # raise it when this layer or a parent changes
 parents: [paper]

@@ -1,7 +1,6 @@
 # yaml-language-server: $schema=../../schemas/variant.schema.json
 # What a new survival world begins with. The world itself is kept on its host.
 id: survival
-revision: 1 # raise it when this layer or a parent changes
 parents: [paper]
 
 docker: # enough for a few players

@@ -1,7 +1,6 @@
 # yaml-language-server: $schema=../../schemas/variant.schema.json
 # The proxy. Its plugins go in plugins/, beside this file, as spawner-velocity.jar does.
 id: velocity
-revision: 1 # raise it when this layer changes
 
 software:
   name: velocity

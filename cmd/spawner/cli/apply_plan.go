@@ -85,9 +85,6 @@ func describeRelease(w io.Writer, group domain.GroupID, r domain.ReleasePreview)
 	case domain.NextStart:
 		describeRow(w, "release",
 			fmt.Sprintf("%s takes effect when the server next starts; `spawner servers stop %s-1` restarts it.", r.Variant, group))
-	case domain.Unrevised:
-		describeRow(w, "warning", fmt.Sprintf("%s has changed without a new revision. New servers get it with no canary,", r.Variant),
-			fmt.Sprintf("and running ones stay as they are. Raise its revision above %d to roll it out.", r.From))
 	case domain.Withheld:
 		describeRow(w, "warning",
 			fmt.Sprintf("revision %d of %s was rolled back or undone, so revision %d keeps serving.", r.To, r.Variant, r.From),

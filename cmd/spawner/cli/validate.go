@@ -88,7 +88,7 @@ func describeGroup(w io.Writer, group domain.GroupSpec) {
 
 func describeVariant(w io.Writer, variant domain.Variant) {
 	variant, overruled := configurator.Adjust(variant)
-	fmt.Fprintf(w, "variant %s (revision %d, checksum %.12s)\n", variant.ID, variant.Revision, variant.Checksum)
+	fmt.Fprintf(w, "variant %s (checksum %.12s)\n", variant.ID, variant.Checksum)
 	var stack, environment []string
 	for _, layer := range variant.Layers {
 		stack = append(stack, string(layer.ID))

@@ -1,4 +1,3 @@
 id: duel
-revision: 1
 parents: [stand-in]
 environment: {SPAWNER_GAME_LENGTH: 6s}

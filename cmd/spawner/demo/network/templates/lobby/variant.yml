@@ -1,3 +1,2 @@
 id: lobby
-revision: 1
 parents: [stand-in]
