@@ -5,7 +5,6 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strings"
 
 	"spawner/domain"
 )
@@ -24,9 +23,7 @@ func checkSecrets(variant domain.Variant, given map[domain.SecretName]string) er
 
 // serverEnvironment lays the variant's variables over those inherited from the
 // agent, and Spawner's own over both. An empty one of Spawner's is left unset.
-func serverEnvironment(
-	variant map[string]string, secrets map[domain.SecretName]string, inherited []string, own map[string]string,
-) []string {
+func serverEnvironment(variant map[string]string, inherited []string, filled references) []string {
 	values := map[string]string{}
 	for _, name := range inherited {
 		if value, set := os.LookupEnv(name); set {
@@ -36,19 +33,11 @@ func serverEnvironment(
 	if !utf8Locale.MatchString(values["LANG"]) { // or Java could open no file with an accent in its name
 		values["LANG"] = "C.UTF-8"
 	}
-	var references []string
-	for name, value := range own {
-		references = append(references, "${"+name+"}", value)
-	}
-	for name, value := range secrets {
-		references = append(references, name.Reference(), value)
-	}
-	// Any other dollar sign is the operator's text, or meant for the server.
-	expander := strings.NewReplacer(references...)
+	expander := filled.replacer()
 	for name, value := range variant {
 		values[name] = expander.Replace(value)
 	}
-	for name, value := range own {
+	for name, value := range filled.own {
 		if values[name] = value; value == "" {
 			delete(values, name)
 		}

@@ -88,6 +88,17 @@ func (in *instance) launch(order domain.Order) error {
 	}
 	in.record.Ready = variant.Ready
 	bind := cmp.Or(launchEnv.Bind, endpoint)
+	filled := references{secrets: credentials.Secrets, own: map[string]string{
+		domain.EnvInstanceID: string(in.id),
+		domain.EnvGroup:      string(order.Group),
+		domain.EnvURL:        strings.Join(launchEnv.ControllerURLs, ","),
+		domain.EnvPin:        string(a.pin),
+		domain.EnvToken:      credentials.Token,
+		domain.EnvPort:       strconv.Itoa(int(bind.Port())),
+	}}
+	if err := in.fillIn(variant, dir, filled); err != nil {
+		return err
+	}
 	err = configurator.Apply(variant.Configurator, dir, configurator.Settings{
 		Bind: bind, MaximumPlayers: order.MaximumPlayers, ForwardingSecret: credentials.Secrets[domain.ForwardingSecret],
 		ProxyMode: variant.ProxyMode, EULA: configurator.AcceptsEULA(variant),
@@ -95,14 +106,8 @@ func (in *instance) launch(order domain.Order) error {
 	if err != nil {
 		return err
 	}
-	environment := serverEnvironment(variant.Environment, credentials.Secrets, launchEnv.Inherited, map[string]string{
-		domain.EnvInstanceID: string(in.id),
-		domain.EnvGroup:      string(order.Group),
-		domain.EnvURL:        strings.Join(launchEnv.ControllerURLs, ","),
-		domain.EnvPin:        string(a.pin),
-		domain.EnvToken:      credentials.Token,
-		domain.EnvPort:       strconv.Itoa(int(bind.Port())),
-	})
+	variant.Command = filled.inCommand(variant.Command)
+	environment := serverEnvironment(variant.Environment, launchEnv.Inherited, filled)
 	return in.commit(Launch{
 		Instance: in.id, Group: order.Group, Variant: variant, Dir: dir, Persistent: order.Persistent,
 		Environment: environment, Endpoint: endpoint, Loopback: loopback, Grace: in.record.grace(0),

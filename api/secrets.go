@@ -3,6 +3,7 @@ package api
 import (
 	"errors"
 	"net/http"
+	"slices"
 
 	"spawner/api/wire"
 	"spawner/controller/secrets"
@@ -21,7 +22,8 @@ func (s *service) addSecretRoutes() {
 	}, setSecret)
 	handle(s, route{
 		pattern: "DELETE /secrets/{name}", name: "deleteSecret", tag: tagConfiguration, status: http.StatusNoContent,
-		summary: "Delete a secret. Variants that refer to it can no longer start.",
+		summary: "Delete a secret. One that a group uses gets 409 UNCONFIRMED.",
+		query:   []parameter{{"confirmed", "true deletes it even so, and those groups can start no server"}},
 	}, deleteSecret)
 }
 
@@ -42,7 +44,14 @@ func deleteSecret(c *call, _ none) (none, error) {
 	if err := name.Check(); err != nil {
 		return none{}, notFound("%v", err)
 	}
-	err := c.service.Secrets.Delete(c.context(), c.network.ID, name)
+	confirmed, err := c.flag("confirmed")
+	if err == nil && !confirmed {
+		err = checkUnused(c, name)
+	}
+	if err != nil {
+		return none{}, err
+	}
+	err = c.service.Secrets.Delete(c.context(), c.network.ID, name)
 	switch {
 	case errors.Is(err, secrets.ErrNeeded):
 		return none{}, conflict("%v", err)
@@ -52,4 +61,13 @@ func deleteSecret(c *call, _ none) (none, error) {
 		_, err = decide(c, domain.NoteSecret{Name: name, Deleted: true})
 	}
 	return none{}, err
+}
+
+// checkUnused lets pass a secret that cannot be deleted anyway.
+func checkUnused(c *call, name domain.SecretName) error {
+	set, err := c.service.Secrets.List(c.context(), c.network.ID)
+	if err == nil && name != domain.ForwardingSecret && slices.ContainsFunc(set, func(s wire.Secret) bool { return s.Name == name }) {
+		_, err = view(c, func(s *domain.State) (none, error) { return none{}, s.CheckUnused(name) })
+	}
+	return err
 }

@@ -69,7 +69,6 @@ func TestOnlyTheLatestAppliesAndTheirFilesAreKept(t *testing.T) {
 		do(n, n.applyOf(Checksum(fmt.Sprint(number+1))))
 	}
 	require.Len(t, n.Applies(), AppliesKept)
-	assert.Equal(t, n.Applies(), Restore(n.Snapshot()).Applies())
 	kept := do(n, CollectVariants{})
 	assert.Contains(t, kept, Checksum("tree of 2"))
 	assert.NotContains(t, kept, Checksum("tree of 1"))

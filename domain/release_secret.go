@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // SecretName names one of a network's secrets. Their values never reach the domain.
@@ -55,17 +56,21 @@ func SecretsIn(text string) (names []SecretName) {
 	return names
 }
 
-// GroupsUsing lists the enabled groups whose next servers could not start without a secret.
-func (s *State) GroupsUsing(name SecretName) (users []GroupID) {
+// CheckUnused names the enabled groups whose next servers could not start without a secret.
+func (s *State) CheckUnused(name SecretName) error {
+	var users []string
 	uses := func(choice VariantChoice) bool {
 		return choice.Enabled && slices.Contains(s.variants[choice.Checksum].Secrets(), name)
 	}
 	for g := range s.Groups() {
 		if g.Enabled && slices.ContainsFunc(slices.Concat(g.Variants, g.choices), uses) {
-			users = append(users, g.ID)
+			users = append(users, string(g.ID))
 		}
 	}
-	return users
+	if users != nil {
+		return refuse(Unconfirmed, "without secret %s, no server could start in %.500s", name, strings.Join(users, ", "))
+	}
+	return nil
 }
 
 // SecretChanged records that a secret got a new value, or was deleted.

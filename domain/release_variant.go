@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"slices"
 )
 
 // DefaultDataDirectory is where a container finds its files, unless its variant says otherwise.
@@ -34,7 +36,7 @@ type Variant struct {
 	// FillIn lists the files whose references are filled in at each start, and FileSecrets the secrets among those.
 	FillIn      []string     `json:"fillIn,omitzero"`
 	FileSecrets []SecretName `json:"fileSecrets,omitzero"`
-	Origin      Origin       `json:"origin,omitzero"`
+	Origin      Provenance   `json:"origin,omitzero"`
 	Findings
 }
 
@@ -48,6 +50,9 @@ type Findings struct {
 func (v Variant) check() error {
 	if v.Checksum == "" || v.Resources.CPU <= 0 || v.Resources.Memory <= 0 {
 		return errors.New("it needs a checksum, and some CPU and memory")
+	}
+	if n := slices.IndexFunc(v.FillIn, func(file string) bool { return !fs.ValidPath(file) }); n >= 0 {
+		return fmt.Errorf("%.80q, which it fills in, is no path inside it", v.FillIn[n])
 	}
 	if count := len(v.Secrets()); count > VariantSecretsLimit {
 		return fmt.Errorf("it uses %d secrets, and the limit is %d", count, VariantSecretsLimit)

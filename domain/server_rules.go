@@ -123,8 +123,10 @@ func (s *step) settleDraining(i *Instance) {
 		s.drain(i, DrainGroupDisabled)
 	case i.DrainReason == DrainIdle && s.hosts[i.Host].Admin == HostDraining:
 		s.drain(i, DrainMaintenance)
-	case i.Hung && s.groups[i.Group].Type == Hub && s.every(evacuationInterval, &w.evacuatedAt):
-		s.sendToHubs(i, i.Players.Sorted()) // it has left the registry, so proxies hear nothing of its silence
+	case i.Hung && s.groups[i.Group].Type == Hub:
+		if s.every(evacuationInterval, &w.evacuatedAt) {
+			s.sendToHubs(i, i.Players.Sorted()) // it has left the registry, so proxies hear nothing of its silence
+		}
 	case i.DrainReason == DrainIdle:
 	case !i.proxy() && s.reached(i.EvacuateAt) && s.every(evacuationInterval, &w.evacuatedAt):
 		s.sendToHubs(i, i.Players.Sorted())

@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/hex"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"os"
@@ -65,8 +66,8 @@ environment: {DSN: "db://${secret.DB}@host", MEMORY: 16M}
 	})
 	assert.Empty(t, s.serversSoFar("lobby"))
 	assert.True(t, client.HasCode(operator.SetSecret(ctx, domain.ForwardingSecret, ""), wire.CodeValidation))
-	assert.True(t, client.HasCode(operator.DeleteSecret(ctx, domain.ForwardingSecret), wire.CodeConflict))
-	assert.True(t, client.HasCode(operator.DeleteSecret(ctx, "DB"), wire.CodeNotFound))
+	assert.True(t, client.HasCode(operator.DeleteSecret(ctx, domain.ForwardingSecret, false), wire.CodeConflict))
+	assert.True(t, client.HasCode(operator.DeleteSecret(ctx, "DB", false), wire.CodeNotFound))
 	require.NoError(t, operator.SetSecret(ctx, "UNUSED", unused))
 	output, err := s.setSecret("DB", password)
 	require.NoError(t, err, output)
@@ -85,7 +86,9 @@ environment: {DSN: "db://${secret.DB}@host", MEMORY: 16M}
 	// An agent that never knew the values still masks them, also in the reason for a failure.
 	up.stop(t)
 	again := s.up(keyFlags...)
-	require.NoError(t, operator.DeleteSecret(ctx, "DB"))
+	_, err = tryRun("secret", "delete", "DB", "--data-dir", s.data)
+	require.ErrorContains(t, err, "without secret DB, no server could start in lobby; add --yes")
+	s.run("secret", "delete", "DB", "--yes")
 	require.NoError(t, operator.Console(ctx, string(lobby.id), "stop"))
 	eventually(t, func(c *assert.CollectT) {
 		instance, err := operator.Instance(ctx, string(lobby.id))
@@ -115,4 +118,35 @@ environment: {DSN: "db://${secret.DB}@host", MEMORY: 16M}
 
 	_, err = tryRun(append([]string{"controller"}, s.controllerFlags()...)...)
 	assert.ErrorContains(t, err, "is sealed with a key that this controller lacks")
+}
+
+func TestReferencesAreFilledInInTheCommandAndAtEachStartInTheListedFiles(t *testing.T) {
+	t.Parallel()
+	const blank = "password: '${secret.DB}'\nurl: db://${secret.DB}/${SPAWNER_GROUP}\nother: ${HOME}\n"
+	s := newSite(t, files{
+		"groups/survival.yml": "id: survival\ntype: persistent\nvariants: [{id: shop}]\n",
+		"templates/shop/variant.yml": "id: shop\nparents: [mute]\nfill_in: [./plugins/Shop/config.yml]\n" +
+			`command: [sh, -c, 'export ARGUMENT=$0; . ./run.sh', '--port=${SPAWNER_PORT}']`,
+		"templates/shop/plugins/Shop/config.yml": blank,
+		"templates/shop/plugins/Shop/other.yml":  blank,
+	})
+	s.up()
+	assertFilledWith := func(password string, starts int) {
+		require.NoError(t, s.operator().SetSecret(t.Context(), "DB", password))
+		if starts > 1 {
+			s.run("servers", "stop", string(s.readyServers("survival", 1)[0].id))
+		}
+		server := s.servers("survival", starts)[0]
+		assert.Equal(t, "--port="+server.environment[domain.EnvPort], server.environment["ARGUMENT"])
+		written, err := os.ReadFile(filepath.Join(worldIn(s.data), "plugins/Shop/config.yml"))
+		require.NoError(t, err)
+		assert.Equal(t, fmt.Sprintf("password: %q\nurl: db://%s/survival\nother: ${HOME}\n", password, password), string(written))
+	}
+	assertFilledWith(`it's-"quoted"`, 1)
+	assertFilledWith("changed", 2)
+
+	validating := start(t, "validate", s.dir)
+	require.NoError(t, validating.exit(t))
+	assert.Contains(t, validating.output.String(), "plugins/Shop/other.yml of variant shop refers to a secret, and stays as it is")
+	assert.NotContains(t, validating.output.String(), "config.yml of variant")
 }

@@ -2,8 +2,9 @@ package templates
 
 import (
 	"archive/zip"
+	"errors"
+	"io"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,20 +28,36 @@ func (c *Catalog) bridgeOf(final *layer, variant domain.Variant, software domain
 				return false
 			}
 			return strings.HasPrefix(file, strings.TrimSuffix(platform.Jar(), ".jar")) ||
-				holdsBridge(filepath.Join(c.network, layer.directory, file), platform)
+				c.holdsBridge(path.Join(layer.directory, file), platform)
 		})
 	}
 	return domain.Bridge{Platform: platform, Missing: !found}
 }
 
 // holdsBridge recognises the plugin under any name.
-func holdsBridge(jar string, platform domain.BridgePlatform) bool {
-	archive, err := zip.OpenReader(jar)
+func (c *Catalog) holdsBridge(jar string, platform domain.BridgePlatform) bool {
+	archive, file, err := c.openJar(jar)
 	if err != nil {
 		return false
 	}
-	defer archive.Close()
+	defer file.Close()
 	return slices.ContainsFunc(archive.File, func(entry *zip.File) bool {
 		return strings.HasPrefix(entry.Name, "spawner/bridge/"+string(platform)+"/")
 	})
+}
+
+func (c *Catalog) openJar(name string) (*zip.Reader, io.Closer, error) {
+	file, err := c.files.Open(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, nil, errors.Join(err, file.Close())
+	}
+	archive, err := zip.NewReader(file.(io.ReaderAt), info.Size())
+	if err != nil {
+		return nil, nil, errors.Join(err, file.Close())
+	}
+	return archive, file, nil
 }

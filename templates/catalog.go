@@ -5,16 +5,14 @@ package templates
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"spawner/domain"
 	"spawner/internal/layers"
@@ -27,7 +25,7 @@ const Directory = "templates"
 // Catalog holds the layers of a network directory, and the variants resolved
 // from them so far. Those mean something only if no problems were added.
 type Catalog struct {
-	network  string
+	files    Source
 	problems *yamlfile.Problems
 	layers   map[domain.LayerID]*layer
 	variants map[domain.VariantID]domain.Variant
@@ -42,12 +40,14 @@ type layer struct {
 	checksum  domain.Checksum
 	// stack is the parents and then the layer itself, or nil if a parent could not be resolved.
 	stack []*layer
+	// withSecrets is worked out when first needed, and once for all the variants that share the layer.
+	withSecrets func() []string
 }
 
 // Load reads and checks every layer of a network directory, used or not.
-func Load(network string, problems *yamlfile.Problems) *Catalog {
+func Load(files Source, problems *yamlfile.Problems) *Catalog {
 	catalog := &Catalog{
-		network:  network,
+		files:    files,
 		problems: problems,
 		layers:   make(map[domain.LayerID]*layer),
 		variants: make(map[domain.VariantID]domain.Variant),
@@ -87,6 +87,7 @@ func (c *Catalog) Warnings() (warnings []string) {
 		if lack := variant.MissingBridge(); lack != "" {
 			warnings = append(warnings, lack)
 		}
+		warnings = append(warnings, c.unfilledFiles(variant)...)
 		if variant.Configurator != domain.VelocityProxy {
 			continue
 		}
@@ -111,44 +112,21 @@ func (l *layer) holds(wanted func(path string) bool) bool {
 	return slices.ContainsFunc(l.manifest, func(entry layers.Entry) bool { return !entry.Directory && wanted(entry.Path) })
 }
 
-// Send hands over every layer of [Catalog.Variants] and [Catalog.Templates], as it was when it was loaded.
-func (c *Catalog) Send(ctx context.Context, to layers.Receiver, sent func(layers.Entry)) error {
-	for _, layer := range c.usedLayers() {
-		if err := layers.Send(ctx, to, filepath.Join(c.network, layer.directory), layer.manifest, sent); err != nil {
-			return err
-		}
+// Layers returns the content of every layer, by its directory.
+func (c *Catalog) Layers() map[string]layers.Manifest {
+	contents := map[string]layers.Manifest{}
+	for _, layer := range c.layers {
+		contents[layer.directory] = layer.manifest
 	}
-	return nil
-}
-
-// Content lists the entries of all the layers that [Catalog.Send] hands over.
-func (c *Catalog) Content() (content layers.Manifest) {
-	for _, layer := range c.usedLayers() {
-		content = append(content, layer.manifest...)
-	}
-	return content
-}
-
-func (c *Catalog) usedLayers() (used []*layer) {
-	wanted := c.Templates()
-	for _, variant := range c.Variants() {
-		wanted = append(wanted, variant.Layers...)
-	}
-	for _, one := range wanted {
-		if layer := c.layers[one.ID]; !slices.Contains(used, layer) {
-			used = append(used, layer)
-		}
-	}
-	return used
+	return contents
 }
 
 // list returns nothing for a path that is absent or is a file.
 func (c *Catalog) list(directory string) []fs.DirEntry {
-	full := filepath.Join(c.network, directory)
-	if info, err := os.Stat(full); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
+	if info, err := fs.Stat(c.files, directory); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
 		return nil
 	}
-	entries, err := os.ReadDir(full)
+	entries, err := fs.ReadDir(c.files, directory)
 	if err != nil {
 		c.problems.Add(directory, err)
 		c.incomplete = true
@@ -173,11 +151,12 @@ func (c *Catalog) add(directory, file string) *layer {
 	// The scan comes first, so that an edit between the two steps gets a new checksum at the next load.
 	manifest := c.scan(directory)
 	added := &layer{
-		descriptor: readDescriptor(yamlfile.Read(os.DirFS(c.network), file, c.problems)),
+		descriptor: readDescriptor(yamlfile.Read(c.files, file, c.problems)),
 		directory:  directory,
 		manifest:   manifest,
 		checksum:   manifest.Checksum(),
 	}
+	added.withSecrets = sync.OnceValue(func() []string { return c.findSecrets(added) })
 	switch other, taken := c.layers[added.id.value]; {
 	case added.id.Failed():
 		c.incomplete = true
@@ -191,7 +170,7 @@ func (c *Catalog) add(directory, file string) *layer {
 }
 
 func (c *Catalog) scan(directory string) layers.Manifest {
-	manifest, refusals := layers.Scan(filepath.Join(c.network, directory))
+	manifest, refusals := c.files.Scan(directory)
 	if joined, ok := refusals.(interface{ Unwrap() []error }); ok {
 		for _, err := range joined.Unwrap() {
 			file := directory

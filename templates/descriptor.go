@@ -20,6 +20,7 @@ type descriptor struct {
 	cpu           located[domain.Millicores]
 	dataDirectory string
 	command       located[[]string]
+	fillIn        []located[string]
 	environment   map[string]string
 	ready         domain.Readiness
 	configurator  domain.Configurator
@@ -46,7 +47,7 @@ var groupKeys = map[string]string{
 
 func readDescriptor(file *yamlfile.Value) descriptor {
 	fields := file.FieldsExcept(groupKeys, "id", "revision", "parents", "docker", "command", "environment", "ready", "configurator",
-		"software", "plugins")
+		"fill_in", "software", "plugins")
 	docker := fields["docker"].Fields("image", "memory", "cpu", "data_directory")
 	read := descriptor{
 		id:            readID(fields["id"].Required()),
@@ -57,6 +58,7 @@ func readDescriptor(file *yamlfile.Value) descriptor {
 		dataDirectory: yamlfile.Parse(docker["data_directory"], "", parseDataDirectory),
 		command:       located[[]string]{fields["command"], readCommand(fields["command"])},
 		environment:   readEnvironment(fields["environment"]),
+		fillIn:        readFillIn(fields["fill_in"]),
 		ready:         yamlfile.OneOf(fields["ready"], domain.ReadyByBridge, domain.ReadyByPing),
 		configurator:  yamlfile.OneOf(fields["configurator"], append(domain.Configurators(), noConfigurator)...),
 		software:      readSoftware(fields["software"]),
@@ -78,6 +80,9 @@ func readCommand(list *yamlfile.Value) []string {
 	items := list.List()
 	for _, item := range items {
 		command = append(command, item.Text())
+		if domain.SecretsIn(command[len(command)-1]) != nil {
+			item.Fail("refers to a secret, which every user of the host could read in a command; pass it in environment")
+		}
 	}
 	if list.Given() && (len(items) == 0 || command[0] == "" && !items[0].Failed()) {
 		list.Fail("must start with the program to run, as in [java, -jar, server.jar]")

@@ -5,9 +5,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
+	"io/fs"
 	"path"
-	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -40,7 +39,7 @@ func (c *Catalog) modeOf(proxy *layer) (domain.ProxyMode, error) {
 	for _, layer := range slices.Backward(proxy.stack) {
 		if layer.holds(func(name string) bool { return name == velocityFile }) {
 			file := path.Join(layer.directory, velocityFile)
-			content, err := os.ReadFile(filepath.Join(c.network, file))
+			content, err := fs.ReadFile(c.files, file)
 			if err = cmp.Or(err, toml.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &settings)); err != nil {
 				if syntax, placed := errors.AsType[*toml.DecodeError](err); placed {
 					line, _ := syntax.Position()

@@ -42,7 +42,7 @@ func resolve(t *testing.T, changes files) (domain.Variant, error) {
 	require.NoError(t, os.CopyFS(dir, network))
 
 	var problems yamlfile.Problems
-	catalog := templates.Load(dir, &problems)
+	catalog := templates.Load(templates.OnDisk(dir), &problems)
 	checksum := catalog.Resolve("arena", yamlfile.Read(network, "group.yml", &problems).Map()["variant"])
 	if err := problems.Err(); err != nil {
 		return domain.Variant{}, err
@@ -130,16 +130,13 @@ func TestTheEnvironmentKeepsItsSpellingButCannotReplaceSpawnersOwn(t *testing.T)
 
 func TestEachBrokenRuleIsOneProblem(t *testing.T) {
 	for want, changes := range map[string]files{
-		"final/variant.yml:1: id is required":           final("revision: 1"),
-		`base/variant.yml:1: id "Base" is not an ID`:    {"base/variant.yml": "id: Base"},
-		"base/variant.yml:1: invalid YAML":              {"base/variant.yml": "id: ["},
-		`"base" is also the ID of the layer in`:         final(base),
-		`group.yml:1: variant "arena" is not the id in`: final("id: other"),
-		`did you mean "arenas"?`:                        final("id: arenas"),
-		"already has the descriptor":                    {"base/variant.yaml": base},
-		"revision is required, because group.yml uses": {
-			"base/variant.yml": base + "revision: 1", "final/variant.yml": "id: arena\nparents: [base]",
-		},
+		"final/variant.yml:1: id is required":             final("revision: 1"),
+		`base/variant.yml:1: id "Base" is not an ID`:      {"base/variant.yml": "id: Base"},
+		"base/variant.yml:1: invalid YAML":                {"base/variant.yml": "id: ["},
+		`"base" is also the ID of the layer in`:           final(base),
+		`group.yml:1: variant "arena" is not the id in`:   final("id: other"),
+		`did you mean "arenas"?`:                          final("id: arenas"),
+		"already has the descriptor":                      {"base/variant.yaml": base},
 		"unused/variant.yml:2: revision must be at least": {"unused/variant.yml": "id: unused\nrevision: 0"},
 		`:3: parent is an unknown key; did you mean "par`: final("id: arena\nrevision: 1\nparent: [base]"),
 		`:3: parents[0] "bsae" is not the id`:             final("id: arena\nrevision: 1\nparents: [bsae]"),

@@ -99,6 +99,7 @@ func (c *Catalog) merge(final *layer) domain.Variant {
 	if len(environment) > 0 { // else nil, which is how it comes back from JSON
 		variant.Environment = environment
 	}
+	c.addFillIn(final, &variant)
 	software := addSoftware(final, &variant)
 	checkVersions(final, variant, software)
 	variant.Bridge = c.bridgeOf(final, variant, software)

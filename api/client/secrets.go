@@ -19,8 +19,8 @@ func (c *Client) SetSecret(ctx context.Context, name domain.SecretName, value st
 	return err
 }
 
-// DeleteSecret deletes a secret.
-func (c *Client) DeleteSecret(ctx context.Context, name domain.SecretName) error {
-	_, err := call[nothing](ctx, c, http.MethodDelete, path("/secrets/%v", name), nothing{})
+// DeleteSecret deletes a secret. Unless confirmed, one that a group uses gets [wire.CodeUnconfirmed].
+func (c *Client) DeleteSecret(ctx context.Context, name domain.SecretName, confirmed bool) error {
+	_, err := call[nothing](ctx, c, http.MethodDelete, path("/secrets/%v?confirmed=%v", name, confirmed), nothing{})
 	return err
 }

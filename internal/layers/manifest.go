@@ -18,6 +18,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -156,4 +157,12 @@ func (m Manifest) Hashes() (hashes []domain.Checksum) {
 		}
 	}
 	return hashes
+}
+
+// Find returns the entry at a path.
+func (m Manifest) Find(path string) (Entry, bool) {
+	if n, found := slices.BinarySearchFunc(m, Entry{Path: path}, byPath); found {
+		return m[n], true
+	}
+	return Entry{}, false
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"spawner/api/client"
 	"spawner/api/wire"
 	"spawner/controller/secrets"
 	"spawner/domain"
@@ -48,15 +49,27 @@ func newSecretCommand() *cobra.Command {
 				writeTable(w, "SECRET\tAGE", all, func(s wire.Secret) string { return fmt.Sprintf("%s\t%s", s.Name, ago(s.UpdatedAt)) })
 			})
 		}),
-		clientCommand(&cobra.Command{Use: "delete NAME", Short: "Delete a secret", Args: cobra.ExactArgs(1)},
-			func(r remote, args []string) error {
-				if err := r.DeleteSecret(r.ctx, domain.SecretName(args[0])); err != nil {
-					return err
-				}
-				return r.done("Secret %s is deleted.", args[0])
-			}),
+		newSecretDeleteCommand(),
 	)
 	return command
+}
+
+func newSecretDeleteCommand() *cobra.Command {
+	command := &cobra.Command{Use: "delete NAME", Short: "Delete a secret", Args: cobra.ExactArgs(1)}
+	consent := addConsent(command, "delete it without asking, even if groups use it")
+	return clientCommand(command, func(r remote, args []string) error {
+		name := domain.SecretName(args[0])
+		err := r.DeleteSecret(r.ctx, name, consent.given)
+		if client.HasCode(err, wire.CodeUnconfirmed) {
+			if err = consent.ask(err.Error(), "delete it"); err == nil {
+				err = r.DeleteSecret(r.ctx, name, true)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return r.done("Secret %s is deleted.", name)
+	})
 }
 
 // readSecret drops what an editor or echo puts around a value. It checks the rest

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,6 +25,7 @@ import (
 type Directory struct {
 	// Configuration depends only on the directory's content, and is sorted by ID.
 	Configuration domain.Configuration
+	Path          string
 
 	catalog *templates.Catalog
 }
@@ -41,25 +43,28 @@ func Load(dir string) (*Directory, error) {
 		return nil, problems
 	}
 
-	catalog := templates.Load(dir, &problems)
-	specs := groups.Load(os.DirFS(dir), catalog.Resolve, &problems)
-	if err := problems.Err(); err != nil {
+	configuration, catalog, err := groups.LoadNetwork(templates.OnDisk(dir))
+	if err != nil {
 		return nil, err
 	}
-	return &Directory{
-		Configuration: domain.Configuration{Groups: specs, Variants: catalog.Variants(), Templates: catalog.Templates()},
-		catalog:       catalog,
-	}, nil
+	return &Directory{Configuration: configuration, Path: dir, catalog: catalog}, nil
 }
 
-// Send hands over every layer that the configuration names. A file that the receiver lacks
+// Send hands over every layer. A file that the receiver lacks
 // and that was edited after [Load] is refused.
 func (d *Directory) Send(ctx context.Context, to layers.Receiver, sent func(layers.Entry)) error {
-	return d.catalog.Send(ctx, to, sent)
+	for directory, manifest := range d.catalog.Layers() {
+		if err := layers.Send(ctx, to, filepath.Join(d.Path, directory), manifest, sent); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Content lists the entries of all the layers that [Directory.Send] hands over.
-func (d *Directory) Content() layers.Manifest { return d.catalog.Content() }
+func (d *Directory) Content() layers.Manifest {
+	return slices.Concat(slices.Collect(maps.Values(d.catalog.Layers()))...)
+}
 
 // Warnings lists what is valid, and yet unlikely to work.
 func (d *Directory) Warnings() []string { return d.catalog.Warnings() }

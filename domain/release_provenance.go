@@ -36,16 +36,16 @@ func (c ChangedFiles) Brief() string {
 	}
 }
 
-// Origin is the apply that brought a variant's content, with what it changed in the variant's layers. It is zero
+// Provenance is the apply that brought a variant's content, with what it changed in the variant's layers. It is zero
 // if that apply came without its files.
-type Origin struct {
+type Provenance struct {
 	Apply ApplyNumber `json:"apply"`
 	By    Actor       `json:"by"`
 	At    Time        `json:"at"`
 	ChangedFiles
 }
 
-func (o Origin) String() string {
+func (o Provenance) String() string {
 	switch {
 	case o.Apply == 0:
 		return ""
@@ -82,7 +82,7 @@ func (s *step) defineVariants(variants []Variant, apply Apply) {
 		case known != nil && (known == applied[v.ID] || apply.Number == 0):
 			v.Origin = known.Origin
 		case apply.Number == 0:
-			v.Origin = Origin{}
+			v.Origin = Provenance{}
 		default:
 			v.Origin.Apply, v.Origin.By, v.Origin.At = apply.Number, apply.By, apply.At
 		}
