@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"spawner/agent/mcping"
+	"spawner/agent/world"
 	"spawner/domain"
 )
 
@@ -38,6 +39,8 @@ type instance struct {
 	output *shipper
 	// world is set while the instance holds a persistent world's lock.
 	world *hostedWorld
+	// seeded is set between the seeding of that world and the launch.
+	seeded *world.Seeded
 
 	// kept is cancelled when the agent ends or a stop is ordered, and wanted also by a halt; see [endOrder].
 	kept, wanted            context.Context
@@ -85,6 +88,7 @@ func (in *instance) report() domain.InstanceReport {
 	account := domain.InstanceReport{Instance: in.id, State: in.state, Group: in.record.Group, Mark: in.record.Mark}
 	if in.state == domain.RuntimeRunning && in.record.Port != 0 {
 		account.Endpoint = net.JoinHostPort(in.record.Address, strconv.Itoa(int(in.record.Port)))
+		account.Left = in.record.Left
 	}
 	if in.state == domain.RuntimeExited {
 		account.Failure = in.record.Failure

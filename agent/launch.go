@@ -73,7 +73,7 @@ func (in *instance) launch(order domain.Order) error {
 		return err
 	}
 	in.record.Token, in.record.Secrets = fingerprintOf(credentials.Token), maskOf(credentials.Secrets)
-	dir, err := in.layOut(variant.Layers)
+	dir, err := in.layOut(variant)
 	if err != nil {
 		return err
 	}
@@ -115,15 +115,15 @@ func (in *instance) launch(order domain.Order) error {
 }
 
 // layOut returns the directory that it has made ready for the server.
-func (in *instance) layOut(stack []domain.Layer) (dir string, _ error) {
+func (in *instance) layOut(variant domain.Variant) (dir string, _ error) {
 	if in.world != nil {
-		return in.world.Data(), in.seedWorld(stack)
+		return in.world.Data(), in.seedWorld(variant)
 	}
 	dir = in.agent.dir.DataDir(in.id)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", fmt.Errorf("%w: %w", ErrHostFault, err)
 	}
-	return dir, in.agent.layers.LayOut(in.wanted, stack, dir)
+	return dir, in.agent.layers.LayOut(in.wanted, variant.Layers, dir)
 }
 
 // takeEndpoint gives a proxy its public endpoint, and any other server a port on the game address.
@@ -150,7 +150,7 @@ func (in *instance) commit(launch Launch) error {
 	if err := in.wanted.Err(); err != nil {
 		return err
 	}
-	if err := in.agent.dir.saveRecord(in.id, in.record); err != nil {
+	if err := errors.Join(in.claimEdits(), in.agent.dir.saveRecord(in.id, in.record)); err != nil {
 		return fmt.Errorf("%w: %w", ErrHostFault, err)
 	}
 	return retry(in.wanted, in.log, unreachable, func() error {

@@ -26,7 +26,8 @@ type record struct {
 	Secrets mask             `json:"secretFingerprints,omitempty"`
 	Failure domain.Failure   `json:"failure,omitzero"`
 
-	Persistent bool `json:"persistent,omitempty"`
+	Persistent bool              `json:"persistent,omitempty"`
+	Left       *domain.LeftFiles `json:"left,omitempty"`
 }
 
 // tombstone outlives a stopped instance, to refuse a start that arrives late.

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -247,7 +248,7 @@ func (in *instance) resumeWorld(ctx context.Context) {
 	}
 }
 
-func (in *instance) seedWorld(stack []domain.Layer) error {
+func (in *instance) seedWorld(variant domain.Variant) error {
 	a := in.agent
 	scratch, err := a.worlds.newScratch()
 	if err == nil {
@@ -257,7 +258,20 @@ func (in *instance) seedWorld(stack []domain.Layer) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrHostFault, err)
 	}
-	return in.world.Seed(in.wanted, a.layers, stack, scratch)
+	if in.seeded, err = in.world.Seed(in.wanted, a.layers, variant, scratch); err == nil {
+		filledIn := func(file domain.LeftFile) bool { return slices.Contains(variant.FillIn, file.Path) } // and so always rewritten
+		in.record.Left = domain.ListLeft(slices.DeleteFunc(in.seeded.Left, filledIn), 0)
+	}
+	return err
+}
+
+// claimEdits follows the last of the agent's own changes to a world's files.
+func (in *instance) claimEdits() error {
+	seeded := in.seeded
+	if in.seeded = nil; seeded == nil {
+		return nil
+	}
+	return seeded.ClaimEdits()
 }
 
 func (in *instance) leaveWorld() {

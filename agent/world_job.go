@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -180,7 +181,7 @@ func (j *worldJob) backUp() error {
 	j.enter(domain.JobPacking, world.Size(j.ctx, j.files()))
 	sum := sha256.New()
 	buffered := bufio.NewWriterSize(io.MultiWriter(j.archive, sum), bufferSize)
-	if err := errors.Join(world.Pack(j.ctx, j.files(), buffered, j.advance), buffered.Flush()); err != nil {
+	if err := errors.Join(world.Pack(j.ctx, j.files(), j.spec.Group, buffered, j.advance), buffered.Flush()); err != nil {
 		return err
 	}
 	size, err := j.archive.Seek(0, io.SeekCurrent)
@@ -289,7 +290,7 @@ func (j *worldJob) restore() error {
 	j.enter(domain.JobVerifying, j.spec.Size)
 	sum := sha256.New()
 	err := world.Unpack(j.ctx, bufio.NewReaderSize(io.TeeReader(j.archive, sum), bufferSize), j.files(),
-		world.UnpackOptions{Unsealed: j.spec.Unsealed, Room: j.service.checkRoom, Progress: j.advance})
+		world.UnpackOptions{Unsealed: j.spec.Unsealed, Group: cmp.Or(j.spec.From, j.spec.Group), Room: j.service.checkRoom, Progress: j.advance})
 	if err != nil {
 		return err
 	}

@@ -132,11 +132,13 @@ func worldOutlivesItsServers(t *testing.T, h *host) {
 
 	crashing := run(2, h.layer("bukkit.yml", "second"), h.layer("new.yml", "second"), jar("1.21"))
 	contents := []string{h.readWorld("bukkit.yml"), h.readWorld("new.yml"), h.readWorld("server.jar")}
-	assert.Equal(t, []string{"first", "second", "1.21"}, contents)
+	assert.Equal(t, []string{"second", "second", "1.21"}, contents)
+	h.writeWorld("bukkit.yml", "mine")
 	h.writeWorld("do", "crash")
 	h.await(crashing, domain.RuntimeExited)
 
-	run(3)
+	left := h.await(run(3, h.layer("bukkit.yml", "third")), domain.RuntimeRunning).Left
+	assert.Equal(t, []string{"bukkit.yml stays, since the server has changed it"}, left.Clauses())
 	h.shutDown()
 	assert.Equal(t, 2, h.stopAll())
 	h.restart()
@@ -144,7 +146,7 @@ func worldOutlivesItsServers(t *testing.T, h *host) {
 
 	assert.ErrorContains(t, h.worlds().Delete(t.Context(), survival, ""), "is running in the world")
 	h.obeyed(stopOrder(last), domain.RuntimeRemoved)
-	assert.Equal(t, "first", h.readWorld("bukkit.yml"))
+	assert.Equal(t, "mine", h.readWorld("bukkit.yml"))
 	require.NoError(t, h.worlds().Delete(t.Context(), survival, ""))
 	assert.NoDirExists(t, h.worldPath(".."))
 }

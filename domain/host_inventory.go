@@ -129,7 +129,7 @@ func (s *step) observeInstance(i *Instance, reported InstanceReport, stamp Stamp
 			s.beginStartup(i)
 		}
 		if i.Command.Operation == Start && i.Command.unfinished() && checkEndpoint(reported.Endpoint) == nil {
-			s.emit(&InstanceConfirmed{Instance: i.ID, Endpoint: reported.Endpoint, Stamp: stamp})
+			s.emit(&InstanceConfirmed{Instance: i.ID, Endpoint: reported.Endpoint, Stamp: stamp, Left: reported.Left.bounded()})
 		}
 		if reported.Ping != nil {
 			s.observePing(i, *reported.Ping)

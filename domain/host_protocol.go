@@ -96,6 +96,8 @@ type InstanceReport struct {
 	Mark     LogMark      `json:"mark,omitzero"`
 	// Endpoint is the host:port at which proxies reach a running server.
 	Endpoint string `json:"endpoint,omitempty"`
+	// Left is set if a running server's world does not wholly follow its template.
+	Left *LeftFiles `json:"left,omitempty"`
 	// Failure says why an exited server ended.
 	Failure Failure `json:"failure,omitzero"`
 	// Killed says that a removed server had to be killed, because it did not stop within its grace.

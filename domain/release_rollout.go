@@ -110,6 +110,8 @@ const (
 	ReleaseResumed    RolloutChange = "RESUMED"
 	ReleaseRolledBack RolloutChange = "ROLLED_BACK"
 	ReleaseUndone     RolloutChange = "UNDONE"
+	ReleaseStaged     RolloutChange = "STAGED"  // a persistent server takes it at its next start
+	ReleaseHeld       RolloutChange = "HELD"    // it does not, since a download fails
 	ReleaseDropped    RolloutChange = "DROPPED" // the group no longer lists the variant
 )
 

@@ -13,11 +13,10 @@ func (s *step) changeRollout(g *Group, variant VariantID, change RolloutChange, 
 func (s *step) reviseReleases(g *Group, before []VariantChoice) {
 	for _, old := range before {
 		switch choice, listed := choiceAmong(g.Variants, old.ID); {
-		case (!listed || g.Type == Persistent) && g.Rollouts[old.ID] != nil:
+		case !listed && g.Rollouts[old.ID] != nil:
 			s.emit(&GroupRolloutChanged{Group: g.ID, Variant: old.ID, Change: ReleaseDropped})
 			s.clear(rollbackTrouble(g, old.ID))
 		case !listed, choice.Checksum == old.Checksum:
-		case g.Type == Persistent: // a persistent server has no canary, and takes the change at its next start
 		case choice.Checksum != s.RolloutOf(g, old).Serving.Checksum:
 			s.beginRollout(g, old, choice.Checksum)
 		default:
@@ -96,6 +95,9 @@ func (s *step) settleRollouts(g *Group) {
 		}
 	}
 	for _, choice := range g.Variants {
+		if r := g.Rollouts[choice.ID]; r != nil && g.Type == Persistent {
+			s.steerWorldRelease(g, choice.ID, *r)
+		}
 		if r := g.Rollouts[choice.ID]; r != nil && r.State == RolloutReplacing && g.Outdated(choice.ID) == 0 && s.reached(r.SoakEnd) {
 			s.completeRollout(g, choice.ID, *r)
 		}
@@ -104,6 +106,9 @@ func (s *step) settleRollouts(g *Group) {
 
 // wantedCanary returns the one choice to start a canary of, if any. A group tries one release at a time.
 func (g *Group) wantedCanary() []VariantChoice {
+	if g.Type == Persistent {
+		return nil
+	}
 	for _, choice := range g.Variants {
 		if r := g.Rollouts[choice.ID]; r != nil && r.State == RolloutCanary && !r.Paused && choice.Enabled && g.pool.canary == nil {
 			choice.Checksum = r.Target.Checksum
@@ -177,6 +182,9 @@ func (s *step) completeRollout(g *Group, variant VariantID, r Rollout) {
 func (s *step) blameRelease(i *Instance) {
 	g := s.groups[i.Group]
 	r := g.Rollouts[i.Variant]
+	if g.Type == Persistent { // the release may have converted its world, so only an operator goes back
+		return
+	}
 	if r == nil || !i.Failure.Reason.blamesVariant() || i.Failure.Reason == RuntimeMissing || i.DrainReason != "" {
 		return
 	}
@@ -211,7 +219,7 @@ func (s *State) wantedForRollout(g *Group) []VariantChoice {
 	if canary := g.wantedCanary(); canary != nil {
 		return canary
 	}
-	if old := g.pool.outdated.first(); old != nil && g.pool.booting.len() == 0 && !s.canSpare(g, old) {
+	if old := g.pool.outdated.first(); old != nil && g.Type != Persistent && g.pool.booting.len() == 0 && !s.canSpare(g, old) {
 		return g.choices
 	}
 	return nil

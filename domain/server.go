@@ -65,6 +65,8 @@ type Instance struct {
 	Endpoint string      `json:"endpoint,omitempty"`
 	// Confirmed is when the agent saw it run. Only an inventory with a later stamp can prove it missing.
 	Confirmed Stamp `json:"confirmed,omitzero"`
+	// Left is set if its world does not wholly follow its template.
+	Left *LeftFiles `json:"left,omitzero"`
 
 	Session SessionID `json:"sessionId,omitempty"`
 	// Soaking keeps a canary out of routing until it has proved its release.

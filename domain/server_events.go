@@ -132,6 +132,7 @@ type InstanceConfirmed struct {
 	Instance InstanceID `json:"instanceId"`
 	Endpoint string     `json:"endpoint"`
 	Stamp    Stamp      `json:"stamp"`
+	Left     *LeftFiles `json:"left,omitzero"`
 }
 
 // Type implements [Fact].
@@ -139,7 +140,7 @@ func (*InstanceConfirmed) Type() EventType { return "instance.confirmed" }
 
 func (e *InstanceConfirmed) apply(s *State) {
 	s.editInstance(e.Instance, func(i *Instance) {
-		i.Command.State, i.Confirmed = CommandSucceeded, e.Stamp
+		i.Command.State, i.Confirmed, i.Left = CommandSucceeded, e.Stamp, e.Left
 		i.Endpoint = cmp.Or(i.Endpoint, e.Endpoint)
 	})
 }

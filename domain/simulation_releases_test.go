@@ -8,7 +8,7 @@ import (
 func releaseLandmarks() []landmark {
 	return slices.Concat(
 		landmarksOf("release", ReleaseBegan, ReleaseAdvanced, ReleaseCompleted, ReleasePaused, ReleaseResumed,
-			ReleaseRolledBack, ReleaseUndone, ReleaseDropped),
+			ReleaseRolledBack, ReleaseUndone, ReleaseDropped, ReleaseStaged),
 		landmarksOf("rolled back by", "a canary", "a later server"),
 		landmarksOf("canary", "soaked", "was needed at once"),
 		landmarksOf("start", StartForCanary, StartForRollout),
@@ -110,7 +110,9 @@ func (w *world) checkPoolHolds(g *Group) {
 // unreleased names what keeps a group from running just the revisions that its file asks for.
 func unreleased(s *State, g *Group) string {
 	for _, choice := range g.Variants {
-		if r := s.RolloutOf(g, choice); r.State.UnderWay() || r.Serving.Checksum != choice.Checksum {
+		r := s.RolloutOf(g, choice)
+		awaitsRestart := g.Type == Persistent && r.State == RolloutReplacing
+		if r.State.UnderWay() && !awaitsRestart || r.Serving.Checksum != choice.Checksum {
 			return fmt.Sprintf("variant %s of group %s has not been rolled out: %s", choice.ID, g.ID, toJSON(r))
 		}
 		for _, i := range g.pool.members {

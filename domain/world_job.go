@@ -52,6 +52,8 @@ type WorldJobSpec struct {
 	Size Bytes `json:"sizeBytes,omitempty"`
 	// Unsealed accepts an archive that Spawner did not make.
 	Unsealed bool `json:"unsealed,omitempty"`
+	// From accepts an archive of that other group's world.
+	From GroupID `json:"fromGroupId,omitempty"`
 	// Await has a restore wait for a running server to end, and not be refused.
 	Await bool `json:"await,omitempty"`
 }

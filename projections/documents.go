@@ -66,7 +66,7 @@ func (f *Follower) Groups() []wire.Group {
 func groupOf(state *domain.State, g *domain.Group, at domain.Time) wire.Group {
 	return wire.Group{
 		GroupSpec: g.GroupSpec, Census: g.Census(), Blocker: state.GroupBlocker(g, at),
-		Startup: maps.Clone(g.Startup), PinnedHost: g.PinnedHost(),
+		Startup: maps.Clone(g.Startup), PinnedHost: g.PinnedHost(), Divergence: state.Divergence(g),
 	}
 }
 

@@ -14,7 +14,7 @@ func (f *Follower) Rollouts() []wire.RolloutStatus {
 				status := wire.RolloutStatus{
 					Group: g.ID, Variant: choice.ID, Rollout: state.RolloutOf(g, choice),
 					Applied: state.Variant(choice.Checksum).Revision, Outdated: g.Outdated(choice.ID),
-					Disabled: !g.Enabled || !choice.Enabled,
+					Disabled: !g.Enabled || !choice.Enabled, Persistent: g.Type == domain.Persistent, Divergence: state.Divergence(g),
 				}
 				if i := g.Canary(choice.ID); i != nil {
 					status.Canary = wire.Canary{ID: i.ID, Name: i.Name(), ReadyAt: i.ReadyAt}

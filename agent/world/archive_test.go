@@ -6,6 +6,8 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,14 +27,14 @@ func backUp(t *testing.T, dir string) (archive []byte, skipped []string) {
 	flaws, err := Snapshot(t.Context(), dir, snapshot, unwatched)
 	require.NoError(t, err)
 	var packed bytes.Buffer
-	require.NoError(t, Pack(t.Context(), snapshot, &packed, unwatched))
+	require.NoError(t, Pack(t.Context(), snapshot, "survival", &packed, unwatched))
 	return packed.Bytes(), flaws.Skipped
 }
 
 func unpack(t *testing.T, archive []byte, unsealed bool) (string, error) {
 	dir := filepath.Join(t.TempDir(), "unpacked")
 	require.NoError(t, os.Mkdir(dir, 0o755))
-	options := UnpackOptions{Unsealed: unsealed, Room: func(int64) error { return nil }, Progress: unwatched}
+	options := UnpackOptions{Unsealed: unsealed, Group: "survival", Room: func(int64) error { return nil }, Progress: unwatched}
 	return dir, Unpack(t.Context(), bytes.NewReader(archive), dir, options)
 }
 
@@ -60,7 +62,7 @@ func TestAWorldSurvivesItsArchive(t *testing.T) {
 		"plugins/" + strings.Repeat("long ", 40) + "/größe\n.yml": "named", "latin-\xe9/x": "not UTF-8", "plugins/level": "-> ../world/level.dat",
 	}
 	dir := files.writeTo(t, t.TempDir())
-	tree{"absolute": "-> /etc", "plugins/up": "-> ../..", sealFile: "from unpacking by hand"}.writeTo(t, dir)
+	tree{"absolute": "-> /dev/null", "plugins/up": "-> ../../nowhere", sealFile: "from unpacking by hand"}.writeTo(t, dir)
 	written := time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 	script := filepath.Join(dir, "start.sh")
 	require.NoError(t, errors.Join(
@@ -131,11 +133,11 @@ func TestNothingInAnArchiveLeavesTheWorld(t *testing.T) {
 		"a link that climbs another": {[]tar.Header{link("here", "."), link("x", "here/..")}, "leads out"},
 		"a link inside a link":       {[]tar.Header{link("here", "."), link("here/x", "..")}, "exists"},
 		"a file inside a link":       {[]tar.Header{link("here", "."), {Name: "here/x"}}, "exists"},
-		"a hard link":                {[]tar.Header{{Name: "x", Linkname: "../y", Typeflag: tar.TypeLink}}, "holds only"},
+		"a hard link":                {[]tar.Header{{Name: "x", Linkname: "../y", Typeflag: tar.TypeLink}}, "leads out"},
 		"a device":                   {[]tar.Header{{Name: "x", Typeflag: tar.TypeChar}}, "holds only"},
-		"a file twice":               {[]tar.Header{{Name: "level.dat"}}, "exists"},
+		"a file twice":               {[]tar.Header{{Name: "ops.json"}}, "exists"},
 	} {
-		dir, err := unpack(t, compress(t, tarOf(t, append(c.entries, tar.Header{Name: "level.dat"})...)), true)
+		dir, err := unpack(t, compress(t, tarOf(t, append(c.entries, tar.Header{Name: "ops.json"})...)), true)
 		assert.ErrorContains(t, err, c.problem, name)
 		beside, _ := os.ReadDir(filepath.Dir(dir))
 		assert.Len(t, beside, 1, name)
@@ -229,4 +231,98 @@ func TestASwapThatCannotKeepTheOldWorldFailsAndLeavesIt(t *testing.T) {
 	_, err := home.Recover()
 	assert.ErrorIs(t, err, syscall.ENOTDIR)
 	assert.Equal(t, files, treeOf(t, string(home)))
+}
+
+func TestALinkToDataOutsideFailsTheSnapshotAndOneToTheWorldItselfIsKept(t *testing.T) {
+	elsewhere := tree{"level.dat": "level"}.writeTo(t, t.TempDir())
+	for _, target := range []string{elsewhere, filepath.Join(elsewhere, "level.dat")} {
+		_, err := Snapshot(t.Context(), tree{"world": "-> " + target}.writeTo(t, t.TempDir()), t.TempDir(), unwatched)
+		assert.ErrorContains(t, err, `"world" is a link to`)
+	}
+
+	dir := t.TempDir()
+	archive, skipped := backUp(t, tree{"maps/a/level.dat": "level", "plugins/map": "-> " + dir + "/maps/a"}.writeTo(t, dir))
+	assert.Empty(t, skipped)
+	restored, err := unpack(t, archive, false)
+	require.NoError(t, err)
+	assert.Equal(t, tree{"maps/a/level.dat": "level", "plugins/map": "-> ../maps/a"}, treeOf(t, restored))
+}
+
+func TestAPlayerWhoIsBeingSavedIsInTheSnapshot(t *testing.T) {
+	dir, snapshot := tree{"playerdata/a.dat_old": "old"}.writeTo(t, t.TempDir()), t.TempDir()
+	require.NoError(t, os.Chtimes(filepath.Join(dir, "playerdata"), time.Time{}, time.Now().Add(time.Hour)))
+	copied := 0
+	_, err := Snapshot(t.Context(), dir, snapshot, func(int64) {
+		// The first listing misses both files, and the second still misses the player.
+		if copied++; copied <= 2 {
+			tree{[]string{"playerdata/b.dat", "playerdata/a.dat"}[copied-1]: "new"}.writeTo(t, dir)
+			require.NoError(t, os.Chtimes(filepath.Join(dir, "playerdata"), time.Time{}, time.Now().Add(time.Hour)))
+		}
+	})
+	require.NoError(t, err)
+	assert.Equal(t, treeOf(t, dir), treeOf(t, snapshot))
+	assert.Len(t, treeOf(t, snapshot), 3)
+}
+
+func TestHolesHardLinksAndModesSurviveAnArchive(t *testing.T) {
+	const size = 8 << 20
+	dir := tree{"private/key": "key", "map.db": "head"}.writeTo(t, t.TempDir())
+	in := func(dir, name string) fs.FileInfo {
+		info, err := os.Stat(filepath.Join(dir, name))
+		require.NoError(t, err)
+		return info
+	}
+	require.NoError(t, errors.Join(
+		os.Chmod(filepath.Join(dir, "private"), 0o700), os.Truncate(filepath.Join(dir, "map.db"), size),
+		os.Link(filepath.Join(dir, "private/key"), filepath.Join(dir, "key")),
+	))
+	archive, _ := backUp(t, dir)
+	restored, err := unpack(t, archive, false)
+	require.NoError(t, err)
+
+	assert.True(t, assert.ObjectsAreEqual(treeOf(t, dir), treeOf(t, restored)), "the files differ")
+	assert.EqualValues(t, 0o700, in(restored, "private").Mode().Perm())
+	assert.True(t, os.SameFile(in(restored, "key"), in(restored, "private/key")))
+	_, _, sparse := inodeOf(in(restored, "map.db"))
+	assert.True(t, sparse)
+}
+
+func TestAnotherGroupsArchiveIsRefused(t *testing.T) {
+	archive, _ := backUp(t, tree{"world/level.dat": "level"}.writeTo(t, t.TempDir()))
+	assert.EqualValues(t, "survival", GroupOf(bytes.NewReader(archive)))
+	err := Unpack(t.Context(), bytes.NewReader(archive), t.TempDir(), UnpackOptions{Group: "creative", Progress: unwatched})
+	assert.EqualError(t, err, "the archive holds the world of survival, not of creative")
+}
+
+func TestAnImportIsUnwrapped(t *testing.T) {
+	imported := func(names string, links ...tar.Header) (tree, error) {
+		for name := range strings.FieldsSeq(names) {
+			links = append(links, tar.Header{Name: name})
+		}
+		dir, err := unpack(t, compress(t, tarOf(t, links...)), true)
+		return treeOf(t, dir), err
+	}
+	for packed, want := range map[string]string{
+		"world/level.dat":                              "world/level.dat",
+		"mine/world/level.dat mine/mine/x ._mine":      "world/level.dat mine/x",
+		"srv/mc/server.properties srv/mc/a/level.dat":  "server.properties a/level.dat",
+		"level.dat region/r.0.0.mca":                   "world/level.dat world/region/r.0.0.mca",
+		"proxy/velocity.toml":                          "velocity.toml",
+		"plugins/a.jar":                                "plugins/a.jar",
+		"server.properties backups/monday/a/level.dat": "server.properties backups/monday/a/level.dat",
+	} {
+		found, err := imported(packed)
+		require.NoError(t, err, packed)
+		assert.ElementsMatch(t, strings.Fields(want), slices.Collect(maps.Keys(found)), packed)
+	}
+	_, err := imported("notes.txt mine/world/level.dat")
+	assert.ErrorContains(t, err, `more than the server in "mine"`)
+
+	link := tar.Header{Name: "mine/map", Linkname: "world", Typeflag: tar.TypeSymlink}
+	found, err := imported("mine/world/level.dat", link)
+	require.NoError(t, err)
+	assert.Equal(t, tree{"map": "-> world", "world/level.dat": ""}, found)
+	link.Linkname = "../beside"
+	_, err = imported("mine/world/level.dat", link)
+	assert.ErrorContains(t, err, "leads out")
 }

@@ -79,3 +79,13 @@ func openRegular(root *os.Root, name string) (*os.File, fs.FileInfo, error) {
 	}
 	return file, info, nil
 }
+
+// list does without [fs.ReadDir], to which a name that is not UTF-8 is invalid.
+func list(root *os.Root, dir string) ([]fs.DirEntry, error) {
+	listing, err := root.Open(dir + "/")
+	if err != nil {
+		return nil, err
+	}
+	entries, err := listing.ReadDir(-1)
+	return entries, errors.Join(err, listing.Close())
+}

@@ -1,29 +1,18 @@
 package world
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
+	"slices"
 
 	"spawner/domain"
-	"spawner/internal/durable"
 	"spawner/internal/layers"
-)
-
-const (
-	// downloadsFile lists the files that downloaded layers put in a world. It lies
-	// among them, so that it travels with a backup.
-	downloadsFile  = ".spawner-downloads.json"
-	downloadsLimit = 16 << 20
 )
 
 // Source lays out a part of a stack of layers.
@@ -31,143 +20,162 @@ type Source interface {
 	LayOutSome(ctx context.Context, stack []domain.Layer, selection layers.Selection, dir string) error
 }
 
-// downloads maps paths to the content that Spawner gave them.
-type downloads map[string]domain.Checksum
+// Seeded is a world that follows its template, and whose server has yet to start.
+type Seeded struct {
+	// Left lists the paths in which it does not.
+	Left []domain.LeftFile
 
-// Seed adds the files of a stack that the world lacks, and has those of downloaded
-// layers follow the stack. Each is written in scratch, an empty directory on the same file
-// system, and enters the world only when it is whole and on the disk.
-func (h Home) Seed(ctx context.Context, source Source, stack []domain.Layer, scratch string) error {
+	home      Home
+	ledger    ledger
+	untouched map[string]fs.FileInfo
+}
+
+// Seed has the world follow a variant's layers, but for the files that the server has changed, and for its terrain. Each
+// file is written in scratch, an empty directory on the same file system, and enters the world only when it is whole and on the disk.
+func (h Home) Seed(ctx context.Context, source Source, variant domain.Variant, scratch string) (*Seeded, error) {
 	if err := os.MkdirAll(h.Data(), 0o755); err != nil {
-		return err
+		return nil, err
 	}
 	root, err := os.OpenRoot(h.Data())
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	if err := nameImportedLevel(ctx, root, source, variant, filepath.Join(scratch, "settings")); err != nil {
+		return nil, err
+	}
+	var c *comparison
+	added := filepath.Join(scratch, "added")
+	err = source.LayOutSome(ctx, variant.Layers, func(contents []layers.Content) (layers.Manifest, error) {
+		merged, err := layers.Everything(contents)
+		if err != nil {
+			return nil, err
+		}
+		c = compare(root, markDownloads(Outline(merged), variant.Layers, contents))
+		return c.selectFrom(merged), nil
+	}, added)
+	if err == nil {
+		err = flushAll(ctx, added)
+	}
+	if err == nil {
+		err = c.carryOut(added)
+	}
+	if err != nil {
+		return nil, err
+	}
+	seeded := &Seeded{Left: c.left, home: h, ledger: c.next, untouched: map[string]fs.FileInfo{}}
+	for _, name := range c.untouched {
+		if seeded.untouched[name], err = root.Lstat(name); err != nil {
+			return nil, err
+		}
+	}
+	return seeded, nil
+}
+
+// ClaimEdits records that the changes since the seeding are Spawner's own, so that those files still follow the template.
+func (s *Seeded) ClaimEdits() error {
+	root, err := os.OpenRoot(s.home.Data())
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	var lacking layers.Manifest
-	err = source.LayOutSome(ctx, stack, func(contents []layers.Content) (layers.Manifest, error) {
+	for name, before := range s.untouched {
+		if now, err := root.Lstat(name); err == nil && (!os.SameFile(now, before) || !now.ModTime().Equal(before.ModTime())) {
+			s.ledger[name] = given{s.ledger[name].TemplateFile, hashOf(root, name)}
+		}
+	}
+	return s.ledger.save(root)
+}
+
+func markDownloads(outline []domain.TemplateFile, stack []domain.Layer, contents []layers.Content) []domain.TemplateFile {
+	downloaded := map[string]bool{}
+	for n, content := range contents {
+		for _, entry := range content.Manifest {
+			downloaded[entry.Path] = stack[n].Downloaded
+		}
+	}
+	for n, file := range outline {
+		outline[n].Downloaded = downloaded[file.Path]
+	}
+	return outline
+}
+
+// selectFrom lists the files to add, and the directories that the world has or can have.
+func (c *comparison) selectFrom(merged layers.Manifest) layers.Manifest {
+	levels := terrainOf(merged)
+	return slices.DeleteFunc(merged, func(entry layers.Entry) bool {
+		if level := levels.levelOf(entry.Path); level != "" || !entry.Directory {
+			return !c.add[cmp.Or(level, entry.Path)]
+		}
+		return !isDirectory(c.root, entry.Path) && !c.absent(entry.Path) && !slices.Contains(c.remove, entry.Path)
+	})
+}
+
+// carryOut saves the ledger between the removals and the additions, so that no interruption leaves a file of ours unlisted.
+func (c *comparison) carryOut(added string) error {
+	for _, name := range c.remove {
+		if err := c.root.Remove(name); err != nil {
+			return err
+		}
+	}
+	for _, name := range c.setAside {
+		if err := c.root.Rename(name, fmt.Sprintf("%s.%.8s.replaced", name, hashOf(c.root, name))); err != nil {
+			return err
+		}
+	}
+	if err := c.next.save(c.root); err != nil {
+		return err
+	}
+	return c.moveIn(added, ".")
+}
+
+// moveIn moves a directory that the world lacks in one step, so that a level arrives whole.
+func (c *comparison) moveIn(added, dir string) error {
+	entries, err := os.ReadDir(filepath.Join(added, dir))
+	for _, entry := range entries {
+		switch name := path.Join(dir, entry.Name()); {
+		case err != nil:
+		case entry.IsDir() && isDirectory(c.root, name):
+			err = c.moveIn(added, name)
+		case c.absent(name):
+			err = os.Rename(filepath.Join(added, name), filepath.Join(c.root.Name(), name))
+		}
+	}
+	return err
+}
+
+var levelName = regexp.MustCompile(`(?m)^\x{FEFF}?[ \t]*level-name[ \t]*[=:][ \t]*([^\r\n]+)`)
+
+// nameImportedLevel gives a level that came with no settings the name that the template's server loads.
+func nameImportedLevel(ctx context.Context, root *os.Root, source Source, variant domain.Variant, scratch string) error {
+	files := root.FS()
+	if holds(files, ".", ledgerFile) || holds(files, ".", propertiesFile) {
+		return nil
+	}
+	overworlds := slices.DeleteFunc(levelsIn(files, "."), func(level string) bool { return overworldOf(level) != level })
+	if len(overworlds) != 1 {
+		return nil
+	}
+	err := source.LayOutSome(ctx, variant.Layers, func(contents []layers.Content) (layers.Manifest, error) {
 		merged, err := layers.Everything(contents)
-		if err == nil {
-			err = removeStaleDownloads(root, downloadsOf(stack, contents), scratch)
-		}
-		if err == nil {
-			lacking, err = missingFrom(root, merged)
-		}
-		return lacking, err
+		return slices.DeleteFunc(merged, func(entry layers.Entry) bool { return entry.Path != propertiesFile }), err
 	}, scratch)
 	if err != nil {
 		return err
 	}
-	if err := flushAll(ctx, scratch); err != nil {
-		return err
+	loaded := DefaultLevel
+	properties, _ := os.ReadFile(filepath.Join(scratch, propertiesFile)) // The template may have none.
+	if found := levelName.FindSubmatch(properties); found != nil {
+		loaded = string(found[1])
 	}
-	for _, entry := range lacking {
-		if entry.Directory {
-			err = root.MkdirAll(entry.Path, 0o755)
-		} else {
-			err = os.Rename(filepath.Join(scratch, entry.Path), filepath.Join(h.Data(), entry.Path))
-		}
-		if err != nil {
-			return err
+	renamed := dimensionsOf(cmp.Or(variant.Environment["LEVEL"], loaded)) // which the itzg image writes there
+	// The overworld goes last, so that the next start finishes what this one leaves.
+	for n, level := range slices.Backward(dimensionsOf(overworlds[0])) {
+		if holds(files, ".", level) && !holds(files, ".", renamed[n]) {
+			if err := root.Rename(level, renamed[n]); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
-}
-
-func downloadsOf(stack []domain.Layer, contents []layers.Content) downloads {
-	wanted := downloads{}
-	for n, content := range contents {
-		for _, entry := range content.Manifest {
-			if delete(wanted, entry.Path); stack[n].Downloaded && !entry.Directory {
-				wanted[entry.Path] = entry.Hash
-			}
-		}
-	}
-	return wanted
-}
-
-// removeStaleDownloads removes the downloads that are no longer wanted, and only then lists
-// those that are, so that no interruption leaves one unlisted. It removes no
-// content but what Spawner wrote: any other at a wanted path is set aside.
-func removeStaleDownloads(root *os.Root, wanted downloads, scratch string) error {
-	placed := readDownloads(root)
-	for name, hash := range placed {
-		if wanted[name] != hash && hashOf(root, name) == hash {
-			if err := root.Remove(name); err != nil {
-				return err
-			}
-		}
-	}
-	for name, hash := range wanted {
-		if found := hashOf(root, name); found != "" && found != hash {
-			if err := root.Rename(name, fmt.Sprintf("%s.%.8s.replaced", name, found)); err != nil {
-				return err
-			}
-		}
-	}
-	if maps.Equal(placed, wanted) {
-		return nil
-	}
-	text, err := json.MarshalIndent(wanted, "", "  ")
-	if err != nil {
-		return err
-	}
-	draft := filepath.Join(scratch, downloadsFile)
-	if err := errors.Join(os.WriteFile(draft, text, 0o644), durable.Sync(draft)); err != nil {
-		return err
-	}
-	return move(draft, filepath.Join(root.Name(), downloadsFile))
-}
-
-// readDownloads returns an empty list if the file cannot be read, so that nothing is removed.
-func readDownloads(root *os.Root) (placed downloads) {
-	file, _, err := openRegular(root, downloadsFile)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	if json.NewDecoder(io.LimitReader(file, downloadsLimit)).Decode(&placed) != nil {
-		return nil
-	}
-	return placed
-}
-
-// hashOf is empty for anything but a file that can be read.
-func hashOf(root *os.Root, name string) domain.Checksum {
-	file, _, err := openRegular(root, name)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return ""
-	}
-	return domain.Checksum(hex.EncodeToString(hash.Sum(nil)))
-}
-
-// missingFrom lists the files that the world lacks, and their directories. If the world has something else where a
-// directory should be, that is left alone.
-func missingFrom(root *os.Root, merged layers.Manifest) (lacking layers.Manifest, _ error) {
-	open := map[string]bool{".": true}
-	for _, entry := range merged {
-		if !open[path.Dir(entry.Path)] {
-			continue
-		}
-		_, err := root.Lstat(entry.Path)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-		if absent := err != nil; absent || entry.Directory && isDirectory(root, entry.Path) {
-			lacking, open[entry.Path] = append(lacking, entry), entry.Directory
-		}
-	}
-	return lacking, nil
-}
-
-func isDirectory(root *os.Root, name string) bool {
-	info, err := root.Stat(name)
-	return err == nil && info.IsDir()
 }

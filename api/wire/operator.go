@@ -22,6 +22,8 @@ type Group struct {
 	Startup map[domain.VariantID]domain.StartupPolicy `json:"startup,omitempty"`
 	// PinnedHost has a persistent server's world.
 	PinnedHost domain.HostID `json:"pinnedHostId,omitempty"`
+	// Divergence tells how a persistent server differs from what its applied files ask for.
+	Divergence []string `json:"divergence,omitempty"`
 }
 
 // PersistentServer is a persistent group with its server.

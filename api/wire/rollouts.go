@@ -16,13 +16,17 @@ type RolloutStatus struct {
 	Blocker domain.Blocker `json:"blocker,omitzero"`
 	// Disabled says that the group or the variant is, so that no canary starts.
 	Disabled bool `json:"disabled,omitempty"`
+	// Persistent says that no server is replaced, and Divergence how the one server differs from the applied files.
+	Persistent bool     `json:"persistent,omitempty"`
+	Divergence []string `json:"divergence,omitempty"`
 	// DownloadGivenUp says that the target lacks a file, which Spawner has stopped trying to fetch.
 	DownloadGivenUp bool `json:"downloadGivenUp,omitempty"`
 }
 
-// Pending reports whether the rollout is under way, and not put off until its group and variant are enabled.
+// Pending reports whether the rollout is under way, and not put off until its group and variant are enabled,
+// or until a persistent server restarts.
 func (s RolloutStatus) Pending() bool {
-	return s.State == domain.RolloutReplacing || s.State == domain.RolloutCanary && !s.Disabled
+	return s.State == domain.RolloutReplacing && !s.Persistent || s.State == domain.RolloutCanary && !s.Disabled
 }
 
 // Canary is the server that tries a release.

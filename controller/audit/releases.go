@@ -2,6 +2,7 @@ package audit
 
 import (
 	"fmt"
+	"strings"
 
 	"spawner/domain"
 )
@@ -31,6 +32,10 @@ func (n *narrator) ofRollout(f *domain.GroupRolloutChanged) string {
 		return rollout + " began" + when(r.State != domain.RolloutCanary, " without a canary, since there was no working release to keep")
 	case domain.ReleaseAdvanced:
 		return rollout + " passed its canary, and went on to replace servers"
+	case domain.ReleaseStaged:
+		return rollout + " was ready for the server's next start"
+	case domain.ReleaseHeld:
+		return fmt.Sprintf("%s was held back, since a download failed, so the server starts on revision %d", rollout, r.Serving.Revision)
 	case domain.ReleaseCompleted:
 		return rollout + " was complete"
 	case domain.ReleasePaused:
@@ -48,11 +53,14 @@ func (n *narrator) ofRollout(f *domain.GroupRolloutChanged) string {
 }
 
 func (o *currentStatus) ofRollouts(g *domain.Group) {
+	if clauses := o.state.Divergence(g); clauses != nil {
+		o.say("it differs from its applied files: %s", strings.Join(clauses, "; "))
+	}
 	for _, choice := range g.Variants {
 		if v := o.state.Variant(choice.Checksum); len(v.Origin.Files) > 0 {
 			o.say("revision %d of %s came with %s", v.Revision, v.ID, v.Origin)
 		}
-		if r := o.state.RolloutOf(g, choice); r.State.UnderWay() {
+		if r := o.state.RolloutOf(g, choice); r.State.UnderWay() && g.Type != domain.Persistent {
 			o.say("the rollout of revision %d of %s is %s%s", r.Target.Revision, choice.ID, r.State, when(r.Paused, ", and paused"))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"spawner/domain"
 )
@@ -124,7 +125,8 @@ func (n *narrator) ofServers(e decodedEvent) string {
 	case *domain.InstanceStarted:
 		return fmt.Sprintf("server %s was launched, and had %s to become ready", n.server(f.Instance), span(e.Time, f.Deadline))
 	case *domain.InstanceConfirmed:
-		return fmt.Sprintf("server %s got the address %s", n.server(f.Instance), f.Endpoint)
+		return fmt.Sprintf("server %s got the address %s", n.server(f.Instance), f.Endpoint) +
+			when(f.Left != nil, "; in its world, "+strings.Join(f.Left.Clauses(), "; "))
 	case *domain.InstanceReady:
 		return "server " + n.server(f.Instance) + " was ready for players"
 	case *domain.InstanceSilenceChanged:

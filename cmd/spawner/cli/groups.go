@@ -63,6 +63,11 @@ func describeGroups(w io.Writer, groups []wire.Group) {
 		return fmt.Sprintf("%s\t%s%s\t%d/%d\t%d\t%s\t%d\t%d\t%.400s", g.ID, g.Type, disabledNote(g.Enabled),
 			c.Active, g.Capacity.MaximumInstances, c.WarmReady, starting, c.Draining, c.QueuedPlayers, oneLine(g.Blocker.Message))
 	})
+	for _, g := range groups {
+		for _, clause := range g.Divergence {
+			fmt.Fprintf(w, "%s: %s.\n", g.ID, oneLine(clause))
+		}
+	}
 }
 
 func describeGroupNow(w io.Writer, g wire.Group) {
@@ -80,6 +85,7 @@ func describeGroupNow(w io.Writer, g wire.Group) {
 		s.add("Matches", "%s, in %d teams of up to %d", between(m.MinimumPlayers, m.MaximumPlayers, "player"), m.TeamCount, m.TeamSize)
 		s.add("Queued", "%d players on %d tickets", g.Census.QueuedPlayers, g.Census.QueuedTickets)
 	}
+	s.add("Differs", "%s", strings.Join(g.Divergence, "; "))
 	s.add("Held back by", "%s", g.Blocker.Message)
 	writeAligned(w, s)
 	fmt.Fprintln(w)

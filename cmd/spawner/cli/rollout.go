@@ -85,6 +85,9 @@ func (r remote) rolloutsOf(args []string) ([]wire.RolloutStatus, error) {
 func describeRollouts(w io.Writer, rollouts []wire.RolloutStatus) {
 	writeTable(w, "GROUP\tVARIANT\tSTATE\tSERVING\tTARGET\tOUTDATED\tEARLIER\tNOW", rollouts, func(s wire.RolloutStatus) string {
 		state, earlier := string(s.State), []string{}
+		if s.Persistent && s.State.UnderWay() {
+			state = "WAITING" // it has no canary, and replaces nothing
+		}
 		if s.Paused {
 			state += ", paused"
 		}
@@ -101,6 +104,8 @@ func explainRollout(s wire.RolloutStatus) string {
 	case s.State == domain.RolloutRolledBack:
 		cause, _, _ := strings.Cut(s.Failure.Detail, "\n")
 		return fmt.Sprintf("server %s failed with %s: %s", s.Culprit, s.Failure.Reason, cause)
+	case s.Divergence != nil:
+		return strings.Join(s.Divergence, "; ")
 	case s.Canary.ReadyAt != 0:
 		return fmt.Sprintf("canary %s has been up for %s of %s", s.Canary.Name, ago(s.Canary.ReadyAt), s.Soak)
 	case s.Canary.ID != "":
