@@ -14,7 +14,7 @@ var fileKeys = []string{
 
 // readFile returns a file's group, and the place of its ID.
 func readFile(file *yamlfile.Value, resolve Resolver) (domain.GroupSpec, *yamlfile.Value) {
-	fields := file.Fields(fileKeys...)
+	fields := file.FieldsExcept(formerSections, fileKeys...)
 	fields["id"].Required()
 	spec := readSettings(fields)
 	spec.File = file.File()

@@ -8,6 +8,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"spawner/domain"
 	"spawner/internal/yamlfile"
@@ -18,6 +19,9 @@ const Directory = "groups"
 
 // Names that start otherwise are hidden, or are an editor's lock or backup.
 var fileName = regexp.MustCompile(`(?i)^[^.#~].*\.ya?ml$`)
+
+// Notepad adds an ending, which Windows then hides.
+var savedAsText = regexp.MustCompile(`(?i)^[^.#~].*\.ya?ml\.txt$`)
 
 // Resolver returns the checksum of a variant that a group refers to. If there
 // is no such variant, it fails the reference.
@@ -47,6 +51,24 @@ func Load(network fs.FS, resolve Resolver, problems *yamlfile.Problems) []domain
 	}
 	slices.SortFunc(specs, func(a, b domain.GroupSpec) int { return cmp.Compare(a.ID, b.ID) })
 	return specs
+}
+
+// Ignored names the files that look like a group's, and that [Load] does not read.
+func Ignored(network fs.FS) (warnings []string) {
+	_ = fs.WalkDir(network, Directory, func(name string, entry fs.DirEntry, err error) error { // Load tells what is unreadable
+		switch {
+		case err != nil:
+		case entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case entry.IsDir():
+		case path.Dir(name) != Directory && fileName.MatchString(entry.Name()):
+			warnings = append(warnings, name+" is not loaded, since it is in a subfolder; move it to "+Directory+"/ to use it")
+		case savedAsText.MatchString(entry.Name()):
+			warnings = append(warnings, name+" is not loaded, since its name ends in .txt; rename it to use it")
+		}
+		return nil
+	})
+	return warnings
 }
 
 // Schema returns the JSON Schema of a group file.

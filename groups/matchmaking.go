@@ -9,7 +9,8 @@ import (
 const defaultCandidateWindow = 20
 
 func readMatchmaking(section *yamlfile.Value) domain.Matchmaking {
-	fields := section.Fields("minimum_players", "maximum_players", "team_count", "team_size", "candidate_window", "team_balance")
+	fields := section.FieldsExcept(formerMatchmaking,
+		"minimum_players", "maximum_players", "team_count", "team_size", "candidate_window", "team_balance")
 	balance := fields["team_balance"].Fields("minimum_players_per_team", "maximum_team_spread")
 	teamSize := required(fields["team_size"])
 	return domain.Matchmaking{

@@ -2,19 +2,14 @@ package groups
 
 import (
 	"errors"
-	"fmt"
-	"regexp"
-	"strings"
-	"time"
 
 	"spawner/domain"
+	"spawner/internal/units"
 	"spawner/internal/yamlfile"
 )
 
-var durationPattern = regexp.MustCompile(`^(\d+ ?(ms|s|m|h) ?)+$`)
-
 func readTimeouts(section *yamlfile.Value, groupType domain.GroupType) domain.Timeouts {
-	fields := section.Fields("startup", "drain", "cancelled_drain", "shutdown", "transfer", "player_stale", "health",
+	fields := section.FieldsExcept(formerTimeouts, "startup", "drain", "cancelled_drain", "shutdown", "transfer", "player_stale", "health",
 		"instance_lifetime", "instance_acquisition", "lobby_stale", "queue")
 	read := func(key string, usual domain.Duration) domain.Duration {
 		return yamlfile.Parse(fields[key], usual, parseTimeout)
@@ -40,14 +35,8 @@ func readTimeouts(section *yamlfile.Value, groupType domain.GroupType) domain.Ti
 }
 
 func parseDuration(text string) (domain.Duration, error) {
-	if !durationPattern.MatchString(text) {
-		return 0, fmt.Errorf("must be whole numbers with the units ms, s, m or h, such as 90s or 1m30s, not %.80q", text)
-	}
-	duration, err := time.ParseDuration(strings.ReplaceAll(text, " ", ""))
-	if err != nil {
-		return 0, fmt.Errorf("is too long: %.80s", text)
-	}
-	return domain.Duration(duration), nil
+	duration, err := units.ParseDuration(text)
+	return domain.Duration(duration), err
 }
 
 // parseTimeout refuses zero, which in a specification means that none is set.

@@ -21,10 +21,10 @@ var (
 	imageNamePattern     = regexp.MustCompile(`^[A-Za-z0-9\[][\w.:/\[\]-]{0,511}$`)
 	digestPattern        = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 	tagPattern           = regexp.MustCompile(`:\w[\w.-]{0,127}$`)
-	memoryPattern        = regexp.MustCompile(`^(\d+) ?(?:([kmg])i?)?b?$`)
+	memoryPattern        = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(?:([kmgt])i?)?b?$`)
 	dataDirectoryPattern = regexp.MustCompile(`^(/[\w-]+)+$`)
 
-	memoryUnits = map[string]domain.Bytes{"": 1, "k": domain.KiB, "m": domain.MiB, "g": domain.GiB}
+	memoryUnits = map[string]domain.Bytes{"": 1, "k": domain.KiB, "m": domain.MiB, "g": domain.GiB, "t": 1024 * domain.GiB}
 )
 
 // parseImage insists on a pinned image, so that one revision is the same on every host.
@@ -45,17 +45,20 @@ func parseImage(image string) (string, error) {
 func ParseMemory(text string) (domain.Bytes, error) {
 	match := memoryPattern.FindStringSubmatch(strings.ToLower(text))
 	if match == nil {
-		return 0, fmt.Errorf("must be a whole number with the unit K, M or G, such as 2G or 1536M, not %.80q", text)
+		return 0, fmt.Errorf("must be a number with the unit K, M or G, such as 2G or 1536M, not %.80q", text)
 	}
-	number, err := strconv.ParseInt(match[1], 10, 64)
-	amount, unit := domain.Bytes(number), memoryUnits[match[2]]
+	number, _ := strconv.ParseFloat(match[1], 64) // too many digits are infinity
+	unit := memoryUnits[match[2]]
+	amount := number * float64(unit)
 	switch {
-	case err != nil || amount == 0 || amount > memoryLimit/unit:
+	case amount < 1 || amount > float64(memoryLimit):
 		return 0, fmt.Errorf("must be more than 0 and at most %s, not %.80s", memoryLimit, text)
-	case unit == 1 && amount < domain.MiB:
-		return 0, fmt.Errorf("is only %d bytes; add a unit, as in %[1]dM or %[1]dG", number)
+	case unit == 1 && amount < float64(domain.MiB):
+		return 0, fmt.Errorf("is only %.80s bytes; add a unit, as in %.80[1]sM or %.80[1]sG", match[1])
+	case number != math.Trunc(number): // 1.3G is no whole number of pages
+		return domain.Bytes(math.Ceil(amount/float64(domain.MiB))) * domain.MiB, nil
 	}
-	return amount * unit, nil
+	return domain.Bytes(amount), nil
 }
 
 // ParseCPU reads a number of cores. Its error is worded as that of [ParseMemory].

@@ -147,7 +147,7 @@ func TestEachBrokenRuleIsOneProblem(t *testing.T) {
 		"docker.memory is required, here or in a parent":  {"base/variant.yml": "id: base\ndocker: {image: 'a:1', cpu: 1}"},
 		"docker.cpu is required, here or in a parent":     {"base/variant.yml": "id: base\ndocker: {image: 'a:1', memory: 1G}"},
 		`did you mean "docker"?`:                          {"base/variant.yml": strings.Replace(base, "docker", "dokcer", 1)},
-		`such as 2G or 1536M, not "1.5G"`:                 docker("memory: 1.5G"),
+		`such as 2G or 1536M, not "1,5G"`:                 docker("memory: 1,5G"),
 		"at most 16384G, not 0":                           docker("memory: 0"),
 		"at most 16384G, not 9999999999G":                 docker("memory: 9999999999G"),
 		"is only 2048 bytes; add a unit, as in 2048M":     docker("memory: 2048"),
@@ -205,4 +205,11 @@ func TestAStackHoldsAtMost128Layers(t *testing.T) {
 	maps.Copy(changes, final(strings.Replace(arena, "base", parents+", more", 1)))
 	_, err := resolve(t, changes)
 	assert.EqualError(t, err, "templates/final/variant.yml:3: parents lists 128 layers, and the limit is 127")
+}
+
+func TestValuesWithOneMeaningLoadAsTyped(t *testing.T) {
+	variant := mustResolve(t, files{"final/variant.yml": arena + "docker: {memory: 1.5G}\nready: PING\nconfigurator: Paper-Velocity"})
+	assert.Equal(t, 1536*domain.MiB, variant.Resources.Memory)
+	assert.Equal(t, domain.ReadyByPing, variant.Ready)
+	assert.Equal(t, domain.PaperBehindVelocity, variant.Configurator)
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
-	"time"
 
 	"spawner/domain"
+	"spawner/internal/units"
 )
 
 // GroupInput is a group's settings.
@@ -139,7 +139,7 @@ func (in Scaling) applyTo(spec *domain.GroupSpec, write Write) error {
 		}
 	}
 	if text := in.ScaleDown.IdleTime; text != "" {
-		idle, err := time.ParseDuration(text)
+		idle, err := units.ParseDuration(text)
 		if err != nil {
 			return invalid("scaling.scale_down.idle_time must be a duration such as 3m, not %.80q", text)
 		}

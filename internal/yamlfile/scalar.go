@@ -82,16 +82,18 @@ func (v *Value) Bool(fallback bool) bool {
 	})
 }
 
-// OneOf returns one of the choices, or "".
+// OneOf returns one of the choices, or "". Case makes no difference, nor does "-" for "_".
 func OneOf[S ~string](v *Value, choices ...S) S {
 	if v.shape != nil {
 		return probeChoices(v, choices)
 	}
 	return Parse(v, "", func(text string) (S, error) {
-		if !slices.Contains(choices, S(text)) {
+		plain := func(choice string) string { return strings.ReplaceAll(strings.ToLower(choice), "-", "_") }
+		n := slices.IndexFunc(choices, func(choice S) bool { return plain(string(choice)) == plain(text) })
+		if n < 0 {
 			return "", fmt.Errorf("must be one of %q, not %.80q", choices, text)
 		}
-		return S(text), nil
+		return choices[n], nil
 	})
 }
 

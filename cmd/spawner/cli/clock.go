@@ -1,16 +1,16 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
+
 	"spawner/domain"
+	"spawner/internal/units"
 )
 
 const day = 24 * time.Hour
@@ -21,31 +21,20 @@ func ago(t domain.Time) time.Duration { return time.Duration(t.Until(now())) }
 
 func localTime(t domain.Time) time.Time { return t.UTC().Local() }
 
-// parseAge reads a duration that may begin with days, such as 90d or 1d12h.
-func parseAge(text string) (age time.Duration, err error) {
-	var days uint64
-	if number, rest, found := strings.Cut(text, "d"); found {
-		days, err = strconv.ParseUint(number, 10, 14)
-		text = cmp.Or(rest, "0s")
-	}
-	if err == nil {
-		age, err = time.ParseDuration(text)
-	}
-	if err != nil || age < 0 || age > math.MaxInt64-time.Duration(days)*day {
-		return 0, errors.New("must be a length of time, such as 90d or 1h30m")
-	}
-	return time.Duration(days)*day + age, nil
+func ageFlag(value *time.Duration) parsed[time.Duration] {
+	return parsed[time.Duration]{value, "duration", units.ParseDuration}
 }
 
-func ageFlag(value *time.Duration) parsed[time.Duration] {
-	return parsed[time.Duration]{value, "age", parseAge}
+func durationFlag(flags *pflag.FlagSet, value *time.Duration, name string, usual time.Duration, usage string) {
+	*value = usual
+	flags.Var(ageFlag(value), name, usage)
 }
 
 const instantForms = `21:04, "2027-01-31 21:04", 2027-01-31T20:04:00Z, or 10m for so long ago`
 
 // parseInstant reads a time as an operator would type it, in the zone of the present. A time of day is its latest occurrence.
 func parseInstant(text string, present time.Time) (time.Time, error) {
-	if age, err := parseAge(strings.TrimSuffix(text, " ago")); err == nil {
+	if age, err := units.ParseDuration(strings.TrimSuffix(text, " ago")); err == nil {
 		return present.Add(-age), nil
 	}
 	for _, layout := range []string{time.TimeOnly, "15:04"} {

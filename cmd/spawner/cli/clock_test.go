@@ -23,7 +23,7 @@ func TestATimeIsReadAsAnOperatorMeansItJustAfterMidnight(t *testing.T) {
 		require.NoError(t, err, text)
 		assert.Equal(t, expected, instant.UTC().Format(time.RFC3339Nano), text)
 	}
-	for _, text := range []string{"", "25:00", "-5m", "d", "1d5", "65535d", "9999999d", "yesterday"} {
+	for _, text := range []string{"", "25:00", "-5m", "d", "1d5", "999999d", "9999999d", "yesterday"} {
 		_, err := parseInstant(text, present)
 		assert.ErrorContains(t, err, "must be a time such as", text)
 	}

@@ -119,7 +119,7 @@ func newSimulateCommand() *cobra.Command {
 }
 
 func addDurationFlag(command *cobra.Command, duration *time.Duration) {
-	command.Flags().DurationVar(duration, "duration", 0,
+	durationFlag(command.Flags(), duration, "duration", 0,
 		"play for this long, such as 30s, and fail unless a match finished (default: until Ctrl-C)")
 }
 

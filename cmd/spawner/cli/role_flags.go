@@ -24,6 +24,7 @@ import (
 	"spawner/domain"
 	"spawner/groups"
 	"spawner/internal/datadir"
+	"spawner/internal/units"
 	"spawner/templates"
 )
 
@@ -82,7 +83,7 @@ func addControllerFlags(command *cobra.Command) func() (node.ControllerConfig, e
 	flags.StringVar(&config.Advertise, "advertise", "", "the API's URL for other machines (default: from --listen)")
 	flags.StringVar(&config.Name, "name", "", "this controller's name among several (default: the machine's name and the port)")
 	flags.StringVar(&config.PeerURL, "peer-url", "", "this controller's URL for other controllers (default: from --listen)")
-	flags.DurationVar(&config.Lease, "lease", cluster.DefaultLease,
+	durationFlag(flags, &config.Lease, "lease", cluster.DefaultLease,
 		"how long this controller keeps its networks while it is frozen or cut off")
 	flags.BoolVar(&config.ResetAdminToken, "reset-admin-token", false,
 		"replace the administrator's token with SPAWNER_ADMIN_TOKEN, or a new one")
@@ -106,7 +107,7 @@ func addControllerFlags(command *cobra.Command) func() (node.ControllerConfig, e
 	flags.Var(ageFlag(&logRetention), "log-retention", "how long that archive keeps a line, such as 90d")
 	keyFile := flags.String("secrets-key-file", "",
 		"a file with the key that encrypts secrets (default: a key that the database itself holds)")
-	flags.DurationVar((*time.Duration)(&config.Settings.HostOfflineAfter), "host-offline-timeout",
+	durationFlag(flags, (*time.Duration)(&config.Settings.HostOfflineAfter), "host-offline-timeout",
 		time.Duration(config.Settings.HostOfflineAfter),
 		"the silence after which a host counts as lost")
 
@@ -162,7 +163,7 @@ func readRetrySettings(settings *domain.Settings) error {
 		settings.StartRetryLimit = limit
 	}
 	if text := os.Getenv("INSTANCE_START_RETRY_BASE_DELAY"); text != "" {
-		delay, err := time.ParseDuration(text)
+		delay, err := units.ParseDuration(text)
 		if err != nil || delay < time.Millisecond || delay > time.Hour {
 			return fmt.Errorf("INSTANCE_START_RETRY_BASE_DELAY must be a duration from 1ms to 1h, such as 1s, not %.80q", text)
 		}
