@@ -88,14 +88,21 @@ func (c *Catalog) Warnings() (warnings []string) {
 			warnings = append(warnings, lack)
 		}
 		warnings = append(warnings, c.unfilledFiles(variant)...)
-		if variant.Configurator != domain.VelocityProxy {
-			continue
-		}
-		if _, err := c.modeOf(c.layers[variant.ID]); err != nil {
-			warnings = append(warnings, err.Error())
-		}
 	}
 	return warnings
+}
+
+// Sources returns, for each file that a variant's servers get, its path in the network's directory.
+func (c *Catalog) Sources(id domain.VariantID) map[string]string {
+	sources := map[string]string{}
+	for _, layer := range c.layers[id].stack {
+		for _, entry := range layer.manifest {
+			if !entry.Directory {
+				sources[entry.Path] = path.Join(layer.directory, entry.Path)
+			}
+		}
+	}
+	return sources
 }
 
 // Templates lists, by ID, every layer that has files to lay down, whether or not a variant uses it.

@@ -3,12 +3,14 @@
 package configurator
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/netip"
 	"os"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,12 +27,19 @@ type Settings struct {
 	ProxyMode        domain.ProxyMode
 	// EULA says that the operator has accepted Minecraft's EULA; see [AcceptsEULA].
 	EULA bool
+	// ReserveRCON returns the port for a server's RCON, which is the wanted one if that is free. It is nil for a server with a
+	// network of its own.
+	ReserveRCON func(wanted uint16) (uint16, error)
 }
 
 const (
-	secretFile = "forwarding.secret"
-	paperFile  = "config/paper-global.yml"
-	spigotFile = "spigot.yml"
+	secretFile     = "forwarding.secret"
+	paperFile      = "config/paper-global.yml"
+	spigotFile     = "spigot.yml"
+	velocityFile   = "velocity.toml"
+	bungeeCordFile = "config.yml"
+
+	usualRCONPort = 25575
 )
 
 // edit rewrites a file. An absent file is passed in as nil, and returning nil leaves it absent.
@@ -67,7 +76,7 @@ func Apply(configurator domain.Configurator, dir string, settings Settings) erro
 
 // AcceptsEULA reports whether a variant with its own command sets EULA, the variable that the itzg image reads by itself.
 func AcceptsEULA(variant domain.Variant) bool {
-	return variant.Command != nil && strings.EqualFold(variant.Environment["EULA"], "true")
+	return variant.Command != nil && slices.Contains([]string{"true", "yes"}, strings.ToLower(variant.Environment["EULA"]))
 }
 
 func (s Settings) editsOf(configurator domain.Configurator) ([]edit, error) {
@@ -89,10 +98,10 @@ func (s Settings) editsOf(configurator domain.Configurator) ([]edit, error) {
 			{file: paperFile, change: withoutVelocity},
 		}, nil
 	case domain.BungeeCordProxy:
-		return []edit{{file: "config.yml", change: s.bungeeCord}}, nil
+		return []edit{{file: bungeeCordFile, change: s.bungeeCord}}, nil
 	case domain.VelocityProxy:
 		secret := func([]byte) ([]byte, error) { return []byte(s.ForwardingSecret), nil }
-		return []edit{{file: "velocity.toml", change: s.velocity}, {file: secretFile, change: secret}}, nil
+		return []edit{{file: velocityFile, change: s.velocity}, {file: secretFile, change: secret}}, nil
 	}
 	return nil, fmt.Errorf("this agent does not know the configurator %.80q; upgrade it", configurator)
 }
@@ -140,7 +149,19 @@ func (s Settings) serverProperties(where place) edit {
 		values["max-players"] = strconv.Itoa(s.MaximumPlayers)
 	}
 	return edit{file: "server.properties", change: func(content []byte) ([]byte, error) {
-		if where == behindProxy && !hasProperty(content, "white-list") { // from 26.3 it is on, with nobody on the list
+		if propertyIsOn(content, "enable-query") { // over UDP, so the number is free
+			values["query.port"] = values["server-port"]
+		}
+		if propertyIsOn(content, "enable-rcon") && s.ReserveRCON != nil {
+			written, _ := property(content, "rcon.port")
+			wanted, _ := strconv.ParseUint(written, 10, 16)
+			port, err := s.ReserveRCON(uint16(cmp.Or(wanted, usualRCONPort)))
+			if err != nil {
+				return nil, err
+			}
+			values["rcon.port"] = strconv.Itoa(int(port))
+		}
+		if _, set := property(content, "white-list"); where == behindProxy && !set { // from 26.3 it is on, with nobody on the list
 			content = setProperties(content, map[string]string{"white-list": "false"})
 		}
 		return setProperties(content, values), nil
@@ -213,6 +234,9 @@ func (s Settings) velocity(content []byte) ([]byte, error) {
 	}
 	document.set("player-info-forwarding-mode", `"modern"`)
 	document.set("forwarding-secret-file", strconv.Quote(secretFile))
+	if document.table("query")["enabled"] == true {
+		document.setEntry("query", "port", strconv.Itoa(int(s.Bind.Port())))
+	}
 	// In their absence Velocity assumes example servers, and then refuses to start without them.
 	document.ensureTable("servers")
 	document.ensureEntry("servers", "try", "[]")

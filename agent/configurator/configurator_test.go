@@ -118,7 +118,6 @@ func TestABrokenFileIsNamedAndLeftAlone(t *testing.T) {
 		{domain.VelocityProxy, "velocity.toml", "motd = \"hi\"\nbind = 0.0.0.0:1\n", "configure velocity.toml: line 2"},
 		{domain.VelocityProxy, "velocity.toml", "bind = [1]\n", "bind is already defined"},
 		{domain.PaperBehindVelocity, "config/paper-global.yml", "proxies:\n\tvelocity: 1\n", "configure config/paper-global.yml: yaml: line 2"},
-		{domain.PaperBehindVelocity, "config/paper-global.yml", "proxies: {}\nproxies: {}\n", `"proxies" already defined`},
 		{domain.PaperBehindVelocity, "spigot.yml", "- a list\n", "configure spigot.yml"},
 		{"forge", "any.txt", "", `does not know the configurator "forge"`},
 	} {

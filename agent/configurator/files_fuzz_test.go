@@ -41,7 +41,7 @@ func FuzzPaperChecksForwardingOrItsFileIsRefused(f *testing.F) {
 	f.Add([]byte("a: &a {enabled: no}\nproxies: {<<: {b: 1}, velocity: *a}\n"))
 	f.Fuzz(func(t *testing.T, content []byte) {
 		edited, err := fuzzSettings.paperGlobal(content)
-		if err != nil {
+		if err != nil || yaml.Unmarshal(content, new(map[string]any)) != nil { // a server reads more than this test can
 			return
 		}
 		var read struct {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 var (
@@ -14,9 +15,20 @@ var (
 	propertyLine = regexp.MustCompile(`[ \t\f]*(?:[#!][^\r\n]*|([^=:\s\\]*)(?:\\\r\n|\\(?s:.)|\\\z|[^\r\n\\])*)(?:\r\n?|\n|\z)`)
 )
 
-func hasProperty(content []byte, key string) bool {
-	lines := propertyLine.FindAllSubmatch(bytes.TrimPrefix(content, byteOrderMark), -1)
-	return slices.ContainsFunc(lines, func(line [][]byte) bool { return string(line[1]) == key })
+// property returns a key's last value, with no escapes undone.
+func property(content []byte, key string) (value string, present bool) {
+	for _, line := range propertyLine.FindAllSubmatch(bytes.TrimPrefix(content, byteOrderMark), -1) {
+		if string(line[1]) == key {
+			_, rest, _ := strings.Cut(string(line[0]), key)
+			value, present = strings.Trim(rest, "=: \t\f\r\n"), true
+		}
+	}
+	return value, present
+}
+
+func propertyIsOn(content []byte, key string) bool {
+	value, _ := property(content, key)
+	return strings.EqualFold(value, "true")
 }
 
 // setProperties leaves every other byte alone, since Minecraft takes two encodings.

@@ -15,7 +15,7 @@ import (
 type tomlDocument struct {
 	content []byte
 	values  map[string]any
-	// scalars has the place of each top-level value, and tables the end of each header's line.
+	// scalars has the place of each value, as "key" or "table.key", and tables the end of each header's line.
 	scalars map[string]unstable.Range
 	tables  map[string]int
 	splices []splice
@@ -41,18 +41,22 @@ func parseTOML(content []byte) (*tomlDocument, error) {
 	}
 	var parser unstable.Parser
 	parser.Reset(content)
-	for top := true; parser.NextExpression(); {
+	for table := ""; parser.NextExpression(); {
 		expression := parser.Expression()
 		key := expression.Key()
 		key.Next()
 		name, at := string(key.Node().Data), int(key.Node().Raw.Offset)
-		top = top && expression.Kind == unstable.KeyValue
+		if expression.Kind != unstable.KeyValue {
+			table = "?" // a nested table, unless it is found to be plain
+		}
 		switch {
 		case !key.IsLast():
 		case expression.Kind == unstable.Table:
 			d.tables[name] = at + bytes.IndexByte(content[at:], '\n') + 1
-		case top && (expression.Value().Kind == unstable.String || expression.Value().Kind == unstable.Integer):
-			d.scalars[name] = expression.Value().Raw
+			table = name + "."
+		case expression.Kind != unstable.KeyValue:
+		case expression.Value().Kind == unstable.String || expression.Value().Kind == unstable.Integer:
+			d.scalars[table+name] = expression.Value().Raw
 		}
 	}
 	return d, parser.Error()
@@ -76,10 +80,23 @@ func (d *tomlDocument) ensureTable(name string) {
 	}
 }
 
+func (d *tomlDocument) table(name string) map[string]any {
+	entries, _ := d.values[name].(map[string]any)
+	return entries
+}
+
+// setEntry is [tomlDocument.set] for a key of a table.
+func (d *tomlDocument) setEntry(table, key, value string) {
+	if _, found := d.scalars[table+"."+key]; found {
+		d.set(table+"."+key, value)
+	} else {
+		d.ensureEntry(table, key, value)
+	}
+}
+
 // ensureEntry leaves alone a table that has no header of its own.
 func (d *tomlDocument) ensureEntry(table, key, value string) {
-	entries, _ := d.values[table].(map[string]any)
-	if at, headed := d.tables[table]; headed && entries[key] == nil {
+	if at, headed := d.tables[table]; headed && d.table(table)[key] == nil {
 		d.insert(at, key+" = "+value+"\n")
 	}
 }
@@ -90,13 +107,16 @@ func (d *tomlDocument) insert(at int, text string) {
 
 // text fails if the file had something of another kind under a key that was set.
 func (d *tomlDocument) text() ([]byte, error) {
-	slices.SortStableFunc(d.splices, func(a, b splice) int { return cmp.Compare(a.at, b.at) })
-	var edited []byte
-	done := 0
-	for _, s := range d.splices {
-		edited = append(append(edited, d.content[done:s.at]...), s.text...)
-		done = s.at + s.length
-	}
-	edited = append(edited, d.content[done:]...)
+	edited := spliced(d.content, d.splices)
 	return edited, toml.Unmarshal(edited, new(map[string]any))
+}
+
+func spliced(content []byte, splices []splice) (edited []byte) {
+	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Compare(a.at, b.at) })
+	done := 0
+	for _, s := range splices {
+		edited = append(append(edited, content[done:max(done, s.at)]...), s.text...)
+		done = max(done, s.at+s.length)
+	}
+	return append(edited, content[done:]...)
 }

@@ -66,9 +66,6 @@ func (d *Directory) Content() layers.Manifest {
 	return slices.Concat(slices.Collect(maps.Values(d.catalog.Layers()))...)
 }
 
-// Warnings lists what is valid, and yet unlikely to work.
-func (d *Directory) Warnings() []string { return d.catalog.Warnings() }
-
 // Digest changes whenever the files do. It leaves out Spawner's findings, since a
 // start that took an upgrade for an edit would undo whatever was applied since.
 func (d *Directory) Digest() domain.Checksum {

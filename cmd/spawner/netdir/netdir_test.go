@@ -141,13 +141,13 @@ func TestTheExampleIsNeverWrittenOverANetwork(t *testing.T) {
 func TestTheExampleIsWarnedOfUntilItHasItsPlugins(t *testing.T) {
 	dir, jars := example(t, nil), t.TempDir()
 	for n, plugin := range netdir.ExamplePlugins {
-		require.NoError(t, os.WriteFile(filepath.Join(jars, filepath.Base(plugin)), []byte(plugin), 0o644))
+		require.NoError(t, os.WriteFile(filepath.Join(jars, filepath.Base(plugin)), []byte(jarOf(t, filepath.Base(plugin))), 0o644))
 		assert.Len(t, load(t, dir).Warnings(), []int{4, 3, 0}[n])
 		written, missing, err := netdir.AddPlugins(dir, jars)
 		require.NoError(t, err)
 		assert.Equal(t, netdir.ExamplePlugins[:n+1], written)
 		assert.ElementsMatch(t, netdir.ExamplePlugins[n+1:], missing)
-		assert.Equal(t, plugin, read(t, filepath.Join(dir, plugin)))
+		assert.Equal(t, jarOf(t, filepath.Base(plugin)), read(t, filepath.Join(dir, plugin)))
 	}
 }
 
@@ -189,7 +189,7 @@ func TestServersLearnTheOnlineModeThatAllProxiesShare(t *testing.T) {
 
 func TestAnUnreadableVelocityFileIsWarnedOfWithItsLine(t *testing.T) {
 	warnings := load(t, example(t, map[string]string{"templates/velocity/velocity.toml": "motd = 'a'\nonline-mode = maybe\n"})).Warnings()
-	assert.Contains(t, warnings[len(warnings)-1], "templates/velocity/velocity.toml:2 cannot be read")
+	assert.Contains(t, warnings[len(warnings)-1], "templates/velocity/velocity.toml cannot be read, so no server would start: line 2")
 }
 
 // A start applies its directory again if the digest is new, and so would undo what was applied since.

@@ -2,11 +2,11 @@
 online_mode: true
 ip_forward: true
 listeners:
-  - host: '10.0.0.5:20001'
+  - query_port: 20001
+    host: '10.0.0.5:20001'
     motd: '&1Welcome'
     max_players: 16
     priorities: [lobby]
-    query_port: 20001
   - host: 127.0.0.1:25578 # staff
 servers:
   lobby:

@@ -7,7 +7,7 @@ messages:
   whitelist: You're not on the list!
 commands:
   spam-exclusions:
-    - /skill
+  - /skill
 world-settings:
   default:
     merge-radius:

@@ -15,7 +15,8 @@ item-validation:
 messages:
   kick:
     connection-throttle: Too fast! Wait a moment, then try again.
-  no-permission: <red>That command is for staff. If you think that you should have it, ask in the help channel.
+  no-permission: <red>That command is for staff. If you think that you should have
+    it, ask in the help channel.
 misc:
   compression-level: default
 packet-limiter:

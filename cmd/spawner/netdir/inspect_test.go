@@ -1,0 +1,41 @@
+package netdir_test
+
+import (
+	"archive/zip"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func jarOf(t *testing.T, plugin string) string {
+	var content strings.Builder
+	archive := zip.NewWriter(&content)
+	descriptor, err := archive.Create("plugin.yml")
+	require.NoError(t, err)
+	_, err = descriptor.Write([]byte("main: a.B\r\nname: '" + plugin + "'\r\n"))
+	require.NoError(t, err)
+	require.NoError(t, archive.Close())
+	return content.String()
+}
+
+func TestWhatWouldStopAStartOrBeIgnoredIsNamedOnce(t *testing.T) {
+	usual := load(t, example(t, nil)).Warnings()
+	for want, changes := range map[string]map[string]string{
+		"groups/games/sumo.yml is not loaded":                                               {"groups/games/sumo.yml": "id: sumo", "groups/.git/a.yml": "", "groups/notes.txt": ""},
+		"groups/sumo.yml.txt is not loaded":                                                 {"groups/sumo.yml.txt": "id: sumo"},
+		"paper/plugins/Ranks.jar is not a jar":                                              {"templates/paper/plugins/Ranks.jar": "<html>Log in to download"},
+		"templates/paper/spigot.yml cannot be read, so no server would start: yaml: line 2": {"templates/paper/spigot.yml": "a:\n\tb: 1"},
+		`paper/plugins/Ranks-1.jar and templates/duel/plugins/Ranks-2.jar are both the plugin "Ranks"`: {
+			"templates/paper/plugins/Ranks-1.jar": jarOf(t, "Ranks"), "templates/duel/plugins/Ranks-2.jar": jarOf(t, "Ranks"),
+			"templates/lobby/plugins/Ranks-1.jar": jarOf(t, "Ranks"), // which replaces its parent's
+		},
+	} {
+		added := slices.DeleteFunc(load(t, example(t, changes)).Warnings(), func(warning string) bool { return slices.Contains(usual, warning) })
+		if assert.Len(t, added, 1, want) {
+			assert.Contains(t, added[0], want)
+		}
+	}
+}
