@@ -51,6 +51,7 @@ func (a *Agent) adoptAll(ctx context.Context) error {
 func (a *Agent) adopt(ctx context.Context, id domain.InstanceID, saved record, looking *sync.WaitGroup) {
 	in := a.newInstance(ctx, id, saved)
 	a.ports.keep(saved.Port)
+	a.ports.keep(saved.RCONPort)
 	if saved.Persistent && saved.Failure.Reason == "" {
 		in.resumeWorld(ctx)
 	}

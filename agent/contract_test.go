@@ -34,6 +34,8 @@ func testContract(t *testing.T, backend backend) {
 		"a server that ignores its stop is killed":                         stubbornServerIsKilled,
 		"the next agent finishes an interrupted stop":                      interruptedStopIsFinished,
 		"a server that is ready by ping is pinged unasked":                 serverIsPinged,
+		"a game's signs are reported, also by the next agent":              gameShowsItsSigns,
+		"a game's last line is read before its exit is reported":           lastLineIsASign,
 		"a command that does not exist is the variant's fault":             missingCommandFails,
 		"output arrives as bounded plain text, with the token masked":      outputIsClean,
 		"a backlog drains once after a cut-off and after a restart":        backlogDrains,

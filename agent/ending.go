@@ -110,6 +110,7 @@ func (in *instance) remove(ctx context.Context) {
 	}
 	in.log.Info("server removed", "killed", in.killed)
 	a.ports.release(in.record.Port)
+	a.ports.release(in.record.RCONPort)
 
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -40,7 +40,8 @@ type instance struct {
 	// world is set while the instance holds a persistent world's lock.
 	world *hostedWorld
 	// seeded is set between the seeding of that world and the launch.
-	seeded *world.Seeded
+	seeded    *world.Seeded
+	gameWatch gameWatch
 
 	// kept is cancelled when the agent ends or a stop is ordered, and wanted also by a halt; see [endOrder].
 	kept, wanted            context.Context
@@ -86,18 +87,21 @@ func (in *instance) enter(state domain.RuntimeState) {
 
 func (in *instance) report() domain.InstanceReport {
 	account := domain.InstanceReport{Instance: in.id, State: in.state, Group: in.record.Group, Mark: in.record.Mark}
+	account.Game = in.record.Game.Stage
 	if in.state == domain.RuntimeRunning && in.record.Port != 0 {
 		account.Endpoint = net.JoinHostPort(in.record.Address, strconv.Itoa(int(in.record.Port)))
 		account.Left = in.record.Left
 	}
 	if in.state == domain.RuntimeExited {
-		account.Failure = in.record.Failure
+		account.Failure, account.Clean = in.record.Failure, in.record.Clean
 	}
 	return account
 }
 
 // supervise watches the server for as long as it is wanted.
 func (in *instance) supervise() {
+	in.watchGame()
+	sightings := in.gameWatch.sightings
 	var pingDue <-chan time.Time
 	pingInterval := bootingPingInterval
 	for in.wanted.Err() == nil {
@@ -114,9 +118,14 @@ func (in *instance) supervise() {
 			in.typeOnce(order)
 		case <-pingDue:
 			pingDue = nil
-			if in.ping() {
-				pingInterval = readyPingInterval
+			if result := in.ping(); result.Answered {
+				pingInterval = in.record.Game.pingInterval(result.Players)
 			}
+		case seen, more := <-sightings:
+			if !more {
+				sightings = nil
+			}
+			in.readSighting(seen)
 		}
 	}
 }
@@ -133,6 +142,8 @@ func (in *instance) check() {
 	case err != nil:
 		in.log.Debug("cannot look at the server", "error", err)
 	case status.Phase != Running:
+		in.readLastSightings(ctx)
+		in.record.Clean = status.Clean
 		in.fail(endFailure(status, in.record.mask(), in.agent.diskFull()))
 	case in.state != domain.RuntimeRunning:
 		in.enter(domain.RuntimeRunning)
@@ -150,22 +161,23 @@ func (in *instance) fail(failure domain.Failure) {
 	in.enter(domain.RuntimeExited)
 }
 
-func (in *instance) ping() (answered bool) {
+func (in *instance) ping() (result domain.PingResult) {
 	if in.state == "" {
-		return false
+		return result
 	}
-	account := in.report()
-	account.Ping = &domain.PingResult{}
-	if account.Endpoint != "" {
-		if status, err := mcping.Ping(in.wanted, account.Endpoint); err == nil {
-			account.Ping = &domain.PingResult{Answered: true, Players: status.Players.Online}
+	if endpoint := in.report().Endpoint; endpoint != "" {
+		if status, err := mcping.PingWith(in.wanted, endpoint, in.record.ProxyHeader); err == nil {
+			result = domain.PingResult{Answered: true, Players: status.Players.Online}
+			in.readMOTD(string(status.MOTD))
 		}
 	}
 	// A ping that was cut short says nothing about the server.
 	if in.wanted.Err() == nil {
+		account := in.report()
+		account.Ping = &result
 		in.agent.reporter.note(account)
 	}
-	return account.Ping.Answered
+	return result
 }
 
 func (r record) grace(ordered domain.Duration) time.Duration {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"spawner/agent/configurator"
+	"spawner/agent/mcping"
 	"spawner/domain"
 	"spawner/internal/bus"
 )
@@ -34,6 +35,7 @@ func (in *instance) start(order domain.Order) {
 
 func (in *instance) launch(order domain.Order) error {
 	a, ctx := in.agent, in.wanted
+	delayed := time.After(time.Duration(order.Delay))
 	if order.Variant == nil {
 		return errors.New("the start order names no variant")
 	}
@@ -78,6 +80,10 @@ func (in *instance) launch(order domain.Order) error {
 		return err
 	}
 
+	select {
+	case <-delayed:
+	case <-ctx.Done():
+	}
 	if err := a.launches.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -86,7 +92,8 @@ func (in *instance) launch(order domain.Order) error {
 	if err != nil {
 		return err
 	}
-	in.record.Ready = variant.Ready
+	in.record.Ready, in.record.Game.Signs = variant.Ready, variant.Game
+	in.record.ProxyHeader = mcping.ProxyHeader(configurator.ExpectsProxyHeader(variant.Configurator, os.DirFS(dir)))
 	bind := cmp.Or(launchEnv.Bind, endpoint)
 	filled := references{secrets: credentials.Secrets, own: map[string]string{
 		domain.EnvInstanceID: string(in.id),
@@ -99,10 +106,14 @@ func (in *instance) launch(order domain.Order) error {
 	if err := in.fillIn(variant, dir, filled); err != nil {
 		return err
 	}
-	err = configurator.Apply(variant.Configurator, dir, configurator.Settings{
+	settings := configurator.Settings{
 		Bind: bind, MaximumPlayers: order.MaximumPlayers, ForwardingSecret: credentials.Secrets[domain.ForwardingSecret],
 		ProxyMode: variant.ProxyMode, EULA: configurator.AcceptsEULA(variant),
-	})
+	}
+	if !launchEnv.Bind.IsValid() { // it shares the host's ports
+		settings.ReserveRCON = in.reserveRCON
+	}
+	err = errors.Join(configurator.Apply(variant.Configurator, dir, settings), configurator.MendScripts(dir, variant.Command))
 	if err != nil {
 		return err
 	}
@@ -142,6 +153,11 @@ func (in *instance) takeEndpoint(public netip.AddrPort) (endpoint netip.AddrPort
 		in.record.Address = public.Addr().String()
 	}
 	return endpoint, nil
+}
+
+func (in *instance) reserveRCON(wanted uint16) (_ uint16, err error) {
+	in.record.RCONPort, err = in.agent.ports.prefer(wanted)
+	return in.record.RCONPort, err
 }
 
 // commit is the point of no return: once the record is saved, no agent will

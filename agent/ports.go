@@ -79,6 +79,15 @@ func (p *portPool) claim(endpoint netip.AddrPort) error {
 	return nil
 }
 
+// prefer reserves a port that a server's own settings name, or another if that one is not free.
+func (p *portPool) prefer(wanted uint16) (uint16, error) {
+	if p.claim(netip.AddrPortFrom(p.address, wanted)) == nil {
+		return wanted, nil
+	}
+	other, err := p.take()
+	return other.Port(), err
+}
+
 func (p *portPool) keep(port uint16)    { p.set(port, true) }
 func (p *portPool) release(port uint16) { p.set(port, false) }
 

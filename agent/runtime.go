@@ -155,6 +155,8 @@ type Status struct {
 	// Ending completes "the server ...", as in "exited with status 1".
 	Ending      string
 	OutOfMemory bool
+	// Clean says that its status was 0, or could not be collected.
+	Clean bool
 	// Output is raw: it may hold anything, secrets included.
 	Output []byte
 }

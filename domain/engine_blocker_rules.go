@@ -60,7 +60,7 @@ func (s *State) SessionBlocker(session *Session, now Time) Blocker {
 	case session.State == SessionStateTransferring:
 		return Blocker{AwaitingArrivals, "players are on their way to " + i.Name()}
 	default:
-		return Blocker{AwaitingGame, "the game on " + i.Name() + " has yet to start"}
+		return Blocker{AwaitingGame, s.awaitedStart(i)}
 	}
 }
 

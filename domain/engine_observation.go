@@ -54,6 +54,7 @@ type watch struct {
 	// emptyUnconfirmed says that players went stale, and no roster since has confirmed that they are gone.
 	emptyUnconfirmed bool
 	emptySince       Time // the start of an unbroken run of empty rosters in a started game
+	desertedSince    Time // the same for pings
 
 	pingFailed bool
 	pingEmpty  bool // the last ping showed no players, or went unanswered

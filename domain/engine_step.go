@@ -19,6 +19,8 @@ type step struct {
 	wake  Time     // the earliest deadline that the entity being settled waits for
 
 	seated, started int // work done so far, which is bounded
+
+	arrivingAt *Instance // where this step has sent a match's players
 }
 
 // scratch is memory that steps share, so that each allocates little.

@@ -132,9 +132,13 @@ func (s *step) observeInstance(i *Instance, reported InstanceReport, stamp Stamp
 			s.emit(&InstanceConfirmed{Instance: i.ID, Endpoint: reported.Endpoint, Stamp: stamp, Left: reported.Left.bounded()})
 		}
 		if reported.Ping != nil {
-			s.observePing(i, *reported.Ping)
+			s.observePing(i, *reported.Ping, reported.Game)
 		}
+		s.observeGame(i, reported.Game)
 	case RuntimeExited:
+		if s.endedByExit(i, reported) {
+			return
+		}
 		s.observeExit(i, Failure{reported.Failure.Reason, cleanText(reported.Failure.Detail, FailureDetailLimit)})
 	case RuntimeRemoved:
 		if i.State == InstanceStateStopping {

@@ -42,6 +42,8 @@ type Order struct {
 	Public  PublicEndpoint `json:"public,omitzero"`
 	// MaximumPlayers is zero if the group sets no limit.
 	MaximumPlayers int `json:"maximumPlayers,omitempty"`
+	// Delay is how long after the order the server is launched, at the earliest.
+	Delay Duration `json:"delay,omitzero"`
 	// Persistent runs the server in its group's world, which outlives the instance.
 	Persistent bool `json:"persistent,omitempty"`
 	// Unpinned says that the persistent group names no host, so no operator chose this one.
@@ -100,6 +102,10 @@ type InstanceReport struct {
 	Left *LeftFiles `json:"left,omitempty"`
 	// Failure says why an exited server ended.
 	Failure Failure `json:"failure,omitzero"`
+	// Clean says that it exited with status 0, or with one that nobody could collect.
+	Clean bool `json:"clean,omitzero"`
+	// Game is for a variant that has signs.
+	Game GameStage `json:"game,omitzero"`
 	// Killed says that a removed server had to be killed, because it did not stop within its grace.
 	Killed bool `json:"killed,omitempty"`
 	// Ping is present only if the server was pinged since its last report.

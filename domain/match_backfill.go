@@ -87,7 +87,8 @@ func (s *step) admits(shape lobbyShape, size int) (teams.Profile, bool) {
 }
 
 func (s *step) reachable(session *Session) bool {
-	return session.State.beforeTransfer() || s.now < session.Backfill && s.usable(s.instances[session.Instance])
+	i := s.instances[session.Instance]
+	return session.State.beforeTransfer() || s.now < session.Backfill && s.usable(i) && s.lobbyIsOpen(i)
 }
 
 // refill adds the oldest tickets that fit a session that lost some, but only if

@@ -88,13 +88,17 @@ func (c GameStarting) decide(s *step) (Done, error) {
 		return Done{}, err
 	case session.State == SessionStateStarting:
 	case session.State.inLobby():
-		s.cancelTransfersTo(s.instances[c.Instance])
-		s.emit(&SessionAdvanced{Session: session.ID, State: SessionStateStarting})
-		s.closeDesertedTickets(session)
+		s.lock(session)
 	default:
 		return Done{}, wrongState("GAME_STARTING", session)
 	}
 	return Done{}, nil
+}
+
+func (s *step) lock(session *Session) {
+	s.cancelTransfersTo(s.instances[session.Instance])
+	s.emit(&SessionAdvanced{Session: session.ID, State: SessionStateStarting})
+	s.closeDesertedTickets(session)
 }
 
 // GameStarted says that play has begun.

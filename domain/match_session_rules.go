@@ -75,6 +75,7 @@ func (s *step) transferSelected(session *Session) {
 	}
 	i := s.instances[session.Instance]
 	s.orderTransfer(i, players, Purpose{Session: session.ID})
+	s.arrivingAt = i
 	for _, player := range players {
 		if i.Players.Has(player) && !s.seenElsewhere(player, i) {
 			s.seePlayer(i, player, false)
@@ -99,6 +100,9 @@ func (s *step) settleLobby(session *Session) {
 		}
 	}
 	s.closeDesertedTickets(session)
+	if s.presumeStart(session) {
+		return
+	}
 	if s.due(session.Lobby) {
 		s.endSession(session, SessionEnded{State: SessionStateCancelled, Reason: EndLobbyTimeout})
 		return

@@ -100,10 +100,14 @@ func (s *State) bridgeBlocker(i *Instance) Blocker {
 	return Blocker{BridgeMissing, s.variants[i.Checksum].MissingBridge()}
 }
 
-func (s *State) startupTimeout(i *Instance) Failure {
+func (s *step) startupTimeout(i *Instance) Failure {
 	detail := "it was not ready by " + i.StartupDeadline.String()
 	if blocker := s.bridgeBlocker(i); blocker.Cause != "" {
 		detail += "; " + blocker.Message
+	} else if s.showsItsStart(i) && !s.watch(i).pingFailed {
+		detail += "; it answered status pings, but always with a sign that its game has started or ended"
+	} else if s.hasNoBridge(i) {
+		detail += "; it answered no status ping"
 	}
 	return Failure{StartupTimeout, detail}
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+
+	"spawner/domain/signs"
 )
 
 // DefaultDataDirectory is where a container finds its files, unless its variant says otherwise.
@@ -37,6 +39,8 @@ type Variant struct {
 	FillIn      []string     `json:"fillIn,omitzero"`
 	FileSecrets []SecretName `json:"fileSecrets,omitzero"`
 	Origin      Provenance   `json:"origin,omitzero"`
+	// Game says how a minigame without a bridge shows its start and its end.
+	Game signs.Game `json:"game,omitzero"`
 	Findings
 }
 

@@ -80,7 +80,7 @@ func (s *step) keepPinging(i *Instance) {
 // hasNoBridge reports whether only pings tell of the server.
 func (s *State) hasNoBridge(i *Instance) bool { return s.variants[i.Checksum].Ready == ReadyByPing }
 
-func (s *step) observePing(i *Instance, ping PingResult) {
+func (s *step) observePing(i *Instance, ping PingResult, stage GameStage) {
 	w, players := s.watch(i), min(max(ping.Players, 0), PlayersLimit) // a plugin may claim any number
 	w.pingFailed, w.pingEmpty = !ping.Answered, !ping.Answered || players == 0
 	w.seenEmpty = ping.Answered && players == 0
@@ -89,7 +89,7 @@ func (s *step) observePing(i *Instance, ping PingResult) {
 		return
 	}
 	s.hear(i)
-	if i.State.beforeReady() {
+	if i.State.beforeReady() && s.mayBecomeReady(i, stage) {
 		s.markReady(i, "")
 	}
 	if i.Headcount != players && !i.SelfCounted {

@@ -170,7 +170,11 @@ func (s *step) stop(i *Instance, reason StopReason) {
 
 func (s *step) sendCommand(i *Instance) {
 	s.watch(i).orderedAt = s.now
-	s.Orders = append(s.Orders, s.order(i, i.Command.Operation))
+	order := s.order(i, i.Command.Operation)
+	if order.Operation == Start {
+		order.Delay = s.launchDelay(i)
+	}
+	s.Orders = append(s.Orders, order)
 }
 
 func (s *State) order(i *Instance, operation Operation) Order {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"spawner/domain"
+	"spawner/domain/signs"
 	"spawner/internal/yamlfile"
 )
 
@@ -23,6 +24,7 @@ type descriptor struct {
 	fillIn        []located[string]
 	environment   map[string]string
 	ready         domain.Readiness
+	game          located[signs.Game]
 	configurator  domain.Configurator
 	software      softwareSection
 	plugins       map[string]plugin
@@ -47,7 +49,7 @@ var groupKeys = map[string]string{
 
 func readDescriptor(file *yamlfile.Value) descriptor {
 	fields := file.FieldsExcept(groupKeys, "id", "revision", "parents", "docker", "command", "environment", "ready", "configurator",
-		"fill_in", "software", "plugins")
+		"fill_in", "software", "plugins", "game")
 	docker := fields["docker"].Fields("image", "memory", "cpu", "data_directory")
 	read := descriptor{
 		id:            readID(fields["id"].Required()),
@@ -61,6 +63,7 @@ func readDescriptor(file *yamlfile.Value) descriptor {
 		fillIn:        readFillIn(fields["fill_in"]),
 		ready:         yamlfile.OneOf(fields["ready"], domain.ReadyByBridge, domain.ReadyByPing),
 		configurator:  yamlfile.OneOf(fields["configurator"], append(domain.Configurators(), noConfigurator)...),
+		game:          readGame(fields["game"]),
 		software:      readSoftware(fields["software"]),
 		plugins:       readPlugins(fields["plugins"]),
 	}

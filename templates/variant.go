@@ -100,6 +100,7 @@ func (c *Catalog) merge(final *layer) domain.Variant {
 		variant.Environment = environment
 	}
 	c.addFillIn(final, &variant)
+	addGame(final, &variant)
 	software := addSoftware(final, &variant)
 	checkVersions(final, variant, software)
 	variant.Bridge = c.bridgeOf(final, variant, software)

@@ -25,7 +25,7 @@ func (r *Runtime) Inspect(ctx context.Context, id domain.InstanceID) (agent.Stat
 	status := agent.Status{Phase: phaseOf(found.State.Status)}
 	if status.Phase == agent.Exited {
 		status.Ending = fmt.Sprintf("exited with status %d", found.State.ExitCode)
-		status.OutOfMemory = found.State.OOMKilled
+		status.OutOfMemory, status.Clean = found.State.OOMKilled, found.State.ExitCode == 0
 		status.Output = r.lastOutput(ctx, id)
 	}
 	return status, nil

@@ -1,6 +1,7 @@
 package mcping
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"net"
@@ -44,10 +45,40 @@ func replyWith(t *testing.T, reply string) string {
 }
 
 func TestPingReadsWhatServeSays(t *testing.T) {
-	want := Status{Version{"1.21.4", 769}, Players{Online: 3, Max: 20}}
+	want := Status{Version{"1.21.4", 769}, Players{Online: 3, Max: 20}, "Waiting"}
 	got, err := Ping(t.Context(), serve(t, want))
 	require.NoError(t, err)
 	assert.Equal(t, want, got)
+}
+
+func statusReply(text string) string {
+	return string([]byte{byte(len(text) + 2), 0, byte(len(text))}) + text
+}
+
+func TestTheMOTDIsReadInEachOfItsForms(t *testing.T) {
+	for description, want := range map[string]MOTD{
+		`"In game"`: "In game", `{"text":"In ","extra":["ga",{"text":"me"}]}`: "In game", `[{"text":"In"}," game"]`: "In game", `7`: "",
+	} {
+		got, err := Ping(t.Context(), replyWith(t, statusReply(`{"players":{"max":2},"description":`+description+`}`)))
+		require.NoError(t, err)
+		assert.Equal(t, want, got.MOTD)
+	}
+}
+
+func TestAnEmptyStatusIsNoAnswer(t *testing.T) {
+	_, err := Ping(t.Context(), replyWith(t, statusReply("{}")))
+	assert.ErrorContains(t, err, "the status is empty")
+}
+
+func TestTheProxyHeaderComesFirst(t *testing.T) {
+	listener := listen(t)
+	go func() { _, _ = PingWith(t.Context(), listener.Addr().String(), true) }()
+	conn, err := listener.Accept()
+	require.NoError(t, err)
+	defer conn.Close()
+	header, err := bufio.NewReader(conn).ReadString('\n')
+	require.NoError(t, err)
+	assert.Regexp(t, `^PROXY TCP4 127.0.0.1 127.0.0.1 \d+ \d+\r\n$`, header)
 }
 
 func TestTheRequestHasTheProtocolsBytes(t *testing.T) {

@@ -148,7 +148,7 @@ func (r *Runtime) Inspect(ctx context.Context, id domain.InstanceID) (agent.Stat
 	if err := s.awaitGone(ctx); err != nil {
 		return agent.Status{}, err
 	}
-	return agent.Status{Phase: agent.Exited, Ending: s.ending, Output: tail(s.outputPath(), agent.OutputLimit)}, nil
+	return agent.Status{Phase: agent.Exited, Ending: s.ending, Clean: s.clean, Output: tail(s.outputPath(), agent.OutputLimit)}, nil
 }
 
 // Stop implements [agent.Runtime].

@@ -36,9 +36,10 @@ type server struct {
 	inGrace atomic.Bool
 	// terminated says that the leader's group has had its SIGTERM.
 	terminated atomic.Bool
-	// gone is closed when no process is left; ending is set before that.
+	// gone is closed when no process is left; ending and clean are set before that.
 	gone   chan struct{}
 	ending string
+	clean  bool
 
 	// written is closed and replaced at each write, which wakes all followers of the output.
 	written            atomic.Pointer[chan struct{}]
@@ -62,12 +63,12 @@ func (s *server) phase() agent.Phase {
 
 // await follows the server until all its processes are gone, or ctx ends.
 func (s *server) await(ctx context.Context) error {
-	s.ending = "ended while no agent was running"
+	s.ending, s.clean = "ended while no agent was running", true
 	if s.leader.PID != 0 {
 		if err := awaitExit(ctx, s.leader); err != nil {
 			return err
 		}
-		s.ending = reap(s.leader.PID)
+		s.ending, s.clean = reap(s.leader.PID)
 	}
 	var asked []int
 	err := poll(ctx, func() bool {
@@ -108,16 +109,16 @@ func (s *server) remaining() []int {
 }
 
 // reap collects the exit status, which only the agent that launched a server can.
-func reap(pid int) (ending string) {
+func reap(pid int) (ending string, clean bool) {
 	var status syscall.WaitStatus
 	reaped, _ := syscall.Wait4(pid, &status, syscall.WNOHANG, nil)
 	switch {
 	case reaped != pid:
-		return "exited; its status is unknown, because an earlier agent launched it"
+		return "exited; its status is unknown, because an earlier agent launched it", true
 	case status.Signaled():
-		return "was ended by " + unix.SignalName(status.Signal())
+		return "was ended by " + unix.SignalName(status.Signal()), false
 	default:
-		return fmt.Sprintf("exited with status %d", status.ExitStatus())
+		return fmt.Sprintf("exited with status %d", status.ExitStatus()), status.ExitStatus() == 0
 	}
 }
 

@@ -29,7 +29,8 @@ func main() {
 	listener, err := net.Listen("tcp", os.Getenv("PUPPET_HOST")+":"+os.Getenv("SPAWNER_PORT"))
 	check(err)
 	go mcping.Serve(context.Background(), listener, func() mcping.Status {
-		return mcping.Status{Players: mcping.Players{Online: 7}}
+		motd, _ := os.ReadFile("motd")
+		return mcping.Status{Players: mcping.Players{Online: 7}, MOTD: mcping.MOTD(motd)}
 	})
 	if os.Getenv("PUPPET_DEAF") == "" {
 		go readConsole()
@@ -82,6 +83,9 @@ func do(action string) {
 		fmt.Println(strings.Repeat("earlier line\n", 1000))
 		fmt.Printf("\x1b[31mtoken %s\x1b[0m\x00\xff was refused\n", os.Getenv("SPAWNER_TOKEN"))
 		os.Exit(3)
+	case "finish":
+		fmt.Println("[12:00:00 INFO]: Arena castle has started")
+		os.Exit(0)
 	case "count":
 		for range 20_000 {
 			counted++
