@@ -80,21 +80,20 @@ type Config struct {
 
 // Agent runs the servers of one host.
 type Agent struct {
-	host       domain.HostID
-	offer      domain.HostOffer
-	started    domain.Time
-	headroom   domain.Bytes
-	pin        wire.Pin
-	runtime    Runtime
-	link       Link
-	layers     Layers
-	log        *slog.Logger
-	dir        *directory
-	ports      *portPool
-	reporter   *reporter
-	updates    *updates
-	worlds     *worlds
-	firstStart *firstStart
+	host     domain.HostID
+	offer    domain.HostOffer
+	started  domain.Time
+	headroom domain.Bytes
+	pin      wire.Pin
+	runtime  Runtime
+	link     Link
+	layers   Layers
+	log      *slog.Logger
+	dir      *directory
+	ports    *portPool
+	reporter *reporter
+	updates  *updates
+	worlds   *worlds
 
 	fetches, launches, appends *semaphore.Weighted
 	tasks                      sync.WaitGroup
@@ -136,7 +135,6 @@ func New(config Config) (*Agent, error) {
 	dir.Network, dir.Host, dir.ControllerURLs = config.Network, config.Host, config.ControllerURLs
 	dir.Ended, dir.Logger = a.requestCheck, a.log
 	a.worlds = newWorlds(a)
-	a.firstStart = newFirstStart(a.dir.Dir, a.dir.Network)
 	return a, nil
 }
 
@@ -221,6 +219,10 @@ func (a *Agent) Run(ctx context.Context) error {
 func (a *Agent) obey(ctx context.Context, order domain.Order) {
 	if order.Operation == domain.Update && order.Host == a.host {
 		a.update(order.Update)
+		return
+	}
+	if order.Operation.ConcernsWorlds() && order.Host == a.host {
+		a.worlds.obey(ctx, order)
 		return
 	}
 	id := order.Instance

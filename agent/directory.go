@@ -116,7 +116,7 @@ func nextBoot(dir string, kind RuntimeKind) (identity, error) {
 
 func (d *directory) close() { _ = d.lock.Unlock() }
 
-func readJSON[T identity | domain.UpdateAttempt | record](path string) (T, error) {
+func readJSON[T identity | domain.UpdateAttempt | record | whereabouts](path string) (T, error) {
 	var value, zero T
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -129,7 +129,7 @@ func readJSON[T identity | domain.UpdateAttempt | record](path string) (T, error
 }
 
 // writeJSON replaces a file in one step, after flush has had its contents.
-func writeJSON[T identity | domain.UpdateAttempt | record](path string, value T, flush func(*os.File) error) error {
+func writeJSON[T identity | domain.UpdateAttempt | record | whereabouts](path string, value T, flush func(*os.File) error) error {
 	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err

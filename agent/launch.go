@@ -49,10 +49,6 @@ func (in *instance) launch(order domain.Order) error {
 	public := order.Public.AddrPort()
 	loopback := Loopback(public.IsValid() && a.ports.address.IsLoopback())
 
-	if err := a.firstStart.note(order.Mark); err != nil { // The next start tries again.
-		in.log.Warn("cannot save which event log this host serves", "error", err)
-	}
-
 	// Waits that have no bound come first, so that they hold no launch slot.
 	if order.Persistent {
 		if err := in.enterWorld(order); err != nil {
@@ -128,7 +124,13 @@ func (in *instance) launch(order domain.Order) error {
 // layOut returns the directory that it has made ready for the server.
 func (in *instance) layOut(variant domain.Variant) (dir string, _ error) {
 	if in.world != nil {
-		return in.world.Data(), in.seedWorld(variant)
+		if err := in.seedWorld(variant); err != nil {
+			return "", err
+		}
+		if err := in.agent.worlds.mark(in.world, in.record.Mark); err != nil {
+			return "", fmt.Errorf("%w: %w", ErrHostFault, err)
+		}
+		return in.world.Data(), nil
 	}
 	dir = in.agent.dir.DataDir(in.id)
 	if err := os.MkdirAll(dir, 0o755); err != nil {

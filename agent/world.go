@@ -32,6 +32,7 @@ var errOccupied = errors.New("a server still runs in the world")
 // worlds is the persistent worlds of the agent's network.
 type worlds struct {
 	agent *Agent
+	known knownWorlds
 
 	mu      sync.Mutex
 	byGroup map[domain.GroupID]*hostedWorld
@@ -96,6 +97,9 @@ func (w *worlds) all() (found []*hostedWorld, _ error) {
 
 // open completes the swaps that an earlier agent had decided, and clears away the rest of its work.
 func (w *worlds) open() error {
+	if err := w.known.load(w.agent.dir.Dir, w.agent.dir.Network); err != nil { // The owner tells it again.
+		w.agent.log.Warn("cannot read where the network's worlds are", "error", err)
+	}
 	found, err := w.all()
 	if err != nil {
 		return err
@@ -193,39 +197,14 @@ func (k *hostedWorld) instance() domain.InstanceID {
 	return ""
 }
 
-// enterWorld waits for the group's world, and refuses one that this log did not start last.
+// enterWorld waits for the group's world, and refuses files that are not its own.
 func (in *instance) enterWorld(order domain.Order) error {
 	a, hosted := in.agent, in.agent.worlds.of(in.record.Group)
 	if err := a.worlds.await(in.wanted, hosted, in.log); err != nil {
 		return err
 	}
 	in.occupy(hosted)
-	if order.Unpinned && !hosted.Exists() {
-		return in.checkFreshWorld()
-	}
-	remedy := fmt.Sprintf("if it is the right one, run `spawner world adopt %s --host %s`", hosted.group, a.host)
-	mark, err := hosted.Mark()
-	if err != nil {
-		return fmt.Errorf("cannot tell who last started the world (%w): %s", err, remedy)
-	}
-	foreign, err := in.isForeign(mark)
-	if foreign {
-		return fmt.Errorf("this event log did not start the world last, so the database is new, restored or another's: %s", remedy)
-	}
-	return err
-}
-
-// isForeign waits for the owner to say whether its log lacks a mark. No log lacks the zero mark.
-func (in *instance) isForeign(mark domain.LogMark) (bool, error) {
-	if mark == (domain.LogMark{}) {
-		return false, nil
-	}
-	var held bool
-	err := retry(in.wanted, in.log, always, func() (err error) {
-		held, err = in.agent.link.LogHolds(in.wanted, mark)
-		return err
-	})
-	return err == nil && !held, err
+	return a.worlds.checkClaim(in.wanted, hosted, order.World)
 }
 
 func (in *instance) occupy(hosted *hostedWorld) {
@@ -251,13 +230,10 @@ func (in *instance) resumeWorld(ctx context.Context) {
 func (in *instance) seedWorld(variant domain.Variant) error {
 	a := in.agent
 	scratch, err := a.worlds.newScratch()
-	if err == nil {
-		defer a.worlds.discard(scratch)
-		err = in.world.SetMark(in.record.Mark)
-	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrHostFault, err)
 	}
+	defer a.worlds.discard(scratch)
 	if in.seeded, err = in.world.Seed(in.wanted, a.layers, variant, scratch); err == nil {
 		filledIn := func(file domain.LeftFile) bool { return slices.Contains(variant.FillIn, file.Path) } // and so always rewritten
 		in.record.Left = domain.ListLeft(slices.DeleteFunc(in.seeded.Left, filledIn), 0)

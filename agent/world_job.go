@@ -315,5 +315,5 @@ func (j *worldJob) restore() error {
 	}
 	j.log.Info("restored a world", "replaced", replaced)
 	j.update(func(state *domain.WorldJob) { state.Replaced = replaced })
-	return j.hosted.SetMark(mark)
+	return j.service.mark(j.hosted, mark)
 }

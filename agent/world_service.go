@@ -62,6 +62,7 @@ func (s *worldService) List(ctx context.Context) (listed []domain.World, _ error
 	}
 	for _, hosted := range found {
 		account := domain.World{Group: hosted.group, Path: hosted.Data(), Size: world.Size(ctx, hosted.Data()), Instance: hosted.instance()}
+		account.Absent = !hosted.HasFiles()
 		account.Mark, _ = hosted.Mark() // A start tells of a damaged one.
 		names, err := hosted.ReplacedNames()
 		if err != nil {
@@ -82,7 +83,10 @@ func (s *worldService) Adopt(group domain.GroupID, mark domain.LogMark) error {
 	if err != nil {
 		return err
 	}
-	return hosted.SetMark(mark)
+	if _, err := os.Stat(hosted.Data()); err != nil {
+		return notFoundError(fmt.Sprintf("host %s has only replaced copies of the world of %s", s.agent.host, group))
+	}
+	return s.mark(hosted, mark)
 }
 
 // Delete moves the files away first, so that an interruption leaves no part of a world.
@@ -105,6 +109,7 @@ func (s *worldService) Delete(ctx context.Context, group domain.GroupID, replace
 		return err
 	}
 	defer s.discard(scratch)
+	defer s.agent.reporter.keepAliveWanted.raise()
 	s.agent.log.Warn("deleting a world, as an operator ordered", "path", doomed)
 	return os.Rename(doomed, filepath.Join(scratch, "deleted"))
 }

@@ -25,7 +25,7 @@ var vouched = domain.LogMark{Position: 77, Hash: "def"}
 
 func (h *host) persistentOrder(environment ...string) domain.Order {
 	order := h.startOrder(environment...)
-	order.Group, order.Persistent = survival, true
+	order.Group, order.Persistent, order.World.Fresh = survival, true, true
 	return order
 }
 
@@ -310,8 +310,7 @@ func TestAWorldStartsOnlyForTheLogThatStartedItLast(t *testing.T) {
 	refused := h.persistentOrder()
 	refused.Variant.Layers = []domain.Layer{h.layer("new.yml", "")}
 	failure := h.obeyed(refused, domain.RuntimeExited).Failure
-	assert.Contains(t, failure.Detail, "spawner world adopt survival --host host-1")
-	assert.Equal(t, domain.CreateFailed, failure.Reason, "a host's fault would pause its other groups")
+	assert.Equal(t, domain.WorldForeign, failure.Reason)
 	assert.NoFileExists(t, h.worldPath("new.yml"))
 
 	h.config.Network = "another"
@@ -325,6 +324,33 @@ func TestAWorldStartsOnlyForTheLogThatStartedItLast(t *testing.T) {
 	h.restart()
 	require.NoError(t, h.worlds().Adopt(t.Context(), survival, vouched))
 	h.obeyed(h.persistentOrder(), domain.RuntimeRunning)
+	h.awaitLaunches(2)
+}
+
+func TestAWorldThatHasExistedStartsOnlyFromItsOwnFiles(t *testing.T) {
+	h := puppetHost(t)
+	first := h.persistentOrder()
+	first.Variant.Layers = []domain.Layer{h.layer("bukkit.yml", "")}
+	h.obeyed(first, domain.RuntimeRunning)
+	h.awaitLaunches(1)
+	h.obeyed(stopOrder(first.Instance), domain.RuntimeRemoved)
+	start := func(since domain.Position, want domain.RuntimeState) domain.FailureReason {
+		order := h.persistentOrder()
+		order.World = domain.WorldClaim{Since: since}
+		return h.obeyed(order, want).Failure.Reason
+	}
+	own := first.Mark.Position
+	assert.Equal(t, domain.WorldAbsent, start(own+1, domain.RuntimeExited), "an older copy")
+
+	data, away := h.worldPath("."), filepath.Join(h.config.Dir, "unmounted")
+	require.NoError(t, os.Rename(data, away))
+	assert.Equal(t, domain.WorldAbsent, start(own, domain.RuntimeExited), "no directory")
+	require.NoError(t, os.Mkdir(data, 0o755))
+	assert.Equal(t, domain.WorldAbsent, start(own, domain.RuntimeExited), "an empty one")
+
+	require.NoError(t, os.Remove(data), "a refused start has written to it")
+	require.NoError(t, os.Rename(away, data))
+	start(own, domain.RuntimeRunning)
 	h.awaitLaunches(2)
 }
 

@@ -29,6 +29,9 @@ func definitionOf(g domain.GroupSpec, edition domain.Position) wire.GroupDefinit
 			d.Capacity = new(wire.GroupCapacity(g.Capacity))
 		}
 	}
+	if g.NoDailyBackup {
+		d.DailyBackup = new(false)
+	}
 	if g.Type == domain.Minigame {
 		d.Matchmaking = matchmakingOf(g.Matchmaking)
 	}

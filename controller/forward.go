@@ -41,6 +41,7 @@ var receivers = index(
 	receive[domain.Define], receive[domain.DeleteGroup], receive[domain.DeleteBlueprint], receive[domain.DeletePlugin],
 	receive[domain.StartInstance], receive[domain.ClearStarts], receive[domain.AdjustInstance], receive[domain.ForgetInstance],
 	receive[domain.StopMembers], receive[domain.RestartGroup], receive[domain.CollectVariants], receive[domain.NoteWorld],
+	receive[domain.StartJob], receive[domain.CancelJob], receive[domain.DrainHostAndWorlds],
 	receive[domain.PinDownload], receive[domain.FailDownload], receive[domain.RetryDownload], receive[domain.UpdateDownload],
 )
 

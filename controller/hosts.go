@@ -60,7 +60,7 @@ func (h hosts) Credentials(ctx context.Context, host domain.HostID, instance dom
 
 func (o *Owner) dispatch(orders []domain.Order, head eventstore.Mark) {
 	for _, order := range orders {
-		if order.Operation == domain.Start {
+		if order.Operation == domain.Start || order.Operation == domain.Work {
 			order.Mark = head.LogMark()
 		}
 		if order.Command != "" {

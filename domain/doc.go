@@ -22,6 +22,7 @@
 //	group_       groups, how many servers they want, and where those start
 //	release_     what servers run: variants, software, downloads, secrets, rollouts
 //	world_       persistent servers and their worlds
+//	job_         backups, moves, restores and resets of worlds
 //	incident_    what operators are told is wrong
 //	simulation_  tests only: a whole network under seeded faults
 //

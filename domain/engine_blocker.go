@@ -24,6 +24,16 @@ const (
 	PublicPortTaken       BlockerCause = "PUBLIC_PORT_TAKEN"
 )
 
+// What keeps a persistent server from starting, or its world's job from going on.
+const (
+	WorldNotThere   BlockerCause = "WORLD_MISSING"
+	WorldTooNew     BlockerCause = "WORLD_TOO_NEW"
+	WorldOutOfReach BlockerCause = "WORLD_OUT_OF_REACH"
+	AwaitingJob     BlockerCause = "WORLD_JOB"
+	AwaitingBackup  BlockerCause = "BACKUP"
+	AwaitingTarget  BlockerCause = "TARGET_HOST"
+)
+
 // What a ticket waits for, besides a server that cannot be started.
 const (
 	AwaitingPlayers  BlockerCause = "MORE_PLAYERS"

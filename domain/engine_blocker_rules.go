@@ -137,6 +137,9 @@ func (s *State) HostBlocker(h *Host, now Time) Blocker {
 
 // drainBlocker names a server that will never leave by itself, before one that only needs time.
 func (s *State) drainBlocker(h *Host, now Time) (passing Blocker) {
+	if g := s.worldLeaving(h); g != nil {
+		return Blocker{AwaitingJob, fmt.Sprintf("the world of %s is on its way to host %s", g.ID, g.Job().To)}
+	}
 	for i := range h.Instances() {
 		switch {
 		case i.State != InstanceStateRunning:

@@ -36,6 +36,7 @@ type EventType string
 var factMakers = collectFacts(
 	makeFact[VariantDefined], makeFact[GroupConfigured], makeFact[GroupStartupPolicyChanged], makeFact[RequestAnswered],
 	makeFact[SecretChanged], makeFact[WorldHandled],
+	makeFact[WorldChanged], makeFact[JobBegan], makeFact[JobAdvanced], makeFact[JobEnded],
 
 	makeFact[GroupDeleted], makeFact[GroupForgotten], makeFact[GroupStartRefused], makeFact[GroupRefusedStartsCleared],
 	makeFact[TemplatesListed], makeFact[ConfigurationApplied],

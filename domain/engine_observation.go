@@ -42,6 +42,7 @@ type hostWatch struct {
 	heardAt, startedAt, inspectedAt, inventoryAt Time
 	foreign                                      []InstanceID
 	listError                                    string // why the last keep-alive had no inventory
+	worlds                                       WorldInventory
 }
 
 // watch is what the owner has observed of one instance.

@@ -36,6 +36,7 @@ type State struct {
 	fallbackHubs ranking[Instance]               // hubs that would be usable on a host that took work, by load
 	placeable    ranking[Host]                   // hosts that take work, by load
 	unpinned     map[DownloadKey]*DownloadRecord // downloads in any state but pinned
+	worlds       map[GroupID]*Group              // the persistent groups
 	retiring     []retirement                    // oldest first
 
 	changes Changes
@@ -62,6 +63,7 @@ func NewState() *State {
 		incidents:        map[IncidentFingerprint]*Incident{},
 		receipts:         receipts{numbers: map[Fingerprint]int{}},
 		catalog:          catalog{blueprints: map[BlueprintID]*Blueprint{}, plugins: map[PluginID]*Plugin{}},
+		worlds:           map[GroupID]*Group{},
 		ticketOf:         map[PlayerID]*Ticket{},
 		transferOf:       map[PlayerID]*Transfer{},
 		whereabouts:      map[PlayerID][]*Instance{},

@@ -22,8 +22,11 @@ type Group struct {
 	Replacement InstanceID     `json:"replacement,omitempty"`
 	Failures    RecentFailures `json:"recentFailures,omitzero"`
 	Refused     []RefusedStart `json:"refusedStarts,omitempty"`
-	// Home is where a persistent server was last placed.
-	Home   HostID  `json:"home,omitempty"`
+	// Home is the host of a persistent server's world.
+	Home  HostID      `json:"home,omitempty"`
+	World WorldRecord `json:"world,omitzero"`
+	// Jobs holds the latest jobs on that world, oldest first.
+	Jobs   []*Job  `json:"jobs,omitempty"`
 	Killed Killing `json:"killed,omitzero"`
 
 	choices []VariantChoice // Variants, each with the checksum of the release that new servers get
@@ -140,6 +143,13 @@ func (s *State) addGroup(g *Group) {
 	g.pool = pool{members: map[InstanceID]*Instance{}, warm: map[VariantID]int{}, behind: map[VariantID]int{}, hubPlayers: map[PlayerID]int{}}
 	g.queue = newQueue()
 	insert(s.groups, g.ID, g)
+	s.indexWorld(g)
+}
+
+func (s *State) indexWorld(g *Group) {
+	if delete(s.worlds, g.ID); g.Type == Persistent {
+		s.worlds[g.ID] = g
+	}
 }
 
 // numbers is the set of the small numbers in a group's instance names.

@@ -68,7 +68,7 @@ func (s *step) settleGroup(g *Group) {
 	s.settleStartupPolicies(g)
 	s.settleRollouts(g)
 	matched := g.Type != Minigame || !g.Enabled || s.matchmake(g)
-	if g.Type == Persistent {
+	if s.settleWorld(g); g.Type == Persistent {
 		s.stopMisplaced(g)
 	} else {
 		s.replaceOutdated(g)

@@ -138,7 +138,7 @@ func (c Define) checkGroups(s *step, after catalog) (specs []GroupSpec, _ error)
 		} else {
 			spec.Variants, err = s.lookUpVariants(spec.Variants, known)
 		}
-		if err != nil {
+		if err := cmp.Or(err, s.checkVersionOf(spec, after)); err != nil {
 			return nil, err
 		}
 		specs = append(specs, spec)
@@ -146,6 +146,9 @@ func (c Define) checkGroups(s *step, after catalog) (specs []GroupSpec, _ error)
 	for g := range s.Groups() {
 		if c.changesCatalog() && g.HasRecipe() && !slices.ContainsFunc(specs, g.clashesWith) {
 			if _, err := after.variantFor(g.GroupSpec); err != nil {
+				return nil, err
+			}
+			if err := s.checkVersionOf(g.GroupSpec, after); err != nil {
 				return nil, err
 			}
 		}

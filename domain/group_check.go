@@ -65,7 +65,7 @@ func (t GroupType) MisplacedKeys() map[string]string {
 			"timeouts.instance_lifetime": "does not apply to a persistent server, which cannot run beside its successor",
 		}
 	}
-	keys := map[string]string{"host": "is only for persistent servers; use placement"}
+	keys := map[string]string{"host": "is only for persistent servers; use placement", "daily_backup": "is only for persistent servers"}
 	if t != Proxy {
 		keys["public"] = "is only for proxies; players reach other servers through one"
 	}
@@ -182,7 +182,7 @@ func (c *groupCheck) text(key, text string, minLength, maxLength int) {
 func (c *groupCheck) misplacedKeys() {
 	isSet := map[string]bool{
 		"capacity": c.Capacity != CapacityOf(1, 1), "scaling": c.Scaling != Scaling{}, "host": c.Host != "",
-		"public": c.Public != PublicEndpoint{}, "timeouts.instance_lifetime": c.Timeouts.InstanceLifetime != 0,
+		"public": c.Public != PublicEndpoint{}, "timeouts.instance_lifetime": c.Timeouts.InstanceLifetime != 0, "daily_backup": c.NoDailyBackup,
 	}
 	misplaced := c.Type.MisplacedKeys()
 	for _, key := range slices.Sorted(maps.Keys(misplaced)) {

@@ -118,7 +118,7 @@ func (c Configuration) check(s *step) error {
 			return refuse(Conflict, "%s describes group %s, which was made through the API: "+
 				"delete that group first, or give this one another ID", spec.File, spec.ID)
 		}
-		if err := cmp.Or(s.checkRoomFor(spec), c.checkBridgeStays(s.State, spec)); err != nil {
+		if err := cmp.Or(s.checkRoomFor(spec), c.checkBridgeStays(s.State, spec), s.checkVersionsAmong(spec, c.Variants)); err != nil {
 			return err
 		}
 	}
@@ -155,7 +155,7 @@ func (s *State) checkRoomFor(spec GroupSpec) error {
 			return refuse(Conflict, "the name %s is taken by the %s group %s", spec.DisplayName(), other.Type, other.ID)
 		}
 	}
-	return nil
+	return s.checkNamedHost(spec)
 }
 
 func (s *step) configureGroup(spec GroupSpec) {

@@ -37,6 +37,7 @@ func (e *GroupConfigured) apply(s *State) {
 func (s *State) replaceSpec(g *Group, spec GroupSpec) {
 	s.reindexAround(g.pool.members, func() { g.GroupSpec = spec })
 	g.indexChoices()
+	s.indexWorld(g)
 	g.queue.grewAt = s.position // new rules may find a match in the same tickets
 	note(s, &s.changes.Groups, g)
 }
@@ -67,4 +68,7 @@ type GroupForgotten struct {
 // Type implements [Fact].
 func (*GroupForgotten) Type() EventType { return "group.forgotten" }
 
-func (e *GroupForgotten) apply(s *State) { delete(s.groups, existing(s.groups, e.Group).ID) }
+func (e *GroupForgotten) apply(s *State) {
+	delete(s.groups, existing(s.groups, e.Group).ID)
+	delete(s.worlds, e.Group)
+}

@@ -21,6 +21,8 @@ func (s *State) startOptions(choices []VariantChoice, g *Group, now Time, overri
 		return nil, NothingToRun
 	case g.awaitsPredecessor():
 		return nil, PredecessorAlive
+	case s.WorldBlocker(g).Cause != "":
+		return nil, s.WorldBlocker(g).Cause
 	case s.awaitedDownload(choices) != nil:
 		return nil, DownloadMissing
 	case g.pool.active >= g.Capacity.MaximumInstances+overrides.surge:
@@ -77,6 +79,8 @@ func (s *State) blockerAmong(choices []VariantChoice, g *Group, now Time, overri
 		return Blocker{cause, fmt.Sprintf("group %s has neither a blueprint nor an image to run", g.ID)}
 	case PredecessorAlive:
 		return s.describePredecessor(g)
+	case AwaitingJob, AwaitingBackup, WorldNotThere, WorldTooNew:
+		return s.WorldBlocker(g)
 	case DownloadMissing:
 		return Blocker{cause, s.awaitedDownload(choices).Describe()}
 	case VariantsFailing:
@@ -161,6 +165,7 @@ func (s *State) contentOf(g *Group, choice VariantChoice) Content {
 
 // assignHost places an instance and orders its start. Content is zero unless the instance was queued, and so has none yet.
 func (s *step) assignHost(g *Group, i *Instance, option startOption, content Content) {
+	s.planWorld(g, option.host.ID)
 	s.emit(&InstancePlaced{Instance: i.ID, Host: option.host.ID, Command: newID[CommandID](s), Content: content})
 	if policy, failing := g.policyOf(option.choice); failing {
 		policy.State, policy.Probe, policy.RetryAt = StartupProbing, i.ID, 0

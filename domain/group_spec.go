@@ -37,8 +37,10 @@ type GroupSpec struct {
 	Placement   Placement       `json:"placement,omitzero"`
 	// Priority is higher for a group that gets room first, when several wait for it.
 	Priority int `json:"priority,omitempty"`
-	// Host holds a persistent server's world. If it is empty, the server stays where it was last placed.
+	// Host is where a persistent server's world begins. A change of it moves the world.
 	Host HostID `json:"hostId,omitempty"`
+	// NoDailyBackup leaves a persistent server's backups to its operator.
+	NoDailyBackup bool `json:"noDailyBackup,omitzero"`
 	Labels
 	Recipe Recipe `json:"recipe,omitzero"`
 }

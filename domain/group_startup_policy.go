@@ -57,7 +57,7 @@ func (g *Group) policyOf(choice VariantChoice) (_ StartupPolicy, failing bool) {
 }
 
 func (r FailureReason) blamesVariant() bool {
-	return r != HostFault && r != HostLost && r != CreateCancelled && r != Forgotten
+	return r != HostFault && r != HostLost && r != CreateCancelled && r != Forgotten && !r.refusesWorld()
 }
 
 // blameVariant counts a failed start. Starts that were already under way when

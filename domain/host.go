@@ -84,6 +84,10 @@ func (h *Host) Instances() iter.Seq[*Instance] { return byID(h.instances) }
 
 func (h *Host) takesWork() bool { return h.Health == HostOnline && h.Admin == HostActive }
 
+func (h *Host) takesNewServers() bool {
+	return h.takesWork() && !h.Settings.Deactivated && h.PausedUntil == 0 && h.LowDisk == (Disk{}) && !h.Removed
+}
+
 // Allocatable is what the agent offers, within the operator's cap.
 func (h *Host) Allocatable() Resources {
 	total := h.Offer.Allocatable
@@ -116,7 +120,7 @@ func (s *State) addHost(h *Host) {
 }
 
 func (s *State) indexHost(h *Host, sign sign) {
-	if h.takesWork() && !h.Settings.Deactivated && h.PausedUntil == 0 && h.LowDisk == (Disk{}) && !h.Removed {
+	if h.takesNewServers() {
 		// Non-negative floats order as their bits do.
 		s.placeable.update(sign, int64(math.Float64bits(h.load())), string(h.ID), h)
 	}

@@ -37,6 +37,7 @@ func (k KeepAlive) decide(s *step) (UnknownInstances, error) {
 	s.observeDisk(h, k.Disk)
 	s.observeClock(h, k.Clock)
 	s.observeVersion(h, k.Update)
+	s.observeWorlds(h, k.Worlds)
 	if k.Blind != "" {
 		return nil, nil
 	}
@@ -123,6 +124,7 @@ func (r Report) decide(s *step) (Done, error) {
 }
 
 func (s *step) observeInstance(i *Instance, reported InstanceReport, stamp Stamp) {
+	s.observeWorldUse(i, reported)
 	switch reported.State {
 	case RuntimeRunning:
 		if i.State == InstanceStateCreating {
@@ -160,7 +162,7 @@ func (s *step) observeLoss(i *Instance, detail string) {
 
 func (s *step) observeExit(i *Instance, failure Failure) {
 	switch failure.Reason {
-	case CreateFailed, HostFault, OutOfMemory, RuntimeMissing:
+	case CreateFailed, HostFault, OutOfMemory, RuntimeMissing, WorldAbsent, WorldForeign:
 	default:
 		failure.Reason = ServerExited
 	}

@@ -25,7 +25,21 @@ const (
 	Type Operation = "type"
 	// Update has the agent run its update command and restart. It concerns no instance.
 	Update Operation = "update"
+
+	// Work has the agent carry out a step of a job, unless it has that step or a later one. A [JobReport] shows the effect.
+	Work Operation = "work"
+	// Drop ends the agent's work on a job, and removes the job's files.
+	Drop Operation = "drop"
+	// SetAside keeps a copy of a world among the replaced ones, if it is older than the order's claim.
+	SetAside Operation = "set-aside"
+	// Remember has the agent note where a world is, for a log that may replace this one.
+	Remember Operation = "remember"
 )
+
+// ConcernsWorlds is true of the operations that name no instance, but a group's world.
+func (o Operation) ConcernsWorlds() bool {
+	return o == Work || o == Drop || o == SetAside || o == Remember
+}
 
 // Order is a message to a host's agent. It may be lost, late or repeated; the
 // owner sends it again until a report shows its effect.
@@ -46,8 +60,8 @@ type Order struct {
 	Delay Duration `json:"delay,omitzero"`
 	// Persistent runs the server in its group's world, which outlives the instance.
 	Persistent bool `json:"persistent,omitempty"`
-	// Unpinned says that the persistent group names no host, so no operator chose this one.
-	Unpinned bool `json:"unpinned,omitempty"`
+	// World says which files are that world's own.
+	World WorldClaim `json:"world,omitzero"`
 
 	// Grace is the time that the server gets to exit before it is killed. A start
 	// carries it too, for stops that happen without the owner.
@@ -56,6 +70,10 @@ type Order struct {
 	Update UpdateRequest `json:"update,omitzero"`
 	// Line is what to type.
 	Line string `json:"line,omitempty"`
+
+	Job *JobOrder `json:"job,omitempty"`
+	// Home is the host to remember for the group's world.
+	Home HostID `json:"homeHostId,omitempty"`
 }
 
 // LogMark identifies a point in one history. An agent keeps the mark of each server's start, so that an empty, wrong
@@ -168,8 +186,9 @@ type KeepAlive struct {
 	Clock Time `json:"clock,omitzero"`
 	Disk  Disk `json:"disk,omitzero"`
 	// StartedAt is when the agent started, by the same clock.
-	StartedAt Time          `json:"startedAt,omitzero"`
-	Update    UpdateAttempt `json:"update,omitzero"`
+	StartedAt Time            `json:"startedAt,omitzero"`
+	Update    UpdateAttempt   `json:"update,omitzero"`
+	Worlds    *WorldInventory `json:"worlds,omitempty"`
 }
 
 // Disk is the room on the file system that holds a host's instances. The zero value is unknown.

@@ -11,7 +11,7 @@ func (s *step) settleHost(h *Host) {
 	if s.due(h.PausedUntil) {
 		s.emit(&HostPauseChanged{Host: h.ID})
 	}
-	if h.Admin == HostDraining && len(h.instances) == 0 {
+	if h.Admin == HostDraining && len(h.instances) == 0 && s.worldLeaving(h) == nil {
 		s.emit(&HostAdminChanged{Host: h.ID, Admin: HostMaintenance})
 	}
 	s.watchHostHealth(h)

@@ -66,7 +66,7 @@ func (s *step) watchMaintenance(h *Host) {
 			continue
 		}
 		g := s.groups[i.Group]
-		if old, _ := s.replacementUnderWay(g); old == nil {
+		if old, _ := s.replacementUnderWay(g); old == nil && !g.leaves() {
 			delay := s.settings.BlockedAfter
 			s.raise(t, symptom{kind: HostMaintenanceBlocked, severity: Warning, activateAfter: delay, explain: func() (string, string) {
 				return "REPLACEMENT_NOT_CREATED", fmt.Sprintf(

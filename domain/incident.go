@@ -37,6 +37,9 @@ const (
 	DownloadFailed         IncidentKind = "DOWNLOAD_FAILED"
 	RolloutBlocked         IncidentKind = "ROLLOUT_BLOCKED"
 	WorldUnsaved           IncidentKind = "WORLD_UNSAVED"
+	WorldMissing           IncidentKind = "WORLD_MISSING"
+	BackupMissed           IncidentKind = "BACKUP_MISSED"
+	MoveFailed             IncidentKind = "MOVE_FAILED"
 )
 
 // IncidentKinds lists every kind of incident.
@@ -45,6 +48,7 @@ func IncidentKinds() []IncidentKind {
 		CapacityBlocked, InstanceFailureLoop, HostUnavailable, HostRecoveryStuck, HostMaintenanceBlocked, HostDiskLow,
 		HostClockSkew, ForeignRuntimes, TransferFailureLoop, CommandFailureLoop, ControlLoopFailure, RolloutFailed, RolloutBlocked,
 		DownloadFailed, WorldUnsaved,
+		WorldMissing, BackupMissed, MoveFailed,
 	}
 }
 

@@ -20,6 +20,27 @@ type spell struct {
 }
 
 var spells = map[IncidentKind]spell{
+	WorldMissing: {
+		"world-missing:survival", Critical, "WORLD_ABSENT",
+		func(n *scene) { n.configure(survival("")); n.exit(n.named("survival-1"), WorldAbsent) }, 0,
+		func(n *scene) { do(n, NoteWorld{Act: WorldAdopted, Group: "survival", Host: "host-a"}) },
+	},
+	BackupMissed: {
+		"backup:survival", Warning, "OVERDUE",
+		func(n *scene) { n.configure(survival("")); n.boot("survival-1") }, firstBackupDelay + backupLateness,
+		func(n *scene) { n.finishSteps(n.Group("survival"), StepSave) },
+	},
+	MoveFailed: {
+		"world-move:survival", Warning, "DRAFT",
+		func(n *scene) {
+			n.configure(survival(""))
+			n.boot("survival-1")
+			n.addHost("host-b", 10)
+			n.configure(survival("host-b"))
+			n.endStep(n.Group("survival"), StepDraft, JobReport{JobOutcome: JobOutcome{Problem: "no room"}})
+		}, 0,
+		func(n *scene) { do(n, StartJob{Group: "survival", Kind: MoveJob, Host: "host-b"}) },
+	},
 	CapacityBlocked: {
 		"capacity:lobby", Critical, "INSUFFICIENT_RESOURCES",
 		func(n *scene) { n.edit(func(g *GroupSpec) { g.Capacity = Capacity{11, 11, 0, 11} }) }, 30 * Second,

@@ -16,13 +16,13 @@ type GroupPreview struct {
 	// Start and Drain list what happens at once. Drain includes starts that are called off.
 	Start []ServerPreview `json:"start,omitempty"`
 	Drain []ServerPreview `json:"drain,omitempty"`
-	// Move is set if a persistent server would leave the host that has its world.
+	// Move is set if a persistent server's world would move.
 	Move HostMove `json:"move,omitzero"`
 	// Blocker is set if the group would want a server that it could not start.
 	Blocker Blocker `json:"blocker,omitzero"`
 }
 
-// HostMove is a change of [Group.PinnedHost].
+// HostMove is the move of a world.
 type HostMove struct {
 	From HostID `json:"fromHostId"`
 	To   HostID `json:"toHostId"`
@@ -77,12 +77,11 @@ func Preview(state *State, settings Settings, now Time, c Configuration) ([]Grou
 	type standing struct {
 		GroupSpec
 		servers  int
-		pinned   HostID
 		rollouts map[VariantID]Rollout
 	}
 	before := map[GroupID]standing{}
 	for g := range d.Groups() {
-		before[g.ID] = standing{GroupSpec: g.GroupSpec, servers: g.pool.active, pinned: g.PinnedHost(), rollouts: map[VariantID]Rollout{}}
+		before[g.ID] = standing{GroupSpec: g.GroupSpec, servers: g.pool.active, rollouts: map[VariantID]Rollout{}}
 		for _, choice := range g.Variants {
 			before[g.ID].rollouts[choice.ID] = d.RolloutOf(g, choice)
 		}
@@ -116,8 +115,8 @@ func Preview(state *State, settings Settings, now Time, c Configuration) ([]Grou
 				p.previewRelease(d.State, choice, was.Checksum != choice.Checksum, old.rollouts[choice.ID].Serving)
 			}
 		}
-		if pinned := g.PinnedHost(); old.pinned != "" && pinned != "" && pinned != old.pinned {
-			p.Move = HostMove{From: old.pinned, To: pinned}
+		if g.Type == Persistent && g.HasWorld() && g.Host != "" && g.Host != old.Host && g.Host != g.Home {
+			p.Move = HostMove{From: g.Home, To: g.Host}
 		}
 		p.previewServers(d.State, events)
 		if p.Change != GroupUnchanged || len(p.Releases)+len(p.Start)+len(p.Drain) > 0 {

@@ -34,12 +34,13 @@ type scene struct {
 }
 
 type sceneAgent struct {
-	id    HostID
-	offer HostOffer
-	cut   bool
-	blind string
-	disk  Disk
-	skew  Duration
+	id     HostID
+	offer  HostOffer
+	cut    bool
+	blind  string
+	disk   Disk
+	skew   Duration
+	worlds WorldInventory
 }
 
 // newScene has one host, "host-a", with room for ten servers.
@@ -171,6 +172,7 @@ func (n *scene) look(host HostID, runtimes ...InstanceReport) Report {
 func (n *scene) keepAlive(host HostID) KeepAlive {
 	agent := n.agents[host]
 	k := KeepAlive{Report: n.look(host), Offer: agent.offer, Blind: agent.blind, Disk: agent.disk, Clock: n.now.Add(agent.skew)}
+	k.Worlds = &agent.worlds
 	for runtime := range byID(n.runtimes) {
 		if i := n.Instance(runtime.Instance); i != nil && i.Host == host && agent.blind == "" {
 			k.Runtimes = append(k.Runtimes, runtime)

@@ -33,6 +33,7 @@ const (
 	DrainRollout          DrainReason = "ROLLOUT"
 	DrainIdle             DrainReason = "IDLE" // it has no deadline, and moves nobody
 	DrainMoved            DrainReason = "HOST_CHANGED"
+	DrainForJob           DrainReason = "WORLD_JOB"
 	DrainOrdered          DrainReason = "OPERATOR"
 )
 

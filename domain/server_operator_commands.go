@@ -16,6 +16,8 @@ func (c StopInstance) decide(s *step) (Done, error) {
 		return Done{}, refuse(Conflict, "server %.80q is not running", c.Instance)
 	case i.State.beforeReady():
 		s.cancelStart(i, "an operator stopped it")
+	case !c.Force && s.checkRestart(i) != nil:
+		return Done{}, s.checkRestart(i)
 	case c.Force, c.Prompt && i.Session == "":
 		s.stop(i, StopUnwanted)
 	case i.State == InstanceStateDraining && i.DrainReason != DrainIdle:
@@ -51,6 +53,8 @@ func (c StopMembers) decide(s *step) (stops Stops, _ error) {
 		}
 		if _, err := (StopInstance{Instance: i.ID, Force: c.Force, Prompt: true}).decide(s); err == nil {
 			stops.Stopped++
+		} else if g.Type == Persistent {
+			return stops, err
 		} else {
 			stops.Spared++
 		}

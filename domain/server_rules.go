@@ -184,11 +184,10 @@ func (s *State) order(i *Instance, operation Operation) Order {
 		order.Command, order.Grace = i.Command.ID, s.grace(i)
 		order.Group, order.Variant = i.Group, s.variantToLaunch(i)
 		order.Public, order.MaximumPlayers = i.Public, s.Places(i)
-		order.Persistent = s.groups[i.Group].Type == Persistent
-		order.Unpinned = order.Persistent && s.groups[i.Group].Host == ""
+		order.Persistent, order.World = s.groups[i.Group].Type == Persistent, s.groups[i.Group].World.WorldClaim
 	case Stop, Halt:
 		order.Command, order.Grace = i.Command.ID, cmp.Or(i.Command.Grace, s.grace(i)) // a removed host's servers never got a stop
-	case Ping, Type, Update:
+	default:
 	}
 	return order
 }

@@ -34,6 +34,7 @@ func (w *world) openCatalog() {
 	rematch := minigameOf(simRematch, Capacity{MaximumInstances: 1}, teamsOf(2, 1, 2))
 	rematch.Variants[0].ID = "duel"
 	decide(w, Request{Actor: Operator}, Define{Groups: []Change[GroupSpec]{{Spec: rematch}}}, nil)
+	w.openWorlds()
 	w.repeatedly(3*Second, w.moveVisitors)
 	w.repeatedly(w.seconds(4, 20), func() {
 		if !w.healed {
@@ -63,6 +64,9 @@ func (w *world) defineGroup(id GroupID) {
 	}
 	if w.replica.Blueprint("paper") != nil && w.chance(50) {
 		spec.Recipe.Image, spec.Recipe.Blueprint = "", "paper"
+	}
+	if id == simWorld && w.replica.Blueprint("versioned") != nil {
+		spec.Recipe.Image, spec.Recipe.Blueprint = "", "versioned"
 	}
 	change := Change[GroupSpec]{Spec: spec}
 	if g := w.replica.Group(id); g != nil && !g.Deleted {
@@ -160,7 +164,7 @@ func (w *world) checkCatalog(event storedEvent, fact Fact, changes *Changes) {
 		listed := slices.IndexFunc(g.Placement.Hosts, func(rule HostRule) bool { return rule.Name == string(e.Host) })
 		allowed := listed < 0 && !g.Placement.Exclusive || listed >= 0 && !g.Placement.Hosts[listed].Denied
 		w.expect(allowed, "%s was placed on a host that it may not use", i.ID)
-		w.expect((g.Host == "" || g.Host == e.Host) && (i.WantedHost == "" || i.WantedHost == e.Host), "%s was placed off its host", i.ID)
+		w.expect((g.Host == "" || g.Host == e.Host || g.HasWorld()) && (i.WantedHost == "" || i.WantedHost == e.Host), "%s was placed off its host", i.ID)
 		for _, other := range s.instances {
 			w.expect(g.Type != Persistent || other == i || other.Group != g.ID || other.orphan() || other.State == InstanceStateStopped,
 				"%s starts while %s may hold its world", i.ID, other.ID)

@@ -323,6 +323,7 @@ func (w *world) heal() {
 	decide(w, Request{Actor: Spawner}, TaskRan{Task: "snapshot"}, nil)
 	w.after(Minute, w.healCatalog) // once the late requests have landed
 	w.repeatedly(30*Second, w.retryBlocked)
+	w.repeatedly(30*Second, w.healWorld)
 	w.repeatedly(30*Second, w.retryDownloads)
 	w.repeatedly(30*Second, w.resumeRollouts)
 }

@@ -49,6 +49,7 @@ func (w *world) checkEvent(event storedEvent, fact Fact, changes *Changes) {
 	w.checkCatalog(event, fact, changes)
 	w.checkDownload(fact)
 	w.checkBridge(fact)
+	w.checkWorld(fact)
 	for _, h := range changes.Hosts {
 		w.checkArrow("health", string(h.ID), string(h.Health))
 		w.checkArrow("admin", string(h.ID), string(h.Admin))

@@ -15,6 +15,7 @@ type simHost struct {
 	attempt UpdateAttempt
 	servers map[InstanceID]*simServer
 	graves  map[InstanceID]bool // whether each was killed
+	disk    simDisk
 
 	// Each fault lasts until its time.
 	cutTill, unheardTill, blindTill, portsTakenTill, stopsStuckTill, diskFullTill, skewedTill, foreignTill Time
@@ -55,6 +56,7 @@ func (h *simHost) keepAlive() {
 		return
 	}
 	k := KeepAlive{Report: h.look(), Offer: h.offer, Clock: h.now, Disk: Disk{50 * GiB, GiB}, Update: h.attempt}
+	k.Worlds = h.worldInventory()
 	if h.during(h.blindTill) {
 		k.Blind = "the runtime does not answer"
 	} else {
@@ -88,6 +90,7 @@ func (h *simHost) classifyUnknown(unknown UnknownInstances, _ error) {
 func (w *world) deliver(order Order) {
 	w.expect(order.Instance != foreignInstance, "a runtime of another log got the order to %s", order.Operation)
 	h := w.host(order.Host)
+	order.Mark.Position = w.replica.Position()
 	w.transmit(func() {
 		if !h.during(h.cutTill) {
 			h.obey(order)
@@ -102,6 +105,8 @@ func (h *simHost) obey(order Order) {
 	case order.Operation == Update:
 		h.update(order.Update)
 	case order.Operation == Type:
+	case order.Operation.ConcernsWorlds():
+		h.obeyForWorld(order)
 	case server == nil && (buried || order.Operation == Stop):
 		h.graves[id] = killed
 		h.report(InstanceReport{Instance: id, State: RuntimeRemoved, Killed: killed})
@@ -122,7 +127,7 @@ func (h *simHost) obey(order Order) {
 func (h *simHost) prepare(order Order) {
 	server := &simServer{
 		simHost: h, instance: order.Instance, group: order.Group, variant: order.Variant,
-		publicPort: order.Public.Port, state: RuntimePreparing,
+		publicPort: order.Public.Port, state: RuntimePreparing, mark: order.Mark,
 	}
 	h.servers[server.instance] = server
 	h.after(h.seconds(0, pick(h.world, 1, 1, 12)), func() {
@@ -132,6 +137,8 @@ func (h *simHost) prepare(order Order) {
 			server.exit(HostFault)
 		case h.plan.defects[server.variant.Checksum] == cannotLaunch:
 			server.exit(CreateFailed)
+		case order.Persistent:
+			server.enterWorld(order)
 		default:
 			server.launch()
 		}
@@ -184,7 +191,7 @@ func (h *simHost) update(request UpdateRequest) {
 
 // restartAgent leaves the servers running, and forgets those that it had yet to launch.
 func (h *simHost) restartAgent() {
-	h.stamp = Stamp{Boot: h.stamp.Boot + 1}
+	h.stamp, h.disk.step = Stamp{Boot: h.stamp.Boot + 1}, nil
 	for server := range byID(h.servers) {
 		if server.state == RuntimePreparing {
 			h.lose(server)
@@ -201,7 +208,7 @@ func (h *simHost) lose(server *simServer) {
 }
 
 func (s *simServer) account() InstanceReport {
-	account := InstanceReport{Instance: s.instance, State: s.state, Group: s.group, Failure: s.failure}
+	account := InstanceReport{Instance: s.instance, State: s.state, Group: s.group, Mark: s.mark, Failure: s.failure}
 	if s.state == RuntimeRunning {
 		account.Endpoint = s.endpoint()
 	}

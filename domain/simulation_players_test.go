@@ -16,6 +16,8 @@ type simServer struct {
 	publicPort uint16
 	state      RuntimeState
 	failure    Failure
+	mark       LogMark
+	inWorld    bool
 
 	booted, accepted     bool
 	hasHung              bool

@@ -122,6 +122,7 @@ var declaredArrows = map[string][]string{
 		STARTING>RUNNING STARTING>CANCELLED STARTING>FAILED RUNNING>FINISHED RUNNING>CANCELLED RUNNING>FAILED`),
 	"health":   strings.Fields(`>RECOVERING RECOVERING>ONLINE RECOVERING>OFFLINE ONLINE>RECOVERING ONLINE>OFFLINE OFFLINE>RECOVERING`),
 	"admin":    strings.Fields(`>ACTIVE ACTIVE>DRAINING DRAINING>MAINTENANCE DRAINING>ACTIVE MAINTENANCE>ACTIVE`),
+	"job":      strings.Fields(`>RUNNING RUNNING>DONE RUNNING>FAILED RUNNING>CANCELLED`),
 	"incident": strings.Fields(`>PENDING PENDING>ACTIVE PENDING>RESOLVED ACTIVE>RESOLVED`),
 }
 
@@ -150,6 +151,7 @@ func expectedLandmarks() []landmark {
 		catalogLandmarks(),
 		downloadLandmarks(),
 		bridgeLandmarks(),
+		jobLandmarks(),
 		landmarksOf("owner", "lost a tail", "met a repeated request"),
 		landmarksOf("server", "killed", "spared"),
 	)

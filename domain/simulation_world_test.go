@@ -39,6 +39,7 @@ type world struct {
 	players  []*simPlayer
 	proxy    simProxy
 	site     simSite
+	truth    simWorlds
 	requests int
 }
 

@@ -162,6 +162,7 @@ func TestMachinesHaveExactlyTheDeclaredArrows(t *testing.T) {
 	for name, arrows := range map[string][]string{
 		"instance": arrowsOf(InstanceMachine), "session": arrowsOf(SessionMachine),
 		"health": arrowsOf(HostHealthMachine), "admin": arrowsOf(HostAdminMachine), "incident": arrowsOf(IncidentMachine),
+		"job": arrowsOf(JobMachine),
 	} {
 		declared := slices.DeleteFunc(slices.Clone(declaredArrows[name]), func(arrow string) bool { return arrow[0] == '>' })
 		assert.ElementsMatch(t, declared, arrows, name)
@@ -174,6 +175,7 @@ func TestTheDocumentedDiagramsAreCurrent(t *testing.T) {
 	require.NoError(t, err)
 	diagrams := []func() (string, error){
 		InstanceMachine.Diagram, SessionMachine.Diagram, HostHealthMachine.Diagram, HostAdminMachine.Diagram, IncidentMachine.Diagram,
+		JobMachine.Diagram,
 	}
 	blocks := regexp.MustCompile("(?s)```mermaid\n.*?```")
 	require.Len(t, blocks.FindAll(page, -1), len(diagrams))

@@ -13,6 +13,8 @@ type World struct {
 	Path string `json:"path"`
 	// Size is zero if the files are too many to count in a moment.
 	Size Bytes `json:"sizeBytes"`
+	// Absent says that the host has only replaced copies, as after a move.
+	Absent bool `json:"absent,omitempty"`
 	// Instance is the server that has the world now, if any.
 	Instance InstanceID `json:"instanceId,omitempty"`
 	// Mark is the point in the log at which the world was last started, adopted or restored.
@@ -20,7 +22,7 @@ type World struct {
 	Replaced []ReplacedWorld `json:"replaced,omitempty"`
 }
 
-// ReplacedWorld is what a restore took the place of.
+// ReplacedWorld is what a restore took the place of, or a move left behind.
 type ReplacedWorld struct {
 	Name string `json:"name"`
 	Size Bytes  `json:"sizeBytes"`
@@ -75,9 +77,15 @@ func (c NoteWorld) decide(s *step) (Done, error) {
 	}
 	s.emit(new(WorldHandled(c)))
 	if g := s.groups[c.Group]; g != nil && c.Act != WorldBackedUp {
-		for _, variant := range slices.Sorted(maps.Keys(g.Startup)) {
-			s.dropPolicy(g, variant)
+		if s.forgiveStarts(g); g.Type == Persistent {
+			s.followAct(g, WorldHandled(c))
 		}
 	}
 	return Done{}, nil
+}
+
+func (s *step) forgiveStarts(g *Group) {
+	for _, variant := range slices.Sorted(maps.Keys(g.Startup)) {
+		s.dropPolicy(g, variant)
+	}
 }

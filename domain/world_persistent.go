@@ -1,21 +1,11 @@
 package domain
 
 import (
-	"cmp"
 	"fmt"
 )
 
 // killedNotice is how long an incident tells of a persistent server that was killed, unless it stops cleanly before.
 const killedNotice = Hour
-
-// PinnedHost is the host of a persistent server's world: the one that it names, or else the
-// one where it was last placed. It is empty before that, and for other groups.
-func (g *Group) PinnedHost() HostID {
-	if g.Type != Persistent {
-		return ""
-	}
-	return cmp.Or(g.Host, g.Home)
-}
 
 // awaitsPredecessor says that a persistent server's last run may still hold its world.
 func (g *Group) awaitsPredecessor() bool {
@@ -49,7 +39,7 @@ func (s *step) stopMisplaced(g *Group) {
 		case i.booting():
 		case !g.Enabled:
 			s.drain(i, DrainGroupDisabled)
-		case s.hosts[i.Host].Admin == HostDraining:
+		case s.hosts[i.Host].Admin == HostDraining && !g.leaves():
 			s.drain(i, DrainMaintenance)
 		}
 	}

@@ -23,7 +23,7 @@ func TestAWorldsReleaseIsNotCompleteUntilItsServerHasRestartedAndCanBeUndone(t *
 	n := newScene(t, survival(""))
 	n.boot("survival-1")
 	n.release(2)
-	assert.Empty(t, n.eventsIn(func() { n.pass(Hour) }))
+	assert.Empty(t, n.eventsIn(func() { n.pass(5 * Minute) }))
 	assert.Equal(t, RolloutReplacing, n.rollout().State)
 	assert.Equal(t, []string{"it runs revision 1, and takes revision 2 at its next start"}, n.divergence())
 

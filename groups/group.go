@@ -9,7 +9,7 @@ import (
 
 var fileKeys = []string{
 	"id", "type", "enabled", "variants", "capacity", "timeouts", "rollout", "routing", "matchmaking", "public",
-	"scaling", "placement", "priority", "host", "tags", "properties", "workflows",
+	"scaling", "placement", "priority", "host", "daily_backup", "tags", "properties", "workflows",
 }
 
 // readFile returns a file's group, and the place of its ID.
@@ -37,6 +37,7 @@ func readSettings(fields map[string]*yamlfile.Value) domain.GroupSpec {
 	switch {
 	case spec.Type == domain.Persistent:
 		spec.Capacity, spec.Host = domain.CapacityOf(1, 1), yamlfile.ID[domain.HostID](fields["host"])
+		spec.NoDailyBackup = !fields["daily_backup"].Bool(true)
 	case spec.Type != domain.Minigame && fields["scaling"].Given():
 		spec.Scaling, spec.Capacity = readScaling(fields["scaling"])
 		refuseGiven("cannot stand beside scaling, which sets the bounds", fields["capacity"])

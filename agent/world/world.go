@@ -57,7 +57,7 @@ func (h Home) Mark() (mark domain.LogMark, _ error) {
 
 // SetMark creates the home if need be, and returns once the mark is on the disk.
 func (h Home) SetMark(mark domain.LogMark) error {
-	if err := os.MkdirAll(string(h), 0o700); err != nil {
+	if err := errors.Join(os.MkdirAll(string(h), 0o700), h.noteBlank()); err != nil {
 		return err
 	}
 	err := durable.WriteFile(h.join(markFile), func(w io.Writer) error { return json.NewEncoder(w).Encode(mark) })

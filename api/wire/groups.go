@@ -26,9 +26,10 @@ type GroupDefinition struct {
 	Timeouts    GroupTimeouts     `json:"timeouts,omitzero"`
 	Rollout     GroupRollout      `json:"rollout,omitzero"`
 
-	Placement GroupPlacement `json:"placement,omitzero"`
-	Priority  int            `json:"priority,omitempty"`
-	Host      domain.HostID  `json:"host,omitempty"`
+	Placement   GroupPlacement `json:"placement,omitzero"`
+	Priority    int            `json:"priority,omitempty"`
+	Host        domain.HostID  `json:"host,omitempty"`
+	DailyBackup *bool          `json:"daily_backup,omitempty" doc:"For a persistent server. Without it, true."`
 
 	Tags       []string          `json:"tags,omitempty"`
 	Properties domain.Properties `json:"properties,omitempty"`

@@ -81,6 +81,7 @@ var drainReasons = map[domain.DrainReason]string{
 	domain.DrainMaintenance:      "because its host was being drained",
 	domain.DrainRollout:          "to make way for another release",
 	domain.DrainIdle:             "because it had been empty and needless for its idle time",
+	domain.DrainForJob:           "so that its world can be moved or replaced",
 	domain.DrainMoved:            "because its group was given another host",
 	domain.DrainOrdered:          "on request",
 }
@@ -104,6 +105,8 @@ var failureReasons = map[domain.FailureReason]string{
 	domain.HostLost:        "was lost with its host",
 	domain.CreateCancelled: "was called off before its launch",
 	domain.Forgotten:       "was struck off",
+	domain.WorldAbsent:     "was refused, since its world's files are missing or outdated",
+	domain.WorldForeign:    "was refused, since another event log last used its world",
 	domain.StopFailed:      "could not be stopped",
 }
 

@@ -80,6 +80,8 @@ func TestEveryReasonHasWordsAndEveryBlockerARemedy(t *testing.T) {
 	assertWorded(t, all, hostHealths)
 	assertWorded(t, all, hostAdmins)
 	assertWorded(t, all, remedies)
+	assertWorded(t, all, jobReasons)
+	assertWorded(t, all, worldChanges)
 }
 
 func TestATroubleKeepsTheRemedyAtItsEnd(t *testing.T) {

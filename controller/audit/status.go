@@ -36,25 +36,32 @@ var remedies = map[domain.BlockerCause]string{
 	domain.PublicPortTaken:       "add a host, or give {group} another public port",
 	domain.NothingToRun:          "give it one, as with `spawner groups update {group} --blueprint NAME`",
 	domain.PredecessorAlive:      "wait for it to stop; if its host is gone for good, run `spawner host remove`",
-	domain.AwaitingPlayers:       "more players have to queue, or matchmaking.minimum_players of {group} has to be lower",
-	domain.AwaitingParties:       "parties of other sizes have to queue, or the team balance of {group} has to be looser",
-	domain.AwaitingTurn:          "",
-	domain.AwaitingBoot:          "wait, and watch it start with `spawner logs`",
-	domain.AwaitingArrivals:      "if this lasts, check that a proxy is connected and can reach that server",
-	domain.AwaitingGame:          "that is up to the game's plugin, which has to report GAME_STARTING",
-	domain.AwaitingHost:          "check the agent of {host} and its network, or run `spawner host remove {host}` if it is gone for good",
-	domain.AwaitingLaunch:        "it may be pulling an image or fetching templates; the agent's log on {host} says which",
-	domain.BridgeMissing:         "put that jar into one of its layers and apply them, or set `ready: ping`",
-	domain.AwaitingHeartbeat:     "look at it with `spawner logs`; it is replaced if it fails a ping too",
-	domain.AwaitingDepartures:    "wait, or end it now with `spawner servers stop --force`",
-	domain.AwaitingHub:           "raise a hub group's capacity.maximum_instances or its limit of players",
-	domain.AwaitingRemoval:       "if this lasts, the agent's log on {host} says why",
-	domain.AwaitingDiagnosis:     "a new revision or `spawner retry {group}` lets it go",
-	domain.AwaitingMatchEnd:      "wait, or call the match off with `spawner sessions cancel`",
-	domain.HostOutOfService:      "run `spawner host activate {host}`",
-	domain.HostDeactivated:       "run `spawner host activate {host}`",
-	domain.HostPaused:            "",
-	domain.HostDiskFull:          "free some space on {host}",
+	domain.WorldNotThere: "adopt a copy that `spawner world list` shows, run `spawner world restore {group}`, " +
+		"or begin afresh with `spawner world reset {group}`",
+	domain.WorldTooNew:        "",
+	domain.WorldOutOfReach:    "bring {host} back, or if it is gone for good, run `spawner world restore {group} --host HOST`",
+	domain.AwaitingJob:        "wait, and watch it with `spawner world jobs --wait`",
+	domain.AwaitingBackup:     "if this lasts, `spawner world jobs {group}` says why the backup fails",
+	domain.AwaitingTarget:     "mend that host, or name another; until then the server stays where it is",
+	domain.AwaitingPlayers:    "more players have to queue, or matchmaking.minimum_players of {group} has to be lower",
+	domain.AwaitingParties:    "parties of other sizes have to queue, or the team balance of {group} has to be looser",
+	domain.AwaitingTurn:       "",
+	domain.AwaitingBoot:       "wait, and watch it start with `spawner logs`",
+	domain.AwaitingArrivals:   "if this lasts, check that a proxy is connected and can reach that server",
+	domain.AwaitingGame:       "that is up to the game's plugin, which has to report GAME_STARTING",
+	domain.AwaitingHost:       "check the agent of {host} and its network, or run `spawner host remove {host}` if it is gone for good",
+	domain.AwaitingLaunch:     "it may be pulling an image or fetching templates; the agent's log on {host} says which",
+	domain.BridgeMissing:      "put that jar into one of its layers and apply them, or set `ready: ping`",
+	domain.AwaitingHeartbeat:  "look at it with `spawner logs`; it is replaced if it fails a ping too",
+	domain.AwaitingDepartures: "wait, or end it now with `spawner servers stop --force`",
+	domain.AwaitingHub:        "raise a hub group's capacity.maximum_instances or its limit of players",
+	domain.AwaitingRemoval:    "if this lasts, the agent's log on {host} says why",
+	domain.AwaitingDiagnosis:  "a new revision or `spawner retry {group}` lets it go",
+	domain.AwaitingMatchEnd:   "wait, or call the match off with `spawner sessions cancel`",
+	domain.HostOutOfService:   "run `spawner host activate {host}`",
+	domain.HostDeactivated:    "run `spawner host activate {host}`",
+	domain.HostPaused:         "",
+	domain.HostDiskFull:       "free some space on {host}",
 }
 
 // currentStatus describes in sentences how an entity stands now. Its
@@ -213,9 +220,7 @@ func (o *currentStatus) ofGroup(g *domain.Group) {
 	if census.QueuedServers > 0 {
 		o.say("it has %s queued", count(census.QueuedServers, "more server"))
 	}
-	if host := g.PinnedHost(); host != "" {
-		o.say("its world is on host %s", host)
-	}
+	o.ofWorld(g)
 	if census.QueuedPlayers > 0 {
 		o.say("its queue holds %s on %s", count(census.QueuedPlayers, "player"), count(census.QueuedTickets, "ticket"))
 	}
@@ -225,7 +230,7 @@ func (o *currentStatus) ofGroup(g *domain.Group) {
 	}
 	o.ofRollouts(g)
 	o.ofDownloads(g)
-	toldHere := []domain.IncidentKind{domain.CapacityBlocked, domain.InstanceFailureLoop, domain.DownloadFailed}
+	toldHere := []domain.IncidentKind{domain.CapacityBlocked, domain.InstanceFailureLoop, domain.DownloadFailed, domain.WorldMissing}
 	o.ofIncidents(func(incident *domain.Incident) bool {
 		return incident.Group == g.ID && !slices.Contains(toldHere, incident.Kind)
 	})

@@ -97,7 +97,8 @@ func (l *HostLink) checkOrder(subject string, order domain.Order) error {
 	if order.Host != l.host || subject != l.names.order(order.Operation) {
 		return fmt.Errorf("it is a %.20q for host %.80q", order.Operation, order.Host)
 	}
-	if err := domain.CheckGeneratedID(order.Instance); err != nil && order.Operation != domain.Update {
+	ofInstance := order.Operation != domain.Update && !order.Operation.ConcernsWorlds()
+	if err := domain.CheckGeneratedID(order.Instance); err != nil && ofInstance {
 		return err
 	}
 	switch order.Operation {
@@ -110,6 +111,13 @@ func (l *HostLink) checkOrder(subject string, order domain.Order) error {
 		return errors.Join(domain.CheckGeneratedID(order.Update.Command), order.Update.Version.Check())
 	case domain.Type:
 		return errors.Join(domain.CheckGeneratedID(order.Command), checkConsoleLine(order.Line))
+	case domain.Work, domain.Drop:
+		if order.Job == nil {
+			return errors.New("it names no job")
+		}
+		return errors.Join(domain.CheckConfigID(order.Group), domain.CheckGeneratedID(order.Job.Job))
+	case domain.SetAside, domain.Remember:
+		return domain.CheckConfigID(order.Group)
 	case domain.Stop, domain.Halt, domain.Ping:
 		return nil
 	default:

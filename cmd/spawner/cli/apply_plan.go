@@ -47,10 +47,7 @@ func describeChange(w io.Writer, g domain.GroupPreview) {
 		describeRow(w, "set", fmt.Sprintf("%s: %s -> %s", setting.Field, cmp.Or(setting.From, "none"), cmp.Or(setting.To, "none")))
 	}
 	if move := g.Move; move.To != "" {
-		describeRow(w, "warning",
-			fmt.Sprintf("%s moves from %s to %s, but its world does not. It starts in a fresh one unless %[3]s has one:",
-				g.Group, move.From, move.To),
-			fmt.Sprintf("`spawner world restore %s FILE --host %s` puts a backup there.", g.Group, move.To))
+		describeRow(w, "move", fmt.Sprintf("the world goes from %s to %s, and its server restarts after a countdown", move.From, move.To))
 	}
 	for _, release := range g.Releases {
 		describeRelease(w, g.Group, release)

@@ -95,6 +95,8 @@ func describeWorlds(w io.Writer, all wire.Worlds) {
 	for _, world := range all.Worlds {
 		state := "stopped"
 		switch {
+		case world.Absent:
+			state = "not here"
 		case world.Foreign:
 			state = "another log's: adopt it"
 		case world.Instance != "":
