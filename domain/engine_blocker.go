@@ -14,6 +14,7 @@ const (
 	GroupDisabled         BlockerCause = "GROUP_DISABLED"
 	GroupMaximumReached   BlockerCause = "GROUP_MAXIMUM_REACHED"
 	VariantsFailing       BlockerCause = "VARIANTS_FAILING"
+	CrashBackoff          BlockerCause = "CRASH_BACKOFF"
 	DownloadMissing       BlockerCause = "DOWNLOAD_MISSING"
 	NoOnlineHost          BlockerCause = "NO_ONLINE_HOST"
 	InsufficientCPU       BlockerCause = "INSUFFICIENT_CPU"

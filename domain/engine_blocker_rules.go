@@ -13,6 +13,8 @@ func (s *State) GroupBlocker(g *Group, now Time) Blocker {
 		(g.queue.unserved.len() > 0 || g.missingPlayers() <= 0 && g.nextMatch(teams.NewMatcher(g.Matchmaking.Rules)) != nil)
 	old, _ := s.replacementUnderWay(g)
 	switch oldest := g.pool.renewals.first(); {
+	case !matchWaits && g.resting(now) > 0 && g.Plan().Start > 0:
+		return cmp.Or(s.StartBlocker(g, now), g.restBlocker(now))
 	case g.Plan().Start > 0, matchWaits:
 	case g.pool.requested.len() > 0:
 		return s.InstanceBlocker(g.pool.requested.first(), now)

@@ -14,7 +14,7 @@ type Event struct {
 	Request RequestID
 	// Fingerprint is set on the first event of a request that has an ID.
 	Fingerprint Fingerprint
-	// Cause is the event that this one follows from, or zero if a command caused it.
+	// Cause is the event that this one follows from, or zero if a command or a deadline caused it.
 	Cause Position
 	// Concerns lists the entities that the event changed, and their groups.
 	Concerns []Ref
@@ -40,6 +40,8 @@ var factMakers = collectFacts(
 
 	makeFact[GroupDeleted], makeFact[GroupForgotten], makeFact[GroupStartRefused], makeFact[GroupRefusedStartsCleared],
 	makeFact[TemplatesListed], makeFact[ConfigurationApplied],
+	makeFact[GroupCrashesChanged], makeFact[GroupContentProven], makeFact[GroupCommandsRecovered],
+	makeFact[InstanceEnded], makeFact[InstanceConsoleUsed],
 	makeFact[BlueprintDefined], makeFact[BlueprintDeleted], makeFact[PluginDefined], makeFact[PluginDeleted],
 
 	makeFact[GroupRolloutChanged], makeFact[InstanceAdmitted], makeFact[VariantForgotten], makeFact[DownloadChanged],

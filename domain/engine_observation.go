@@ -9,8 +9,10 @@ type TPS struct {
 
 // Vitals is what a server last reported. It is not logged, so a replay does not restore it.
 type Vitals struct {
-	HeardAt Time `json:"heardAt"`
+	HeardAt Time `json:"heardAt,omitzero"`
 	TPS     TPS  `json:"tps,omitzero"`
+	// Path is the server's directory on its host.
+	Path string `json:"runtimePath,omitempty"`
 }
 
 // HostVitals is what a host's agent last reported. It is not logged, so a replay does not restore it.
@@ -29,6 +31,10 @@ type observations struct {
 	proxyRosters map[InstanceID]PlayerSet // the last of each proxy
 	onProxyAt    map[PlayerID]Time        // when a proxy last listed a player who has a ticket
 
+	failingHosts map[groupCommand][]HostID
+	largeRosters map[GroupID]largeRoster
+	withdrawals  withdrawals
+
 	troubles map[IncidentFingerprint]*troubleWatch
 	tasks    map[string]taskWatch // those that failed their last run
 }
@@ -40,6 +46,7 @@ type taskWatch struct {
 
 type hostWatch struct {
 	heardAt, startedAt, inspectedAt, inventoryAt Time
+	wentOffline                                  Position // the event that this owner recorded for that, if it did
 	foreign                                      []InstanceID
 	listError                                    string // why the last keep-alive had no inventory
 	worlds                                       WorldInventory
@@ -57,6 +64,11 @@ type watch struct {
 	emptySince       Time // the start of an unbroken run of empty rosters in a started game
 	desertedSince    Time // the same for pings
 
+	memberlessSince Time // the start of an unbroken run of rosters in a started game that has no members
+
+	// fellSilent is the event that this owner recorded for that, if it did.
+	fellSilent Position
+
 	pingFailed bool
 	pingEmpty  bool // the last ping showed no players, or went unanswered
 	seenEmpty  bool // the last ping was answered, and showed no players
@@ -73,6 +85,8 @@ func newObservations() observations {
 		unsaved:      map[InstanceID]*watch{},
 		proxyRosters: map[InstanceID]PlayerSet{},
 		onProxyAt:    map[PlayerID]Time{},
+		failingHosts: map[groupCommand][]HostID{},
+		largeRosters: map[GroupID]largeRoster{},
 		troubles:     map[IncidentFingerprint]*troubleWatch{},
 		tasks:        map[string]taskWatch{},
 	}

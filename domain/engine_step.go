@@ -101,6 +101,12 @@ func (s *step) emit(fact Fact) {
 	}
 }
 
+// because names the cause of the events that are emitted next. With zero, the next has none and is the cause of the rest.
+func (s *step) because(cause Position) { s.cause = cause }
+
+// apart is for a rule that turns to something which does not follow from what it has emitted so far.
+func (s *step) apart() { s.because(0) }
+
 // touch puts an entity on the agenda although no event changed it.
 func (s *step) touch(ref Ref) {
 	if ref.ID != "" {
@@ -126,7 +132,9 @@ func (s *step) settle() {
 		if !ok {
 			return
 		}
-		s.cause, s.wake = next.cause, 0
+		if s.cause, s.wake = next.cause, 0; s.timers.overdue(next.ref, s.now) {
+			s.apart() // the event only happens to come before the tick
+		}
 		switch id := next.ref.ID; next.ref.Kind {
 		case KindGroup:
 			ifPresent(s.groups[GroupID(id)], s.settleGroup)
@@ -145,6 +153,9 @@ func (s *step) settle() {
 		case kindTask:
 			s.settleTask(id)
 		case KindIncident, KindPlayer: // an incident is settled with its subject
+		}
+		if s.wake > s.now { // what a deadline brings about follows from no event, unlike work that was only put off
+			next.cause = 0
 		}
 		s.timers.set(next, s.wake)
 	}

@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -51,4 +52,12 @@ func nesting(text []byte) (deepest int) {
 		}
 	}
 	return deepest
+}
+
+// Count writes a number with its noun, as in "1 server" and "2 servers".
+func Count(number int, noun string) string {
+	if number != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(number) + " " + noun
 }

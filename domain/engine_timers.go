@@ -43,6 +43,15 @@ func (t *timers) advance(task task, at Time) {
 	}
 }
 
+// overdue reports whether the entity's wake-up has come, and has yet to be acted on.
+func (t *timers) overdue(ref Ref, now Time) bool {
+	if len(t.byTime) == 0 || t.byTime[0].at > now {
+		return false
+	}
+	booked := t.byRef[ref]
+	return booked != nil && booked.at <= now
+}
+
 // first returns the zero timer if there is none.
 func (t *timers) first() timer {
 	if len(t.byTime) == 0 {

@@ -21,7 +21,10 @@ type Group struct {
 	// Replacement is the latest instance that was started to replace another.
 	Replacement InstanceID     `json:"replacement,omitempty"`
 	Failures    RecentFailures `json:"recentFailures,omitzero"`
-	Refused     []RefusedStart `json:"refusedStarts,omitempty"`
+	Crashes     CrashStreak    `json:"crashes,omitzero"`
+	// Proven holds, for each variant, the latest content that new servers got and that has been ready.
+	Proven  map[VariantID]Checksum `json:"proven,omitempty"`
+	Refused []RefusedStart         `json:"refusedStarts,omitempty"`
 	// Home is the host of a persistent server's world.
 	Home  HostID      `json:"home,omitempty"`
 	World WorldRecord `json:"world,omitzero"`

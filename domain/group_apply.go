@@ -109,5 +109,6 @@ func (c ApplyFiles) checkRemovals(s *step) error {
 
 func (s *step) recordApply(a Apply) {
 	a.Number, a.By, a.At = s.LatestApply().Number+1, s.request.Actor, s.now
+	s.apart()
 	s.emit(&ConfigurationApplied{a})
 }

@@ -66,6 +66,7 @@ func (g *Group) canaries() int {
 func (s *step) settleGroup(g *Group) {
 	delete(s.awaitingRoom, g.ID)
 	s.settleStartupPolicies(g)
+	s.settleCrashes(g)
 	s.settleRollouts(g)
 	matched := g.Type != Minigame || !g.Enabled || s.matchmake(g)
 	if s.settleWorld(g); g.Type == Persistent {
@@ -83,6 +84,7 @@ func (s *step) settleGroup(g *Group) {
 	s.watchUnsavedWorld(g)
 	s.stopOneOnOfflineHost(g)
 	s.watchFailureLoops(g)
+	s.watchRosters(g)
 	s.watchRollouts(g)
 	s.watchDownloads(g)
 }
@@ -104,7 +106,8 @@ func (s *step) stopOneOnOfflineHost(g *Group) {
 
 // scaleOut returns what kept it from starting all that the plan asks for.
 func (s *step) scaleOut(g *Group, plan Plan) BlockerCause {
-	for range plan.Start {
+	resting := min(g.resting(s.now), plan.Start)
+	for range plan.Start - resting {
 		options, cause := s.findStart(g, 0)
 		if options == nil {
 			return cause
@@ -117,6 +120,9 @@ func (s *step) scaleOut(g *Group, plan Plan) BlockerCause {
 		} else {
 			s.start(g, options, plan.Reason, "")
 		}
+	}
+	if resting > 0 {
+		return CrashBackoff
 	}
 	return ""
 }

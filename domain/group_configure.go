@@ -53,6 +53,7 @@ func (s *step) configure(c Configuration, apply Apply) {
 	}
 	s.followVariants(c.Variants)
 	if !slices.Equal(s.templates, c.Templates) {
+		s.apart()
 		s.emit(&TemplatesListed{c.Templates})
 		s.reviseRecipes()
 	}
@@ -77,6 +78,7 @@ func (s *step) followVariants(variants []Variant) {
 
 func (s *step) defineVariant(variant Variant) {
 	if known := s.variants[variant.Checksum]; known == nil || !sameJSON(*known, variant) {
+		s.apart()
 		s.emit(&VariantDefined{variant})
 	}
 }
@@ -146,7 +148,7 @@ func (s *State) checkRoomFor(spec GroupSpec) error {
 	}
 	g := s.groups[spec.ID]
 	if g != nil && g.Type != spec.Type && g.inUse() {
-		return refuse(Conflict, "group %s is a %s that is still in use, so it cannot become a %s: "+
+		return refuse(Conflict, "group %s is still in use as type %s, so it cannot change to type %s: "+
 			"disable it until its servers have stopped, or give the new group another ID",
 			spec.ID, g.Type, spec.Type)
 	}
@@ -165,6 +167,7 @@ func (s *step) configureGroup(spec GroupSpec) {
 	} else if g != nil {
 		before = g.Variants
 	}
+	s.apart()
 	s.emit(&GroupConfigured{spec})
 	s.followSpecification(s.groups[spec.ID], before)
 }

@@ -60,7 +60,7 @@ func (s *State) startOptions(choices []VariantChoice, g *Group, now Time, overri
 
 func (s *State) mayStart(g *Group, choice VariantChoice, now Time) bool {
 	policy, failing := g.policyOf(choice)
-	mayRetry := policy.State == StartupBackingOff && policy.RetryAt <= now
+	mayRetry := policy.RetryAt != 0 && policy.RetryAt <= now
 	return choice.Enabled && (!failing || mayRetry) && s.missingDownload(choice.Checksum) == nil
 }
 
@@ -95,17 +95,14 @@ func (s *State) blockerAmong(choices []VariantChoice, g *Group, now Time, overri
 func (g *Group) describeDisabled() string { return fmt.Sprintf("group %s is disabled", g.ID) }
 
 func (g *Group) describeMaximum() string {
-	if g.Capacity.MaximumInstances == 1 {
-		return fmt.Sprintf("group %s is at its maximum of 1 server", g.ID)
-	}
-	return fmt.Sprintf("group %s is at its maximum of %d servers", g.ID, g.Capacity.MaximumInstances)
+	return fmt.Sprintf("group %s is at its maximum of %s", g.ID, Count(g.Capacity.MaximumInstances, "server"))
 }
 
 func (g *Group) describeFailingVariant(choices []VariantChoice) string {
 	for _, choice := range choices {
 		if policy, failing := g.Startup[choice.ID]; failing && choice.Enabled {
-			return fmt.Sprintf("revision %d of variant %s is %s after %d failed starts; the last was %s",
-				policy.Revision, choice.ID, policy.State, policy.Failures, policy.LastFailure.headline())
+			return fmt.Sprintf("revision %d of variant %s is %s after %s; the last was %s",
+				policy.Revision, choice.ID, policy.State, Count(policy.Failures, "failed start"), policy.LastFailure.headline())
 		}
 	}
 	return fmt.Sprintf("group %s has no enabled variant", g.ID)

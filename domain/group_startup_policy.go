@@ -15,6 +15,10 @@ const (
 	StartupBlocked    StartupState = "BLOCKED"
 )
 
+// reprobeInterval is how often blocked content is tried again if it has been ready before, since its trouble is then
+// likely to lie outside it and to pass.
+const reprobeInterval = 5 * Minute
+
 // StartupPolicy is the failure history of one exact variant in one group.
 type StartupPolicy struct {
 	State       StartupState `json:"state"`
@@ -50,6 +54,47 @@ func (e *GroupStartupPolicyChanged) apply(s *State) {
 	note(s, &s.changes.Groups, g)
 }
 
+// GroupContentProven records that the content which a group's new servers get has been ready.
+type GroupContentProven struct {
+	Group    GroupID   `json:"groupId"`
+	Variant  VariantID `json:"variantId"`
+	Checksum Checksum  `json:"checksum"`
+}
+
+// Type implements [Fact].
+func (*GroupContentProven) Type() EventType { return "group.content_proven" }
+
+func (e *GroupContentProven) apply(s *State) {
+	g := existing(s.groups, e.Group)
+	proven := map[VariantID]Checksum{e.Variant: e.Checksum}
+	for _, choice := range g.Variants { // which leaves out the variants that are gone
+		if checksum := g.Proven[choice.ID]; checksum != "" && choice.ID != e.Variant {
+			proven[choice.ID] = checksum
+		}
+	}
+	g.Proven = proven
+	note(s, &s.changes.Groups, g)
+}
+
+// proveContent is for a server that is ready.
+func (s *step) proveContent(i *Instance) {
+	if g := s.groups[i.Group]; g.Proven[i.Variant] != i.Checksum && !i.Soaking && g.serves(i.Variant, i.Checksum) {
+		s.emit(&GroupContentProven{Group: g.ID, Variant: i.Variant, Checksum: i.Checksum})
+	}
+}
+
+// proveByMembers is for a variant whose new servers may now get content that older ones still run.
+func (s *step) proveByMembers(g *Group, variant VariantID) {
+	if choice, _ := g.choice(variant); g.Proven[variant] == choice.Checksum {
+		return
+	}
+	for i := range byID(g.pool.members) {
+		if i.Variant == variant && i.State == InstanceStateRunning {
+			s.proveContent(i)
+		}
+	}
+}
+
 // policyOf matches the checksum too, since a canary has its variant's ID but must not inherit that variant's failures.
 func (g *Group) policyOf(choice VariantChoice) (_ StartupPolicy, failing bool) {
 	policy, failing := g.Startup[choice.ID]
@@ -69,8 +114,8 @@ func (s *step) blameVariant(i *Instance) {
 	if i.ReadyAt != 0 || !i.Failure.Reason.blamesVariant() || choice.Checksum != i.Checksum || failing && policy.Probe != i.ID {
 		return
 	}
-	if r := g.Rollouts[i.Variant]; i.Soaking && r != nil && r.Serving.PinnedBefore != 0 {
-		return // the canary has other downloads than the release that serves
+	if r := g.Rollouts[i.Variant]; i.Soaking && r != nil && (r.Serving.PinnedBefore != 0 || r.Withheld()) {
+		return // the canary has other downloads than the release that serves, or none serves
 	}
 	policy = StartupPolicy{
 		State: StartupBlocked, Revision: i.Revision, Checksum: i.Checksum,
@@ -81,6 +126,9 @@ func (s *step) blameVariant(i *Instance) {
 		// Keep the instance for diagnosis. A persistent server's files are kept anyway.
 	} else if i.Failure.Reason != RuntimeMissing && g.Type != Persistent {
 		policy.Retained = i.ID
+	}
+	if policy.State == StartupBlocked && g.Proven[i.Variant] == i.Checksum {
+		policy.RetryAt = s.now.Add(reprobeInterval)
 	}
 	s.emit(&GroupStartupPolicyChanged{Group: g.ID, Variant: i.Variant, Policy: policy})
 }
@@ -108,7 +156,7 @@ func (s *step) settleStartupPolicies(g *Group) {
 		choice, _ := g.choice(variant)
 		switch probe := s.instances[policy.Probe]; {
 		// The failures are forgotten if the content has changed, or if nothing has needed the variant for a while.
-		case !g.Enabled, choice.Checksum != policy.Checksum, policy.State == StartupBackingOff && s.due(policy.RetryAt.Add(failureWindow)):
+		case !g.Enabled, choice.Checksum != policy.Checksum, policy.RetryAt != 0 && s.due(policy.RetryAt.Add(failureWindow)):
 			s.dropPolicy(g, variant)
 			continue
 		case policy.State == StartupProbing && (probe == nil || !probe.State.beforeReady()):
@@ -116,6 +164,10 @@ func (s *step) settleStartupPolicies(g *Group) {
 			s.emit(&GroupStartupPolicyChanged{Group: g.ID, Variant: variant, Policy: policy})
 		case policy.RetryAt > s.now:
 			s.wakeAt(policy.RetryAt)
+		case policy.RetryAt != 0 && policy.Retained != "": // the next try may need its room, or its port
+			s.touch(refTo(KindInstance, policy.Retained))
+			policy.Retained = ""
+			s.emit(&GroupStartupPolicyChanged{Group: g.ID, Variant: variant, Policy: policy})
 		}
 		s.watchStartup(g, variant)
 	}

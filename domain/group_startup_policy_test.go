@@ -53,7 +53,7 @@ func TestFailedStartsBackOffProbeAloneAndBlock(t *testing.T) {
 	assert.Empty(t, n.creating())
 	assert.Equal(t, StartupPolicy{
 		State: StartupBlocked, Revision: 1, Checksum: "duel@1", Failures: 6, Retained: probe.ID, LastHost: "host-a",
-		LastFailure: Failure{ServerExited, "the server exited\nits last line"},
+		LastFailure: Failure{ServerExited, "the server exited"},
 	}, n.policy())
 	assert.Equal(t, InstanceStateFailed, n.Instance(probe.ID).State)
 }

@@ -47,12 +47,56 @@ func (s *State) countFailure(g *Group, tally *Tally) {
 }
 
 func (s *State) countFailedCommand(i *Instance) {
-	switch g := s.groups[i.Group]; {
-	case g == nil: // an orphan may have none
-	case i.Command.Operation == Start:
-		s.countFailure(g, &g.Failures.Starts)
-	default:
-		s.countFailure(g, &g.Failures.Stops)
+	if g := s.groups[i.Group]; g != nil { // an orphan may have none
+		s.countFailure(g, g.Failures.of(i.Command.Operation))
+	}
+}
+
+// GroupCommandsRecovered forgets a group's failed starts or stops, since each host that failed them has succeeded since.
+type GroupCommandsRecovered struct {
+	Group     GroupID   `json:"groupId"`
+	Operation Operation `json:"operation"`
+}
+
+// Type implements [Fact].
+func (*GroupCommandsRecovered) Type() EventType { return "group.commands_recovered" }
+
+func (e *GroupCommandsRecovered) apply(s *State) {
+	g := existing(s.groups, e.Group)
+	*g.Failures.of(e.Operation) = nil
+	note(s, &s.changes.Groups, g)
+}
+
+func (f *RecentFailures) of(operation Operation) *Tally {
+	if operation == Start {
+		return &f.Starts
+	}
+	return &f.Stops
+}
+
+// groupCommand is the starts or the stops of one group.
+type groupCommand struct {
+	group     GroupID
+	operation Operation
+}
+
+// noteHostFailure remembers a host that was itself at fault, so that successes elsewhere do not pass for a recovery.
+func (s *step) noteHostFailure(i *Instance, operation Operation) {
+	key := groupCommand{i.Group, operation}
+	if hosts := s.observations.failingHosts[key]; !slices.Contains(hosts, i.Host) {
+		s.observations.failingHosts[key] = append(hosts, i.Host)
+	}
+}
+
+func (s *step) noteHostSuccess(i *Instance, operation Operation) {
+	g, key := s.groups[i.Group], groupCommand{i.Group, operation}
+	if g == nil || len(*g.Failures.of(operation)) == 0 {
+		return
+	}
+	hosts := slices.DeleteFunc(s.observations.failingHosts[key], func(h HostID) bool { return h == i.Host || s.hosts[h] == nil })
+	if s.observations.failingHosts[key] = hosts; len(hosts) == 0 || len(g.Failures.of(operation).current(s.now)) == 0 {
+		delete(s.observations.failingHosts, key)
+		s.emit(&GroupCommandsRecovered{Group: g.ID, Operation: operation})
 	}
 }
 
@@ -118,8 +162,11 @@ func startupTrouble(g *Group, variant VariantID) trouble {
 func (s *step) watchStartup(g *Group, variant VariantID) {
 	policy := g.Startup[variant]
 	severity, next := Warning, "It will be tried again."
-	if policy.State == StartupBlocked {
+	switch {
+	case policy.State == StartupBlocked && policy.RetryAt == 0:
 		severity, next = Critical, "It is blocked until it gets a new revision or an operator retries it."
+	case policy.State == StartupBlocked, policy.Failures > s.settings.StartRetryLimit:
+		severity, next = Critical, "It has been ready before, so it is tried again every "+reprobeInterval.Brief()+"."
 	}
 	s.raise(startupTrouble(g, variant), symptom{
 		kind: InstanceFailureLoop, severity: severity, occurrences: policy.Failures,
@@ -131,8 +178,6 @@ func (s *step) watchStartup(g *Group, variant VariantID) {
 	})
 }
 
-// headline leaves out the server's log lines, which are not for everybody who may read a summary.
 func (f Failure) headline() string {
-	line, _, _ := strings.Cut(f.Detail, "\n")
-	return strings.TrimSuffix(string(f.Reason)+": "+line, ": ")
+	return strings.TrimSuffix(string(f.Reason)+": "+f.WithoutOutput().Detail, ": ")
 }

@@ -31,18 +31,23 @@ func (k KeepAlive) decide(s *step) (UnknownInstances, error) {
 		s.emit(&HostOffered{Host: k.Host, Offer: k.Offer})
 	}
 	h := s.hosts[k.Host]
-	if h.Health == HostOffline || h.Health == HostOnline && k.Blind != "" {
+	if s.apart(); h.Health == HostOffline || h.Health == HostOnline && k.Blind != "" {
 		s.changeHost(h, &HostHealthChanged{Host: h.ID, Health: HostRecovering, Detail: w.listError})
 	}
+	s.apart()
 	s.observeDisk(h, k.Disk)
+	s.apart()
 	s.observeClock(h, k.Clock)
+	s.apart()
 	s.observeVersion(h, k.Update)
 	s.observeWorlds(h, k.Worlds)
 	if k.Blind != "" {
 		return nil, nil
 	}
 	w.inventoryAt = s.now
+	s.observeShutDown(h, k.ShutDown)
 	unknown := s.compareInventory(h, k.Report)
+	s.apart()
 	if len(unknown) == 0 {
 		w.foreign = nil
 		s.clearHostTroubles(h, topicForeign)
@@ -80,6 +85,7 @@ func (s *step) compareInventory(h *Host, inventory Report) (unknown UnknownInsta
 		}
 	}
 	for i := range byID(h.instances) {
+		s.apart()
 		state, found := listed[i.ID]
 		switch {
 		case !found && i.confirmedBefore(inventory.Stamp):
@@ -104,6 +110,7 @@ func (s *step) observeWork(i *Instance) {
 		}
 		s.emit(taken)
 	case s.due(command.Deadline):
+		s.noteHostFailure(i, Stop)
 		s.emit(&InstanceFailed{Instance: i.ID, Failure: Failure{StopFailed, "its host had not removed it by " + command.Deadline.String()}})
 	}
 }
@@ -124,7 +131,10 @@ func (r Report) decide(s *step) (Done, error) {
 }
 
 func (s *step) observeInstance(i *Instance, reported InstanceReport, stamp Stamp) {
+	s.apart()
+	s.observePath(i, reported.Path)
 	s.observeWorldUse(i, reported)
+	s.apart()
 	switch reported.State {
 	case RuntimeRunning:
 		if i.State == InstanceStateCreating {
@@ -141,14 +151,28 @@ func (s *step) observeInstance(i *Instance, reported InstanceReport, stamp Stamp
 		if s.endedByExit(i, reported) {
 			return
 		}
-		s.observeExit(i, Failure{reported.Failure.Reason, cleanText(reported.Failure.Detail, FailureDetailLimit)})
+		s.observeExit(i, reported)
 	case RuntimeRemoved:
 		if i.State == InstanceStateStopping {
 			s.emit(&InstanceStopped{Instance: i.ID, Killed: reported.Killed})
+			s.noteHostSuccess(i, Stop)
 		} else if i.Command.unfinished() || i.confirmedBefore(stamp) {
 			s.observeLoss(i, "its host has removed it")
 		}
-	case RuntimePreparing, RuntimeStopping:
+	case RuntimeStopping:
+		if reported.Ended && i.State == InstanceStateStopping && i.Phase() != PhaseCleanup {
+			s.emit(&InstanceEnded{Instance: i.ID})
+		}
+	case RuntimePreparing:
+	}
+}
+
+func (s *step) observePath(i *Instance, path string) {
+	const limit = 4096
+	if w := s.watch(i); path != "" && w.Path == "" {
+		if w.Path = cleanText(path, limit); i.ReadyAt == 0 { // otherwise it is saved with the next sign of life
+			s.observations.unsaved[i.ID] = w
+		}
 	}
 }
 
@@ -157,25 +181,6 @@ func (s *step) observeLoss(i *Instance, detail string) {
 		s.stop(i, StopAfterFailure) // nothing is left to spare or to keep
 	} else {
 		s.fail(i, Failure{RuntimeMissing, detail})
-	}
-}
-
-func (s *step) observeExit(i *Instance, failure Failure) {
-	switch failure.Reason {
-	case CreateFailed, HostFault, OutOfMemory, RuntimeMissing, WorldAbsent, WorldForeign:
-	default:
-		failure.Reason = ServerExited
-	}
-	switch {
-	case i.Command.Operation == Halt && i.Command.unfinished():
-		s.emit(&InstanceHalted{Instance: i.ID, Output: failure.Detail})
-	case i.State == InstanceStateFailed:
-		s.watch(i).pingEmpty = true
-		s.touch(refTo(KindInstance, i.ID))
-	case i.State == InstanceStateDraining && failure.Reason == ServerExited:
-		s.stop(i, StopDrained) // a game may well shut its own server down when it is over
-	case i.State.Active():
-		s.fail(i, failure)
 	}
 }
 

@@ -1,6 +1,9 @@
 package domain
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+)
 
 // KeepAliveInterval is how often an agent sends a [KeepAlive].
 const KeepAliveInterval = 5 * Second
@@ -124,6 +127,12 @@ type InstanceReport struct {
 	Clean bool `json:"clean,omitzero"`
 	// Game is for a variant that has signs.
 	Game GameStage `json:"game,omitzero"`
+	// Orderly says that an exited server shut itself down, as after "stop" on its console, and left no crash report.
+	Orderly bool `json:"orderly,omitzero"`
+	// Ended says that a stopping server has exited, and that its files are being removed.
+	Ended bool `json:"ended,omitzero"`
+	// Path is the server's directory.
+	Path string `json:"path,omitzero"`
 	// Killed says that a removed server had to be killed, because it did not stop within its grace.
 	Killed bool `json:"killed,omitempty"`
 	// Ping is present only if the server was pinged since its last report.
@@ -139,8 +148,14 @@ type PingResult struct {
 // Failure says why an instance failed.
 type Failure struct {
 	Reason FailureReason `json:"reason"`
-	// Detail is for people, and may end with the server's last log lines.
+	// Detail is one line for people. In an agent's report, and in older logs, the server's last output follows it.
 	Detail string `json:"detail,omitempty"`
+}
+
+// WithoutOutput returns the failure as it may be logged, and shown to anybody.
+func (f Failure) WithoutOutput() Failure {
+	f.Detail, _, _ = strings.Cut(f.Detail, "\n")
+	return f
 }
 
 // FailureDetailLimit bounds [Failure.Detail], in bytes.
@@ -180,6 +195,8 @@ type Report struct {
 type KeepAlive struct {
 	Report
 	Offer HostOffer `json:"offer"`
+	// ShutDown lists the servers that `spawner down` stopped before this agent started.
+	ShutDown []InstanceID `json:"shutDown,omitzero"`
 	// Blind says why the agent could not list its instances. Its inventory is then unknown, not empty.
 	Blind string `json:"blind,omitempty"`
 	// Clock is the host's own time. It serves only to name a skew.

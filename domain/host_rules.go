@@ -6,6 +6,7 @@ const hostFaultPause = 10 * Second
 func (s *step) settleHost(h *Host) {
 	if h.Health != HostOffline && s.due(s.sinceListening(s.watchHost(h.ID).heardAt).Add(s.settings.HostOfflineAfter)) {
 		s.changeHost(h, &HostHealthChanged{Host: h.ID, Health: HostOffline, Detail: "no keep-alive for " + s.settings.HostOfflineAfter.String()})
+		s.watchHost(h.ID).wentOffline = s.position
 		s.clearHostTroubles(h, topicClock, topicForeign) // only keep-alives could tell of them
 	}
 	if s.due(h.PausedUntil) {
@@ -25,6 +26,7 @@ func (s *step) settleHost(h *Host) {
 // changeHost emits a fact that also bears on everything that the host runs.
 func (s *step) changeHost(h *Host, fact Fact) {
 	s.emit(fact)
+	s.because(s.position)
 	for i := range byID(h.instances) {
 		s.touch(refTo(KindInstance, i.ID))
 		s.touch(refTo(KindSession, i.Session))
@@ -81,12 +83,14 @@ func (c RemoveHost) decide(s *step) (Done, error) {
 		return Done{}, refuse(Conflict, "host %s is %s and still has servers (%d): drain it first", h.ID, h.Health, len(h.instances))
 	}
 	for i := range byID(h.instances) {
-		if i.State.Active() {
+		if s.apart(); i.State.Active() {
 			s.clearOut(i, &InstanceFailed{Instance: i.ID, Failure: Failure{HostLost, "its host was removed"}})
 		}
 		s.emit(&InstanceStopped{Instance: i.ID})
 	}
+	s.apart()
 	s.clearHostTroubles(h, topicHealth, topicMaintenance, topicDisk, topicClock, topicForeign)
+	s.apart()
 	s.emit(&HostRemoved{h.ID})
 	delete(s.observations.hosts, h.ID)
 	return Done{}, nil

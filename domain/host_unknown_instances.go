@@ -75,6 +75,7 @@ func (c SweepHost) decide(s *step) ([]InstanceID, error) {
 	var swept []InstanceID
 	for _, id := range s.watchHost(c.Host).foreign {
 		if s.instances[id] == nil && CheckGeneratedID(id) == nil {
+			s.apart()
 			s.emit(&InstanceOrphaned{Instance: id, Host: c.Host})
 			swept = append(swept, id)
 		}

@@ -24,6 +24,8 @@ type IncidentKind string
 const (
 	CapacityBlocked        IncidentKind = "CAPACITY_BLOCKED"
 	InstanceFailureLoop    IncidentKind = "INSTANCE_FAILURE_LOOP"
+	ServersCrashing        IncidentKind = "SERVERS_CRASHING"
+	RosterTooLarge         IncidentKind = "ROSTER_TOO_LARGE"
 	HostUnavailable        IncidentKind = "HOST_UNAVAILABLE"
 	HostRecoveryStuck      IncidentKind = "HOST_RECOVERY_STUCK"
 	HostMaintenanceBlocked IncidentKind = "HOST_MAINTENANCE_BLOCKED"
@@ -45,6 +47,7 @@ const (
 // IncidentKinds lists every kind of incident.
 func IncidentKinds() []IncidentKind {
 	return []IncidentKind{
+		ServersCrashing, RosterTooLarge,
 		CapacityBlocked, InstanceFailureLoop, HostUnavailable, HostRecoveryStuck, HostMaintenanceBlocked, HostDiskLow,
 		HostClockSkew, ForeignRuntimes, TransferFailureLoop, CommandFailureLoop, ControlLoopFailure, RolloutFailed, RolloutBlocked,
 		DownloadFailed, WorldUnsaved,

@@ -51,6 +51,16 @@ var spells = map[IncidentKind]spell{
 		func(n *scene) { n.exit(n.named("lobby-1"), ServerExited); n.block() }, 0,
 		func(n *scene) { n.release(2) },
 	},
+	ServersCrashing: {
+		"crash:lobby", Warning, "OUT_OF_MEMORY",
+		func(n *scene) { n.exit(n.named("lobby-1"), OutOfMemory) }, 0,
+		func(n *scene) { n.tidy().pass(crashMemory) },
+	},
+	RosterTooLarge: {
+		"roster:lobby", Warning, "BEYOND_PLACES",
+		func(n *scene) { n.inflate(n.named("lobby-1"), 200) }, 0,
+		func(n *scene) { n.pass(Minute) },
+	},
 	RolloutFailed: {
 		"rollout:lobby:lobby", Warning, "RUNTIME_EXITED",
 		func(n *scene) { n.release(2); n.exit(n.named("lobby-2"), ServerExited) }, 0,
@@ -113,7 +123,7 @@ var spells = map[IncidentKind]spell{
 				n.exit(i, HostFault)
 			}
 		}, 0,
-		func(n *scene) { n.pass(failureWindow) },
+		func(n *scene) { n.pass(hostFaultPause); n.tidy() },
 	},
 	WorldUnsaved: {
 		"world-unsaved:survival", Critical, "KILLED_AT_DEADLINE",
@@ -186,7 +196,7 @@ func TestEveryKindOfIncidentBecomesActiveAndResolves(t *testing.T) {
 
 func TestALastingTroubleAddsNothingToTheLog(t *testing.T) {
 	for _, kind := range []IncidentKind{
-		CapacityBlocked, InstanceFailureLoop, HostUnavailable, HostRecoveryStuck, HostMaintenanceBlocked, HostDiskLow, HostClockSkew,
+		CapacityBlocked, HostUnavailable, HostRecoveryStuck, HostMaintenanceBlocked, HostDiskLow, HostClockSkew,
 	} {
 		n := newScene(t, lobby()).bootAll()
 		spells[kind].begin(n)

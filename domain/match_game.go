@@ -97,7 +97,8 @@ func (c GameStarting) decide(s *step) (Done, error) {
 
 func (s *step) lock(session *Session) {
 	s.cancelTransfersTo(s.instances[session.Instance])
-	s.emit(&SessionAdvanced{Session: session.ID, State: SessionStateStarting})
+	deadlines := Deadlines{Start: s.now.Add(s.groups[session.Group].Timeouts.Drain)}
+	s.emit(&SessionAdvanced{Session: session.ID, State: SessionStateStarting, Deadlines: deadlines})
 	s.closeDesertedTickets(session)
 }
 

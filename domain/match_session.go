@@ -92,6 +92,8 @@ type Session struct {
 type Deadlines struct {
 	Acquisition Time `json:"acquisitionDeadline,omitzero"`
 	Lobby       Time `json:"lobbyDeadline,omitzero"`
+	// Start bounds a game's preparation, from GAME_STARTING to GAME_STARTED.
+	Start Time `json:"startDeadline,omitzero"`
 	// Backfill leaves a new ticket its whole transfer time before the lobby's deadline.
 	Backfill Time `json:"backfillDeadline,omitzero"`
 }

@@ -18,6 +18,8 @@ const (
 	EndAcquisitionTimeout EndReason = "ACQUISITION_TIMEOUT"
 	EndLobbyTimeout       EndReason = "LOBBY_TIMEOUT"
 	EndInstanceLost       EndReason = "INSTANCE_LOST"
+	EndNoPlayersLeft      EndReason = "NO_PLAYERS_LEFT"
+	EndStartTimeout       EndReason = "START_TIMEOUT"
 	EndAbandoned          EndReason = "ABANDONED"
 )
 

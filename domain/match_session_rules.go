@@ -20,6 +20,10 @@ func (s *step) settleSession(session *Session) {
 		s.settleLobby(session)
 	case s.abandoned(i):
 		s.endSession(session, SessionEnded{State: SessionStateFailed, Reason: EndAbandoned})
+	case s.memberless(i):
+		s.endSession(session, SessionEnded{State: SessionStateFailed, Reason: EndNoPlayersLeft})
+	case s.due(session.Start):
+		s.endSession(session, SessionEnded{State: SessionStateFailed, Reason: EndStartTimeout})
 	}
 }
 
@@ -28,6 +32,24 @@ func (s *step) settleSession(session *Session) {
 func (s *step) abandoned(i *Instance) bool {
 	w := s.watch(i)
 	return w.emptySince != 0 && w.emptySince.Add(s.timeouts(i).PlayerStale) <= w.rosterAt
+}
+
+// memberless is [step.abandoned] for a game that has only spectators and eliminated players left. It gets longer, since it
+// may be about to finish.
+func (s *step) memberless(i *Instance) bool {
+	w := s.watch(i)
+	return w.memberlessSince != 0 && w.memberlessSince.Add(s.timeouts(i).LobbyStale) <= w.rosterAt
+}
+
+// watchMembers is for a server whose roster has just been heard.
+func (s *step) watchMembers(i *Instance) {
+	w, session := s.watch(i), s.sessions[i.Session]
+	if session == nil || !session.State.inGame() || session.count((*Member).active) > 0 {
+		w.memberlessSince = 0
+		return
+	}
+	w.memberlessSince = cmp.Or(w.memberlessSince, s.now)
+	s.touch(refTo(KindSession, session.ID))
 }
 
 // settleUnserved looks after a session whose players have not been sent anywhere
@@ -92,6 +114,7 @@ func (s *step) release(session *Session) {
 func (s *step) settleLobby(session *Session) {
 	for n := range session.Members {
 		if m := &session.Members[n]; s.due(m.TransferDeadline) {
+			s.apart()
 			if t := s.transferOf[m.Player]; t != nil && t.Session == session.ID {
 				// Expire it first, or dropping its last player would mark the transfer as completed.
 				s.expire(t)
@@ -163,8 +186,12 @@ func (s *step) endSession(session *Session, end SessionEnded) {
 	}
 	end.Session = session.ID
 	s.emit(&end)
+	s.because(s.position)
 	for _, fact := range unplayed {
 		s.emit(fact)
+	}
+	if end.State == SessionStateFinished {
+		s.creditRelease(s.instances[session.Instance])
 	}
 }
 

@@ -113,7 +113,7 @@ func (s *step) endedByExit(i *Instance, reported InstanceReport) bool {
 		return false
 	}
 	s.finishUnannounced(session)
-	s.stop(i, StopDrained)
+	s.stop(i, StopExited)
 	return true
 }
 

@@ -37,7 +37,7 @@ func (c Enqueue) decide(s *step) (Entry, error) {
 	case !g.Enabled:
 		return Entry{}, refuse(Conflict, "%s", g.describeDisabled())
 	case g.Type != Minigame:
-		return Entry{}, refuse(Conflict, "group %s is a %s, and only a minigame has a queue", g.ID, g.Type)
+		return Entry{}, refuse(Conflict, "group %s is of type %s, and only a minigame has a queue", g.ID, g.Type)
 	case len(c.Players) > g.Matchmaking.LargestParty():
 		return Entry{}, refuse(Conflict, "a party of %d is too large for group %s, which takes parties of up to %d",
 			len(c.Players), g.ID, g.Matchmaking.LargestParty())
@@ -51,6 +51,9 @@ func (c Enqueue) decide(s *step) (Entry, error) {
 	for _, player := range c.Players {
 		if t := s.ticketOf[player]; t != nil {
 			return Entry{}, refuse(Conflict, "player %s already has ticket %s, %s in group %s", player, t.ID, t.State, t.Group)
+		}
+		if err := s.observations.withdrawals.check(player, s.now); err != nil {
+			return Entry{}, err
 		}
 	}
 	if g.queue.players+len(c.Players) > queueLimit {
@@ -131,6 +134,7 @@ func (c Leave) decide(s *step) (removed bool, _ error) {
 	if newest == nil {
 		return !tooLate, nil
 	}
+	s.observations.withdrawals.count(newest.Players, s.now)
 	s.emit(&TicketClosed{Ticket: newest.ID, Reason: ClosedWithdrawn})
 	return true, nil
 }

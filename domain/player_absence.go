@@ -51,6 +51,7 @@ func (s *step) miss(player PlayerID, since Time) {
 func (s *step) clearOut(i *Instance, end Fact) {
 	players := i.Players.Sorted()
 	s.emit(end)
+	s.because(s.position)
 	for _, player := range players {
 		s.miss(player, s.now)
 	}
@@ -64,6 +65,7 @@ func (s *step) hearRoster(proxy *Instance, players []PlayerID, roster PlayerSet)
 			continue
 		}
 		if s.observations.onProxyAt[player] = s.now; s.transferOf[player] == nil {
+			s.apart()
 			s.miss(player, s.now)
 		}
 	}

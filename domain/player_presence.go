@@ -79,7 +79,9 @@ func (c ReportJoin) decide(s *step) (Done, error) {
 	w := s.watch(i)
 	w.emptySince = 0
 	delete(w.quit, c.Player)
-	s.seePlayer(i, c.Player, true)
+	if s.believes(i, c.Player, len(i.Players)+1) {
+		s.seePlayer(i, c.Player, true)
+	}
 	if t := s.transferOf[c.Player]; t != nil && t.Session == "" && t.Source != i.ID {
 		// The player went elsewhere, and is not dragged back.
 		s.emit(&TransferPlayerDropped{Transfer: t.ID, Player: c.Player, State: MoveSuperseded})
@@ -155,11 +157,13 @@ func (c Heartbeat) decide(s *step) (Done, error) {
 		s.emit(&InstanceCounted{Instance: i.ID})
 	}
 	for _, player := range c.Players {
-		if !w.quit.Has(player) {
+		if s.apart(); !w.quit.Has(player) && s.believes(i, player, len(c.Players)) {
 			s.seePlayer(i, player, false)
 		}
 	}
+	s.apart()
 	w.quit = nil
+	s.watchMembers(i)
 	if w.emptyUnconfirmed {
 		w.emptyUnconfirmed = false
 		s.touch(refTo(KindInstance, i.ID))
@@ -202,7 +206,7 @@ func (s *step) seePlayer(i *Instance, player PlayerID, joined bool) {
 		return
 	}
 	s.emit(arrived)
-	s.timers.advance(task{ref: refTo(kindRoster, i.ID), cause: s.position}, s.now.Add(s.timeouts(i).PlayerStale))
+	s.timers.advance(task{ref: refTo(kindRoster, i.ID)}, s.now.Add(s.timeouts(i).PlayerStale))
 }
 
 // connects reports whether being seen on the server makes the player a connected member.
@@ -245,6 +249,9 @@ func (s *step) settleRoster(i *Instance) {
 		if seen := s.sinceListening(w.seen[player]); s.due(seen.Add(staleAfter)) {
 			if w.rosterAt <= seen { // no roster says that the player is gone, and a proxy may yet bring the player elsewhere
 				w.emptyUnconfirmed, seen = true, s.now
+			}
+			if s.apart(); i.Silent {
+				s.because(w.fellSilent)
 			}
 			s.depart(i, player, LeftStale)
 			s.miss(player, seen)

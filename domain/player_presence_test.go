@@ -29,7 +29,7 @@ func TestAHeartbeatIsChecked(t *testing.T) {
 	refused(n, Heartbeat{i.ID, nil, &TPS{OneMinute: 101}}, Invalid, "0 to 100")
 	refused(n, Heartbeat{Instance: i.ID, Players: make([]PlayerID, RosterLimit+1)}, Invalid, "at most")
 	do(n, Heartbeat{i.ID, nil, &TPS{20, 19, 18}})
-	assert.Equal(t, map[InstanceID]Vitals{i.ID: {n.now, TPS{20, 19, 18}}}, n.TakeVitals())
+	assert.Equal(t, map[InstanceID]Vitals{i.ID: {HeardAt: n.now, TPS: TPS{20, 19, 18}}}, n.TakeVitals())
 }
 
 func TestAGhostExpiresAndCanQueueAgain(t *testing.T) {

@@ -44,7 +44,7 @@ func (s *step) countProxyPlayers(proxy *Instance, players []PlayerID) {
 		distinct.add(player)
 	}
 	s.hearRoster(proxy, players, distinct)
-	if proxy.Headcount != len(distinct) {
+	if s.apart(); proxy.Headcount != len(distinct) {
 		s.emit(&InstanceCounted{Instance: proxy.ID, Players: len(distinct)})
 	}
 }

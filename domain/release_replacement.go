@@ -62,7 +62,9 @@ func (s *State) canSpare(g *Group, i *Instance) bool {
 func (s *step) makeRoomForRollout(g *Group, wanted []VariantChoice) {
 	options, cause := s.findStartAmong(wanted, g, startOverrides{})
 	if options != nil && g.wantedCanary() == nil {
-		s.start(g, options, StartForRollout, g.pool.outdated.first().ID)
+		if g.resting(s.now) == 0 {
+			s.start(g, options, StartForRollout, g.pool.outdated.first().ID)
+		}
 		return
 	}
 	if cause == GroupMaximumReached && g.Scaling.Mode != "" {

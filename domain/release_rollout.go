@@ -63,6 +63,11 @@ type Rollout struct {
 	Soak Duration `json:"soak"`
 	// SoakEnd is set when the canary is opened to players. It is in the future only if the group needed the canary early.
 	SoakEnd Time `json:"soakEnd,omitzero"`
+	// MatchesToWatch is how many more matches must finish on a minigame's release before a crash no longer takes it back.
+	MatchesToWatch int `json:"matchesToWatch,omitempty"`
+	// Newcomer says that the variant was added to a working group, and has had no other release there. Serving is then
+	// the same as Target, and going back means that the group does without the variant.
+	Newcomer bool `json:"newcomer,omitempty"`
 	// Culprit is the server whose Failure rolled the release back.
 	Culprit InstanceID `json:"culprit,omitempty"`
 	Failure Failure    `json:"failure,omitzero"`
@@ -71,22 +76,38 @@ type Rollout struct {
 // earlierLimit is how many good releases can be gone back to.
 const earlierLimit = 3
 
+// watchedMatches is how many matches try a release, since a canary plays none.
+const watchedMatches = 3
+
+// Withheld reports whether no release of the variant serves.
+func (r Rollout) Withheld() bool { return r.Newcomer && !r.targetServes() }
+
+func (r Rollout) targetServes() bool {
+	return r.State == RolloutReplacing || r.State == RolloutCompleted
+}
+
 // advanced returns the rollout with its target as the serving release.
 func (r Rollout) advanced() Rollout {
+	if r.Newcomer {
+		r.State = RolloutReplacing
+		return r
+	}
 	r.State, r.Serving, r.Earlier = RolloutReplacing, r.Target, slices.Concat([]Release{r.Serving}, r.Earlier)
 	r.Earlier = r.Earlier[:min(len(r.Earlier), earlierLimit)]
 	return r
 }
 
 // reversible says that there is a release to go back to.
-func (r Rollout) reversible() bool { return r.State == RolloutCanary || len(r.Earlier) > 0 }
+func (r Rollout) reversible() bool {
+	return r.State == RolloutCanary || len(r.Earlier) > 0 || r.Newcomer && (r.State == RolloutReplacing || r.MatchesToWatch > 0)
+}
 
 // reversed returns the rollout with the release before its target as the serving one.
 func (r Rollout) reversed(state RolloutState) Rollout {
-	if r.State != RolloutCanary {
+	if r.State != RolloutCanary && !r.Newcomer {
 		r.Target, r.Serving, r.Earlier = r.Serving, r.Earlier[0], r.Earlier[1:]
 	}
-	r.State, r.Paused, r.Culprit, r.Failure = state, false, "", Failure{}
+	r.State, r.Paused, r.MatchesToWatch, r.Culprit, r.Failure = state, false, 0, "", Failure{}
 	return r
 }
 
@@ -106,6 +127,7 @@ const (
 	ReleaseBegan      RolloutChange = "BEGAN"
 	ReleaseAdvanced   RolloutChange = "ADVANCED"
 	ReleaseCompleted  RolloutChange = "COMPLETED"
+	ReleasePlayed     RolloutChange = "PLAYED" // one of the matches that are watched has finished
 	ReleasePaused     RolloutChange = "PAUSED"
 	ReleaseResumed    RolloutChange = "RESUMED"
 	ReleaseRolledBack RolloutChange = "ROLLED_BACK"
@@ -145,7 +167,7 @@ func (g *Group) indexChoices() {
 	g.choices = slices.Clone(g.Variants)
 	for n, choice := range g.choices {
 		if r := g.Rollouts[choice.ID]; r != nil {
-			g.choices[n].Checksum = r.Serving.Checksum
+			g.choices[n].Checksum, g.choices[n].Enabled = r.Serving.Checksum, choice.Enabled && !r.Withheld()
 		}
 	}
 }
@@ -153,7 +175,7 @@ func (g *Group) indexChoices() {
 // indexRelease counts an instance if it is outdated. The instance must be active, and not a canary.
 func (g *Group) indexRelease(i *Instance, sign sign) {
 	r := g.Rollouts[i.Variant]
-	if r == nil || r.Serving.includes(i) {
+	if r == nil || r.Serving.includes(i) && !r.Withheld() {
 		return
 	}
 	g.pool.behind[i.Variant] += int(sign)

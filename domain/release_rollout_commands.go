@@ -61,7 +61,7 @@ func (c ResumeRollout) decide(s *step) (Done, error) {
 	})
 	if !resumed {
 		halted := func(choice VariantChoice, r Rollout) bool {
-			return r.State == RolloutRolledBack || !r.State.UnderWay() && r.Serving.Checksum != choice.Checksum
+			return r.State == RolloutRolledBack || !r.State.UnderWay() && (r.Withheld() || r.Serving.Checksum != choice.Checksum)
 		}
 		resumed = s.changeRollouts(g, halted, func(choice VariantChoice, _ Rollout) { s.beginRollout(g, choice, choice.Checksum) })
 	}
@@ -139,7 +139,8 @@ func (c RestartGroup) decide(s *step) (Done, error) {
 	case slices.ContainsFunc(g.Variants, func(choice VariantChoice) bool { return choice.Enabled && s.RolloutOf(g, choice).State.UnderWay() }):
 		return Done{}, refuse(Conflict, "group %s has a rollout under way: wait for it, or undo it", g.ID)
 	}
-	s.changeRollouts(g, func(choice VariantChoice, _ Rollout) bool { return choice.Enabled }, func(choice VariantChoice, r Rollout) {
+	serves := func(choice VariantChoice, r Rollout) bool { return choice.Enabled && !r.Withheld() }
+	s.changeRollouts(g, serves, func(choice VariantChoice, r Rollout) {
 		s.beginRollout(g, choice, r.Serving.Checksum)
 	})
 	return Done{}, nil

@@ -7,6 +7,7 @@ import (
 
 func (s *step) changeRollout(g *Group, variant VariantID, change RolloutChange, r Rollout) {
 	s.emit(&GroupRolloutChanged{Group: g.ID, Variant: variant, Change: change, Rollout: &r})
+	s.proveByMembers(g, variant)
 }
 
 // reviseReleases follows a group's new specification, given the variants that it had before.
@@ -26,6 +27,32 @@ func (s *step) reviseReleases(g *Group, before []VariantChoice) {
 	for _, choice := range g.Variants {
 		if _, listed := choiceAmong(before, choice.ID); !listed && g.Type != Persistent {
 			s.replaceLeftovers(g, choice)
+			s.tryNewcomer(g, choice, before)
+		}
+	}
+}
+
+// tryNewcomer gives a variant that is new to a group a canary, if the group keeps another to run meanwhile.
+func (s *step) tryNewcomer(g *Group, choice VariantChoice, before []VariantChoice) {
+	kept := slices.ContainsFunc(before, func(old VariantChoice) bool {
+		now, _ := g.choice(old.ID)
+		return old.Enabled && now.Enabled
+	})
+	if r := s.RolloutOf(g, choice); kept && g.Rollouts[choice.ID] == nil && !g.runs(choice.ID, r.Serving) {
+		s.beginRolloutAfter(g, choice.ID, Rollout{Newcomer: true}, choice.Checksum)
+	}
+}
+
+// admitNewcomers gives up the trial of new variants once they are all that their group has.
+func (s *step) admitNewcomers(g *Group) {
+	if slices.ContainsFunc(g.choices, func(choice VariantChoice) bool { return choice.Enabled }) {
+		return
+	}
+	for _, choice := range g.Variants {
+		if r := g.Rollouts[choice.ID]; choice.Enabled && r != nil && r.Withheld() {
+			s.emit(&GroupRolloutChanged{Group: g.ID, Variant: choice.ID, Change: ReleaseDropped})
+			s.clear(rollbackTrouble(g, choice.ID))
+			s.proveByMembers(g, choice.ID)
 		}
 	}
 }
@@ -60,6 +87,14 @@ func (s *step) beginRolloutAfter(g *Group, variant VariantID, last Rollout, to C
 		State: RolloutCanary, Soak: g.soak(),
 		Target: Release{Revision: s.variants[to].Revision, Checksum: to, Since: s.now}, Serving: last.Serving, Earlier: last.Earlier,
 	}
+	if r.MatchesToWatch = last.MatchesToWatch; g.Type == Minigame && (last.Withheld() || !r.Target.sameContent(last.Serving)) {
+		r.MatchesToWatch = watchedMatches
+	}
+	if last.Withheld() {
+		r.Newcomer, r.Serving = true, r.Target
+		s.changeRollout(g, variant, ReleaseBegan, r)
+		return
+	}
 	// Skip the canary if the serving release cannot start anyway. Keep that release to go back to only if it still has servers.
 	runs, missing := g.runs(variant, last.Serving), s.missingDownload(last.Serving.Checksum)
 	if g.Startup[variant].State == StartupBlocked || missing != nil && (!runs || missing.State == DownloadGivenUp) {
@@ -83,6 +118,7 @@ func (g *Group) runs(variant VariantID, release Release) bool {
 
 // settleRollouts comes before matchmaking, so that a busy group's next free place goes to the canary.
 func (s *step) settleRollouts(g *Group) {
+	s.admitNewcomers(g)
 	if i := g.pool.canary; i != nil {
 		s.judgeCanary(g, i)
 	}
@@ -129,7 +165,7 @@ func (g *Group) trialOf(canary *Instance) *Rollout {
 
 func (s *step) judgeCanary(g *Group, i *Instance) {
 	r, h := g.trialOf(i), s.hosts[i.Host]
-	switch choice, _ := g.choice(i.Variant); {
+	switch choice, _ := choiceAmong(g.Variants, i.Variant); {
 	case r == nil || !g.Enabled || !choice.Enabled:
 		s.dismiss(i, DrainRollout)
 	case h.Admin != HostActive:
@@ -177,7 +213,22 @@ func (s *step) completeRollout(g *Group, variant VariantID, r Rollout) {
 	s.changeRollout(g, variant, ReleaseCompleted, r)
 }
 
-// blameRelease rolls a release back for one server that failed to start, or failed within the soak.
+// watches reports whether the server has one of the first matches of the release.
+func (r Rollout) watches(i *Instance) bool {
+	return r.MatchesToWatch > 0 && r.targetServes() && r.reversible() && r.Target.includes(i) && i.Session != "" && i.ReadyAt != 0
+}
+
+// creditRelease is for a server whose match has finished.
+func (s *step) creditRelease(i *Instance) {
+	g := s.groups[i.Group]
+	if r := g.Rollouts[i.Variant]; r != nil && r.watches(i) {
+		played := *r
+		played.MatchesToWatch--
+		s.changeRollout(g, i.Variant, ReleasePlayed, played)
+	}
+}
+
+// blameRelease rolls a release back for one server that failed to start, within the soak, or in one of its first matches.
 // A process or container that has vanished is its host's fault, not the release's.
 func (s *step) blameRelease(i *Instance) {
 	g := s.groups[i.Group]
@@ -193,7 +244,8 @@ func (s *step) blameRelease(i *Instance) {
 		failedAt = s.sinceListening(s.watch(i).HeardAt)
 	}
 	young := i.ReadyAt == 0 || failedAt < i.ReadyAt.Add(r.Soak)
-	if i.Soaking && g.trialOf(i) != nil || r.State == RolloutReplacing && r.reversible() && r.Target.includes(i) && young {
+	replacing := r.State == RolloutReplacing && r.reversible() && r.Target.includes(i)
+	if i.Soaking && g.trialOf(i) != nil || replacing && young || r.watches(i) {
 		back := r.reversed(RolloutRolledBack)
 		back.Culprit, back.Failure = i.ID, i.Failure
 		s.withdraw(g, i.Variant, ReleaseRolledBack, back)
@@ -208,7 +260,7 @@ func (s *step) withdraw(g *Group, variant VariantID, change RolloutChange, back 
 	}
 	s.changeRollout(g, variant, change, back)
 	for i := range byID(g.pool.members) {
-		if i.Variant == variant && i.booting() && !back.Serving.includes(i) {
+		if i.Variant == variant && i.booting() && (back.Withheld() || !back.Serving.includes(i)) {
 			s.dismiss(i, DrainRollout)
 		}
 	}
@@ -262,10 +314,14 @@ func (s *step) watchRollback(g *Group, variant VariantID, r *Rollout) {
 		return
 	}
 	s.raise(t, symptom{kind: RolloutFailed, severity: Warning, explain: func() (string, string) {
+		serving := fmt.Sprintf("revision %d keeps", r.Serving.Revision)
+		if r.Newcomer {
+			serving = "the other variants keep"
+		}
 		return string(r.Failure.Reason), fmt.Sprintf(
-			"Revision %d of variant %s was rolled back in group %s, where revision %d keeps serving. Its server %s failed with %s. "+
+			"Revision %d of variant %s was rolled back in group %s, where %s serving. Its server %s failed with %s. "+
 				"Read `spawner logs %[5]s`, then apply a mended revision, or run `spawner rollout resume %[3]s` to try again.",
-			r.Target.Revision, variant, g.ID, r.Serving.Revision, r.Culprit, r.Failure.headline())
+			r.Target.Revision, variant, g.ID, serving, r.Culprit, r.Failure.headline())
 	}})
 }
 

@@ -97,7 +97,11 @@ type Instance struct {
 
 	DrainReason DrainReason `json:"drainReason,omitempty"`
 	Failure     Failure     `json:"failure,omitzero"`
-	Killed      bool        `json:"killed,omitempty"`
+	// Ended says that it has exited during its stop.
+	Ended bool `json:"ended,omitempty"`
+	// ConsoleUsed says that somebody has typed into its console, and may have told it to stop.
+	ConsoleUsed bool `json:"consoleUsed,omitempty"`
+	Killed      bool `json:"killed,omitempty"`
 
 	inbound map[TransferID]*Transfer
 	awaited int // players whom those transfers still await

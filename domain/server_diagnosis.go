@@ -32,10 +32,11 @@ func (e *InstanceHalting) apply(s *State) {
 	})
 }
 
-// InstanceHalted completes a halt, and adds the server's last output to its failure and its variant's policy.
+// InstanceHalted completes a halt.
 type InstanceHalted struct {
 	Instance InstanceID `json:"instanceId"`
-	Output   string     `json:"output,omitempty"`
+	// Output is only in older logs.
+	Output string `json:"output,omitempty"`
 }
 
 // Type implements [Fact].

@@ -46,6 +46,8 @@ const (
 	StopDrainDeadline StopReason = "DRAIN_DEADLINE"
 	StopUnwanted      StopReason = "UNWANTED"
 	StopAfterFailure  StopReason = "FAILED"
+	StopExited        StopReason = "EXITED"    // it shut itself down
+	StopShutDown      StopReason = "SHUT_DOWN" // `spawner down` stopped it
 	StopOrphan        StopReason = "ORPHANED"
 )
 

@@ -21,6 +21,7 @@ func (c ReportHang) decide(s *step) (Done, error) {
 	if !i.Hung {
 		s.forgetPings(i)
 		s.emit(&InstanceHung{Instance: i.ID})
+		s.watch(i).fellSilent = s.position
 	}
 	return Done{}, nil
 }
@@ -41,6 +42,7 @@ func (s *step) hear(i *Instance) {
 	s.observations.unsaved[i.ID] = w
 	if i.Silent && i.State.Active() {
 		s.emit(&InstanceSilenceChanged{Instance: i.ID, Silent: false})
+		s.apart()
 	}
 }
 
@@ -54,13 +56,18 @@ func (s *step) watchHealth(i *Instance) {
 	}
 	if !i.Silent {
 		s.forgetPings(i)
+		s.apart()
 		s.emit(&InstanceSilenceChanged{Instance: i.ID, Silent: true})
+		w.fellSilent = s.position
 	}
-	switch {
-	case !s.due(heard.Add(2 * health)):
+	if !s.due(heard.Add(2 * health)) {
+		return
+	}
+	switch s.because(w.fellSilent); {
 	case s.hosts[i.Host].Health == HostOffline && s.groups[i.Group].Type == Persistent && i.State == InstanceStateRunning:
 		// Nothing could take its place, so it may as well be there when its host returns.
 	case s.hosts[i.Host].Health == HostOffline:
+		s.because(s.watchHost(i.Host).wentOffline)
 		s.fail(i, Failure{HostLost, "it has been silent since " + heard.String() + ", and its host is offline"})
 	case w.pingFailed:
 		s.fail(i, Failure{HealthTimeout, "it has been silent since " + heard.String() + ", and does not answer a ping"})

@@ -51,6 +51,7 @@ func (c StopMembers) decide(s *step) (stops Stops, _ error) {
 		if !i.State.Active() {
 			continue
 		}
+		s.apart()
 		if _, err := (StopInstance{Instance: i.ID, Force: c.Force, Prompt: true}).decide(s); err == nil {
 			stops.Stopped++
 		} else if g.Type == Persistent {

@@ -11,7 +11,7 @@ const (
 	PhaseAvailable Phase = "AVAILABLE"
 	PhaseInGame    Phase = "INGAME"
 	PhaseStopping  Phase = "STOPPING"
-	PhaseCleanup   Phase = "CLEANUP" // it has been given up, and what is left of it has yet to go
+	PhaseCleanup   Phase = "CLEANUP" // it has exited or been given up, and what is left of it has yet to go
 	PhaseStopped   Phase = "STOPPED"
 )
 
@@ -25,7 +25,7 @@ func (i *Instance) Phase() Phase {
 	switch {
 	case i.State == InstanceStateStopped:
 		return PhaseStopped
-	case i.Failure.Reason != "":
+	case i.Failure.Reason != "" || i.Ended:
 		return PhaseCleanup
 	case i.queued():
 		return PhaseQueued

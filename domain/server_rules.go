@@ -1,9 +1,6 @@
 package domain
 
-import (
-	"cmp"
-	"strings"
-)
+import "cmp"
 
 const (
 	// orphanGrace is for an orphan whose group, and so its timeouts, are unknown.
@@ -46,6 +43,7 @@ func (s *step) settleRunning(i *Instance) {
 	case i.Held && !s.groups[i.Group].Enabled:
 		s.drain(i, DrainGroupDisabled)
 	default:
+		s.proveContent(i)
 		s.watchHealth(i)
 	}
 }
@@ -59,6 +57,7 @@ func (s *step) settleBooting(i *Instance) {
 	case h.Admin != HostActive:
 		s.cancelStart(i, "its host is being drained")
 	case h.Health == HostOffline:
+		s.because(s.watchHost(h.ID).wentOffline)
 		s.fail(i, Failure{HostLost, "its host went offline while it was starting"})
 	case i.State == InstanceStateCreating && h.Health == HostRecovering &&
 		s.due(s.sinceListening(s.watchHost(h.ID).inventoryAt).Add(s.settings.HostOfflineAfter)):
@@ -90,6 +89,7 @@ func (s *step) markReady(i *Instance, endpoint string) {
 	}
 	s.emit(ready)
 	s.clearVariantFailures(i)
+	s.noteHostSuccess(i, Start)
 }
 
 func (s *step) drainAfter(i *Instance, session *Session) {
@@ -141,12 +141,17 @@ func (s *step) fail(i *Instance, failure Failure) {
 		s.watch(i).pingEmpty = false
 	}
 	s.clearOut(i, failed)
+	if failure.Reason == HostFault {
+		s.noteHostFailure(i, Start)
+	}
 	if failure.Reason == HostFault && s.hosts[i.Host].PausedUntil == 0 {
-		fault, _, _ := strings.Cut(failure.Detail, "\n") // the rest is the server's output
-		s.emit(&HostPauseChanged{Host: i.Host, Until: s.now.Add(hostFaultPause), Fault: fault})
+		s.emit(&HostPauseChanged{Host: i.Host, Until: s.now.Add(hostFaultPause), Fault: failure.Detail})
 	}
 	s.blameRelease(i)
 	s.blameVariant(i)
+	if failure.Reason.IsCrash() {
+		s.countCrash(i)
+	}
 }
 
 func (s *step) settleFailed(i *Instance) {

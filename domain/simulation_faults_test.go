@@ -8,12 +8,13 @@ import (
 
 // blueprint is the operator's directory, and the truth about the variants in it.
 type blueprint struct {
-	groups      []GroupSpec // a hub, then the minigames, then any proxies
-	variants    map[VariantID]Variant
-	defects     map[Checksum]defect
-	templates   []Layer
-	slowestBoot int // in seconds
-	soak        Duration
+	groups        []GroupSpec // a hub, then the minigames, then any proxies
+	variants      map[VariantID]Variant
+	defects       map[Checksum]defect
+	templates     []Layer
+	slowestBoot   int // in seconds
+	soak          Duration
+	bootsFailTill Time // something that every server needs is away
 }
 
 type defect int
@@ -23,6 +24,7 @@ const (
 	crashesAtBoot
 	hangsAtBoot
 	crashesSoon
+	crashesInMatches
 )
 
 func (w *world) drawBlueprint() blueprint {
@@ -160,6 +162,11 @@ var faults = map[string]fault{
 
 	"server crash":  onServer(func(s *simServer, _ Time) { s.exit(pick(s.world, ServerExited, OutOfMemory)) }),
 	"server freeze": onServer(func(s *simServer, till Time) { s.frozenTill = till.Add(pick(s.world, 0, Minute)) }),
+	"console stop":  onServer((*simServer).stopByConsole),
+	"false roster":  onServer((*simServer).inflateRoster),
+	"variant added": func(h *simHost, _ *simServer, _ Time) { h.addVariant() },
+	"down":          func(h *simHost, _ *simServer, till Time) { h.shutDown(till) },
+	"database away": func(h *simHost, _ *simServer, till Time) { h.plan.bootsFailTill = till },
 	"server hang":   onServer((*simServer).hang),
 	"server lost":   onServer(func(s *simServer, _ Time) { s.lose(s) }),
 	"deaf proxy":    func(h *simHost, _ *simServer, till Time) { h.proxy.deafTill = till },
@@ -212,7 +219,7 @@ var faults = map[string]fault{
 	},
 	"release": func(h *simHost, _ *simServer, _ Time) {
 		variant := pick(h.world, slices.Sorted(maps.Keys(h.plan.variants))...)
-		h.release(variant, pick(h.world, 0, 0, 0, cannotLaunch, crashesAtBoot, hangsAtBoot, crashesSoon))
+		h.release(variant, pick(h.world, 0, 0, 0, cannotLaunch, crashesAtBoot, hangsAtBoot, crashesSoon, crashesInMatches))
 		h.configure()
 	},
 	"files applied":   func(h *simHost, _ *simServer, _ Time) { h.applyFiles() },

@@ -16,6 +16,8 @@ type history struct {
 	// projected holds each entity as the last event to report it left it.
 	projected map[any]string
 
+	wasReady   map[Checksum]bool
+	orderly    map[InstanceID]bool
 	lost       map[InstanceID]bool
 	missedPing map[InstanceID]Time
 }
@@ -31,6 +33,7 @@ type lineup struct {
 func newHistory() history {
 	return history{
 		states: map[trait]string{}, deadlines: map[trait]Time{}, hosted: map[InstanceID]SessionID{}, lineups: map[SessionID]lineup{},
+		wasReady: map[Checksum]bool{}, orderly: map[InstanceID]bool{},
 		effective: map[Request]bool{}, projected: map[any]string{}, lost: map[InstanceID]bool{}, missedPing: map[InstanceID]Time{},
 	}
 }
@@ -44,6 +47,8 @@ func (w *world) checkEvent(event storedEvent, fact Fact, changes *Changes) {
 		w.history.effective[request] = true
 	}
 	w.checkFact(event, fact)
+	w.checkCause(event, fact)
+	w.checkCrashes(event, fact)
 	w.checkRelease(event, fact)
 	w.checkRevision(fact)
 	w.checkCatalog(event, fact, changes)
@@ -123,6 +128,7 @@ func (w *world) checkSessionChange(session *Session) {
 	id := string(session.ID)
 	w.checkArrow("session", id, string(session.State))
 	w.checkDeadline("acquisition", id, session.Acquisition)
+	w.checkDeadline("start", id, session.Start)
 	w.checkDeadline("lobby", id, session.Lobby)
 	before := w.history.lineups[session.ID]
 	same := slices.EqualFunc(before.members, session.Members, func(a, b Member) bool {

@@ -17,6 +17,8 @@ type simHost struct {
 	graves  map[InstanceID]bool // whether each was killed
 	disk    simDisk
 
+	stoppedByDown []InstanceID
+
 	// Each fault lasts until its time.
 	cutTill, unheardTill, blindTill, portsTakenTill, stopsStuckTill, diskFullTill, skewedTill, foreignTill Time
 }
@@ -56,7 +58,7 @@ func (h *simHost) keepAlive() {
 		return
 	}
 	k := KeepAlive{Report: h.look(), Offer: h.offer, Clock: h.now, Disk: Disk{50 * GiB, GiB}, Update: h.attempt}
-	k.Worlds = h.worldInventory()
+	k.Worlds, k.ShutDown = h.worldInventory(), h.stoppedByDown
 	if h.during(h.blindTill) {
 		k.Blind = "the runtime does not answer"
 	} else {
@@ -161,6 +163,11 @@ func (h *simHost) remove(server *simServer, grace Duration) {
 		delay = grace
 	}
 	server.enter(RuntimeStopping)
+	h.after(delay/2, func() {
+		if server.ended = true; h.servers[server.instance] == server {
+			h.report(server.account())
+		}
+	})
 	var finish func()
 	finish = func() {
 		if h.during(h.stopsStuckTill) {
@@ -209,7 +216,7 @@ func (h *simHost) lose(server *simServer) {
 
 func (s *simServer) account() InstanceReport {
 	account := InstanceReport{Instance: s.instance, State: s.state, Group: s.group, Mark: s.mark, Failure: s.failure}
-	if s.state == RuntimeRunning {
+	if account.Orderly, account.Ended = s.orderly, s.ended; s.state == RuntimeRunning {
 		account.Endpoint = s.endpoint()
 	}
 	return account
@@ -228,6 +235,7 @@ func (s *simServer) enter(state RuntimeState) {
 func (s *simServer) exit(reason FailureReason) {
 	if s.state == RuntimeRunning || s.state == RuntimePreparing {
 		s.failure = cmp.Or(s.failure, Failure{reason, "it ended\n<last line> \x00"})
+		s.history.orderly[s.instance] = s.orderly
 		s.enter(RuntimeExited)
 	}
 }

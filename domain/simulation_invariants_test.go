@@ -126,6 +126,7 @@ func (w *world) checkNothingIsOverdue() {
 	}
 	for _, session := range w.owner.sessions {
 		check(true, "acquisition", string(session.ID), session.Acquisition)
+		check(true, "start", string(session.ID), session.Start)
 		check(true, "lobby", string(session.ID), session.Lobby)
 		for _, m := range session.Members {
 			check(true, "arrival", string(m.Ticket), m.TransferDeadline)
@@ -241,6 +242,9 @@ func (w *world) unsettled() string {
 	}
 	for incident := range s.Incidents() {
 		if incident.Kind == WorldUnsaved { // it stands for an hour
+			continue
+		}
+		if incident.Kind == ServersCrashing && incident.Severity == Warning && !w.meticulous { // it takes five minutes to pass
 			continue
 		}
 		// These take a quarter of an hour to pass, which only some seeds wait for.

@@ -20,6 +20,7 @@ type simServer struct {
 	inWorld    bool
 
 	booted, accepted     bool
+	orderly, ended       bool
 	hasHung              bool
 	frozenTill, muteTill Time
 	roster               []*simPlayer
@@ -37,6 +38,8 @@ const (
 	startsHastily
 	neverStarts
 	neverEnds
+	preparesForEver
+	eliminatesAll
 	cancels
 	exitsAtTheEnd
 )
@@ -80,8 +83,14 @@ func (s *simServer) launch() {
 	s.enter(RuntimeRunning)
 	if !s.healed {
 		s.temper = pick(s.world, playsOut, playsOut, playsOut, startsHastily, neverStarts, neverEnds, cancels, exitsAtTheEnd)
+		if s.chance(15) {
+			s.temper = pick(s.world, preparesForEver, eliminatesAll)
+		}
 	}
 	s.after(s.seconds(0, s.plan.slowestBoot), func() {
+		if s.during(s.plan.bootsFailTill) {
+			s.exit(ServerExited)
+		}
 		switch s.plan.defects[s.variant.Checksum] {
 		case crashesAtBoot:
 			s.exit(pick(s.world, ServerExited, OutOfMemory))
@@ -144,8 +153,15 @@ func (s *simServer) play() {
 		if s.temper == startsHastily || s.temper != neverStarts && a.LockEligible && s.chance(60) {
 			insist(s, GameStarting{s.instance, a.Session}, nil)
 		}
+	case s.plan.defects[s.variant.Checksum] == crashesInMatches:
+		s.exit(ServerExited)
+	case s.temper == preparesForEver:
 	case a.State == SessionStateStarting && s.chance(80):
 		say(s, GameStarted{s.instance, a.Session})
+	case s.temper == eliminatesAll:
+		for _, p := range s.roster {
+			say(s, PlayerEliminated{s.instance, a.Session, p.id})
+		}
 	case s.temper == neverEnds:
 		if len(s.roster) > 0 {
 			s.roster[0].logIn(s)
@@ -273,6 +289,9 @@ func (p *simProxy) matches(registry Registry) bool {
 
 func (p *simProxy) announce(t *Transfer) {
 	for _, id := range t.Awaited() {
+		if int(id[15]) >= len(p.players) { // a server made the player up
+			continue
+		}
 		player := p.players[id[15]]
 		p.transmit(func() {
 			if p.during(p.deafTill) || p.now >= t.ExpiresAt || t.Generation < p.generations[id] || player.on == nil {

@@ -148,6 +148,7 @@ func expectedLandmarks() []landmark {
 		landmarksOf("policy", StartupBackingOff, StartupProbing, StartupBlocked),
 		releaseLandmarks(),
 		applyLandmarks(),
+		crashLandmarks(),
 		catalogLandmarks(),
 		downloadLandmarks(),
 		bridgeLandmarks(),

@@ -125,12 +125,7 @@ func (n *narrator) crowd(e decodedEvent, first domain.PlayerID) string {
 	return n.player(first)
 }
 
-func count(number int, noun string) string {
-	if number != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", number, noun)
-}
+func count(number int, noun string) string { return domain.Count(number, noun) }
 
 func wasOrWere(number int) string {
 	if number == 1 {

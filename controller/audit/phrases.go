@@ -56,6 +56,8 @@ var endReasons = map[domain.EndReason]string{
 	domain.EndAcquisitionTimeout: "was cancelled, because no server was ready in time",
 	domain.EndLobbyTimeout:       "was cancelled, because the game did not start in time",
 	domain.EndInstanceLost:       "failed, because its server was lost",
+	domain.EndNoPlayersLeft:      "failed, because none of its players had been in it for too long",
+	domain.EndStartTimeout:       "failed, because its game said that it was starting, and never that it had started",
 	domain.EndAbandoned:          "failed, because its server had been empty for too long",
 }
 
@@ -91,6 +93,8 @@ var stopReasons = map[domain.StopReason]string{
 	domain.StopDrainDeadline: "because its players' time to leave was up",
 	domain.StopUnwanted:      "because it was no longer wanted",
 	domain.StopAfterFailure:  "after its failure",
+	domain.StopExited:        "because it had exited by itself",
+	domain.StopShutDown:      "by `spawner down`",
 	domain.StopOrphan:        "as a leftover",
 }
 

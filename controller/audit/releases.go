@@ -38,14 +38,22 @@ func (n *narrator) ofRollout(f *domain.GroupRolloutChanged) string {
 		return fmt.Sprintf("%s was held back, since a download failed, so the server starts on revision %d", rollout, r.Serving.Revision)
 	case domain.ReleaseCompleted:
 		return rollout + " was complete"
+	case domain.ReleasePlayed:
+		return rollout + " saw a match through" + when(r.MatchesToWatch == 0, ", the last that it watched")
 	case domain.ReleasePaused:
 		return rollout + " was paused"
 	case domain.ReleaseResumed:
 		return rollout + " was resumed"
 	case domain.ReleaseRolledBack:
+		if r.Newcomer {
+			return fmt.Sprintf("%s was given up, since server %s %s", rollout, n.server(r.Culprit), describeFailure(r.Failure))
+		}
 		return fmt.Sprintf("%s was rolled back to revision %d, since server %s %s",
 			rollout, r.Serving.Revision, n.server(r.Culprit), describeFailure(r.Failure))
 	case domain.ReleaseUndone:
+		if r.Newcomer {
+			return rollout + " was undone, so the group did without that variant"
+		}
 		return fmt.Sprintf("%s was undone, so revision %d served", rollout, r.Serving.Revision)
 	default:
 		return fmt.Sprintf("revision %d of %s got other content for new servers in %s", r.Serving.Revision, f.Variant, f.Group)
@@ -62,6 +70,10 @@ func (o *currentStatus) ofRollouts(g *domain.Group) {
 		}
 		if r := o.state.RolloutOf(g, choice); r.State.UnderWay() && g.Type != domain.Persistent {
 			o.say("the rollout of revision %d of %s is %s%s", r.Target.Revision, choice.ID, r.State, when(r.Paused, ", and paused"))
+		} else if r.Withheld() {
+			o.say("variant %s gets no servers, since its first release was taken back", choice.ID)
+		} else if r.MatchesToWatch > 0 && r.State == domain.RolloutCompleted {
+			o.say("revision %d of %s is taken back if a match crashes before %d more have finished", r.Serving.Revision, choice.ID, r.MatchesToWatch)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 func (n *narrator) sentence(e decodedEvent) string {
 	tellers := [...]func(decodedEvent) string{
 		n.ofPlayers, n.ofMatches, n.ofServers, n.ofHosts, n.ofGroups, n.ofCatalog, n.ofReleases, n.ofWorlds, n.ofJobs, n.ofIncidents,
+		n.ofCrashes,
 	}
 	for _, tell := range tellers {
 		if clause := tell(e); clause != "" {
@@ -147,9 +148,16 @@ func (n *narrator) ofServers(e decodedEvent) string {
 	case *domain.InstanceFailed:
 		return fmt.Sprintf("server %s %s", n.serverInFull(f.Instance), describeFailure(f.Failure))
 	case *domain.InstanceStopping:
+		if f.Reason == domain.StopExited {
+			return "server " + n.server(f.Instance) + " had exited by itself, and was to be removed"
+		}
 		return fmt.Sprintf("server %s was told to stop %s", n.server(f.Instance), phrase(stopReasons, f.Reason))
 	case *domain.InstanceStopped:
 		return "server " + n.server(f.Instance) + when(f.Killed, " ignored its stop, and was killed and") + when(!f.Killed, " was") + " removed"
+	case *domain.InstanceEnded:
+		return "server " + n.server(f.Instance) + " had stopped, and its files were being removed"
+	case *domain.InstanceConsoleUsed:
+		return "a line was sent to the console of " + n.serverInFull(f.Instance)
 	case *domain.InstanceOrphaned:
 		return fmt.Sprintf("host %s still ran server %s, which nothing wanted any more", f.Host, f.Instance)
 	case *domain.InstanceHalting:
@@ -220,7 +228,11 @@ func (*narrator) ofGroups(e decodedEvent) string {
 		case domain.StartupProbing:
 			return variant + " got another try"
 		case domain.StartupBlocked:
-			return fmt.Sprintf("%s was blocked in %s after %s", variant, f.Group, failures)
+			if f.Policy.RetryAt != 0 && f.Policy.RetryAt <= e.Time {
+				return variant + " was due for another try"
+			}
+			return fmt.Sprintf("%s was blocked in %s after %s", variant, f.Group, failures) +
+				when(f.Policy.RetryAt != 0, ", but only for "+span(e.Time, f.Policy.RetryAt)+", since it had been ready before")
 		}
 		return fmt.Sprintf("variant %s got a clean slate in %s", f.Variant, f.Group)
 	}

@@ -28,6 +28,7 @@ var remedies = map[domain.BlockerCause]string{
 	domain.GroupMaximumReached: "raise the maximum of {group} (capacity.maximum_instances or scaling.max_servers), " +
 		"or wait for one of its servers to stop",
 	domain.VariantsFailing:       "mend the template and apply it, or, once it is BLOCKED, run `spawner retry {group}`",
+	domain.CrashBackoff:          "`spawner crashes` shows why they end; a new release ends the wait",
 	domain.DownloadMissing:       "if it fails, mend its source, or try it again with `spawner downloads retry {group}`",
 	domain.NoOnlineHost:          "start an agent, or put a host back to work; `spawner host list` shows how each stands",
 	domain.InsufficientCPU:       "add a host, give an agent more with --cpu, or lower the variant's docker.cpu",
@@ -227,6 +228,9 @@ func (o *currentStatus) ofGroup(g *domain.Group) {
 	for _, variant := range slices.Sorted(maps.Keys(g.Startup)) {
 		policy := g.Startup[variant]
 		o.say("revision %d of %s is %s; its last server %s", policy.Revision, variant, policy.State, describeFailure(policy.LastFailure))
+		if policy.State == domain.StartupBlocked && policy.RetryAt > o.now {
+			o.say("it has been ready before, so it is tried again in %s", span(o.now, policy.RetryAt))
+		}
 	}
 	o.ofRollouts(g)
 	o.ofDownloads(g)

@@ -36,13 +36,13 @@ var eventQuotas = map[domain.Kind][]eventQuota{
 	domain.KindTicket:   {{}},
 	domain.KindIncident: {{}},
 	domain.KindSession:  {{except: types{"session.acknowledged"}}},
-	domain.KindInstance: {{types: types{"instance"}, except: types{"instance.counted"}}},
+	domain.KindInstance: {{types: types{"instance"}, except: types{"instance.counted", "instance.ended"}}},
 	domain.KindGroup: {
-		{types: types{"group", "world", "incident"}},
+		{types: types{"group", "world", "incident"}, except: types{"group.content_proven"}},
 		{types: types{"instance.failed"}, routine: true},
 		{types: types{"instance.created"}, routine: true},
 	},
-	domain.KindHost: {{types: types{"host", "world", "incident"}}, {types: types{"instance"}, routine: true}},
+	domain.KindHost: {{types: types{"host", "world", "incident"}}, {types: types{"instance"}, except: types{"instance.ended"}, routine: true}},
 }
 
 // Why explains something by its ID or name, with up to so many of its own latest events.
@@ -166,7 +166,7 @@ func ends(fact domain.Fact) bool {
 	}
 }
 
-// addLostServers adds the end of each server that the player never left. That event names no player.
+// addLostServers adds the end of each server that the player never chose to leave. That event names no player.
 func (s *timeline) addLostServers(ctx context.Context) error {
 	stays := map[domain.InstanceID]decodedEvent{}
 	for _, e := range s.events {
@@ -174,7 +174,11 @@ func (s *timeline) addLostServers(ctx context.Context) error {
 		case *domain.PlayerJoined:
 			stays[fact.Instance] = e
 		case *domain.PlayerLeft:
-			delete(stays, fact.Instance)
+			if fact.Reason == domain.LeftStale && (e.Cause != 0 || fact.Session != "") {
+				stays[fact.Instance] = e // the server may have been going down under the player
+			} else {
+				delete(stays, fact.Instance)
+			}
 		}
 	}
 	servers, err := s.serversIn(ctx, slices.Collect(maps.Values(stays)))
@@ -185,9 +189,12 @@ func (s *timeline) addLostServers(ctx context.Context) error {
 		if !servers[id].lost {
 			continue
 		}
+		ends := types{"instance.failed"}
+		if _, stayed := arrival.fact.(*domain.PlayerJoined); stayed {
+			ends = append(ends, "instance.stopping")
+		}
 		found, err := s.search(ctx, eventstore.Query{
-			After: arrival.Position, Concerns: []domain.Ref{{Kind: domain.KindInstance, ID: string(id)}},
-			Types: types{"instance.failed", "instance.stopping"}, Limit: 1,
+			After: arrival.Position, Concerns: []domain.Ref{{Kind: domain.KindInstance, ID: string(id)}}, Types: ends, Limit: 1,
 		})
 		if err != nil {
 			return err

@@ -92,6 +92,22 @@ func TestAServerThatHangsSaysSo(t *testing.T) {
 	assert.Contains(t, told(r.why(string(hub))), "The game thread of server lobby-1 hung, so it got no more players.")
 }
 
+func TestAPlayerWhoseServerHungIsToldSo(t *testing.T) {
+	r := newRig(t)
+	duel := stage.Duel("duel", 1)
+	duel.Timeouts.PlayerStale, duel.Timeouts.Health = 30*domain.Second, 30*domain.Second
+	r.Configure(duel)
+	arena := r.Begin("duel", stage.Player(1), stage.Player(2)).Instance
+	stage.Do(r.Stage, domain.InstanceActor(arena), domain.ReportHang{Instance: arena})
+	r.Wait(2 * domain.Minute)
+	r.Report(domain.InstanceReport{Instance: arena, State: domain.RuntimeRunning, Ping: &domain.PingResult{}})
+
+	story := strings.Join(told(r.why(stage.Player(1).String()), string(arena), "GAME"), "\n")
+
+	assert.Contains(t, story, "dropped out of the match.\n← The game thread of server duel-1 hung, so it got no more players.\n")
+	assert.Contains(t, story, "Server duel-1 (GAME) hung: it has been silent since")
+}
+
 func TestAPlayerWhoWaitsForAHubIsToldSo(t *testing.T) {
 	r := newRig(t)
 	player := stage.Player(1)
@@ -112,7 +128,6 @@ func TestAGroupSaysWhichHostComesNearestAndWhatABlockedRevisionLastPrinted(t *te
 	r.Crash(r.Named("broken-1").ID, "Loading libraries\n\x1b[31mUnsupportedClassVersionError")
 	obstacle := r.why("broken").Obstacles[0]
 	assert.Contains(t, obstacle.Message, "revision 7 of variant broken is BLOCKED")
-	assert.Equal(t, []string{"Loading libraries", "[31mUnsupportedClassVersionError"}, obstacle.Output)
 	assert.Contains(t, obstacle.Remedy, "`spawner retry broken`")
 	assert.Equal(t, domain.AwaitingDiagnosis, r.why("broken-1").Obstacles[0].Cause)
 

@@ -1,0 +1,33 @@
+package domain
+
+// InstanceConsoleUsed records that its actor sent a line to a server's console. The line is kept beside the log.
+type InstanceConsoleUsed struct {
+	Instance InstanceID `json:"instanceId"`
+	// Line names the kept text.
+	Line CommandID `json:"lineId"`
+}
+
+// Type implements [Fact].
+func (*InstanceConsoleUsed) Type() EventType { return "instance.console_used" }
+
+func (e *InstanceConsoleUsed) apply(s *State) {
+	s.editInstance(e.Instance, func(i *Instance) { i.ConsoleUsed = true })
+}
+
+// UseConsole comes before a line is typed, so that none goes unrecorded. It lacks the line's text, since the log keeps a
+// digest of each command, from which a password could be guessed.
+type UseConsole InstanceConsoleUsed
+
+func (c UseConsole) decide(s *step) (Done, error) {
+	if err := CheckGeneratedID(c.Line); err != nil {
+		return Done{}, refuse(Invalid, "line: %v", err)
+	}
+	switch i := s.instances[c.Instance]; {
+	case i == nil || i.State == InstanceStateStopped:
+		return Done{}, refuse(Conflict, "server %.80q has stopped", c.Instance)
+	case i.queued():
+		return Done{}, refuse(Conflict, "server %s is still queued", i.Name())
+	}
+	s.emit(new(InstanceConsoleUsed(c)))
+	return Done{}, nil
+}
