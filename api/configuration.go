@@ -21,6 +21,7 @@ const (
 )
 
 func (s *service) addConfigurationRoutes() {
+	s.addApplyRoutes()
 	handle(s, route{
 		pattern: "PUT /layers/manifests/{checksum}", name: "addManifest", tag: tagConfiguration,
 		summary: "Add a layer, or learn which of its files must be uploaded first.",
@@ -29,6 +30,10 @@ func (s *service) addConfigurationRoutes() {
 		pattern: "PUT /layers/blobs/{checksum}", name: "addBlob", tag: tagConfiguration, status: http.StatusNoContent,
 		summary: "Upload the content of one file, under its SHA-256.",
 	}, addBlob)
+	handle(s, route{
+		pattern: "POST /layers/blobs", name: "addBlobs", tag: tagConfiguration, status: http.StatusNoContent,
+		summary: "Upload files of up to 256 KiB in a tar archive of up to 8 MiB, each named for its SHA-256.",
+	}, addBlobs)
 	handle(s, route{
 		pattern: "PUT /configuration", name: "configure", tag: tagConfiguration, bodyLimit: configurationLimit,
 		summary: "Replace the groups and variants, whole or not at all. A group that is left out is disabled.",
@@ -53,7 +58,7 @@ func addManifest(c *call, _ file) (wire.LackingBlobs, error) {
 		return wire.LackingBlobs{}, invalid("%.500v", err)
 	}
 	lacking, err := c.network.Layers.AddManifest(c.context(), manifest)
-	return wire.LackingBlobs{Lacking: append([]domain.Checksum{}, lacking...)}, err
+	return wire.LackingBlobs{Lacking: append([]domain.Checksum{}, lacking...)}, explainUpload(err)
 }
 
 func findLacking(c *call, contents wire.Contents) (wire.LackingBlobs, error) {
@@ -65,14 +70,34 @@ func findLacking(c *call, contents wire.Contents) (wire.LackingBlobs, error) {
 }
 
 func addBlob(c *call, _ file) (none, error) {
-	err := c.network.Layers.Receive(c.context(), domain.Checksum(c.param("checksum")), c.upload(int64(layers.FileSizeLimit)))
+	checksum, content := domain.Checksum(c.param("checksum")), c.upload(int64(layers.FileSizeLimit))
+	size := c.Request().ContentLength
+	if size > int64(layers.FileSizeLimit) { // its first read says so
+		size = 0
+	}
+	return none{}, explainUpload(c.network.Layers.Receive(c.context(), checksum, content, size))
+}
+
+func addBlobs(c *call, _ file) (none, error) {
+	encoded, err := io.ReadAll(c.upload(layers.BatchLimit))
+	if err != nil {
+		return none{}, err
+	}
+	batch, err := layers.DecodeBatch(encoded)
+	if err != nil {
+		return none{}, invalid("%.500v", err)
+	}
+	return none{}, explainUpload(c.network.Layers.AddBatch(c.context(), batch))
+}
+
+func explainUpload(err error) error {
 	switch {
 	case errors.Is(err, layers.ErrChanged):
-		return none{}, invalid("the content does not have that checksum; the file may have changed since it was scanned")
+		return invalid("the content does not have that checksum; the file may have changed since it was scanned")
 	case errors.Is(err, fs.ErrInvalid):
-		return none{}, invalid("%v", err)
+		return invalid("%v", err)
 	}
-	return none{}, err
+	return err
 }
 
 func configure(c *call, configuration domain.Configuration) (encoded[wire.Accepted], error) {
@@ -101,11 +126,7 @@ func configure(c *call, configuration domain.Configuration) (encoded[wire.Accept
 }
 
 func previewConfiguration(c *call, configuration domain.Configuration) ([]domain.GroupPreview, error) {
-	state, _, err := c.network.Follower.CopyState(c.context())
-	if err != nil {
-		return nil, err
-	}
-	return domain.Preview(state, c.service.Settings, domain.TimeOf(time.Now()), configuration)
+	return c.network.Applies.Preview(c.context(), configuration)
 }
 
 func (c *call) upload(limit int64) io.Reader {

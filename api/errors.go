@@ -20,6 +20,7 @@ import (
 	"spawner/controller/installation"
 	"spawner/domain"
 	"spawner/internal/bus"
+	"spawner/internal/disk"
 	"spawner/projections"
 )
 
@@ -119,6 +120,8 @@ func translate(err error, request *http.Request) *wire.Error {
 		return unauthorized("%v", err)
 	case errors.Is(err, controller.ErrNotLoaded), errors.Is(err, controller.ErrCutOff):
 		return unavailable("%v", err)
+	case errors.Is(err, disk.ErrFull): // no 5xx, which a client would try again
+		return wire.Errorf(http.StatusConflict, wire.CodeDiskFull, "on the controller, %v", err)
 	case errors.Is(err, projections.ErrBadCursor):
 		return invalid("%v", err)
 	case errors.Is(err, echo.ErrNotFound):

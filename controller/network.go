@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"spawner/controller/applies"
 	"spawner/controller/audit"
 	"spawner/controller/logarchive"
 	"spawner/controller/monitoring"
@@ -24,6 +25,7 @@ type Network struct {
 	Follower *projections.Follower
 	Fleet    *bus.Fleet
 	Layers   *layers.Library
+	Applies  applies.Keeper
 	Samples  monitoring.Store
 	// LogArchive is nil if the controller has none.
 	LogArchive  *logarchive.NetworkLogs
@@ -63,6 +65,7 @@ func (t *tenant) load(ctx context.Context) (*Network, error) {
 		return nil, err
 	}
 	n.Gateway = newGateway(n.ID, config.Peers, n.Follower, n.logger)
+	n.Applies = applies.Keeper{Layers: n.Layers, Follower: n.Follower, Settings: config.Settings}
 	n.History = audit.History{Log: n.log, Follower: n.Follower}
 	n.Maintenance = audit.NewMaintenance(config.Pool, n.ID, t.archiveDir(), n.logger)
 	n.Samples = monitoring.Store{Pool: config.Pool, Network: n.ID}

@@ -26,12 +26,18 @@ type Apply struct {
 // Applies lists those that are kept, oldest first. Later events leave the list as it is.
 func (s *State) Applies() []Apply { return s.applies }
 
+// Templates lists the layers that groups without a file take by name. Later events leave the list as it is.
+func (s *State) Templates() []Layer { return s.templates }
+
 // LatestApply is zero before the first.
-func (s *State) LatestApply() Apply {
-	if len(s.applies) == 0 {
+func (s *State) LatestApply() Apply { return LatestOf(s.applies) }
+
+// LatestOf returns the last of a history, which is zero if that is empty.
+func LatestOf(history []Apply) Apply {
+	if len(history) == 0 {
 		return Apply{}
 	}
-	return s.applies[len(s.applies)-1]
+	return history[len(history)-1]
 }
 
 // ConfigurationApplied adds to the history of the network's files, and drops its oldest entry if that is full.

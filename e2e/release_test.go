@@ -183,7 +183,7 @@ func TestApplyPlansUndoNeedsNoFilesAndTheRestIsCollected(t *testing.T) {
 	assert.Equal(t, []string{"duel-1"}, plan.Groups[0].Releases[0].Replace)
 	assert.Equal(t, "duel-2", plan.Groups[0].Start[0].Name)
 	inDatabase, _ := stored()
-	assert.Equal(t, 3, inDatabase, "a dry run uploads nothing")
+	assert.Equal(t, 5, inDatabase, "a dry run uploads nothing")
 	assert.Regexp(t, `duel +mute +COMPLETED +1 +1`, s.run("rollout", "status", "duel"))
 
 	applying := start(t, "apply", laptop, "--data-dir", s.data)
@@ -211,12 +211,12 @@ func TestApplyPlansUndoNeedsNoFilesAndTheRestIsCollected(t *testing.T) {
 	_, err = s.pool.Exec(t.Context(), `UPDATE layer_parts SET wanted_at = now() - interval '25 hours'`)
 	require.NoError(t, err)
 	inDatabase, onDisk := stored()
-	require.Equal(t, [2]int{8, 8}, [2]int{inDatabase, onDisk})
+	require.Equal(t, 11, inDatabase)
 	s.controller.stop(t)
 	s.start()
 	eventually(t, func(c *assert.CollectT) {
-		inDatabase, onDisk := stored()
-		assert.Equal(c, [2]int{6, 6}, [2]int{inDatabase, onDisk})
+		inDatabase, left := stored()
+		assert.Equal(c, [2]int{9, onDisk - 1}, [2]int{inDatabase, left}, "a small file is not on the disk before a server needs it")
 	})
 
 	assert.Regexp(t, `duel +mute +UNDONE +1 +2`, s.run("rollout", "undo", "duel"))

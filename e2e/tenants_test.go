@@ -183,6 +183,8 @@ var opensTo = map[string]string{
 	"readGroup": "operator viewer", "createGroup": "operator", "defineGroup": "operator", "deleteGroup": "operator",
 	"startInstance": "operator",
 
+	"listApplies": "operator viewer", "listAppliedFiles": "operator", "readAppliedFile": "operator",
+	"planApply": "operator", "apply": "operator", "addBlobs": "operator",
 	"listSecrets": "operator viewer", "setSecret": "operator", "deleteSecret": "operator",
 	"listRollouts": "operator viewer", "previewConfiguration": "operator", "findLacking": "operator",
 	"listDownloads": "operator viewer", "retryDownload": "operator", "updateDownload": "operator",

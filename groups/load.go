@@ -23,6 +23,9 @@ var fileName = regexp.MustCompile(`(?i)^[^.#~].*\.ya?ml$`)
 // Notepad adds an ending, which Windows then hides.
 var savedAsText = regexp.MustCompile(`(?i)^[^.#~].*\.ya?ml\.txt$`)
 
+// IsFile reports whether an entry of the [Directory] is a group's file.
+func IsFile(entry fs.DirEntry) bool { return !entry.IsDir() && fileName.MatchString(entry.Name()) }
+
 // Resolver returns the checksum of a variant that a group refers to. If there
 // is no such variant, it fails the reference.
 type Resolver func(id domain.VariantID, reference *yamlfile.Value) domain.Checksum
@@ -37,7 +40,7 @@ func Load(network fs.FS, resolve Resolver, problems *yamlfile.Problems) []domain
 	specs := []domain.GroupSpec{}
 	fileOf := make(map[domain.GroupID]string)
 	for _, entry := range entries {
-		if entry.IsDir() || !fileName.MatchString(entry.Name()) {
+		if !IsFile(entry) {
 			continue
 		}
 		file := yamlfile.Read(network, path.Join(Directory, entry.Name()), problems)

@@ -25,6 +25,15 @@ func (c *Client) AddBlob(ctx context.Context, checksum domain.Checksum, content 
 	return err
 }
 
+// AddBatch uploads many small files.
+func (c *Client) AddBatch(ctx context.Context, batch layers.Batch) error {
+	encoded, err := batch.Encode()
+	if err == nil {
+		_, err = exchange[nothing](ctx, c, request{method: http.MethodPost, path: path("/layers/blobs"), encoded: encoded})
+	}
+	return err
+}
+
 // Configure replaces the network's groups and variants, whose layers must have been added.
 func (c *Client) Configure(ctx context.Context, configuration domain.Configuration) error {
 	_, err := call[nothing](ctx, c, http.MethodPut, path("/configuration"), configuration)

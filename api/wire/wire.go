@@ -39,6 +39,7 @@ const (
 	CodeLate         ErrorCode = "DEADLINE_PASSED"
 	CodeStale        ErrorCode = "STALE"
 	CodeUnconfirmed  ErrorCode = "UNCONFIRMED"
+	CodeDiskFull     ErrorCode = "DISK_FULL"
 	CodeTooMany      ErrorCode = "TOO_MANY_REQUESTS"
 	CodeUnavailable  ErrorCode = "UNAVAILABLE"
 	CodeInternal     ErrorCode = "INTERNAL_ERROR"

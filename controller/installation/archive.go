@@ -6,6 +6,10 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
+	"net"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -13,6 +17,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"spawner/domain"
+	"spawner/internal/layers"
 )
 
 // partSize bounds the memory of a transfer, and the time for which it holds a connection.
@@ -40,13 +45,17 @@ func (a Archive) inBulk(ctx context.Context, run func(pgx.Tx) error) error {
 // Lacking returns those of the checksums that the archive does not hold, and notes that the others are wanted.
 func (a Archive) Lacking(ctx context.Context, checksums []domain.Checksum) (lacking []domain.Checksum, _ error) {
 	err := a.inBulk(ctx, func(tx pgx.Tx) (err error) {
-		// Locking in order keeps two uploads from deadlock.
+		// What was wanted a moment ago is far from being collected, and is not written again. Locking in order keeps two uploads from deadlock.
 		rows, _ := tx.Query(ctx, `
 			WITH held AS (
-				UPDATE layer_parts SET wanted_at = now() WHERE network = $1 AND part = 0 AND checksum = ANY ($2) AND checksum IN (
-					SELECT checksum FROM layer_parts WHERE network = $1 AND part = 0 AND checksum = ANY ($2) ORDER BY checksum FOR UPDATE)
+				SELECT checksum, wanted_at > now() - interval '10 minutes' AS fresh
+				FROM layer_parts WHERE network = $1 AND part = 0 AND checksum = ANY ($2)
+			), renewed AS (
+				UPDATE layer_parts SET wanted_at = now() WHERE network = $1 AND part = 0 AND checksum = ANY (ARRAY(
+					SELECT checksum FROM layer_parts
+					WHERE network = $1 AND part = 0 AND checksum = ANY (ARRAY(SELECT checksum FROM held WHERE NOT fresh)) ORDER BY checksum FOR UPDATE))
 				RETURNING checksum)
-			SELECT unnest($2::text[]) EXCEPT SELECT checksum FROM held`, a.network, checksums)
+			SELECT unnest($2::text[]) EXCEPT SELECT checksum FROM held WHERE fresh EXCEPT SELECT checksum FROM renewed`, a.network, checksums)
 		lacking, err = pgx.CollectRows(rows, pgx.RowTo[domain.Checksum])
 		return err
 	})
@@ -56,11 +65,7 @@ func (a Archive) Lacking(ctx context.Context, checksums []domain.Checksum) (lack
 // Write stores content whole or not at all. It does not wait for the disk: the
 // commit of the first event that refers to the content does that for it.
 func (a Archive) Write(ctx context.Context, checksum domain.Checksum, content io.Reader) error {
-	if err := a.writes.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer a.writes.Release(1)
-	return pgx.BeginTxFunc(ctx, a.pool, pgx.TxOptions{BeginQuery: `BEGIN; SET LOCAL synchronous_commit = off`}, func(tx pgx.Tx) error {
+	return a.write(ctx, func(tx pgx.Tx) error {
 		// A part that is not full ends the content.
 		for part := 0; ; part++ {
 			piece, err := io.ReadAll(io.LimitReader(content, partSize))
@@ -73,6 +78,60 @@ func (a Archive) Write(ctx context.Context, checksum domain.Checksum, content io
 			}
 		}
 	})
+}
+
+// WriteBatch is [Archive.Write] for many files, each of which is smaller than a part.
+func (a Archive) WriteBatch(ctx context.Context, batch layers.Batch) error {
+	checksums := slices.Sorted(maps.Keys(batch)) // in the order of all other locks
+	contents := make([][]byte, len(checksums))
+	for n, checksum := range checksums {
+		contents[n] = batch[checksum]
+	}
+	return a.write(ctx, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `
+			INSERT INTO layer_parts SELECT $1, checksum, 0, coalesce(content, '') FROM unnest($2::text[], $3::bytea[]) AS batch (checksum, content)
+			ON CONFLICT (network, checksum, part) DO UPDATE SET wanted_at = now()`, a.network, checksums, contents)
+		return err
+	})
+}
+
+func (a Archive) write(ctx context.Context, run func(pgx.Tx) error) error {
+	if err := a.writes.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer a.writes.Release(1)
+	return pgx.BeginTxFunc(ctx, a.pool, pgx.TxOptions{BeginQuery: `BEGIN; SET LOCAL synchronous_commit = off`}, run)
+}
+
+// ReadBatch returns those of some small files that the archive holds.
+func (a Archive) ReadBatch(ctx context.Context, checksums []domain.Checksum) (layers.Batch, error) {
+	rows, _ := a.pool.Query(ctx, `
+		SELECT checksum, (SELECT content FROM layer_parts WHERE network = $1 AND checksum = wanted.checksum AND part = 0)
+		FROM unnest($2::text[]) AS wanted (checksum)`, a.network, checksums)
+	var (
+		batch    = layers.Batch{}
+		checksum domain.Checksum
+		content  []byte
+	)
+	_, err := pgx.ForEachRow(rows, []any{&checksum, &content}, func() error {
+		if content != nil {
+			batch[checksum] = content
+		}
+		return nil
+	})
+	return batch, err
+}
+
+// walLimit is PostgreSQL's default for max_wal_size, near which it reuses its write-ahead log.
+const walLimit = domain.GiB
+
+// LocalRoom counts the table and the write-ahead log, if the database runs on this machine.
+func (a Archive) LocalRoom(size domain.Bytes) domain.Bytes {
+	host := a.pool.Config().ConnConfig.Host
+	if !filepath.IsAbs(host) && host != "localhost" && !net.ParseIP(host).IsLoopback() {
+		return 0
+	}
+	return size + min(size, walLimit)
 }
 
 // List returns the checksums of all that the archive holds.

@@ -81,16 +81,16 @@ func (i *Installation) DeleteNetwork(ctx context.Context, network domain.Network
 	})
 }
 
-// FilesAreNew reports whether a controller's directory holds something that it has not
-// applied before. A controller that is new itself goes by what the others applied.
-func (i *Installation) FilesAreNew(
-	ctx context.Context, network domain.NetworkID, controller string, digest domain.Checksum,
-) (fresh bool, err error) {
+// NotedFiles returns what a controller's directory held at its last start, if anything. A controller
+// that is new itself counts as having held its present files, if another controller has.
+func (i *Installation) NotedFiles(
+	ctx context.Context, network domain.NetworkID, controller string, present domain.Checksum,
+) (noted domain.Checksum, err error) {
 	err = i.pool.QueryRow(ctx, `
 		SELECT coalesce(
-			(SELECT digest <> $3 FROM synced_files WHERE network = $1 AND controller = $2),
-			NOT EXISTS (SELECT FROM synced_files WHERE network = $1 AND digest = $3))`, network, controller, digest).Scan(&fresh)
-	return fresh, err
+			(SELECT digest FROM synced_files WHERE network = $1 AND controller = $2),
+			(SELECT digest FROM synced_files WHERE network = $1 AND digest = $3 LIMIT 1), '')`, network, controller, present).Scan(&noted)
+	return noted, err
 }
 
 // NoteFiles remembers what a controller's directory held.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -122,7 +123,18 @@ func (c *Cache) LayOutSome(ctx context.Context, stack []domain.Layer, selection 
 	if err := downloads.Wait(); err != nil {
 		return err
 	}
-	return c.store.layOut(ctx, merged, dir)
+	return c.store.layOut(ctx, merged, dir, c.open)
+}
+
+// open downloads a file again if its copy is damaged or gone.
+func (c *Cache) open(ctx context.Context, file Entry) (*os.File, error) {
+	if blob, err := c.store.OpenBlob(file.Hash); err == nil {
+		return blob, nil
+	}
+	if err := c.obtain(ctx, item{blobs, file.Hash}, file.Size, func() bool { return false }); err != nil {
+		return nil, err
+	}
+	return c.store.OpenBlob(file.Hash)
 }
 
 func (c *Cache) manifest(ctx context.Context, checksum domain.Checksum) (Manifest, error) {
@@ -171,7 +183,10 @@ func (c *Cache) obtain(ctx context.Context, wanted item, sizeLimit int64, presen
 	return ctx.Err()
 }
 
-var errAbandoned = errors.New("the download was called off")
+var (
+	errAbandoned = errors.New("the download was called off")
+	errMismatch  = fmt.Errorf("%w: the content does not match its checksum", ErrDownload)
+)
 
 // download asks each controller in turn, since any may be away or lack the item.
 func (c *Cache) download(ctx context.Context, wanted item, sizeLimit int64) error {
@@ -179,7 +194,10 @@ func (c *Cache) download(ctx context.Context, wanted item, sizeLimit int64) erro
 	first := int(c.preferred.Load())
 	for n := range c.origins {
 		n = (first + n) % len(c.origins)
-		err := c.downloadFrom(ctx, c.origins[n], wanted, sizeLimit)
+		err := c.downloadFrom(ctx, c.origins[n], wanted, sizeLimit, nil)
+		if errors.Is(err, errMismatch) { // the controller's own copy may be damaged
+			err = c.downloadFrom(ctx, c.origins[n], wanted, sizeLimit, http.Header{cacheControl: {noCache}})
+		}
 		if err == nil {
 			c.preferred.Store(int64(n))
 			return nil
@@ -189,31 +207,32 @@ func (c *Cache) download(ctx context.Context, wanted item, sizeLimit int64) erro
 	return errors.Join(failures...)
 }
 
-func (c *Cache) downloadFrom(ctx context.Context, origin *url.URL, wanted item, sizeLimit int64) error {
+func (c *Cache) downloadFrom(ctx context.Context, origin *url.URL, wanted item, sizeLimit int64, header http.Header) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stalled := time.AfterFunc(c.stall, func() { cancel(fmt.Errorf("nothing arrived for %s", c.stall)) })
 	defer stalled.Stop()
 
-	err := c.get(ctx, origin, wanted, func(body io.Reader) error {
+	err := c.get(ctx, origin, wanted, header, func(body io.Reader) error {
 		return c.store.write(wanted, progress{io.LimitReader(body, sizeLimit+1), func() { stalled.Reset(c.stall) }})
 	})
 	switch {
 	case err == nil:
 		return nil
 	case errors.Is(err, ErrChanged):
-		return fmt.Errorf("%w: the content does not match its checksum", ErrDownload)
+		return errMismatch
 	default:
 		return fmt.Errorf("%w: %w", ErrDownload, cmp.Or(context.Cause(ctx), err))
 	}
 }
 
-func (c *Cache) get(ctx context.Context, origin *url.URL, wanted item, read func(io.Reader) error) error {
+func (c *Cache) get(ctx context.Context, origin *url.URL, wanted item, header http.Header, read func(io.Reader) error) error {
 	address := origin.JoinPath(string(wanted.kind), string(wanted.checksum))
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return err
 	}
+	maps.Copy(request.Header, header)
 	response, err := c.client.Do(request)
 	if err != nil {
 		return err

@@ -207,7 +207,12 @@ func TestABadDownloadIsNamedAndLeavesNothingBehind(t *testing.T) {
 		if strings.HasPrefix(cause, "nothing arrived") {
 			o.config.StallTimeout = 300 * time.Millisecond
 		}
-		o.failOnce(hashOf(t, "good"), fault)
+		o.failOnce(hashOf(t, "good"), func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasPrefix(cause, "does not match") { // the cache then asks once more
+				o.failOnce(hashOf(t, "good"), fault)
+			}
+			fault(w, r)
+		})
 
 		dir := filepath.Join(t.TempDir(), "instance")
 		err := o.cache().LayOut(t.Context(), []domain.Layer{layer}, dir)

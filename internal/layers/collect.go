@@ -11,7 +11,7 @@ import (
 	"spawner/domain"
 )
 
-// Collect deletes from the archive all that belongs to no layer in use, and that no
+// Collect deletes from the archive all that belongs to no layer or [Tree] in use, and that no
 // upload or [Library.Check] has counted on within the grace.
 func (l *Library) Collect(ctx context.Context, grace time.Duration, inUse func() ([]domain.Checksum, error)) error {
 	// Read the clock before listing the layers in use. A layer that comes into use after
@@ -25,12 +25,18 @@ func (l *Library) Collect(ctx context.Context, grace time.Duration, inUse func()
 		return err
 	}
 	var kept []domain.Checksum
-	for _, layer := range layers {
-		manifest, err := l.manifest(ctx, layer)
-		if err != nil {
-			return fmt.Errorf("read layer %.12s, which is in use: %w", layer, err)
+	for read := map[domain.Checksum]bool{}; len(layers) > 0; layers = layers[1:] {
+		if read[layers[0]] {
+			continue
 		}
-		kept = append(append(kept, layer), manifest.Hashes()...)
+		manifest, err := l.Manifest(ctx, layers[0])
+		if err != nil {
+			return fmt.Errorf("read layer %.12s, which is in use: %w", layers[0], err)
+		}
+		read[layers[0]], kept = true, append(append(kept, layers[0]), manifest.Hashes()...)
+		for _, entry := range manifest.mounts() {
+			layers = append(layers, entry.Hash)
+		}
 	}
 	return l.archive.DeleteAllBut(ctx, kept, now.Add(-grace))
 }
@@ -42,6 +48,9 @@ func (l *Library) Prune(ctx context.Context) error {
 		return nil
 	}
 	defer l.adding.Unlock()
+	if err := l.store.makeDirectories(); err != nil {
+		return err
+	}
 	// The store is listed first, since it may be fetching what the archive has just got.
 	stored, err := l.store.list()
 	if err != nil {

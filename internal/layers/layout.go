@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -44,7 +46,7 @@ func (c ConflictError) Error() string {
 }
 
 // Merge lists what a stack puts in an instance's directory: later files replace
-// earlier ones, and descriptors are left out. A stack with conflicts has no such list.
+// earlier ones, and descriptors and litter are left out. A stack with conflicts has no such list.
 func Merge(stack []Content) (Manifest, []ConflictError) {
 	var conflicts []ConflictError
 	entries := make(map[string]Entry)
@@ -53,7 +55,7 @@ func Merge(stack []Content) (Manifest, []ConflictError) {
 		for _, entry := range layer.Manifest {
 			earlier, present := entries[entry.Path]
 			switch {
-			case !entry.Directory && IsDescriptor(entry.Path):
+			case !entry.Directory && IsDescriptor(entry.Path), isLitter(entry.Path):
 			case !present || earlier.Directory == entry.Directory:
 				entries[entry.Path], origins[entry.Path] = entry, layer.ID
 			case entry.Directory:
@@ -82,10 +84,13 @@ func (s *Store) LayOutSome(ctx context.Context, stack []domain.Layer, selection 
 	if err != nil {
 		return err
 	}
-	return s.layOut(ctx, merged, dir)
+	return s.layOut(ctx, merged, dir, func(_ context.Context, file Entry) (*os.File, error) { return s.OpenBlob(file.Hash) })
 }
 
-func (s *Store) layOut(ctx context.Context, merged Manifest, dir string) error {
+// opener is [Store.OpenBlob], or something that mends the store first if that fails.
+type opener func(context.Context, Entry) (*os.File, error)
+
+func (s *Store) layOut(ctx context.Context, merged Manifest, dir string, open opener) error {
 	if err := s.layouts.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -111,21 +116,21 @@ func (s *Store) layOut(ctx context.Context, merged Manifest, dir string) error {
 	copying.SetLimit(parallelCopies)
 	for parent, files := range filesIn {
 		for batch := range slices.Chunk(files, copyBatch) {
-			copying.Go(func() error { return s.copyInto(ctx, root, parent, batch) })
+			copying.Go(func() error { return open.copyInto(ctx, root, parent, batch) })
 		}
 	}
 	return copying.Wait()
 }
 
 // copyInto opens the files' directory once, since a root walks a path one step at a time.
-func (s *Store) copyInto(ctx context.Context, root *os.Root, parent string, files []Entry) error {
+func (open opener) copyInto(ctx context.Context, root *os.Root, parent string, files []Entry) error {
 	dir, err := root.OpenRoot(parent)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
 	for _, file := range files {
-		if err := s.copyOut(ctx, file, dir); err != nil {
+		if err := open.copyOut(ctx, file, dir); err != nil {
 			return fmt.Errorf("lay out %s: %w", file.Path, err)
 		}
 	}
@@ -144,28 +149,46 @@ func (selection Selection) of(stack []domain.Layer, manifestOf func(domain.Check
 	return selection(contents)
 }
 
-func (s *Store) copyOut(ctx context.Context, file Entry, dir *os.Root) error {
+func (open opener) copyOut(ctx context.Context, file Entry, dir *os.Root) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	blob, err := s.OpenBlob(file.Hash)
+	blob, err := open(ctx, file)
 	if err != nil {
 		return err
 	}
 	defer blob.Close()
 
-	mode := os.FileMode(0o644)
-	if file.Executable {
-		mode = 0o755
-	}
-	target, err := dir.OpenFile(path.Base(file.Path), os.O_WRONLY|os.O_CREATE|os.O_EXCL|unpolled, mode)
+	target, err := dir.OpenFile(path.Base(file.Path), os.O_WRONLY|os.O_CREATE|os.O_EXCL|unpolled, file.Mode())
 	if err != nil {
 		return err
 	}
 	// On Linux this is copy_file_range, which makes a reflink where the file system has them.
-	size, err := target.ReadFrom(blob)
-	if err == nil && size != file.Size {
-		err = fmt.Errorf("%s is damaged: it has %d bytes, not %d", blob.Name(), size, file.Size)
-	}
+	_, err = target.ReadFrom(blob)
 	return errors.Join(err, target.Close())
+}
+
+// Mode is that of the entry once it is laid out.
+func (e Entry) Mode() fs.FileMode {
+	switch {
+	case e.Directory:
+		return fs.ModeDir | 0o755
+	case e.Executable:
+		return 0o755
+	default:
+		return 0o644
+	}
+}
+
+// Write makes a file of the entry's content, and fails if it gets any other.
+func (e Entry) Write(name string, content io.Reader) error {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|unpolled, e.Mode())
+	if err != nil {
+		return err
+	}
+	_, hash, err := copyAndHash(file, io.LimitReader(content, e.Size))
+	if err = errors.Join(err, file.Close()); err == nil && hash != e.Hash {
+		err = fmt.Errorf("%s: %w", e.Path, errMismatch)
+	}
+	return err
 }

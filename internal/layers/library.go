@@ -2,17 +2,22 @@ package layers
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
+	"os"
 	"path"
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"spawner/domain"
+	"spawner/internal/disk"
 )
 
 // Archive is storage that all controllers share. Content appears in it whole or not at all.
@@ -21,6 +26,11 @@ type Archive interface {
 	Lacking(context.Context, []domain.Checksum) ([]domain.Checksum, error)
 	Write(context.Context, domain.Checksum, io.Reader) error
 	Open(context.Context, domain.Checksum) io.Reader
+	WriteBatch(context.Context, Batch) error
+	// ReadBatch leaves out what the archive lacks.
+	ReadBatch(context.Context, []domain.Checksum) (Batch, error)
+	// LocalRoom is how much of this machine's disk the archive may take in storing that many bytes.
+	LocalRoom(size domain.Bytes) domain.Bytes
 	List(context.Context) ([]domain.Checksum, error)
 	// Now reads the clock by which content is noted as wanted.
 	Now(context.Context) (time.Time, error)
@@ -42,22 +52,56 @@ func NewLibrary(store *Store, archive Archive) *Library {
 	return &Library{store: store, archive: archive, files: Handler(store)}
 }
 
+// CheckRoom refuses an upload of that many bytes with a [*disk.FullError], unless there is room for all its copies.
+func (l *Library) CheckRoom(size int64) error {
+	if size <= 0 {
+		return nil
+	}
+	return disk.CheckRoom(l.store.dir, domain.Bytes(size)+l.archive.LocalRoom(domain.Bytes(size)), disk.Floor)
+}
+
 // AddBlob is [Store.AddBlob] for the archive.
 func (l *Library) AddBlob(ctx context.Context, checksum domain.Checksum, content *io.SectionReader) error {
-	return l.Receive(ctx, checksum, content)
+	return l.Receive(ctx, checksum, content, content.Size())
 }
 
 // Receive is [Library.AddBlob] for content that can be read only once.
-func (l *Library) Receive(ctx context.Context, checksum domain.Checksum, content io.Reader) error {
+func (l *Library) Receive(ctx context.Context, checksum domain.Checksum, content io.Reader, size int64) error {
+	if err := l.CheckRoom(size); err != nil {
+		return err
+	}
 	return l.add(ctx, item{blobs, checksum}, content)
 }
 
-// AddManifest is [Store.AddManifest] for the archive.
-func (l *Library) AddManifest(ctx context.Context, manifest Manifest) (lacking []domain.Checksum, err error) {
-	if lacking, err = l.Lacking(ctx, manifest.Hashes()); err != nil || len(lacking) > 0 {
-		return lacking, err
+// AddBatch is [Store.AddBatch] for the archive. The store gets the files once a server needs them.
+func (l *Library) AddBatch(ctx context.Context, batch Batch) error {
+	for checksum, content := range batch {
+		if len(content) > SmallLimit {
+			return errNotSmall
+		} else if ChecksumOf(content) != checksum {
+			return ErrChanged
+		}
 	}
-	return nil, l.add(ctx, item{manifests, manifest.Checksum()}, bytes.NewReader(manifest.Encode()))
+	if err := l.CheckRoom(batch.Size()); err != nil {
+		return err
+	}
+	return l.archive.WriteBatch(ctx, batch)
+}
+
+// AddManifest is [Store.AddManifest] for the archive. It fails if there is no room for the files that it lacks.
+func (l *Library) AddManifest(ctx context.Context, manifest Manifest) (lacking []domain.Checksum, err error) {
+	if mounts := manifest.mounts(); mounts != nil {
+		return nil, fmt.Errorf("directory %.200q has a checksum: %w", mounts[0].Path, fs.ErrInvalid)
+	}
+	if lacking, err = l.Lacking(ctx, manifest.Hashes()); err != nil || len(lacking) > 0 {
+		return lacking, cmp.Or(err, l.CheckRoom(manifest.Only(lacking).Size()))
+	}
+	return nil, l.addManifest(ctx, manifest)
+}
+
+func (l *Library) addManifest(ctx context.Context, manifest Manifest) error {
+	encoded := manifest.Encode()
+	return l.add(ctx, item{manifests, ChecksumOf(encoded)}, bytes.NewReader(encoded))
 }
 
 // Lacking returns those of the checksums whose content must be uploaded. It keeps [Library.Collect] off the others.
@@ -97,7 +141,7 @@ func (l *Library) Check(ctx context.Context, stack []domain.Layer) error {
 }
 
 func (l *Library) check(ctx context.Context, layer domain.Checksum) error {
-	manifest, err := l.manifest(ctx, layer)
+	manifest, err := l.Manifest(ctx, layer)
 	if err != nil {
 		return err
 	}
@@ -117,7 +161,7 @@ func (l *Library) LayOut(ctx context.Context, stack []domain.Layer, dir string) 
 // LayOutSome fetches only what is selected.
 func (l *Library) LayOutSome(ctx context.Context, stack []domain.Layer, selection Selection, dir string) error {
 	merged, err := selection.of(stack, func(checksum domain.Checksum) (Manifest, error) {
-		manifest, err := l.manifest(ctx, checksum)
+		manifest, err := l.Manifest(ctx, checksum)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrDownload, err)
 		}
@@ -126,20 +170,53 @@ func (l *Library) LayOutSome(ctx context.Context, stack []domain.Layer, selectio
 	if err != nil {
 		return err
 	}
-	for _, file := range l.store.missing(merged) {
-		if err := l.fetch(ctx, item{blobs, file.Hash}); err != nil {
-			return fmt.Errorf("%w: %w", ErrDownload, err)
-		}
+	if err := l.fetchSmall(ctx, l.store.missing(merged)); err != nil {
+		return fmt.Errorf("%w: %w", ErrDownload, err)
 	}
-	return l.store.layOut(ctx, merged, dir)
+	return l.store.layOut(ctx, merged, dir, func(ctx context.Context, file Entry) (*os.File, error) {
+		blob, err := l.OpenBlob(ctx, file.Hash)
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrDownload, err)
+		}
+		return blob, nil
+	})
 }
+
+func (l *Library) fetchSmall(ctx context.Context, files Manifest) error {
+	fetching, ctx := errgroup.WithContext(ctx)
+	fetching.SetLimit(parallelBatches)
+	for small := range files.batches() {
+		fetching.Go(func() error {
+			batch, err := l.archive.ReadBatch(ctx, small.Hashes())
+			return cmp.Or(err, l.store.AddBatch(ctx, batch))
+		})
+	}
+	return fetching.Wait()
+}
+
+// OpenBlob is [Store.OpenBlob] for the archive. It mends a copy that is damaged.
+func (l *Library) OpenBlob(ctx context.Context, hash domain.Checksum) (*os.File, error) {
+	if blob, err := l.store.OpenBlob(hash); err == nil {
+		return blob, nil
+	}
+	if err := l.fetch(ctx, item{blobs, hash}); err != nil {
+		return nil, err
+	}
+	return l.store.open(item{blobs, hash})
+}
+
+// A host verifies what it downloads, and with this header asks again for what was wrong.
+const cacheControl, noCache = "Cache-Control", "no-cache"
 
 // ServeHTTP serves the routes of [Handler].
 func (l *Library) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	wanted := item{itemKind(path.Base(path.Dir(r.URL.Path))), domain.Checksum(path.Base(r.URL.Path))}
-	if stored, err := l.store.open(wanted); err == nil {
+	stored, err := l.store.open(wanted)
+	if err == nil {
 		_ = stored.Close() // it was only read
-	} else if errors.Is(err, fs.ErrNotExist) && (wanted.kind == manifests || wanted.kind == blobs) {
+	}
+	doubted := err != nil || r.Header.Get(cacheControl) == noCache
+	if doubted && !errors.Is(err, fs.ErrInvalid) && (wanted.kind == manifests || wanted.kind == blobs) {
 		if err := l.fetch(r.Context(), wanted); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			http.Error(w, "the layer archive cannot be read just now", http.StatusServiceUnavailable)
 			return
@@ -148,7 +225,8 @@ func (l *Library) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	l.files.ServeHTTP(w, r)
 }
 
-func (l *Library) manifest(ctx context.Context, checksum domain.Checksum) (Manifest, error) {
+// Manifest is [Store.Manifest] for the archive.
+func (l *Library) Manifest(ctx context.Context, checksum domain.Checksum) (Manifest, error) {
 	manifest, err := l.store.Manifest(checksum)
 	if err == nil || errors.Is(err, fs.ErrInvalid) {
 		return manifest, err

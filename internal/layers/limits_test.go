@@ -45,12 +45,12 @@ func TestALayerWithTooManyFilesIsRefusedAtTheLimit(t *testing.T) {
 	assert.Equal(t, []error{errTooManyEntries}, refusals)
 
 	encoded := []byte(manifestHeader + strings.Repeat("   \x00", entryLimit+1))
-	_, err := DecodeManifest(encoded, checksumOf(encoded))
+	_, err := DecodeManifest(encoded, ChecksumOf(encoded))
 	assert.ErrorIs(t, err, errTooManyEntries)
 }
 
 func TestTheLargestLayerFitsAManifest(t *testing.T) {
-	widest := Manifest{{Size: int64(FileSizeLimit), Hash: checksumOf(nil)}}
+	widest := Manifest{{Size: int64(FileSizeLimit), Hash: ChecksumOf(nil)}}
 	assert.LessOrEqual(t, entryLimit*(len(widest.Encode())-len(manifestHeader))+len(manifestHeader)+int(pathsLimit), ManifestLimit)
 	assert.ErrorContains(t, Manifest{{Path: strings.Repeat("a", int(pathsLimit)+1)}}.check(), "paths have 41943041 bytes in all")
 }

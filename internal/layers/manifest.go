@@ -17,7 +17,6 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,7 +33,8 @@ type Entry struct {
 	// For a file.
 	Size       int64
 	Executable bool
-	Hash       domain.Checksum
+	// Hash is that of a file's content. In the root of a [Tree], it is also the checksum of a directory that is a layer.
+	Hash domain.Checksum
 }
 
 // Manifest lists all of a layer, sorted by path, so that a directory comes before its contents.
@@ -51,7 +51,7 @@ const (
 )
 
 // Checksum identifies the layer's paths, contents and executable bits.
-func (m Manifest) Checksum() domain.Checksum { return checksumOf(m.Encode()) }
+func (m Manifest) Checksum() domain.Checksum { return ChecksumOf(m.Encode()) }
 
 // Encode returns the canonical bytes that the checksum covers.
 func (m Manifest) Encode() []byte {
@@ -134,17 +134,16 @@ func checkPath(name string) error {
 	return nil
 }
 
-var checksumPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
-
 // checkChecksum guards each place where a checksum becomes a file name.
 func checkChecksum(checksum domain.Checksum) error {
-	if !checksumPattern.MatchString(string(checksum)) {
+	if len(checksum) != 2*sha256.Size || strings.Trim(string(checksum), "0123456789abcdef") != "" {
 		return fmt.Errorf("%.80q is not a checksum: %w", checksum, fs.ErrInvalid)
 	}
 	return nil
 }
 
-func checksumOf(content []byte) domain.Checksum {
+// ChecksumOf returns the name of some content.
+func ChecksumOf(content []byte) domain.Checksum {
 	sum := sha256.Sum256(content)
 	return domain.Checksum(hex.EncodeToString(sum[:]))
 }
@@ -165,4 +164,33 @@ func (m Manifest) Find(path string) (Entry, bool) {
 		return m[n], true
 	}
 	return Entry{}, false
+}
+
+// Only returns one file for each of the contents that it has.
+func (m Manifest) Only(hashes []domain.Checksum) (files Manifest) {
+	wanted := make(map[domain.Checksum]bool, len(hashes))
+	for _, hash := range hashes {
+		wanted[hash] = true
+	}
+	for _, entry := range m {
+		if !entry.Directory && wanted[entry.Hash] {
+			files, wanted[entry.Hash] = append(files, entry), false
+		}
+	}
+	return files
+}
+
+// Size adds up the files.
+func (m Manifest) Size() (size int64) {
+	for _, entry := range m {
+		size += entry.Size
+	}
+	return size
+}
+
+// Within returns all that lies in a directory, at any depth.
+func (m Manifest) Within(directory string) Manifest {
+	from, _ := slices.BinarySearchFunc(m, Entry{Path: directory + "/"}, byPath)
+	to, _ := slices.BinarySearchFunc(m, Entry{Path: directory + string('/'+1)}, byPath)
+	return m[from:to]
 }

@@ -8,10 +8,10 @@ import (
 )
 
 func FuzzAManifestNamesNothingOutsideItsLayer(f *testing.F) {
-	f.Add(Manifest{{Path: "a b", Directory: true}, {Path: "a b/é.jar", Size: 3, Hash: checksumOf(nil), Executable: true}}.Encode())
-	f.Add(Manifest{{Path: "..", Directory: true}, {Path: "../x", Hash: checksumOf(nil)}}.Encode())
+	f.Add(Manifest{{Path: "a b", Directory: true}, {Path: "a b/é.jar", Size: 3, Hash: ChecksumOf(nil), Executable: true}}.Encode())
+	f.Add(Manifest{{Path: "..", Directory: true}, {Path: "../x", Hash: ChecksumOf(nil)}}.Encode())
 	f.Fuzz(func(t *testing.T, encoded []byte) {
-		manifest, err := DecodeManifest(encoded, checksumOf(encoded))
+		manifest, err := DecodeManifest(encoded, ChecksumOf(encoded))
 		if err != nil {
 			return
 		}

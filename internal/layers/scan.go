@@ -7,10 +7,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
@@ -18,21 +20,16 @@ import (
 	"spawner/domain"
 )
 
-var (
-	descriptorPattern = regexp.MustCompile(`(?i)^variant\.ya?ml$`)
-	// An editor's lock, swap or backup file beside the descriptor.
-	leftoverPattern = regexp.MustCompile(`(?i)^([.#][._#]?variant\.ya?ml[^/]*|variant\.ya?ml(~|\.bak|\.orig|\.save))$`)
-)
+var descriptorPattern = regexp.MustCompile(`(?i)^variant\.ya?ml$`)
 
 // IsDescriptor reports whether a path within a layer is its variant.yml, however that is spelt.
 func IsDescriptor(path string) bool { return descriptorPattern.MatchString(path) }
 
-// Scan describes the layer in dir. The error joins one [fs.PathError], with a
+// Scan describes the layer in dir, but for its litter. The error joins one [fs.PathError], with a
 // path relative to dir, for each thing that cannot be read or is neither a
 // regular file nor a directory.
 func Scan(dir string) (Manifest, error) {
-	files := os.DirFS(dir)
-	manifest, refusals := list(files)
+	manifest, refusals := list(os.DirFS(dir))
 	if excesses := manifest.excesses(); excesses != nil { // before the hashing, which would take long
 		return nil, errors.Join(append(refusals, excesses...)...)
 	}
@@ -43,7 +40,7 @@ func Scan(dir string) (Manifest, error) {
 	for i := range manifest {
 		if !manifest[i].Directory {
 			hashing.Go(func() error {
-				failures[i] = describeFile(files, &manifest[i])
+				manifest[i], failures[i] = Describe(dir, manifest[i].Path)
 				return nil
 			})
 		}
@@ -71,7 +68,11 @@ func list(files fs.FS) (manifest Manifest, refusals []error) {
 			return fs.SkipAll
 		case err != nil:
 			refusals = append(refusals, err)
-		case path == ".", !found.IsDir() && leftoverPattern.MatchString(path):
+		case path == ".":
+		case isLitter(path):
+			if found.IsDir() {
+				return fs.SkipDir
+			}
 		case !utf8.ValidString(path):
 			refuse(path, "the name is not UTF-8; rename it")
 			if found.IsDir() {
@@ -95,25 +96,35 @@ func list(files fs.FS) (manifest Manifest, refusals []error) {
 	return manifest, refusals
 }
 
-func describeFile(files fs.FS, entry *Entry) error {
-	file, err := files.Open(entry.Path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := file.Stat()
+// Describe returns the entry of one file.
+func Describe(dir, path string) (Entry, error) {
+	entry := Entry{Path: path}
+	file, err := os.OpenFile(filepath.Join(dir, path), os.O_RDONLY|unpolled, 0)
 	if err == nil {
-		entry.Executable = info.Mode()&0o100 != 0
-		entry.Size, entry.Hash, err = copyAndHash(io.Discard, file)
+		defer file.Close()
+		err = entry.describe(file)
 	}
-	if err != nil {
-		return &fs.PathError{Op: "read", Path: entry.Path, Err: err}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		failure.Path = path
 	}
-	return nil
+	return entry, err
 }
 
+func (e *Entry) describe(file *os.File) error {
+	info, err := file.Stat()
+	if err == nil {
+		e.Executable = info.Mode()&0o100 != 0
+		e.Size, e.Hash, err = copyAndHash(io.Discard, file)
+	}
+	return err
+}
+
+// copyBuffers spares each of many small files a buffer of its own.
+var copyBuffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
+
 func copyAndHash(destination io.Writer, source io.Reader) (int64, domain.Checksum, error) {
-	hash := sha256.New()
-	size, err := io.Copy(io.MultiWriter(destination, hash), source)
+	hash, buffer := sha256.New(), copyBuffers.Get().(*[128 << 10]byte)
+	defer copyBuffers.Put(buffer)
+	size, err := io.CopyBuffer(hash, io.TeeReader(source, destination), buffer[:])
 	return size, domain.Checksum(hex.EncodeToString(hash.Sum(nil))), err
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -13,7 +15,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"spawner/domain"
-	"spawner/internal/durable"
 )
 
 // ErrChanged means that a file's content is not what its manifest says.
@@ -30,9 +31,8 @@ const (
 	unpolled = syscall.O_NONBLOCK
 )
 
-// Store holds layers on disk. A manifest is written after all of its blobs are
-// durable, so a layer is there whole or not at all. Goroutines and processes
-// may share a store.
+// Store holds copies of layers on disk. It verifies what it reads, so it need not
+// wait for the disk when it writes. Goroutines and processes may share a store.
 type Store struct {
 	dir string
 	// layouts limits concurrent layouts, so that of many starts some finish early, and not all of them at the end.
@@ -62,16 +62,25 @@ func (s *Store) path(stored item) string {
 // Open opens the store in dir, and creates it if need be.
 func Open(dir string) (*Store, error) {
 	store := &Store{dir: dir, layouts: semaphore.NewWeighted(parallelLayouts)}
-	// Templates often hold passwords, so the store is closed to other users.
-	for _, subdirectory := range []string{store.kindDir(blobs), store.kindDir(manifests), store.incoming()} {
-		if err := os.MkdirAll(subdirectory, 0o700); err != nil {
-			return nil, fmt.Errorf("open the layer store: %w", err)
-		}
-	}
-	if err := errors.Join(durable.Sync(dir), durable.Sync(filepath.Dir(dir))); err != nil {
+	if err := store.makeDirectories(); err != nil {
 		return nil, fmt.Errorf("open the layer store: %w", err)
 	}
 	return store, nil
+}
+
+// makeDirectories closes them to other users, since templates often hold passwords.
+func (s *Store) makeDirectories() error {
+	return errors.Join(os.MkdirAll(s.kindDir(blobs), 0o700), os.MkdirAll(s.kindDir(manifests), 0o700), os.MkdirAll(s.incoming(), 0o700))
+}
+
+// AddBatch is [Store.AddBlob] for many small files.
+func (s *Store) AddBatch(_ context.Context, batch Batch) error {
+	for checksum, content := range batch {
+		if err := s.write(item{blobs, checksum}, bytes.NewReader(content)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // AddBlob takes the content of one file, and refuses it with [ErrChanged] unless it has the checksum.
@@ -90,13 +99,7 @@ func (s *Store) AddManifest(_ context.Context, manifest Manifest) (lacking []dom
 	if lacking != nil {
 		return lacking, nil
 	}
-	if err := durable.Sync(s.kindDir(blobs)); err != nil {
-		return nil, err
-	}
-	if err := s.write(item{manifests, manifest.Checksum()}, bytes.NewReader(manifest.Encode())); err != nil {
-		return nil, err
-	}
-	return nil, durable.Sync(s.kindDir(manifests))
+	return nil, s.write(item{manifests, manifest.Checksum()}, bytes.NewReader(manifest.Encode()))
 }
 
 // Manifest reads and verifies a layer's manifest. The error matches
@@ -112,9 +115,20 @@ func (s *Store) Manifest(checksum domain.Checksum) (Manifest, error) {
 	return DecodeManifest(encoded, checksum)
 }
 
-// OpenBlob opens, for reading, the content that has the given hash.
+// OpenBlob opens, for reading, the content that has the given hash, once it has verified it.
 func (s *Store) OpenBlob(hash domain.Checksum) (*os.File, error) {
-	return s.open(item{blobs, hash})
+	blob, err := s.open(item{blobs, hash})
+	if err != nil {
+		return nil, err
+	}
+	_, found, err := copyAndHash(io.Discard, io.NewSectionReader(blob, 0, math.MaxInt64))
+	if err == nil && found != hash {
+		err = fmt.Errorf("%s is damaged: its content does not match its checksum", blob.Name())
+	}
+	if err != nil {
+		return nil, errors.Join(err, blob.Close())
+	}
+	return blob, nil
 }
 
 func (s *Store) open(stored item) (*os.File, error) {
@@ -124,7 +138,7 @@ func (s *Store) open(stored item) (*os.File, error) {
 	return os.OpenFile(s.path(stored), os.O_RDONLY|unpolled, 0)
 }
 
-// has trusts a content that has its size, since it was verified on its way in.
+// has goes by the size alone.
 func (s *Store) has(file Entry) bool {
 	info, err := os.Stat(s.path(item{blobs, file.Hash}))
 	return err == nil && info.Size() == file.Size
@@ -146,22 +160,30 @@ func (s *Store) missing(manifest Manifest) []Entry {
 	return files
 }
 
-// write gives content its name only once it is verified and on disk.
+// write gives content its name only once it is verified.
 func (s *Store) write(want item, content io.Reader) error {
 	if err := checkChecksum(want.checksum); err != nil {
 		return err
 	}
 	temporary, err := os.CreateTemp(s.incoming(), "")
+	if errors.Is(err, fs.ErrNotExist) && s.makeDirectories() == nil { // somebody has deleted the store
+		temporary, err = os.CreateTemp(s.incoming(), "")
+	}
 	if err != nil {
 		return err
 	}
-	defer os.Remove(temporary.Name())
 	_, got, err := copyAndHash(temporary, content)
-	if err := errors.Join(err, temporary.Sync(), temporary.Close()); err != nil {
-		return err
+	if err = errors.Join(err, temporary.Close()); err == nil && got != want.checksum {
+		err = ErrChanged
 	}
-	if got != want.checksum {
-		return ErrChanged
+	if err == nil {
+		err = os.Rename(temporary.Name(), s.path(want))
+		if errors.Is(err, fs.ErrNotExist) && s.makeDirectories() == nil {
+			err = os.Rename(temporary.Name(), s.path(want))
+		}
 	}
-	return os.Rename(temporary.Name(), s.path(want))
+	if err != nil {
+		_ = os.Remove(temporary.Name()) // or else it is removed as abandoned
+	}
+	return err
 }

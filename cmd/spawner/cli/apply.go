@@ -1,17 +1,17 @@
 package cli
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
 	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
 
+	"spawner/api/client"
+	"spawner/api/wire"
 	"spawner/cmd/spawner/netdir"
+	"spawner/controller/applies"
 	"spawner/domain"
 	"spawner/internal/layers"
 )
@@ -20,82 +20,111 @@ func newApplyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "apply [DIR]", Short: "Give a running network the groups and templates of a directory", Args: cobra.MaximumNArgs(1),
 		Long: "Checks the directory, uploads the files that the controllers lack, and applies it whole or not at all.\n" +
-			"A new revision then rolls out by itself; `spawner rollout status` shows how far it has come.",
+			"A changed template then rolls out by itself; `spawner rollout status` shows how far it has come.",
 	}
-	dryRun := command.Flags().Bool("dry-run", false, "print the plan, and neither upload nor change anything")
-	confirmed := command.Flags().Bool("yes", false, "remove groups that have servers without asking")
+	a := addApplyFlags(command)
 	return clientCommand(command, func(r remote, args []string) error {
 		files, err := netdir.Load(directoryArgument(args))
 		if err != nil {
 			return err
 		}
-		p, err := r.planFor(files)
+		basis, err := r.latestApply()
+		var applied layers.Manifest
+		if err == nil && basis.Tree != "" {
+			applied, err = r.appliedFiles(basis.Number)
+		}
+		if err != nil {
+			return err
+		}
+		request, err := files.PlanRequest(basis.Number, applied)
 		if err != nil {
 			return err
 		}
 		warnOf(files, command.ErrOrStderr())
-		if !*dryRun {
-			if !*confirmed {
-				err = confirmRemovals(p.Groups, isTerminal(command.InOrStdin()), command.InOrStdin(), command.ErrOrStderr())
-			}
-			if err == nil {
-				err = r.uploadAndApply(p, files)
-			}
-			if err != nil {
-				return err
-			}
-			p.Applied = true
-		}
-		return r.print(p, p.describe)
+		return a.run(r, basis, request, files.Path, files.Tree.Entries())
 	})
 }
 
-func (r remote) planFor(files *netdir.Directory) (p plan, err error) {
-	if p.Groups, err = r.Preview(r.ctx, files.Configuration); err != nil {
-		return p, err
-	}
-	content := files.Content()
-	lacking, err := r.Lacking(r.ctx, content.Hashes())
-	if err != nil {
-		return p, err
-	}
-	sizes := map[domain.Checksum]int64{}
-	for _, file := range content {
-		sizes[file.Hash] = file.Size
-	}
-	for _, hash := range lacking {
-		p.Files, p.Bytes = p.Files+1, p.Bytes+sizes[hash]
-	}
-	return p, nil
+func (r remote) latestApply() (domain.Apply, error) {
+	history, err := r.Applies(r.ctx)
+	return domain.LatestOf(history), err
 }
 
-func (r remote) uploadAndApply(p plan, files *netdir.Directory) error {
-	upload := newUploadMeter(r.Client, p.Bytes, r.command.ErrOrStderr())
-	err := files.Send(r.ctx, upload, func(layers.Entry) {})
-	upload.finish()
+func (r remote) appliedFiles(number domain.ApplyNumber) (layers.Manifest, error) {
+	files, err := r.AppliedFiles(r.ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	var entries []layers.Entry
+	for path, file := range files {
+		entries = append(entries, applies.EntryOf(path, *file))
+	}
+	tree, err := layers.NewTree(entries) // which refuses a path that leads outside
+	return tree.Entries(), err
+}
+
+// applier plans an edit of the network's files, asks if it must, and makes it.
+type applier struct {
+	dryRun *bool
+	*consent
+}
+
+func addApplyFlags(command *cobra.Command) applier {
+	return applier{
+		command.Flags().Bool("dry-run", false, "print the plan, and neither upload nor change anything"),
+		addConsent(command, "do not ask before undoing another credential's changes, or removing groups that have servers"),
+	}
+}
+
+// run uploads what the controllers lack from the entries of dir.
+func (a applier) run(r remote, basis domain.Apply, request wire.PlanRequest, dir string, entries layers.Manifest) error {
+	planned, err := r.Plan(r.ctx, request)
 	if err != nil {
 		return err
 	}
-	return r.Configure(r.ctx, files.Configuration)
+	lacking := entries.Only(planned.Lacking)
+	planned.Lacking = nil
+	p := plan{ApplyPlan: planned, UploadedFiles: len(lacking), UploadedBytes: lacking.Size(), first: basis.Tree == ""}
+	if *a.dryRun {
+		return r.print(p, p.describe)
+	}
+	agreed, err := a.agreeTo(planned)
+	if err != nil {
+		return err
+	}
+	upload := newUploadMeter(r.Client, p.UploadedBytes, a.command.ErrOrStderr())
+	err = layers.SendFiles(r.ctx, upload, dir, lacking, func(layers.Entry) {})
+	if upload.finish(); err != nil {
+		return err
+	}
+	agreed.FileEdit = request.FileEdit
+	applied, err := r.Apply(r.ctx, agreed)
+	if client.HasCode(err, wire.CodeUnconfirmed) { // the plan did not see it
+		return fmt.Errorf("%w; add --yes to apply even so", err)
+	} else if err != nil {
+		return err
+	}
+	p.Applied, p.Number = true, applied.Number
+	return r.print(p, p.describe)
 }
 
-// confirmRemovals asks only where a person can answer.
-func confirmRemovals(groups []domain.GroupPreview, interactive bool, in io.Reader, out io.Writer) error {
-	answers := bufio.NewScanner(in)
-	for _, g := range groups {
-		if g.Change != domain.GroupRemoved || g.Servers == 0 {
+func (a applier) agreeTo(p wire.ApplyPlan) (agreed wire.ApplyRequest, _ error) {
+	var harms []string
+	if agreed.Undo = a.given || p.Undoes != nil; p.Undoes != nil {
+		harms = append(harms, oneLine(applies.DescribeUndoing(p.Undoes))+" (`spawner pull` fetches the applied files)")
+	}
+	for _, g := range p.Groups {
+		if g.Change != domain.GroupRemoved || g.Servers == 0 && !a.given {
 			continue
 		}
-		if !interactive {
-			return fmt.Errorf("group %s has servers and is not in this directory; add --yes to disable it and drain them", g.Group)
-		}
-		fmt.Fprintf(out, "Group %s is not in this directory. Disable it, and drain its servers (%d)? [y/N] ", g.Group, g.Servers)
-		answers.Scan()
-		if answer := strings.ToLower(strings.TrimSpace(answers.Text())); answer != "y" && answer != "yes" {
-			return errors.New("nothing was applied")
-		}
+		agreed.Remove = append(agreed.Remove, g.Group)
+		harms = append(harms, fmt.Sprintf("group %s has servers (%d), and would be disabled and drained, since its file is gone",
+			g.Group, g.Servers))
 	}
-	return nil
+	if harms == nil {
+		return agreed, nil
+	}
+	return agreed, a.ask(strings.Join(harms, "; "), "apply")
 }
 
 func isTerminal[T any](stream T) bool {

@@ -4,21 +4,60 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
+	"spawner/api/wire"
 	"spawner/domain"
+	"spawner/internal/plaintext"
 )
 
 // plan is what `apply` would do, or has done.
 type plan struct {
-	Applied bool                  `json:"applied"`
-	Groups  []domain.GroupPreview `json:"groups"`
-	Files   int                   `json:"uploadedFiles"`
-	Bytes   int64                 `json:"uploadedBytes"`
+	Applied bool               `json:"applied"`
+	Number  domain.ApplyNumber `json:"number,omitempty"`
+	wire.ApplyPlan
+	UploadedFiles int   `json:"uploadedFiles"`
+	UploadedBytes int64 `json:"uploadedBytes"`
+	// first says that there are no kept files to compare with.
+	first bool
+}
+
+// A plan shows this much, and --json the rest.
+const (
+	filesShown     = 50
+	diffLinesShown = 60
+	diffLineLimit  = 300
+)
+
+func (p plan) describeFiles(w io.Writer) {
+	if p.first {
+		fmt.Fprintf(w, "No earlier files are kept to compare with. Files in all: %d.\n", len(p.Files))
+		return
+	}
+	for _, file := range p.Files[:min(len(p.Files), filesShown)] {
+		fmt.Fprintf(w, "File %s %s\n", oneLine(file.Path), map[wire.FileChangeKind]string{
+			wire.FileAdded: "is new.", wire.FileEdited: "changes.", wire.FileRemoved: "is removed.",
+		}[file.Change])
+		lines := slices.Collect(strings.Lines(plaintext.Clean(file.Diff)))
+		for _, line := range lines[:min(len(lines), diffLinesShown)] {
+			fmt.Fprintf(w, "  %s\n", plaintext.Head(strings.TrimSuffix(line, "\n"), diffLineLimit))
+		}
+		if more := len(lines) - diffLinesShown; more > 0 {
+			fmt.Fprintf(w, "  … and %d more lines, which --json shows\n", more)
+		}
+	}
+	if more := len(p.Files) - filesShown; more > 0 {
+		fmt.Fprintf(w, "… and %d more files, which --json lists.\n", more)
+	}
+	for _, undone := range p.Undoes {
+		fmt.Fprintf(w, "This undoes %s.\n", oneLine(undone.String()))
+	}
 }
 
 func (p plan) describe(w io.Writer) {
-	rollsOut := false
+	p.describeFiles(w)
+	rollsOut, size := false, domain.Bytes(p.UploadedBytes).Brief()
 	for _, g := range p.Groups {
 		describeChange(w, g)
 		for _, release := range g.Releases {
@@ -29,10 +68,10 @@ func (p plan) describe(w io.Writer) {
 		fmt.Fprintln(w, "No group changes.")
 	}
 	if !p.Applied {
-		fmt.Fprintf(w, "This was a dry run, and nothing was applied. Files to upload: %d (%s).\n", p.Files, domain.Bytes(p.Bytes).Brief())
+		fmt.Fprintf(w, "This was a dry run, and nothing was applied. Files to upload: %d (%s).\n", p.UploadedFiles, size)
 		return
 	}
-	fmt.Fprintf(w, "Applied. Files uploaded: %d (%s).\n", p.Files, domain.Bytes(p.Bytes).Brief())
+	fmt.Fprintf(w, "Applied. This is apply %d. Files uploaded: %d (%s).\n", p.Number, p.UploadedFiles, size)
 	if rollsOut {
 		fmt.Fprintln(w, "Follow the release with `spawner rollout status`.")
 	}
@@ -44,7 +83,7 @@ func describeChange(w io.Writer, g domain.GroupPreview) {
 		domain.GroupRemoved: "is disabled, since the directory lacks it.",
 	}[g.Change])
 	for _, setting := range g.Settings {
-		describeRow(w, "set", fmt.Sprintf("%s: %s -> %s", setting.Field, cmp.Or(setting.From, "none"), cmp.Or(setting.To, "none")))
+		describeRow(w, "set", oneLine(fmt.Sprintf("%s: %s -> %s", setting.Field, cmp.Or(setting.From, "none"), cmp.Or(setting.To, "none"))))
 	}
 	if move := g.Move; move.To != "" {
 		describeRow(w, "move", fmt.Sprintf("the world goes from %s to %s, and its server restarts after a countdown", move.From, move.To))

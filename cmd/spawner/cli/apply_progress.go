@@ -26,6 +26,22 @@ func (m *uploadMeter) AddBlob(ctx context.Context, checksum domain.Checksum, con
 	return m.Receiver.AddBlob(ctx, checksum, io.NewSectionReader(&meteredFile{uploadMeter: m, content: content}, 0, content.Size()))
 }
 
+func (m *uploadMeter) AddBatch(ctx context.Context, batch layers.Batch) error {
+	err := m.Receiver.AddBatch(ctx, batch)
+	if err == nil {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.advance(batch.Size())
+	}
+	return err
+}
+
+// advance needs the lock.
+func (m *uploadMeter) advance(size int64) {
+	m.sent += size
+	m.line.show("Uploading", m.sent, max(m.total, m.sent))
+}
+
 // meteredFile counts how far it has been read, so that a retry counts nothing twice.
 type meteredFile struct {
 	*uploadMeter
@@ -37,10 +53,9 @@ func (f *meteredFile) ReadAt(into []byte, offset int64) (int, error) {
 	n, err := f.content.ReadAt(into, offset)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if end := offset + int64(n); end > f.reached {
-		f.sent, f.reached = f.sent+end-f.reached, end
-	}
-	f.line.show("Uploading", f.sent, max(f.total, f.sent))
+	end := max(f.reached, offset+int64(n))
+	f.advance(end - f.reached)
+	f.reached = end
 	return n, err
 }
 

@@ -9,24 +9,38 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/spf13/cobra"
+
+	"spawner/api/wire"
 	"spawner/domain"
 	"spawner/internal/layers"
 )
 
-func TestOnlyAYesForEachGroupWithServersRemovesThem(t *testing.T) {
-	groups := []domain.GroupPreview{
-		{Group: "duel", Change: domain.GroupRemoved, Servers: 2},
-		{Group: "empty", Change: domain.GroupRemoved},
-		{Group: "kept", Change: domain.GroupEdited, Servers: 1},
-		{Group: "lobby", Change: domain.GroupRemoved, Servers: 1},
+func TestOnlyAYesIsConsent(t *testing.T) {
+	for answer, agrees := range map[string]bool{"y\n": true, " Yes \r\n": true, "y": true, "n\n": false, "\ny\n": false, "": false} {
+		assert.Equal(t, agrees, answersYes(strings.NewReader(answer)), "%q", answer)
 	}
-	for answers, removes := range map[string]bool{"y\n Yes \n": true, "y\nn\n": false, "y\n": false, "\ny\ny\n": false, "": false} {
-		var asked strings.Builder
-		err := confirmRemovals(groups, true, strings.NewReader(answers), &asked)
-		assert.Equal(t, removes, err == nil, "%q", answers)
-		assert.Contains(t, asked.String(), "Group duel")
+}
+
+func TestAnApplyNamesAllItsHarmUnlessItHasConsent(t *testing.T) {
+	p := wire.ApplyPlan{
+		Undoes: []domain.Provenance{{Apply: 4, By: "key:ci"}},
+		Groups: []domain.GroupPreview{
+			{Group: "duel", Change: domain.GroupRemoved, Servers: 2},
+			{Group: "empty", Change: domain.GroupRemoved},
+			{Group: "kept", Change: domain.GroupEdited, Servers: 1},
+		},
 	}
-	assert.ErrorContains(t, confirmRemovals(groups, false, strings.NewReader("y\ny\n"), io.Discard), "add --yes")
+	a := addApplyFlags(new(cobra.Command))
+	a.command.SetIn(strings.NewReader("y\n"))
+	agreed, err := a.agreeTo(p)
+	assert.Regexp(t, `undo apply 4 by key:ci.*group duel has servers \(2\).*add --yes`, err)
+	assert.Equal(t, []domain.GroupID{"duel"}, agreed.Remove)
+
+	a.given = true
+	agreed, err = a.agreeTo(p)
+	require.NoError(t, err)
+	assert.Equal(t, wire.ApplyRequest{Undo: true, Remove: []domain.GroupID{"duel", "empty"}}, agreed)
 }
 
 // rereader reads each file twice, as a client does that retries.

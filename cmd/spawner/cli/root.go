@@ -55,6 +55,8 @@ func newRootCommand() *cobra.Command {
 		newValidateCommand(),
 		newSchemaCommand(),
 		newApplyCommand(),
+		newPullCommand(),
+		newHistoryCommand(),
 		newRolloutCommand(),
 		newDownloadsCommand(),
 		newDoctorCommand(),

@@ -4,16 +4,13 @@ package netdir
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 
+	"spawner/api/wire"
+	"spawner/controller/applies"
 	"spawner/domain"
 	"spawner/groups"
 	"spawner/internal/layers"
@@ -25,7 +22,9 @@ import (
 type Directory struct {
 	// Configuration depends only on the directory's content, and is sorted by ID.
 	Configuration domain.Configuration
-	Path          string
+	// Tree has the files of all groups and layers.
+	Tree layers.Tree
+	Path string
 
 	catalog *templates.Catalog
 }
@@ -47,7 +46,59 @@ func Load(dir string) (*Directory, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Directory{Configuration: configuration, Path: dir, catalog: catalog}, nil
+	d := &Directory{Configuration: configuration, Path: dir, catalog: catalog}
+	if d.Tree, err = d.describe(); err != nil {
+		problems.Add(absolute(dir), err)
+		return nil, problems
+	}
+	return d, nil
+}
+
+func (d *Directory) describe() (layers.Tree, error) {
+	var files []string
+	for _, group := range d.Configuration.Groups {
+		files = append(files, group.File)
+	}
+	return treeOf(d.Path, files, d.catalog.Layers())
+}
+
+func treeOf(dir string, groupFiles []string, contents map[string]layers.Manifest) (layers.Tree, error) {
+	entries := []layers.Entry{{Path: groups.Directory, Directory: true}}
+	for _, file := range groupFiles {
+		entry, err := layers.Describe(dir, file)
+		if err != nil {
+			return layers.Tree{}, err
+		}
+		entries = append(entries, entry)
+	}
+	for directory, manifest := range contents {
+		for _, entry := range manifest {
+			entry.Path = directory + "/" + entry.Path
+			entries = append(entries, entry)
+		}
+	}
+	return layers.NewTree(entries)
+}
+
+// PlanRequest asks what it would do to apply the directory after the basis, which has the given files.
+func (d *Directory) PlanRequest(basis domain.ApplyNumber, applied layers.Manifest) (wire.PlanRequest, error) {
+	entries := d.Tree.Entries()
+	edit := wire.FileEdit{Basis: basis, Files: applies.Differences(applied, entries)}
+	shown := 0
+	for _, entry := range entries {
+		file := edit.Files[entry.Path]
+		if applied == nil || shown == wire.DiffedFiles || file == nil || file.Directory || file.Size > layers.SmallLimit {
+			continue
+		}
+		content, err := layers.ReadSmall(d.Path, entry)
+		if err != nil {
+			return wire.PlanRequest{}, err
+		}
+		if shown++; applies.IsText(content) {
+			file.Text = new(string(content))
+		}
+	}
+	return wire.PlanRequest{FileEdit: edit, Configuration: &d.Configuration}, nil
 }
 
 // Send hands over every layer. A file that the receiver lacks
@@ -59,23 +110,6 @@ func (d *Directory) Send(ctx context.Context, to layers.Receiver, sent func(laye
 		}
 	}
 	return nil
-}
-
-// Content lists the entries of all the layers that [Directory.Send] hands over.
-func (d *Directory) Content() layers.Manifest {
-	return slices.Concat(slices.Collect(maps.Values(d.catalog.Layers()))...)
-}
-
-// Digest changes whenever the files do. It leaves out Spawner's findings, since a
-// start that took an upgrade for an edit would undo whatever was applied since.
-func (d *Directory) Digest() domain.Checksum {
-	files := d.Configuration
-	files.Variants = slices.Clone(files.Variants)
-	for n := range files.Variants {
-		files.Variants[n].Findings = domain.Findings{}
-	}
-	encoded, _ := json.Marshal(files) // it holds nothing that can fail
-	return domain.Checksum(fmt.Sprintf("%x", sha256.Sum256(encoded)))
 }
 
 // absolute is for messages, in which "." says little.

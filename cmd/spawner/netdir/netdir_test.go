@@ -191,8 +191,3 @@ func TestAnUnreadableVelocityFileIsWarnedOfWithItsLine(t *testing.T) {
 	warnings := load(t, example(t, map[string]string{"templates/velocity/velocity.toml": "motd = 'a'\nonline-mode = maybe\n"})).Warnings()
 	assert.Contains(t, warnings[len(warnings)-1], "templates/velocity/velocity.toml cannot be read, so no server would start: line 2")
 }
-
-// A start applies its directory again if the digest is new, and so would undo what was applied since.
-func TestAnUpgradeLeavesADirectorysDigestAlone(t *testing.T) {
-	assert.EqualValues(t, "8635be95014266dbe77b41e186e0dd3db13fb8db4bbc0ec59303b72a6462a020", load(t, "testdata/released").Digest())
-}

@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"time"
 
-	"spawner/controller"
 	"spawner/controller/installation"
-	"spawner/domain"
 	"spawner/internal/auth"
 	"spawner/internal/datadir"
-	"spawner/internal/layers"
 )
 
 func (c *controllerNode) settleSecrets() error {
@@ -66,43 +62,4 @@ func (c *controllerNode) offerSecret(secret installation.FirstSecret, given stri
 		err = file.Save("")
 	}
 	return stored, err
-}
-
-// syncFiles applies the directory only if it has changed, so that a restart undoes no later apply.
-func (c *controllerNode) syncFiles(network *controller.Network) error {
-	if c.files == nil {
-		return nil
-	}
-	digest := c.files.Digest()
-	fresh, err := c.installation.FilesAreNew(c.ctx, network.ID, c.name, digest)
-	if err == nil && fresh {
-		err = c.configure()
-	}
-	if err == nil {
-		err = c.installation.NoteFiles(c.ctx, network.ID, c.name, digest)
-	}
-	if err != nil {
-		return fmt.Errorf("apply the files of %s: %w", c.config.Dir, err)
-	}
-	return nil
-}
-
-// configure waits for as long as the owner is away.
-func (c *controllerNode) configure() error {
-	for {
-		network, err := c.replica.AwaitNetwork(c.ctx, domain.DefaultNetwork)
-		if err == nil { // each time, since files that nothing uses yet are not kept for ever
-			err = c.files.Send(c.ctx, network.Layers, func(layers.Entry) {})
-		}
-		if err != nil {
-			return err
-		}
-		configure := domain.Configure{Configuration: c.files.Configuration}
-		_, err = controller.Do(c.ctx, network.Gateway, domain.Request{Actor: domain.Files}, configure)
-		if !errors.Is(err, controller.ErrUnavailable) && !errors.Is(err, controller.ErrBusy) {
-			return err
-		}
-		c.logger.Warn("cannot apply the files yet", "error", err)
-		time.Sleep(time.Second)
-	}
 }

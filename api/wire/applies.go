@@ -1,0 +1,72 @@
+package wire
+
+import "spawner/domain"
+
+// DiffedFiles is how many of the changed files that are small enough get a diff in a plan.
+const DiffedFiles = 100
+
+// AppliedFile is a file or directory of a network.
+type AppliedFile struct {
+	Directory  bool            `json:"directory,omitempty"`
+	Checksum   domain.Checksum `json:"checksum,omitempty"`
+	Size       int64           `json:"size,omitempty"`
+	Executable bool            `json:"executable,omitempty"`
+	// Text, in a request, is the content of a small file, and stands for its checksum, its size and its upload.
+	Text *string `json:"text,omitempty"`
+}
+
+// AppliedFiles maps paths, such as groups/lobby.yml, to what is there. In a [FileEdit], null deletes.
+type AppliedFiles map[string]*AppliedFile
+
+// FileEdit changes a network's files.
+type FileEdit struct {
+	// Basis is the latest apply that the caller knows of, or zero if there is none.
+	Basis domain.ApplyNumber `json:"basis"`
+	// Restore, if set, is the earlier apply whose files take the place of the basis's.
+	Restore domain.ApplyNumber `json:"restore,omitempty"`
+	Files   AppliedFiles       `json:"files,omitempty"`
+}
+
+// PlanRequest asks what an edit would do.
+type PlanRequest struct {
+	FileEdit
+	// Configuration is what the files resolve to. A caller who gives it need not upload anything first.
+	Configuration *domain.Configuration `json:"configuration,omitempty"`
+}
+
+// ApplyRequest is an edit, with the harm that its caller agrees to.
+type ApplyRequest struct {
+	FileEdit
+	// Undo lets it undo the changes of other credentials.
+	Undo bool `json:"undo,omitempty"`
+	// Remove lists the groups that it may disable although they have servers.
+	Remove []domain.GroupID `json:"remove,omitempty"`
+}
+
+// ApplyPlan is what an edit would do.
+type ApplyPlan struct {
+	Files  []FileChange          `json:"files"`
+	Groups []domain.GroupPreview `json:"groups"`
+	// Undoes lists the applies of other credentials, each with those of its changes that the edit would undo.
+	Undoes []domain.Provenance `json:"undoes,omitempty"`
+	// Lacking lists the contents to upload first.
+	Lacking []domain.Checksum `json:"lacking,omitempty"`
+}
+
+// FileChange is one file that differs from the latest apply's.
+type FileChange struct {
+	Path   string         `json:"path"`
+	Change FileChangeKind `json:"change" enum:"ADDED,EDITED,REMOVED"`
+	// Diff has the hunks of a unified diff, if the file is small and text.
+	Diff string `json:"diff,omitempty"`
+}
+
+// FileChangeKind says what becomes of a file.
+type FileChangeKind string
+
+// The changes to a file.
+const (
+	FileAdded   FileChangeKind = "ADDED"
+	FileEdited  FileChangeKind = "EDITED"
+	FileRemoved FileChangeKind = "REMOVED"
+)
