@@ -58,7 +58,7 @@ func (a *Agent) adopt(ctx context.Context, id domain.InstanceID, saved record, l
 	grave, stopped := a.tombstones[id]
 	switch {
 	case stopped:
-		in.killed = grave.killed
+		in.cutoff = grave.cutoff
 		in.orderEnd(domain.Order{Operation: domain.Stop})
 		in.enter(domain.RuntimeStopping)
 	case saved.Failure.Reason != "":

@@ -238,7 +238,7 @@ func (a *Agent) obey(ctx context.Context, order domain.Order) {
 	grave, stopped := a.tombstones[id]
 	switch {
 	case known == nil && stopped:
-		a.reporter.note(domain.InstanceReport{Instance: id, State: domain.RuntimeRemoved, Killed: grave.killed})
+		a.reporter.note(removalOf(domain.InstanceReport{Instance: id}, grave.cutoff))
 	case order.Operation == domain.Start && known == nil:
 		fresh := a.newInstance(ctx, id, record{Group: order.Group, Mark: order.Mark, Grace: order.Grace, Persistent: order.Persistent})
 		fresh.enter(domain.RuntimePreparing)

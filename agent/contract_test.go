@@ -42,6 +42,7 @@ func testContract(t *testing.T, backend backend) {
 		"an adopted server has its console, and stops by it":               adoptedServerHasConsole,
 		"a server that reads no input is signalled in time":                deafServerIsSignalled,
 		"a halted server keeps its files until it is stopped":              haltKeepsFiles,
+		"a copy of the directory owns no server":                           copyOwnsNothing,
 		"StopAll ends its own directory's servers only":                    stopAllEndsItsOwn,
 
 		"a world outlives stops, crashes, StopAll and a new template":   worldOutlivesItsServers,

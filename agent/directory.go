@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -41,6 +42,8 @@ type identity struct {
 	ID      string      `json:"id"`
 	Runtime RuntimeKind `json:"runtime"`
 	Boot    int64       `json:"boot"`
+	// Dir is where the directory last lay.
+	Dir string `json:"dir,omitempty"`
 }
 
 // RuntimeOf returns the runtime that an agent's directory keeps, or "" if no
@@ -92,15 +95,38 @@ func openDirectory(path string, kind RuntimeKind) (*directory, error) {
 	return &directory{Site: Site{ID: self.ID, Dir: path}, boot: self.Boot, lock: lock}, nil
 }
 
+// isCopyIn tells a copy from a directory that was moved: its original is still there.
+func (i identity) isCopyIn(dir string) bool {
+	if i.Dir == "" {
+		return false
+	}
+	original, err := readIdentity(i.Dir)
+	if errors.Is(err, fs.ErrPermission) {
+		return true
+	}
+	here, _ := os.Stat(dir)
+	there, _ := os.Stat(i.Dir)
+	return original.ID == i.ID && !os.SameFile(here, there)
+}
+
 func nextBoot(dir string, kind RuntimeKind) (identity, error) {
 	self, err := readIdentity(dir)
 	if err != nil {
 		return self, err
 	}
+	if self.isCopyIn(dir) {
+		// The servers that it lists are the original's.
+		instances := filepath.Join(dir, instancesDir)
+		if err := errors.Join(removeTree(instances), os.Mkdir(instances, 0o700)); err != nil {
+			return self, err
+		}
+		self.ID = ""
+	}
 	fresh := self.ID == ""
 	if fresh {
-		self = identity{ID: strings.ToLower(rand.Text()[:16]), Runtime: kind}
+		self.ID, self.Runtime = strings.ToLower(rand.Text()[:16]), cmp.Or(self.Runtime, kind)
 	}
+	self.Dir = dir
 	if self.Runtime != kind {
 		return self, fmt.Errorf("%s runs its servers with the %s runtime, not %s: pass --runtime %[2]s, or use another data directory",
 			dir, self.Runtime, kind)

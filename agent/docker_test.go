@@ -27,6 +27,10 @@ import (
 
 func puppetContainers(t testing.TB, engine *dockertest.Engine) backend {
 	engine.ImportImage(t, "puppet:1", dockertest.BuildStatic(t, puppetPackage))
+	return containersOf("puppet:1")
+}
+
+func containersOf(image string) backend {
 	return backend{
 		runtime: func(t testing.TB) agent.Runtime {
 			runtime, err := docker.New(context.Background())
@@ -34,7 +38,7 @@ func puppetContainers(t testing.TB, engine *dockertest.Engine) backend {
 			return runtime
 		},
 		variant: domain.Variant{
-			ID: "puppet", Image: "puppet:1", DataDirectory: "/data",
+			ID: "puppet", Image: image, DataDirectory: "/data",
 			Resources:   domain.Resources{CPU: 500, Memory: 64 * domain.MiB},
 			Environment: map[string]string{"PUPPET_DIR": "/data"},
 		},
@@ -194,6 +198,13 @@ func registrysRefusalIsExplained(t *testing.T, h *host, _ *dockertest.Engine) {
 	assert.Contains(t, refusedWith(http.StatusForbidden, "DENIED").Detail, "an agent pulls without a login")
 	limited := refusedWith(http.StatusTooManyRequests, "TOOMANYREQUESTS")
 	assert.Equal(t, domain.HostFault, limited.Reason, limited.Detail)
+
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	h.variant.Image = strings.TrimPrefix(closed.URL, "http://") + "/puppet:1"
+	away := h.obeyed(h.startOrder(), domain.RuntimeExited).Failure
+	assert.Equal(t, domain.HostFault, away.Reason, away.Detail)
+	assert.Contains(t, away.Detail, "it cannot reach the registry")
 }
 
 func unreachableEngineIsUnknown(t *testing.T, h *host, engine *dockertest.Engine) {
@@ -259,8 +270,17 @@ func plainAgentRemoves(t *testing.T, h *host, _ *dockertest.Engine) {
 	order := h.startOrder()
 	h.launch(order)
 	assert.EqualValues(t, user, ownerOf(t, h.path(order.Instance, "world/region")))
+	// Root leaves directories behind, as `docker cp` does: one that the engine can reach, and later one that it cannot.
+	require.NoError(t, os.MkdirAll(h.path(order.Instance, "world/copied/inner"), 0o755))
 	h.obeyed(stopOrder(order.Instance), domain.RuntimeRemoved)
 	assert.NoDirExists(t, h.site().InstanceDir(order.Instance))
+	assert.NoDirExists(t, filepath.Join(h.config.Dir, "undeletable-"+string(order.Instance)))
+
+	order = h.startOrder()
+	h.launch(order)
+	require.NoError(t, os.MkdirAll(h.path(order.Instance, "../copied/inner"), 0o755))
+	h.obeyed(stopOrder(order.Instance), domain.RuntimeRemoved)
+	assert.DirExists(t, filepath.Join(h.config.Dir, "undeletable-"+string(order.Instance), "copied"))
 }
 
 // This needs Docker's test only for its mount namespace.

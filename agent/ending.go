@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -32,20 +33,64 @@ type gracePeriod struct {
 // signalTimeLimit bounds what a persistent server gets beyond its grace, to act on a signal.
 const signalTimeLimit = 30 * time.Second
 
-// stop signals an ordinary server halfway through its grace. A persistent one may be
-// saving its world, so it has all of the grace undisturbed, at every attempt, and never
-// less than it started with. If it needs the signal after that, it counts as killed.
-func (d *directory) stop(ctx context.Context, runtime Runtime, id domain.InstanceID, r record, n gracePeriod) (killed bool, err error) {
+// stop signals an ordinary server halfway through its grace. A persistent one may be saving
+// its world, so it has all of the grace undisturbed, at every attempt, and never less than it started with.
+func (d *directory) stop(ctx context.Context, runtime Runtime, id domain.InstanceID, r *record, n gracePeriod) (domain.Cutoff, error) {
 	if !r.Persistent {
 		left := max(r.grace(n.grace)-time.Since(n.given), 0)
-		return runtime.Stop(ctx, id, Grace{Console: left / 2, Total: left})
+		killed, err := runtime.Stop(ctx, id, Grace{Line: r.stopLine(), Console: left / 2, Total: left})
+		return cutoffIf(killed), err
 	}
-	if d.savingIsOff(id) {
-		_ = typeLine(ctx, runtime, id, saveOn) // If the console fails, so does the stop command.
+	if r.Ended {
+		return r.Cutoff, nil
 	}
-	grace, began := max(r.grace(n.grace), r.grace(0)), time.Now()
-	killed, err = runtime.Stop(ctx, id, Grace{Console: grace, Total: grace + min(grace/2, signalTimeLimit)})
-	return killed || err == nil && time.Since(began) > grace, err
+	status, err := inspect(ctx, runtime, id)
+	if err != nil {
+		return "", err
+	}
+	asked, killed := status.Phase == Running, false
+	if asked {
+		if d.savingIsOff(id) {
+			_ = typeLine(ctx, runtime, id, saveOn) // If the console fails, so does the stop command.
+		}
+		grace := max(r.grace(n.grace), r.grace(0))
+		killed, err = runtime.Stop(ctx, id, Grace{Line: r.stopLine(), Console: grace, Total: grace + min(grace/2, signalTimeLimit)})
+		if err == nil {
+			status, err = inspect(ctx, runtime, id)
+		}
+		if err != nil {
+			return cutoffIf(killed), err
+		}
+	}
+	r.Ended, r.Cutoff = true, cmp.Or(cutoffIf(killed), status.cutoff(asked))
+	_ = d.saveRecord(id, *r) // Only a later agent would miss it.
+	return r.Cutoff, nil
+}
+
+func cutoffIf(killed bool) domain.Cutoff {
+	if killed {
+		return domain.CutAtDeadline
+	}
+	return ""
+}
+
+func inspect(ctx context.Context, runtime Runtime, id domain.InstanceID) (Status, error) {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	return runtime.Inspect(ctx, id)
+}
+
+func (r record) stopLine() string {
+	if r.Configurator == domain.BungeeCordProxy {
+		return "end"
+	}
+	return "stop"
+}
+
+// removalOf is the last report of an instance.
+func removalOf(account domain.InstanceReport, cutoff domain.Cutoff) domain.InstanceReport {
+	account.State, account.Killed, account.Cutoff = domain.RuntimeRemoved, cutoff == domain.CutAtDeadline, cutoff
+	return account
 }
 
 // takeOrder returns the grace period of the order that ended ctx, if one of that kind did.
@@ -69,9 +114,7 @@ func (in *instance) halt() {
 		if err := in.stop(in.kept, period); err != nil {
 			return err
 		}
-		looking, cancel := context.WithTimeout(in.kept, checkTimeout)
-		defer cancel()
-		status, err = in.agent.runtime.Inspect(looking, in.id)
+		status, err = inspect(in.kept, in.agent.runtime, in.id)
 		return err
 	})
 	if err == nil {
@@ -80,8 +123,8 @@ func (in *instance) halt() {
 }
 
 func (in *instance) stop(ctx context.Context, period gracePeriod) error {
-	killed, err := in.agent.dir.stop(ctx, in.agent.runtime, in.id, in.record, period)
-	in.killed = in.killed || killed
+	cutoff, err := in.agent.dir.stop(ctx, in.agent.runtime, in.id, &in.record, period)
+	in.cutoff = cmp.Or(in.cutoff, cutoff)
 	return err
 }
 
@@ -94,30 +137,28 @@ func (in *instance) remove(ctx context.Context) {
 	a := in.agent
 	in.enter(domain.RuntimeStopping)
 	err := retry(ctx, in.log, always, func() error {
-		return a.dir.destroy(ctx, a.runtime, in.id, func() (bool, error) {
+		return a.dir.destroy(ctx, a.runtime, in.id, func() (domain.Cutoff, error) {
 			if err := in.stop(ctx, period); err != nil {
-				return in.killed, err
+				return in.cutoff, err
 			}
 			in.leaveWorld()
 			if in.output != nil {
 				in.output.drain()
 			}
-			return in.killed, ctx.Err()
+			return in.cutoff, ctx.Err()
 		})
 	})
 	if err != nil {
 		return // The agent is ending. The tombstone makes the next one finish the job.
 	}
-	in.log.Info("server removed", "killed", in.killed)
+	in.log.Info("server removed", "cutoff", in.cutoff)
 	a.ports.release(in.record.Port)
 	a.ports.release(in.record.RCONPort)
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	delete(a.instances, in.id)
-	a.tombstones[in.id] = tombstone{writtenAt: time.Now(), killed: in.killed}
+	a.tombstones[in.id] = tombstone{writtenAt: time.Now(), cutoff: in.cutoff}
 	in.state = domain.RuntimeRemoved
-	account := in.report()
-	account.Killed = in.killed
-	a.reporter.note(account)
+	a.reporter.note(removalOf(in.report(), in.cutoff))
 }

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 	"strings"
@@ -17,9 +16,6 @@ var hostErrors = []error{
 	ErrHostFault, layers.ErrDownload, syscall.ENOSPC, syscall.EDQUOT, syscall.EROFS, syscall.EIO,
 	syscall.EMFILE, syscall.ENFILE, syscall.ENOMEM, syscall.EAGAIN,
 }
-
-// heapExhausted is what a JVM prints when its own limit, not the container's, ends it.
-const heapExhausted = "java.lang.OutOfMemoryError"
 
 func startFailure(err error, secrets mask) domain.Failure {
 	failure := domain.Failure{
@@ -42,7 +38,7 @@ func endFailure(status Status, secrets mask, diskFull bool) domain.Failure {
 			Reason: domain.HostFault,
 			Detail: "the server is gone: it was removed by hand, or its start was interrupted",
 		}
-	case status.OutOfMemory || bytes.Contains(status.Output, []byte(heapExhausted)):
+	case status.ranOutOfMemory():
 		return describeEnd(domain.OutOfMemory, "the server ran out of memory and ", status, secrets)
 	case diskFull:
 		return describeEnd(domain.HostFault, "the host's disk is full, and the server ", status, secrets)

@@ -33,8 +33,8 @@ type instance struct {
 	record record
 	// state is empty until an adopted server has been seen.
 	state domain.RuntimeState
-	// killed says that a stop had to kill the server.
-	killed bool
+	// cutoff is set if a stop had to kill the server, or found that its world may be unsaved.
+	cutoff domain.Cutoff
 	// output is nil if there is none, or no record of the token to mask in it.
 	output *shipper
 	// world is set while the instance holds a persistent world's lock.
@@ -144,6 +144,7 @@ func (in *instance) check() {
 	case status.Phase != Running:
 		in.readLastSightings(ctx)
 		in.record.Clean = status.Clean
+		in.record.Ended, in.record.Cutoff = true, status.cutoff(false)
 		in.fail(endFailure(status, in.record.mask(), in.agent.diskFull()))
 	case in.state != domain.RuntimeRunning:
 		in.enter(domain.RuntimeRunning)

@@ -70,6 +70,7 @@ func (in *instance) launch(order domain.Order) error {
 	if err := checkSecrets(variant, credentials.Secrets); err != nil {
 		return err
 	}
+	in.record.Configurator = variant.Configurator
 	in.record.Token, in.record.Secrets = fingerprintOf(credentials.Token), maskOf(credentials.Secrets)
 	dir, err := in.layOut(variant)
 	if err != nil {

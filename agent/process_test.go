@@ -201,6 +201,7 @@ func TestAServersChildrenEndWithIt(t *testing.T) {
 	children := map[string]string{"plain": "sleep 600", "without the lock": "sleep 600 3<&-"}
 	if runtime.GOOS == "linux" {
 		children["in a session of its own"] = testkit.RequireProgram(t, "setsid") + " sleep 600"
+		children["as a restart script leaves it"] = children["in a session of its own"] + " 3<&-"
 	}
 	for name, child := range children {
 		t.Run(name, func(t *testing.T) {

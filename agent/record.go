@@ -34,12 +34,17 @@ type record struct {
 
 	Persistent bool              `json:"persistent,omitempty"`
 	Left       *domain.LeftFiles `json:"left,omitempty"`
+	// Ended says that Cutoff has been judged.
+	Ended  bool          `json:"ended,omitempty"`
+	Cutoff domain.Cutoff `json:"cutoff,omitempty"`
+
+	Configurator domain.Configurator `json:"configurator,omitempty"`
 }
 
 // tombstone outlives a stopped instance, to refuse a start that arrives late.
 type tombstone struct {
 	writtenAt time.Time
-	killed    bool
+	cutoff    domain.Cutoff
 }
 
 // Instances lists the instances that have a directory.
@@ -97,18 +102,29 @@ func (d *directory) tombstones() (map[domain.InstanceID]tombstone, error) {
 		if err != nil {
 			return nil, err
 		}
-		tombstones[id] = tombstone{writtenAt: info.ModTime(), killed: info.Size() > 0}
+		text, err := os.ReadFile(d.tombstonePath(id))
+		if err != nil {
+			return nil, err
+		}
+		cutoff := domain.Cutoff(text)
+		if cutoff.Phrase() == "" { // an earlier release wrote only that it had killed the server
+			cutoff = cutoffIf(len(text) > 0)
+		}
+		tombstones[id] = tombstone{writtenAt: info.ModTime(), cutoff: cutoff}
 	}
 	return tombstones, nil
 }
 
-// writeTombstone creates the tombstone, or appends to it. It is empty unless the server was killed.
-func (d *directory) writeTombstone(id domain.InstanceID, text string) error {
+// writeTombstone creates the tombstone, and keeps a cutoff that it holds already.
+func (d *directory) writeTombstone(id domain.InstanceID, cutoff domain.Cutoff) error {
 	stone, err := os.OpenFile(d.tombstonePath(id), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = stone.WriteString(text)
+	info, err := stone.Stat()
+	if err == nil && info.Size() == 0 {
+		_, err = stone.WriteString(string(cutoff))
+	}
 	return errors.Join(err, stone.Close())
 }
 
@@ -118,12 +134,12 @@ func (d *directory) dropTombstone(id domain.InstanceID) error {
 
 // destroy calls stop, then removes all of the instance but its tombstone. It is safe to repeat, and removes the
 // record only once the tombstone is written.
-func (d *directory) destroy(ctx context.Context, runtime Runtime, id domain.InstanceID, stop func() (killed bool, _ error)) error {
+func (d *directory) destroy(ctx context.Context, runtime Runtime, id domain.InstanceID, stop func() (domain.Cutoff, error)) error {
 	// A full disk must not prevent the very stop that frees some of it.
 	unmarked := d.writeTombstone(id, "") != nil
-	killed, err := stop()
-	if killed {
-		_ = d.writeTombstone(id, "killed\n") // Only a later agent would miss it.
+	cutoff, err := stop()
+	if cutoff != "" {
+		_ = d.writeTombstone(id, cutoff) // Only a later agent would miss it.
 	}
 	if err != nil {
 		return err
@@ -132,11 +148,22 @@ func (d *directory) destroy(ctx context.Context, runtime Runtime, id domain.Inst
 		return err
 	}
 	if unmarked {
-		if err := errors.Join(removeTree(d.DataDir(id)), d.writeTombstone(id, "")); err != nil {
+		if err := errors.Join(removeTree(d.DataDir(id)), d.writeTombstone(id, cutoff)); err != nil {
 			return err
 		}
 	}
-	return removeTree(d.InstanceDir(id))
+	return d.removeOrSetAside(id)
+}
+
+// removeOrSetAside lets no file of another user keep an instance from ending.
+func (d *directory) removeOrSetAside(id domain.InstanceID) error {
+	denied := removeTree(d.InstanceDir(id))
+	if !errors.Is(denied, fs.ErrPermission) {
+		return denied
+	}
+	aside := filepath.Join(d.Dir, "undeletable-"+string(id))
+	d.Logger.Warn("a server's directory holds files of another user: delete it as root", "path", aside, "error", denied)
+	return os.Rename(d.InstanceDir(id), aside)
 }
 
 // removeTree also removes directories that a server made read-only.

@@ -32,7 +32,7 @@ type Runtime interface {
 	List(context.Context) (map[domain.InstanceID]Phase, error)
 	// Inspect looks at one server.
 	Inspect(context.Context, domain.InstanceID) (Status, error)
-	// Stop returns once a server has ended. It types [StopCommand], then signals,
+	// Stop returns once a server has ended. It types [Grace.Line], then signals,
 	// and then kills. An absent server is no error.
 	Stop(ctx context.Context, id domain.InstanceID, grace Grace) (killed bool, err error)
 	// Remove drops all that the runtime holds of a stopped or absent server.
@@ -50,12 +50,11 @@ type Runtime interface {
 	OutputEnd(context.Context, domain.InstanceID) (bus.Cursor, error)
 }
 
-// StopCommand is what makes a Minecraft server save and exit.
-const StopCommand = "stop"
-
 // Grace times a stop, from its beginning.
 type Grace struct {
-	// Console is how long a server may act on [StopCommand] before it is signalled.
+	// Line makes the server save and exit.
+	Line string
+	// Console is how long it may act on that before it is signalled. See also [UntilRelaunch].
 	Console time.Duration
 	// Total is how long it has before it is killed.
 	Total time.Duration
@@ -157,6 +156,8 @@ type Status struct {
 	OutOfMemory bool
 	// Clean says that its status was 0, or could not be collected.
 	Clean bool
+	// Code is its exit code, or [UnknownCode].
+	Code int
 	// Output is raw: it may hold anything, secrets included.
 	Output []byte
 }

@@ -46,12 +46,12 @@ func StopAll(ctx context.Context, path string, runtime Runtime, logger *slog.Log
 	for id := range servers {
 		stops.Go(func() error {
 			saved, _ := dir.record(id) // Without one, the default grace applies.
-			err := dir.destroy(ctx, runtime, id, func() (bool, error) {
-				killed, err := dir.stop(ctx, runtime, id, saved, gracePeriod{given: time.Now()})
-				if killed {
+			err := dir.destroy(ctx, runtime, id, func() (domain.Cutoff, error) {
+				cutoff, err := dir.stop(ctx, runtime, id, &saved, gracePeriod{given: time.Now()})
+				if cutoff == domain.CutAtDeadline {
 					logger.Warn("killed a server that outstayed its grace", "instance", id, "group", saved.Group)
 				}
-				return killed, err
+				return cutoff, err
 			})
 			if err != nil {
 				return fmt.Errorf("stop instance %s: %w", id, err)

@@ -185,7 +185,7 @@ func wholeGraceIsUndisturbed(t *testing.T, h *host) {
 	order.Grace = domain.Second
 	h.obeyed(order, domain.RuntimeRunning)
 	h.awaitLaunches(2)
-	assert.True(t, h.obeyed(stopOrder(order.Instance), domain.RuntimeRemoved).Killed, "a signal ended it in the middle of its save")
+	assert.Empty(t, h.obeyed(stopOrder(order.Instance), domain.RuntimeRemoved).Cutoff, "one that exits on the signal has saved")
 }
 
 func killIsRemembered(t *testing.T, h *host) {

@@ -154,7 +154,7 @@ func (s *step) observeInstance(i *Instance, reported InstanceReport, stamp Stamp
 		s.observeExit(i, reported)
 	case RuntimeRemoved:
 		if i.State == InstanceStateStopping {
-			s.emit(&InstanceStopped{Instance: i.ID, Killed: reported.Killed})
+			s.emit(&InstanceStopped{Instance: i.ID, Killed: reported.Killed, Cutoff: s.cutoffOf(i, reported.Cutoff)})
 			s.noteHostSuccess(i, Stop)
 		} else if i.Command.unfinished() || i.confirmedBefore(stamp) {
 			s.observeLoss(i, "its host has removed it")

@@ -135,6 +135,8 @@ type InstanceReport struct {
 	Path string `json:"path,omitzero"`
 	// Killed says that a removed server had to be killed, because it did not stop within its grace.
 	Killed bool `json:"killed,omitempty"`
+	// Cutoff is set if a removed server may not have saved.
+	Cutoff Cutoff `json:"cutoff,omitempty"`
 	// Ping is present only if the server was pinged since its last report.
 	Ping *PingResult `json:"ping,omitempty"`
 }

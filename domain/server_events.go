@@ -311,6 +311,8 @@ type InstanceStopped struct {
 	Instance InstanceID `json:"instanceId"`
 	// Killed says that the server outstayed its grace.
 	Killed bool `json:"killed,omitempty"`
+	// Cutoff is set if a persistent server may have left its world unsaved.
+	Cutoff Cutoff `json:"cutoff,omitzero"`
 }
 
 // Type implements [Fact].
@@ -326,7 +328,7 @@ func (e *InstanceStopped) apply(s *State) {
 		s.indexMembership(i, takeOut)
 		s.retireInstance(i)
 		if g := s.groups[i.Group]; g != nil && g.Type == Persistent {
-			s.noteEnding(g, i)
+			s.noteEnding(g, i, e.Cutoff)
 		}
 		if i.Host != "" {
 			note(s, &s.changes.Hosts, s.hosts[i.Host])

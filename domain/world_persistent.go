@@ -4,9 +4,6 @@ import (
 	"fmt"
 )
 
-// killedNotice is how long an incident tells of a persistent server that was killed, unless it stops cleanly before.
-const killedNotice = Hour
-
 // awaitsPredecessor says that a persistent server's last run may still hold its world.
 func (g *Group) awaitsPredecessor() bool {
 	return g.Type == Persistent && len(g.pool.members) > g.pool.queued.len()
@@ -43,39 +40,4 @@ func (s *step) stopMisplaced(g *Group) {
 			s.drain(i, DrainMaintenance)
 		}
 	}
-}
-
-// noteEnding records whether a persistent server that has stopped was killed.
-func (s *State) noteEnding(g *Group, i *Instance) {
-	switch {
-	case i.Killed || i.Failure.Reason == OutOfMemory:
-		g.Killed = Killing{i.ID, s.time, i.Failure.Reason == OutOfMemory}
-	case i.ReadyAt != 0 && i.Failure.Reason == "":
-		g.Killed = Killing{}
-	}
-	note(s, &s.changes.Groups, g)
-}
-
-// Killing is the end of a persistent server that had no time to save.
-type Killing struct {
-	Instance  InstanceID `json:"instanceId"`
-	At        Time       `json:"at"`
-	ForMemory bool       `json:"forMemory,omitempty"`
-}
-
-func (s *step) watchUnsavedWorld(g *Group) {
-	t, killed := groupTrouble("world-unsaved", g, ""), g.Killed
-	if killed.At == 0 || g.Deleted || s.reached(killed.At.Add(killedNotice)) {
-		s.clear(t)
-		return
-	}
-	s.raise(t, symptom{kind: WorldUnsaved, severity: Critical, explain: func() (string, string) {
-		cause, how, remedy := "KILLED_AT_DEADLINE", "did not stop within its grace and was killed", "raise timeouts.shutdown"
-		if killed.ForMemory {
-			cause, how, remedy = string(OutOfMemory), "was killed for lack of memory", "give it more"
-		}
-		return cause, fmt.Sprintf("Persistent server %s %s at %s, so its world may lack its last changes. "+
-			"Read `spawner logs %s`, check the world, and %s.",
-			g.ID, how, killed.At, killed.Instance, remedy)
-	}})
 }

@@ -77,6 +77,20 @@ func TestAPersistentServerTakesANewRevisionAtItsNextStart(t *testing.T) {
 	assert.Equal(t, 2, n.named("survival-1").Revision)
 }
 
+func TestAWorldIsSaidToBeUnsavedOnItsAgentsWordIfItsServerWasEverReady(t *testing.T) {
+	n := newScene(t, survival(""))
+	end := func(i *Instance, cutoff Cutoff) {
+		n.exit(i, ServerExited)
+		n.report(i, InstanceReport{State: RuntimeRemoved, Cutoff: cutoff})
+		n.pass(Minute)
+	}
+	end(n.launch(n.named("survival-1")), CutByCrash)
+	end(n.boot("survival-1"), "")
+	assert.NotContains(t, n.incidents, IncidentFingerprint("world-unsaved:survival"))
+	end(n.boot("survival-1"), CutUnseen)
+	assert.Contains(t, n.incidents["world-unsaved:survival"].Summary, "survival ended with no sign of having saved")
+}
+
 func TestAPersistentServerThatIsMadeAgainFindsItsWorld(t *testing.T) {
 	n := newScene(t)
 	n.define(persistentOf("survival", ""))

@@ -16,6 +16,9 @@ import (
 // removalTimeout is what the engine gets for a kill or a removal.
 const removalTimeout = time.Minute
 
+// unseenCode is what an engine gives the containers that it finds dead as it starts, as after a power cut.
+const unseenCode = 255
+
 // Inspect implements [agent.Runtime].
 func (r *Runtime) Inspect(ctx context.Context, id domain.InstanceID) (agent.Status, error) {
 	found, err := r.inspect(ctx, id)
@@ -27,6 +30,9 @@ func (r *Runtime) Inspect(ctx context.Context, id domain.InstanceID) (agent.Stat
 		status.Ending = fmt.Sprintf("exited with status %d", found.State.ExitCode)
 		status.OutOfMemory, status.Clean = found.State.OOMKilled, found.State.ExitCode == 0
 		status.Output = r.lastOutput(ctx, id)
+		if status.Code = found.State.ExitCode; status.Code == unseenCode {
+			status.Code = agent.UnknownCode
+		}
 	}
 	return status, nil
 }
@@ -57,7 +63,9 @@ func (r *Runtime) Stop(ctx context.Context, id domain.InstanceID, grace agent.Gr
 
 	asking, cancel := context.WithTimeout(graceful, grace.Console)
 	defer cancel()
-	if r.Console(asking, id, agent.StopCommand) == nil && r.awaitExit(asking, found.ID) == nil {
+	asking, cancel = agent.UntilRelaunch(asking, func() []agent.Child { return r.children(graceful, found) })
+	defer cancel()
+	if r.Console(asking, id, grace.Line) == nil && r.awaitExit(asking, found.ID) == nil {
 		return false, nil
 	}
 	if sent, err := r.signal(ctx, found.ID, cmp.Or(found.Config.StopSignal, "SIGTERM")); !sent {
@@ -100,6 +108,9 @@ func (r *Runtime) awaitExit(ctx context.Context, containerID string) error {
 func (r *Runtime) Remove(ctx context.Context, id domain.InstanceID) error {
 	ctx, cancel := context.WithTimeout(ctx, removalTimeout)
 	defer cancel()
+	if err := r.dropForeignDirectories(ctx, id); err != nil {
+		r.site.Logger.Warn("cannot remove another user's files from a server's directory", "instance", id, "error", err)
+	}
 	err := r.engine.ContainerRemove(ctx, r.containerName(id), container.RemoveOptions{Force: true, RemoveVolumes: true})
 	if err != nil && !errdefs.IsNotFound(err) {
 		return failed("remove the container", err)

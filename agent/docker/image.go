@@ -22,6 +22,11 @@ const pullSilenceLimit = 5 * time.Minute
 // loginWanted recognises a registry's refusal. The engine then advises `docker login`, which only its command line heeds.
 var loginWanted = regexp.MustCompile(`denied|[uU]nauthorized|no basic auth credentials`)
 
+// registryAway recognises a registry that this host cannot reach. A name that does not exist is the variant's slip, unless it is Docker's own.
+var registryAway = regexp.MustCompile(`connection refused|connection reset|network is unreachable|no route to host|i/o timeout|` +
+	`TLS handshake timeout|Client\.Timeout|deadline exceeded|proxyconnect|server misbehaving|failure in name resolution|x509: |` +
+	`HTTP status: 5\d\d|lookup \S*docker\.io`)
+
 // Prepare implements [agent.Runtime].
 func (r *Runtime) Prepare(ctx context.Context, variant domain.Variant, loopback agent.Loopback) (agent.LaunchEnv, error) {
 	if loopback == agent.HostLoopback && (r.desktop || r.rootless) {
@@ -67,7 +72,11 @@ func (r *Runtime) ensureImage(ctx context.Context, name string) error {
 	_, err := r.engine.ImageInspect(ctx, name)
 	if errdefs.IsNotFound(err) {
 		r.site.Logger.Info("pulling an image", "image", name)
-		if err = r.pull(ctx, name); err != nil && loginWanted.MatchString(err.Error()) {
+		switch err = r.pull(ctx, name); {
+		case err == nil:
+		case registryAway.MatchString(err.Error()):
+			err = fmt.Errorf("%w: it cannot reach the registry: %w", agent.ErrHostFault, err)
+		case loginWanted.MatchString(err.Error()):
 			err = fmt.Errorf("%w; an agent pulls without a login, so run `docker pull` for a private image on each host", err)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"net/netip"
 	"os"
 	"regexp"
@@ -14,6 +13,7 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/network"
+	"github.com/docker/docker/client"
 	"github.com/docker/go-connections/nat"
 
 	"spawner/agent"
@@ -37,7 +37,23 @@ var hostTrouble = regexp.MustCompile(`port is already allocated|address already 
 
 // Launch implements [agent.Runtime].
 func (r *Runtime) Launch(ctx context.Context, launch agent.Launch) error {
+	if err := checkAccepting(ctx); err != nil {
+		return fmt.Errorf("%w: the engine may be shutting down: %w", agent.ErrUnreachable, err)
+	}
 	return blameHost(r.createAndStart(ctx, launch))
+}
+
+// checkAccepting uses a connection of its own. An engine that shuts down takes no new ones, but still starts containers for old ones.
+func checkAccepting(ctx context.Context) error {
+	engine, err := client.NewClientWithOpts(client.FromEnv)
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	_, err = engine.Ping(ctx)
+	return err
 }
 
 func blameHost(err error) error {
@@ -139,10 +155,10 @@ func (r *Runtime) config(launch agent.Launch, user string) *container.Config {
 		Healthcheck:  &container.HealthConfig{Test: []string{"NONE"}}, // nothing reads it, and an image's may start a second JVM
 		OpenStdin:    true,
 		// The engine's own shutdown must leave the same time to save.
-		StopTimeout: new(int(math.Ceil(launch.Grace.Seconds()))),
+		StopTimeout: new(graceSeconds(launch)),
 	}
 	if len(launch.Variant.Command) > 0 {
-		config.Entrypoint = launch.Variant.Command
+		config.Entrypoint = entrypointOf(launch)
 		config.WorkingDir = launch.Variant.DataDirectory
 	}
 	return config

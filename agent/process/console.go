@@ -59,9 +59,11 @@ func (s *server) openConsole(mode int) (int, error) {
 func (s *server) askToStop(ctx context.Context, grace agent.Grace) {
 	ctx, cancel := context.WithTimeout(ctx, grace.Console)
 	defer cancel()
+	ctx, cancel = agent.UntilRelaunch(ctx, s.children)
+	defer cancel()
 	reading, cancel := context.WithTimeout(ctx, min(grace.Total/10, time.Second))
 	defer cancel()
-	if s.typeLine(agent.StopCommand) == nil && s.awaitRead(reading) {
+	if s.typeLine(grace.Line) == nil && s.awaitRead(reading) {
 		_ = s.awaitGone(ctx) // The caller looks for itself.
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
 
 	system "github.com/shirou/gopsutil/v4/process"
 	"golang.org/x/sys/unix"
@@ -47,15 +48,28 @@ func (i identity) alive() bool {
 	return !dead && (born == i.Birth || i.Birth == instant{})
 }
 
-func (i identity) save(dir string) error {
-	if i.Birth == (instant{}) {
+// savedServer is the content of the identity file.
+type savedServer struct {
+	identity
+	leftovers
+}
+
+// leftovers is what it takes to end the processes that a server's leader leaves.
+type leftovers struct {
+	WorkDir string `json:"workDir,omitempty"`
+	// Linger is how long they have to save if the leader exits unasked.
+	Linger time.Duration `json:"linger,omitempty"`
+}
+
+func (s *server) save() error {
+	if s.leader.Birth == (instant{}) {
 		return errors.New("its start time is unknown")
 	}
-	text, err := json.Marshal(i)
+	text, err := json.Marshal(savedServer{s.leader, s.leftovers})
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, identityFile), text, 0o600)
+	return os.WriteFile(filepath.Join(s.dir, identityFile), text, 0o600)
 }
 
 // pollExit works on any system, at the price of a few calls a second.
@@ -69,18 +83,18 @@ func recoverServer(id domain.InstanceID, dir string) (*server, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	var leader identity
-	if json.Unmarshal(text, &leader) == nil && leader.Birth != (instant{}) {
-		if !leader.alive() {
-			leader = identity{}
+	var saved savedServer
+	if json.Unmarshal(text, &saved) == nil && saved.Birth != (instant{}) {
+		if !saved.alive() {
+			saved.identity = identity{}
 		}
-		return newServer(id, dir, leader), nil
+		return newServer(id, dir, saved.identity, saved.leftovers), nil
 	}
 	// That agent may have died between the fork and saving the PID.
 	if held, err := locked(dir); !held {
 		return nil, err
 	}
-	return newServer(id, dir, searchLeader(id)), nil
+	return newServer(id, dir, searchLeader(id), leftovers{}), nil
 }
 
 // searchLeader returns the instance's oldest session leader, if it has any.

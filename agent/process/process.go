@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path/filepath"
 	"sync"
 
 	"github.com/fsnotify/fsnotify"
@@ -33,6 +34,8 @@ type Runtime struct {
 
 	mu      sync.Mutex
 	servers map[domain.InstanceID]*server
+	// sessions spares a search for one server's processes a look at those of the others.
+	sessions sync.Map
 }
 
 // New returns a runtime for one agent.
@@ -94,8 +97,12 @@ func (r *Runtime) Launch(_ context.Context, launch agent.Launch) error {
 	}
 	// The PID cannot pass to another process before the watcher has reaped it.
 	born, _, err := birth(pid)
-	started := newServer(id, r.site.InstanceDir(id), identity{PID: pid, Birth: born})
-	if err := errors.Join(err, started.leader.save(started.dir)); err != nil {
+	started := newServer(id, r.site.InstanceDir(id), identity{PID: pid, Birth: born}, leftovers{})
+	started.WorkDir, _ = filepath.EvalSymlinks(launch.Dir) // The server was just started there.
+	if launch.Persistent {
+		started.Linger = launch.Grace
+	}
+	if err := errors.Join(err, started.save()); err != nil {
 		r.site.Logger.Warn("cannot save a server's PID; a later agent will search for it", "instance", id, "error", err)
 	}
 	r.watch(started)
@@ -103,11 +110,14 @@ func (r *Runtime) Launch(_ context.Context, launch agent.Launch) error {
 }
 
 func (r *Runtime) watch(s *server) {
+	s.sessions = &r.sessions
+	r.sessions.Store(s.leader.PID, nil)
 	r.mu.Lock()
 	r.servers[s.id] = s
 	r.mu.Unlock()
 	r.watchOutput(s)
 	r.watchers.Go(func() {
+		defer r.sessions.Delete(s.leader.PID)
 		if s.await(r.open) == nil {
 			r.site.Ended(s.id)
 		}
@@ -138,17 +148,20 @@ func (r *Runtime) List(context.Context) (map[domain.InstanceID]agent.Phase, erro
 // Inspect implements [agent.Runtime].
 func (r *Runtime) Inspect(ctx context.Context, id domain.InstanceID) (agent.Status, error) {
 	s := r.find(id)
-	switch {
-	case s == nil:
+	if s == nil {
 		return agent.Status{Phase: agent.Absent}, nil
-	case s.leader.PID != 0 && s.phase() == agent.Running:
-		return agent.Status{Phase: agent.Running}, nil
 	}
-	// A server that was found dead may have left processes that are being killed.
-	if err := s.awaitGone(ctx); err != nil {
+	// A server that was found dead may have left processes that are being killed, or that still save.
+	if err := poll(ctx, func() bool { return s.leader.PID != 0 || s.lingers.Load() || s.phase() == agent.Exited }); err != nil {
 		return agent.Status{}, err
 	}
-	return agent.Status{Phase: agent.Exited, Ending: s.ending, Clean: s.clean, Output: tail(s.outputPath(), agent.OutputLimit)}, nil
+	if s.phase() == agent.Running {
+		return agent.Status{Phase: agent.Running}, nil
+	}
+	return agent.Status{
+		Phase: agent.Exited, Ending: s.ending, Code: s.code, Clean: s.code == 0 || s.code == agent.UnknownCode,
+		Output: tail(s.outputPath(), agent.OutputLimit),
+	}, nil
 }
 
 // Stop implements [agent.Runtime].

@@ -6,7 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -31,23 +31,28 @@ type server struct {
 	// leader is zero if it ended while no agent watched. Its PID may then be anyone's.
 	leader identity
 
-	// inGrace spares the other processes when the leader exits: a start script
-	// dies of SIGTERM at once, while the JVM behind it still saves its world.
-	inGrace atomic.Bool
+	leftovers
+	// sessions has the leader's PID of each of the runtime's servers.
+	sessions *sync.Map
+
+	// inGrace spares the other processes during a stop, until that is overdue.
+	inGrace, overdue atomic.Bool
+	// lingers says that some have been asked to end.
+	lingers atomic.Bool
 	// terminated says that the leader's group has had its SIGTERM.
 	terminated atomic.Bool
-	// gone is closed when no process is left; ending and clean are set before that.
+	// gone is closed when no process is left; ending and code are set before that.
 	gone   chan struct{}
 	ending string
-	clean  bool
+	code   int
 
 	// written is closed and replaced at each write, which wakes all followers of the output.
 	written            atomic.Pointer[chan struct{}]
 	watched, untrimmed atomic.Bool
 }
 
-func newServer(id domain.InstanceID, dir string, leader identity) *server {
-	s := &server{id: id, dir: dir, leader: leader, gone: make(chan struct{})}
+func newServer(id domain.InstanceID, dir string, leader identity, h leftovers) *server {
+	s := &server{id: id, dir: dir, leader: leader, leftovers: h, gone: make(chan struct{})}
 	s.written.Store(new(make(chan struct{})))
 	return s
 }
@@ -63,67 +68,36 @@ func (s *server) phase() agent.Phase {
 
 // await follows the server until all its processes are gone, or ctx ends.
 func (s *server) await(ctx context.Context) error {
-	s.ending, s.clean = "ended while no agent was running", true
+	s.ending, s.code = "ended while no agent was running", agent.UnknownCode
 	if s.leader.PID != 0 {
 		if err := awaitExit(ctx, s.leader); err != nil {
 			return err
 		}
-		s.ending, s.clean = reap(s.leader.PID)
+		s.ending, s.code = reap(s.leader.PID)
 	}
-	var asked []int
-	err := poll(ctx, func() bool {
-		remaining := s.remaining()
-		for _, pid := range remaining {
-			if !s.inGrace.Load() {
-				_ = syscall.Kill(pid, syscall.SIGKILL)
-			} else if !s.hadTerm(pid) && !slices.Contains(asked, pid) {
-				asked = append(asked, pid)
-				_ = syscall.Kill(pid, syscall.SIGTERM)
-			}
-		}
-		return len(remaining) == 0
-	})
+	err := s.endRemaining(ctx)
 	if err == nil {
 		close(s.gone)
 	}
 	return err
 }
 
-func (s *server) hadTerm(pid int) bool {
-	group, _ := syscall.Getpgid(pid)
-	return group == s.leader.PID && s.terminated.Load()
-}
-
-// remaining finds the processes that outlive the leader. It searches the process
-// table only if the group or the lock shows that there are some.
-func (s *server) remaining() []int {
-	held, _ := locked(s.dir)
-	var pids []int
-	if session := s.leader.PID; session != 0 && (held || syscall.Kill(-session, 0) == nil) {
-		pids = processesWhere(func(pid int) bool { return sessionOf(pid) == session })
-	}
-	if held && len(pids) == 0 {
-		pids = processesWhere(func(pid int) bool { return belongsTo(pid, s.id) })
-	}
-	return pids
-}
-
 // reap collects the exit status, which only the agent that launched a server can.
-func reap(pid int) (ending string, clean bool) {
+func reap(pid int) (ending string, code int) {
 	var status syscall.WaitStatus
 	reaped, _ := syscall.Wait4(pid, &status, syscall.WNOHANG, nil)
 	switch {
 	case reaped != pid:
-		return "exited; its status is unknown, because an earlier agent launched it", true
+		return "exited; its status is unknown, because an earlier agent launched it", agent.UnknownCode
 	case status.Signaled():
-		return "was ended by " + unix.SignalName(status.Signal()), false
+		return "was ended by " + unix.SignalName(status.Signal()), agent.SignalCodes + int(status.Signal())
 	default:
-		return fmt.Sprintf("exited with status %d", status.ExitStatus()), status.ExitStatus() == 0
+		return fmt.Sprintf("exited with status %d", status.ExitStatus()), status.ExitStatus()
 	}
 }
 
 func (s *server) stop(ctx context.Context, grace agent.Grace) (killed bool, err error) {
-	if s.leader.alive() {
+	if s.leader.alive() || s.lingers.Load() && s.phase() == agent.Running {
 		s.inGrace.Store(true)
 		graceful, cancel := context.WithTimeout(ctx, grace.Total)
 		defer cancel()
@@ -134,7 +108,7 @@ func (s *server) stop(ctx context.Context, grace agent.Grace) (killed bool, err 
 			return false, err
 		}
 		killed = true
-		s.inGrace.Store(false)
+		s.overdue.Store(true)
 		s.signal(syscall.SIGKILL)
 	}
 	dying, cancel := context.WithTimeout(ctx, killTimeout)

@@ -153,7 +153,8 @@ func (n *narrator) ofServers(e decodedEvent) string {
 		}
 		return fmt.Sprintf("server %s was told to stop %s", n.server(f.Instance), phrase(stopReasons, f.Reason))
 	case *domain.InstanceStopped:
-		return "server " + n.server(f.Instance) + when(f.Killed, " ignored its stop, and was killed and") + when(!f.Killed, " was") + " removed"
+		return "server " + n.server(f.Instance) + when(f.Killed, " ignored its stop, and was killed and") + when(!f.Killed, " was") + " removed" +
+			when(!f.Killed && f.Cutoff != "", "; it "+f.Cutoff.Phrase()+", so its world may lack its last changes")
 	case *domain.InstanceEnded:
 		return "server " + n.server(f.Instance) + " had stopped, and its files were being removed"
 	case *domain.InstanceConsoleUsed:

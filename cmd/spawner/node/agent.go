@@ -194,6 +194,7 @@ func (a *agentNode) start(link bus.HostConfig, layers agent.Layers) error {
 		Version: version.String(), JavaVersions: agent.JavaVersions(), Updater: a.config.updater, Logger: a.logger,
 	})
 	if err == nil {
+		a.atEnd(a.stopWithMachine)
 		a.background(running.Run)
 	}
 	return err

@@ -44,6 +44,8 @@ exit $?`
 // Engine is a running Docker engine that no other test uses.
 type Engine struct {
 	Client *client.Client
+	dir    string
+	daemon *exec.Cmd
 }
 
 // Run calls test in a second copy of the test binary, with loopback as the only
@@ -144,30 +146,16 @@ func requireNamespaces(t testing.TB) {
 
 func startEngine(t testing.TB) *Engine {
 	t.Helper()
-	dir := t.TempDir()
-	log, err := os.Create(filepath.Join(dir, "dockerd.log"))
+	connection, err := client.NewClientWithOpts(client.WithHost("unix://"+Socket), client.WithAPIVersionNegotiation())
 	require.NoError(t, err)
-	defer log.Close()
-	daemon := exec.Command("dockerd", "--host=unix://"+Socket, "--pidfile=/run/dockertest.pid",
-		"--data-root="+filepath.Join(dir, "data"), "--exec-root=/run/dockertest",
-		"--iptables=false", "--ip-masq=false", "--ip-forward=false", "--log-level=warn")
-	daemon.Stdout, daemon.Stderr = log, log
-	require.NoError(t, daemon.Start())
+	engine := &Engine{Client: connection, dir: t.TempDir()}
 	t.Cleanup(func() {
-		assert.NoError(t, daemon.Process.Signal(syscall.SIGTERM))
-		assert.NoError(t, daemon.Wait())
-		if text, err := os.ReadFile(log.Name()); err == nil && t.Failed() {
+		engine.Stop(t)
+		if text, err := os.ReadFile(engine.logPath()); err == nil && t.Failed() {
 			t.Logf("dockerd:\n%s", text)
 		}
 	})
-
-	connection, err := client.NewClientWithOpts(client.WithHost("unix://"+Socket), client.WithAPIVersionNegotiation())
-	require.NoError(t, err)
-	require.EventuallyWithT(t, func(c *assert.CollectT) {
-		_, err := connection.Ping(t.Context())
-		assert.NoError(c, err)
-	}, time.Minute, 50*time.Millisecond, "dockerd did not start")
-	engine := &Engine{Client: connection}
+	engine.Start(t)
 	t.Cleanup(func() {
 		// Otherwise the engine's shutdown would wait out each one's grace.
 		for _, left := range engine.Containers(t) {
@@ -176,6 +164,35 @@ func startEngine(t testing.TB) *Engine {
 		assert.NoError(t, connection.Close())
 	})
 	return engine
+}
+
+func (e *Engine) logPath() string { return filepath.Join(e.dir, "dockerd.log") }
+
+// Start starts an engine that was stopped.
+func (e *Engine) Start(t testing.TB) {
+	t.Helper()
+	log, err := os.OpenFile(e.logPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	require.NoError(t, err)
+	defer log.Close()
+	daemon := exec.Command("dockerd", "--host=unix://"+Socket, "--pidfile=/run/dockertest.pid",
+		"--data-root="+filepath.Join(e.dir, "data"), "--exec-root=/run/dockertest",
+		"--iptables=false", "--ip-masq=false", "--ip-forward=false", "--log-level=warn")
+	daemon.Stdout, daemon.Stderr = log, log
+	require.NoError(t, daemon.Start())
+	e.daemon = daemon
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		_, err := e.Client.Ping(t.Context())
+		assert.NoError(c, err)
+	}, time.Minute, 50*time.Millisecond, "dockerd did not start")
+}
+
+// Stop shuts the engine down as systemd would, and with it every container.
+func (e *Engine) Stop(t testing.TB) {
+	if daemon := e.daemon; daemon != nil {
+		e.daemon = nil
+		assert.NoError(t, daemon.Process.Signal(syscall.SIGTERM))
+		assert.NoError(t, daemon.Wait())
+	}
 }
 
 // Containers lists every container, running or not.
