@@ -59,6 +59,7 @@ type Config struct {
 	Runtime Runtime
 	Link    Link
 	Layers  Layers
+	Backups Backups
 	// ControllerURLs is where this machine reaches the API of each controller.
 	ControllerURLs []string
 	// Pin names the key by which servers know those controllers, if they use TLS.
@@ -88,6 +89,7 @@ type Agent struct {
 	runtime  Runtime
 	link     Link
 	layers   Layers
+	backups  Backups
 	log      *slog.Logger
 	dir      *directory
 	ports    *portPool
@@ -122,6 +124,7 @@ func New(config Config) (*Agent, error) {
 		runtime:   config.Runtime,
 		link:      config.Link,
 		layers:    config.Layers,
+		backups:   config.Backups,
 		log:       cmp.Or(config.Logger, slog.Default()).With("host", config.Host),
 		dir:       dir,
 		ports:     newPortPool(gameIP, cmp.Or(config.Ports, DefaultPorts)),

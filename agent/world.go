@@ -17,6 +17,7 @@ import (
 
 	"spawner/agent/world"
 	"spawner/domain"
+	"spawner/internal/restic"
 )
 
 const (
@@ -49,6 +50,8 @@ type hostedWorld struct {
 	server atomic.Pointer[worldServer]
 	// console belongs to whoever has turned the server's saving off.
 	console *semaphore.Weighted
+	// draft is the fetch of a move's first copy, which spares the second from reading the files again.
+	draft atomic.Pointer[restic.Fetched]
 }
 
 // worldServer is what other goroutines may know of the instance that runs in a world.

@@ -12,6 +12,7 @@ import (
 	"spawner/api/wire"
 	"spawner/controller/installation"
 	"spawner/domain"
+	"spawner/internal/auth"
 	"spawner/projections"
 )
 
@@ -36,6 +37,8 @@ const (
 	// administrators admits only the installation's token, and concerns no one network.
 	administrators
 	agents
+	// controllers admits only the installation's own. Such a route is no part of the documented API.
+	controllers
 	// anybody admits every request; the handler checks any credentials itself.
 	anybody
 )
@@ -48,6 +51,11 @@ func (a access) admit(c *call) error {
 		return nil
 	case a == agents:
 		return c.admitAgent()
+	case a == controllers:
+		if !auth.Equal(c.bearer(), c.service.Installation.Key.PeerToken()) {
+			return unauthorized("this route is for the installation's own controllers")
+		}
+		return nil
 	case a == administrators:
 		return c.admitAdministrator()
 	case secret != "":

@@ -76,6 +76,7 @@ func New(ctx context.Context, config Config) http.Handler {
 	s.addTerminalRoutes()
 	s.addHostRoutes()
 	s.addWorldRoutes()
+	s.addBackupRoutes()
 	s.addConfigurationRoutes()
 	s.addSecretRoutes()
 	s.addRolloutRoutes()

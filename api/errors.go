@@ -17,6 +17,7 @@ import (
 	v0 "spawner/api/v0"
 	"spawner/api/wire"
 	"spawner/controller"
+	"spawner/controller/backups"
 	"spawner/controller/installation"
 	"spawner/domain"
 	"spawner/internal/bus"
@@ -118,7 +119,7 @@ func translate(err error, request *http.Request) *wire.Error {
 		errors.Is(err, installation.ErrUnknownSecret),
 		errors.Is(err, installation.ErrLoggedOut), errors.Is(err, installation.ErrLoginLink):
 		return unauthorized("%v", err)
-	case errors.Is(err, controller.ErrNotLoaded), errors.Is(err, controller.ErrCutOff):
+	case errors.Is(err, controller.ErrNotLoaded), errors.Is(err, controller.ErrCutOff), errors.Is(err, backups.ErrAway):
 		return unavailable("%v", err)
 	case errors.Is(err, disk.ErrFull): // no 5xx, which a client would try again
 		return wire.Errorf(http.StatusConflict, wire.CodeDiskFull, "on the controller, %v", err)

@@ -137,6 +137,9 @@ func readCluster(c *call, _ none) (wire.Cluster, error) {
 	}
 	network, _ := view.Network(c.network.ID)
 	described := wire.Cluster{Network: describeNetwork(view, network), Controllers: []wire.Controller{}}
+	if !view.Stale {
+		described.RecoveryKeyUnseen, _ = c.network.Backups.RecoveryKeyUnseen(c.context()) // a reminder can wait
+	}
 	for _, controller := range view.Controllers {
 		standing, following := controller.Networks[network.ID]
 		described.Controllers = append(described.Controllers, wire.Controller{

@@ -105,7 +105,7 @@ func (a access) security() []map[string][]string {
 		return []map[string][]string{{"administrator": {}}}
 	case agents:
 		return []map[string][]string{{"host": {}}}
-	case anybody:
+	case anybody, controllers:
 		return nil
 	}
 	panic("no security scheme for access level " + strconv.Itoa(int(a)))

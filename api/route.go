@@ -74,7 +74,9 @@ func handle[In, Out any](s *service, r route, handler func(*call, In) (Out, erro
 	method, path, _ := strings.Cut(r.pattern, " ")
 	r.status, r.bodyLimit = cmp.Or(r.status, http.StatusOK), cmp.Or(r.bodyLimit, bodyLimit)
 	path = cmp.Or(r.prefix, wire.Prefix) + path
-	describe[In, Out](s.document, method, path, r)
+	if r.access != controllers {
+		describe[In, Out](s.document, method, path, r)
+	}
 	takesJSON := reflect.TypeFor[In]() != reflect.TypeFor[none]() && reflect.TypeFor[In]() != reflect.TypeFor[file]()
 	if _, streams := any(*new(Out)).(streamed); !streams && (r.access == operators || r.access == viewers) {
 		read := handler

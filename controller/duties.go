@@ -39,6 +39,7 @@ func (n *Network) ownerDuties(ctx context.Context) ([]duty, error) {
 		func(ctx context.Context) { n.owner.Sampler.Run(ctx, g.reporter(ctx, "samples")) },
 		func(ctx context.Context) { n.Fleet.ServeMarks(ctx, n.log.ContainsLogMark) },
 		n.collectLayers,
+		n.tendBackups,
 		downloader{n, download.NewFetcher(config.Downloads)}.run,
 	}
 	if n.LogArchive != nil {
@@ -46,6 +47,9 @@ func (n *Network) ownerDuties(ctx context.Context) ([]duty, error) {
 	}
 	if config.Redis != nil {
 		duties = append(duties, func(ctx context.Context) { config.Redis.Run(ctx, n.ID, n.Follower.Proxies, g.reporter(ctx, "redis")) })
+	}
+	if config.Backups.InstallationEvery > 0 && n.ID == domain.DefaultNetwork {
+		duties = append(duties, n.backUpInstallation)
 	}
 	if config.Retention > 0 {
 		duties = append(duties, n.pruneLog)

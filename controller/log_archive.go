@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"time"
@@ -18,10 +17,7 @@ const (
 )
 
 // scopePrefix keeps installations apart in a store that they share.
-func (r *Replica) scopePrefix() string {
-	digest := sha256.Sum256([]byte(r.config.Installation.Identity.Pin()))
-	return fmt.Sprintf("%x.", digest[:6])
-}
+func (r *Replica) scopePrefix() string { return r.config.Installation.Name() + "." }
 
 // scopeOf also keeps a network from what an earlier one of its ID has left.
 func (r *Replica) scopeOf(id domain.NetworkID, createdAt time.Time) string {

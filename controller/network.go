@@ -8,6 +8,7 @@ import (
 
 	"spawner/controller/applies"
 	"spawner/controller/audit"
+	"spawner/controller/backups"
 	"spawner/controller/logarchive"
 	"spawner/controller/monitoring"
 	"spawner/controller/notify/announce"
@@ -27,6 +28,7 @@ type Network struct {
 	Layers   *layers.Library
 	Applies  applies.Keeper
 	Samples  monitoring.Store
+	Backups  *backups.Network
 	// LogArchive is nil if the controller has none.
 	LogArchive  *logarchive.NetworkLogs
 	History     audit.History
@@ -68,6 +70,7 @@ func (t *tenant) load(ctx context.Context) (*Network, error) {
 	n.Applies = applies.Keeper{Layers: n.Layers, Follower: n.Follower, Settings: config.Settings}
 	n.History = audit.History{Log: n.log, Follower: n.Follower}
 	n.Maintenance = audit.NewMaintenance(config.Pool, n.ID, t.archiveDir(), n.logger)
+	n.Backups = t.replica.Backups.Network(n.ID, directoryName(t.id, t.createdAt))
 	n.Samples = monitoring.Store{Pool: config.Pool, Network: n.ID}
 	if config.Redis != nil {
 		n.Samples.Cache = config.Redis.Cache(t.scope())

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -18,6 +19,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
+	"spawner/controller/backups"
 	"spawner/controller/cluster"
 	"spawner/controller/download"
 	"spawner/controller/installation"
@@ -54,6 +56,7 @@ type Options struct {
 	// Retention is the age at which events are moved to ArchiveDir. Zero keeps them all.
 	Retention  time.Duration
 	ArchiveDir string
+	Backups    backups.Options
 }
 
 // Config is what a replica needs.
@@ -70,11 +73,18 @@ type Config struct {
 	Peers            *Peers
 	Metrics          prometheus.Registerer
 	Logger           *slog.Logger
+
+	// OwnDisk is this controller's own place for backups, and DialPeer leads to those of another.
+	OwnDisk  backups.Disk
+	DialPeer func(url string) (backups.Peer, error)
+	// WriteBackup writes the whole installation.
+	WriteBackup func(context.Context, io.Writer) error
 }
 
 // Replica is one controller's copy of every network that the cluster lists.
 type Replica struct {
-	Member *cluster.Member
+	Member  *cluster.Member
+	Backups *backups.Service
 
 	config  Config
 	metrics metrics
@@ -89,7 +99,7 @@ type Replica struct {
 // Join enters the cluster. The caller runs the replica's Member, and then the replica, and ends them in reverse.
 func Join(ctx context.Context, config Config) (_ *Replica, err error) {
 	r := &Replica{config: config, metrics: newMetrics(config.Metrics), evicted: make(chan struct{}, 1)}
-	r.peers = newPeerWatch(r)
+	r.peers, r.Backups = newPeerWatch(r), r.newBackups()
 	r.Member, err = cluster.Join(ctx, cluster.Config{
 		Pool: config.Pool, Self: config.Self, Lease: cmp.Or(config.Lease, cluster.DefaultLease), Logger: config.Logger,
 		Report: r.report,

@@ -203,6 +203,9 @@ var opensTo = map[string]string{
 	"listWorlds": "operator", "adoptWorld": "operator", "deleteWorld": "operator", "beginWorldJob": "operator", "readWorldJob": "operator",
 	"downloadWorld": "operator", "uploadWorld": "operator", "finishWorldJob": "operator", "dropWorldJob": "operator",
 
+	"readRecoveryKey": "only administrator", "openBackups": "only host", "listBackupFiles": "only host",
+	"readBackupFile": "only host", "addBackupFile": "only host", "removeBackupFile": "only host",
+
 	"listKeys": "", "createKey": "", "deleteKey": "", "rotateSecret": "",
 
 	"listNetworks": "only administrator", "createNetwork": "only administrator", "deleteNetwork": "only administrator",

@@ -69,6 +69,8 @@ type Network struct {
 type Cluster struct {
 	Network
 	Controllers []Controller `json:"controllers"`
+	// RecoveryKeyUnseen says that there are backups, and that no operator has asked for their key.
+	RecoveryKeyUnseen bool `json:"recoveryKeyUnseen,omitempty"`
 }
 
 // Controller is a living controller, with its standing in one network.

@@ -35,6 +35,7 @@ const (
 	CodeForbidden    ErrorCode = "FORBIDDEN"
 	CodeNotFound     ErrorCode = "NOT_FOUND"
 	CodeNoAssignment ErrorCode = "NO_ASSIGNMENT"
+	CodeNoFile       ErrorCode = "NO_FILE"
 	CodeConflict     ErrorCode = "CONFLICT"
 	CodeLate         ErrorCode = "DEADLINE_PASSED"
 	CodeStale        ErrorCode = "STALE"

@@ -4,6 +4,8 @@ package installation
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -22,6 +24,12 @@ type Installation struct {
 	keyring keyring
 	// archiving leaves most connections to others, since a large file holds one for long.
 	archiving *semaphore.Weighted
+}
+
+// Name keeps installations apart in a store that they share.
+func (i *Installation) Name() string {
+	digest := sha256.Sum256([]byte(i.Identity.Pin()))
+	return hex.EncodeToString(digest[:6])
 }
 
 // Open reads the installation's keys, which the first call draws.

@@ -103,6 +103,9 @@ func (k Key) ClusterPassword() string { return k.derive("route") }
 // PeerToken returns what lets one controller forward commands to another.
 func (k Key) PeerToken() string { return k.derive("peer") }
 
+// RecoveryKey returns the password of the installation's backups.
+func (k Key) RecoveryKey() string { return k.derive("recovery") }
+
 // BusIssuerSeed returns the 32 bytes behind the key pair that signs admissions to the bus.
 func (k Key) BusIssuerSeed() []byte { return k.sign("bus-issuer") }
 

@@ -42,6 +42,9 @@ func (d Dir) LayerCache() string { return d.join("layer-cache") }
 // Archives holds the events that were pruned from each network's log.
 func (d Dir) Archives() string { return d.join("archives") }
 
+// Backups holds the backups that a controller keeps on its own disk.
+func (d Dir) Backups() string { return d.join("backups") }
+
 // Agent holds this machine's servers.
 func (d Dir) Agent() string { return d.join("agent") }
 
@@ -53,6 +56,11 @@ func (d Dir) NetworkSecret() SecretFile { return SecretFile(d.join("network-secr
 
 // AdminToken holds the administrator's token.
 func (d Dir) AdminToken() SecretFile { return SecretFile(d.join("admin-token")) }
+
+// RecoveryKey holds what opens an installation's backups. It has that one's name, so that it outlasts a new database.
+func (d Dir) RecoveryKey(installation string) SecretFile {
+	return SecretFile(d.join("recovery-key-" + installation))
+}
 
 // Read returns "" if none is saved.
 func (f SecretFile) Read() (string, error) {

@@ -101,6 +101,7 @@ func addControllerFlags(command *cobra.Command) func() (node.ControllerConfig, e
 	flags.Var(parsed[download.Allowance]{&config.Downloads.Allowance, "ranges", download.ParseAllowance}, "allow-downloads-from",
 		"private addresses that jars and plugins may come from, such as 10.0.0.0/8,127.0.0.1")
 	checkSites := addDownloadSiteFlags(flags, &config.Downloads)
+	readBackupFlags := addBackupFlags(flags, &config.Backups)
 	redisURL := flags.String("redis-url", "", "a Redis or Valkey that caches metrics, and also gets the registry's changes and transfers")
 	clickHouseURL := flags.String("clickhouse-url", "", "the HTTP interface of a ClickHouse that archives the output of servers")
 	logRetention := logarchive.DefaultRetention
@@ -127,6 +128,9 @@ func addControllerFlags(command *cobra.Command) func() (node.ControllerConfig, e
 			config.Webhooks = append(config.Webhooks, target)
 		}
 		if err := checkSites(); err != nil {
+			return config, err
+		}
+		if err := readBackupFlags(); err != nil {
 			return config, err
 		}
 		if *redisURL != "" {
@@ -181,7 +185,7 @@ func addAgentFlags(command *cobra.Command) func() node.AgentConfig {
 	flags.Var(parsed[domain.Millicores]{&config.Allocatable.CPU, "cores", templates.ParseCPU},
 		"cpu", "the cores that servers may reserve (default: all)")
 	flags.Var(sizeFlag(&config.Allocatable.Memory), "memory", "the memory that servers may reserve, such as 16G (default: all)")
-	flags.Var(sizeFlag(&config.DiskHeadroom), "disk-headroom", "the free disk space below which this host takes no new servers")
+	flags.Var(sizeFlag(&config.DiskHeadroom), "disk-headroom", "the free disk space below which this host takes no new servers and no backups")
 	flags.Var(&config.Ports, "ports", "the ports for servers")
 	flags.StringVar(&config.GameAddress, "game-address", "",
 		"where proxies reach this machine's servers (default: loopback beside a controller, else the private address that leads to it)")

@@ -75,6 +75,7 @@ func newRootCommand() *cobra.Command {
 		newProjectionsCommand(),
 		newBackupCommand(),
 		newRestoreCommand(),
+		newRecoveryKeyCommand(),
 		newGroupsCommand(),
 		newBlueprintsCommand(),
 		newPluginsCommand(),

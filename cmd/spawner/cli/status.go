@@ -44,6 +44,9 @@ func newStatusCommand() *cobra.Command {
 			describeCluster(w, s.Cluster)
 			fmt.Fprintln(w)
 			s.describeNetwork(w, now())
+			if s.Cluster.RecoveryKeyUnseen {
+				remindOfRecoveryKey(w)
+			}
 		})
 	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"spawner/agent"
 	"spawner/cmd/spawner/node"
 	"spawner/internal/datadir"
 )
@@ -38,12 +39,14 @@ func newControllerCommand() *cobra.Command {
 	}
 	out := addOutput(command)
 	controller, logger := addControllerFlags(command), addLogFlags(command, out)
+	headroom := agent.DefaultDiskHeadroom
+	command.Flags().Var(sizeFlag(&headroom), "disk-headroom", "the free disk space that backups leave")
 	command.RunE = func(*cobra.Command, []string) error {
 		config, err := controller()
 		if err != nil {
 			return err
 		}
-		config.Ready = announceController(out, config.DataDir)
+		config.Ready, config.Backups.Headroom = announceController(out, config.DataDir), headroom
 		return node.RunController(command.Context(), config, logger())
 	}
 	return command

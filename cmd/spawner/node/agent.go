@@ -12,6 +12,7 @@ import (
 
 	"spawner/agent"
 	"spawner/agent/docker"
+	"spawner/api/client"
 	"spawner/api/wire"
 	"spawner/cmd/spawner/doctor"
 	"spawner/domain"
@@ -37,6 +38,7 @@ type AgentConfig struct {
 
 // RunUp runs a controller and an agent of its own until ctx ends. Game servers outlive it.
 func RunUp(ctx context.Context, controller ControllerConfig, host AgentConfig, logger *slog.Logger) error {
+	controller.Backups.Headroom = host.DiskHeadroom
 	return run(ctx, logger, func(n *node) error {
 		c, err := prepareController(n, controller)
 		if err != nil {
@@ -187,8 +189,12 @@ func (a *agentNode) start(link bus.HostConfig, layers agent.Layers) error {
 		return err
 	}
 	a.atEnd(host.Close)
+	backups, err := client.New(client.Config{URL: m.URL, HTTP: a.hostClient(), Patience: backupPatience})
+	if err != nil {
+		return err
+	}
 	running, err := agent.New(agent.Config{
-		Network: m.Network, Host: m.Host, Dir: a.dir.Agent(), Runtime: a.runtime, Link: host, Layers: layers,
+		Network: m.Network, Host: m.Host, Dir: a.dir.Agent(), Runtime: a.runtime, Link: host, Layers: layers, Backups: backups,
 		ControllerURLs: a.controllerURLs(""), Pin: m.Pin, GameAddress: a.config.GameAddress,
 		Allocatable: a.config.Allocatable, Ports: a.config.Ports, DiskHeadroom: a.config.DiskHeadroom,
 		Version: version.String(), JavaVersions: agent.JavaVersions(), Updater: a.config.updater, Logger: a.logger,

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
+	"spawner/agent"
 	"spawner/api"
 	"spawner/api/client"
 	"spawner/api/journal"
@@ -98,6 +99,7 @@ type controllerNode struct {
 // prepareController makes the checks that must come before anything is changed.
 func prepareController(n *node, config ControllerConfig) (c *controllerNode, err error) {
 	config.ArchiveDir = cmp.Or(config.ArchiveDir, config.DataDir.Archives())
+	config.Backups.Headroom = cmp.Or(config.Backups.Headroom, agent.DefaultDiskHeadroom)
 	config.Settings.Version = domain.Version(version.String())
 	c = &controllerNode{node: n, config: config, journal: new(journal.Journal), metrics: prometheus.NewRegistry()}
 	n.logger = slog.New(slog.NewMultiHandler(n.logger.Handler(), slog.NewTextHandler(c.journal, nil)))
@@ -168,6 +170,11 @@ func (c *controllerNode) start() (err error) {
 func (c *controllerNode) joinCluster() (err error) {
 	e := c.endpoints
 	url, _ := e.Address()
+	ownDisk, err := c.ownDisk()
+	if err != nil {
+		return err
+	}
+	peers := client.NewHTTPClient(e.identity.Pin())
 	c.replica, err = controller.Join(c.ctx, controller.Config{
 		Options: c.config.Options, LayersDir: c.config.DataDir.Layers(),
 		Self: cluster.Controller{
@@ -175,10 +182,12 @@ func (c *controllerNode) joinCluster() (err error) {
 		},
 		Pool: c.pool, OwnersPool: c.ownersPool, Installation: c.installation, Secrets: c.secrets,
 		Broker: e.broker, Conn: c.conn,
-		Peers:   &controller.Peers{Client: client.NewHTTPClient(e.identity.Pin()), Token: c.installation.Key.PeerToken()},
+		Peers:   &controller.Peers{Client: peers, Token: c.installation.Key.PeerToken()},
+		OwnDisk: ownDisk, DialPeer: c.backupPeers(peers), WriteBackup: c.writeBackup,
 		Metrics: c.metrics, Logger: c.logger,
 	})
 	if err == nil {
+		c.prepareBackups()
 		c.background(c.replica.Member.Run)
 		c.background(c.replica.Run)
 	}

@@ -111,10 +111,8 @@ func (a *agentNode) startRemote(remote RemoteConfig, invitation string) error {
 		a.config.GameAddress = own.String()
 	}
 	a.checkUp(doctor.Machine{DataDir: a.dir, Controllers: m.Address, Agent: a.config.describe(false)})
-	downloads := client.NewHTTPClient(m.Pin)
-	downloads.Transport = asHost{downloads.Transport, *m}
 	cache, err := layers.OpenCache(layers.CacheConfig{
-		Dir: a.dir.LayerCache(), URLs: a.controllerURLs(wire.LayersPath), Client: downloads, Limit: remote.CacheLimit,
+		Dir: a.dir.LayerCache(), URLs: a.controllerURLs(wire.LayersPath), Client: a.hostClient(), Limit: remote.CacheLimit,
 	})
 	if err != nil {
 		return err

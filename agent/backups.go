@@ -1,0 +1,112 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"strings"
+	"time"
+
+	"spawner/agent/world"
+	"spawner/api/wire"
+	"spawner/domain"
+	"spawner/internal/disk"
+	"spawner/internal/restic"
+)
+
+// Backups is the agent's way, through any controller, to the repositories of its worlds.
+type Backups interface {
+	OpenBackups(context.Context, domain.GroupID, wire.BackupRequest) (wire.BackupAccess, error)
+	BackupFiles(domain.GroupID, wire.PlaceID) restic.Store
+}
+
+// saveSpec says how to save a world. With neither Draft nor Still, the caller holds the world's lock, and any change is an error.
+type saveSpec struct {
+	Minecraft string
+	// Draft takes the files as they come. It is never offered for a restore, and only shortens the next save.
+	Draft bool
+	// Still does work while nothing writes to the world. It is called once the bulk is stored.
+	Still func(work func() error) error
+}
+
+// savedBackup is a new backup, and the paths in which it falls short of its world.
+type savedBackup struct {
+	ID                domain.BackupID
+	Size, Stored      domain.Bytes
+	Skipped, Unsteady []string
+}
+
+// openBackups also returns how far the controller's clock is ahead.
+func (w *worlds) openBackups(
+	ctx context.Context, group domain.GroupID, wanted wire.BackupRequest,
+) (restic.Repository, time.Duration, error) {
+	access, err := w.agent.backups.OpenBackups(ctx, group, wanted)
+	repository := restic.Repository{Store: w.agent.backups.BackupFiles(group, access.Place)}
+	copy(repository.Key[:], access.Key)
+	return repository, time.Until(access.Now.UTC()), err
+}
+
+// saveBackup sends what the world's repository lacks. Cut short, it leaves no backup, and a repeat goes on from there.
+func (w *worlds) saveBackup(ctx context.Context, hosted *hostedWorld, spec saveSpec, progress restic.Progress) (savedBackup, error) {
+	dir := hosted.Data()
+	machine, _ := os.Hostname() // It only helps to keep the backup off this machine.
+	repository, skew, err := w.openBackups(ctx, hosted.group, wire.BackupRequest{Size: world.Size(ctx, dir), Machine: machine})
+	if err != nil {
+		return savedBackup{}, err
+	}
+	options := restic.SaveOptions{
+		Label: restic.WorldLabel(hosted.group, w.agent.host, spec.Minecraft, spec.Draft),
+		Rough: spec.Draft, Still: spec.Still, Progress: progress,
+		Vital: isRegion, Successor: playerFileAfter, Link: world.PortableLink,
+	}
+	options.Skew = skew
+	saved, err := repository.Save(ctx, dir, options)
+	if err != nil {
+		return savedBackup{}, err
+	}
+	if err := repository.Check(ctx, saved.Snapshot, ""); err != nil {
+		return savedBackup{}, fmt.Errorf("the new backup cannot be read back: %w", err)
+	}
+	return savedBackup{
+		ID: saved.BackupID(), Size: domain.Bytes(saved.Summary.Size), Stored: domain.Bytes(saved.Summary.Stored),
+		Skipped: saved.Skipped[:min(len(saved.Skipped), flawLimit)], Unsteady: saved.Unsteady[:min(len(saved.Unsteady), flawLimit)],
+	}, nil
+}
+
+func isRegion(name string) bool { return path.Ext(name) == ".mca" }
+
+// playerFileAfter knows that Minecraft saves a player, also while saving is off, by renaming X.dat to X.dat_old and a new file to X.dat.
+func playerFileAfter(name string) string {
+	if path.Ext(name) != ".dat_old" {
+		return ""
+	}
+	return strings.TrimSuffix(name, "_old")
+}
+
+// fetchBackup makes dir equal to a backup, or only one path in it, and returns once that is on the disk.
+// It fetches only what dir lacks. The error wraps [fs.ErrNotExist] if there is no such backup or path.
+func (w *worlds) fetchBackup(
+	ctx context.Context, hosted *hostedWorld, id domain.BackupID, dir, only string, progress restic.Progress,
+) error {
+	repository, _, err := w.openBackups(ctx, hosted.group, wire.BackupRequest{Backup: id})
+	if err != nil {
+		return err
+	}
+	snapshot, err := repository.Snapshot(ctx, string(id))
+	if err != nil {
+		return err
+	}
+	options := restic.FetchOptions{
+		Path: only, Progress: progress,
+		Room: func(bytes int64) error { return disk.CheckRoom(dir, domain.Bytes(bytes), w.agent.headroom) },
+	}
+	if earlier := hosted.draft.Swap(nil); earlier != nil {
+		options.Earlier = *earlier
+	}
+	fetched, err := repository.Fetch(ctx, snapshot, dir, options)
+	if err == nil && snapshot.IsDraft() {
+		hosted.draft.Store(&fetched)
+	}
+	return err
+}

@@ -1,0 +1,256 @@
+package backups
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"spawner/api/wire"
+	"spawner/controller/installation"
+	"spawner/domain"
+	"spawner/internal/database"
+	"spawner/internal/restic"
+	"spawner/internal/testkit"
+	"spawner/internal/testkit/backuptest"
+	"spawner/internal/testkit/pgtest"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+const recoveryKey = "the recovery key"
+
+// fixture is the controllers of one installation, and a world.
+type fixture struct {
+	*testing.T
+	pool   *pgxpool.Pool
+	living []*Network
+	world  string
+}
+
+func newFixture(t *testing.T) *fixture {
+	t.Parallel()
+	pool, err := database.Open(t.Context(), pgtest.URL(t))
+	require.NoError(t, err)
+	t.Cleanup(pool.Close)
+	i, err := installation.Open(t.Context(), pool)
+	require.NoError(t, err)
+	_, err = i.CreateNetwork(t.Context(), "ours", "")
+	require.NoError(t, err)
+	f := &fixture{T: t, pool: pool, world: t.TempDir()}
+	backuptest.Write(t, f.world, "region", backuptest.Noise(1, 100_000))
+	return f
+}
+
+// directPeer calls another controller without HTTP, which the end-to-end tests add.
+type directPeer struct{ *Service }
+
+func (p directPeer) BackupPlaces(context.Context) ([]wire.BackupPlace, error) {
+	return p.OwnPlaces(), nil
+}
+
+func (p directPeer) PlaceFiles(id wire.PlaceID) restic.Store {
+	files, _ := p.OwnFiles(id)
+	return files
+}
+
+// controller shares its machine with the host of its name.
+func (f *fixture) controller(name, to string) *Network {
+	target, err := ParseTarget(to, func(name string) string { return backuptest.Credentials[name] })
+	require.NoError(f, err)
+	var n *Network
+	n = New(Config{
+		Options: Options{To: target, Keep: Keep{Days: 2}, InstallationEvery: time.Hour},
+		Pool:    f.pool, Installation: "ab12", RecoveryKey: recoveryKey, Controller: name, Logger: testkit.Logger(f),
+		Disk: Disk{Dir: filepath.Join(f.TempDir(), "backups"), Machine: name, Host: func() domain.HostID { return "" }},
+		Peers: func() (peers []Peer) {
+			for _, other := range f.living {
+				if other != n {
+					peers = append(peers, directPeer{other.Service})
+				}
+			}
+			return peers
+		},
+	}).Network("ours", "ours")
+	f.living = append(f.living, n)
+	return n
+}
+
+func (f *fixture) open(through *Network, host string, wanted wire.BackupRequest) (restic.Repository, error) {
+	wanted.Machine = host
+	access, err := through.Open(f.Context(), "survival", domain.HostID(host), wanted)
+	if err != nil {
+		return restic.Repository{}, err
+	}
+	files, err := through.HostFiles(f.Context(), "survival", access.Place)
+	return restic.Repository{Store: files, Key: restic.Key(access.Key)}, err
+}
+
+func (f *fixture) save(through *Network, host string, age time.Duration) domain.BackupID {
+	f.Helper()
+	repository, err := f.open(through, host, wire.BackupRequest{})
+	require.NoError(f, err)
+	label := restic.WorldLabel("survival", domain.HostID(host), "1.21.8", false)
+	label.Skew = -age
+	saved, err := repository.Save(f.Context(), f.world, restic.SaveOptions{Label: label})
+	require.NoError(f, err)
+	return saved.BackupID()
+}
+
+func (f *fixture) list(through *Network) wire.BackupList {
+	f.Helper()
+	list, err := through.List(f.Context(), "survival")
+	require.NoError(f, err)
+	return list
+}
+
+func (f *fixture) last(through *Network) wire.Backup {
+	f.Helper()
+	listed := f.list(through).Backups
+	require.NotEmpty(f, listed)
+	return listed[len(listed)-1]
+}
+
+func idle(domain.GroupID) bool { return false }
+
+func TestABackupIsKeptOffItsOwnMachineWhereverThereIsAnother(t *testing.T) {
+	f := newFixture(t)
+	alpha := f.controller("alpha", "")
+	first := f.save(alpha, "alpha", 0)
+	assert.True(t, f.last(alpha).OnOwnHost)
+
+	beta := f.controller("beta", "")
+	second := f.save(alpha, "alpha", 0)
+	assert.Contains(t, f.last(alpha).Place, "on controller beta")
+	assert.False(t, f.last(alpha).OnOwnHost)
+	for range 3 {
+		f.save(alpha, "gamma", 0)
+		assert.Contains(t, f.last(beta).Place, "on controller beta", "a world stays with its repository")
+	}
+	assert.NoError(t, beta.Check(t.Context(), "survival", first, "region"))
+	assert.ErrorContains(t, beta.Check(t.Context(), "survival", first, "other"), `no file or folder "other"`)
+	assert.ErrorContains(t, beta.Check(t.Context(), "creative", first, ""), "creative has no backup")
+
+	f.living = f.living[:1]
+	list := f.list(alpha)
+	assert.Len(t, list.Backups, 1)
+	require.Len(t, list.Unreachable, 1, "an older backup must not pass for the latest")
+	assert.ErrorContains(t, alpha.Check(t.Context(), "survival", second, ""), "on controller beta is away")
+	f.save(alpha, "gamma", 0)
+	assert.Empty(t, f.list(alpha).Unreachable)
+}
+
+func TestNothingStandsInForAChosenPlace(t *testing.T) {
+	f, dir := newFixture(t), filepath.Join(t.TempDir(), "mount")
+	f.controller("alpha", dir)
+	beta := f.controller("beta", "")
+	_, err := f.open(beta, "gamma", wire.BackupRequest{})
+	require.ErrorContains(t, err, "is not there: mount its disk")
+	assert.NoDirExists(t, dir)
+
+	require.NoError(t, os.Mkdir(dir, 0o700))
+	_, err = f.open(beta, "gamma", wire.BackupRequest{Size: 1 << 30 * domain.GiB})
+	require.ErrorContains(t, err, "the disk is too full")
+	f.save(beta, "gamma", 0)
+	assert.Equal(t, dir+"/ab12 on controller alpha", f.last(beta).Place)
+
+	f.living = f.living[1:]
+	assert.Len(t, f.list(f.controller("delta", dir)).Backups, 1, "a directory is known again on another controller")
+}
+
+func TestABucketIsVerifiedThinnedAndOpensWithTheRecoveryKeyAlone(t *testing.T) {
+	f, bucket := newFixture(t), backuptest.Bucket(t)
+	alpha := f.controller("alpha", bucket+"/mc")
+	var ids []domain.BackupID
+	for age := range byte(4) {
+		backuptest.Write(t, f.world, "region", backuptest.Noise(age, 100_000))
+		ids = append(ids, f.save(alpha, "alpha", time.Duration(10-age)*day))
+	}
+	assert.True(t, f.list(alpha).RecoveryKeyUnseen)
+	require.NoError(t, alpha.Upkeep(func(domain.GroupID) bool { return true }).Run(t.Context(), time.Now()))
+	assert.Len(t, f.list(alpha).Backups, 4, "a job may be using any of them")
+	assert.False(t, f.last(alpha).Verified)
+
+	require.NoError(t, alpha.Upkeep(idle).Run(t.Context(), time.Now().Add(25*time.Hour)))
+	listed := f.list(alpha).Backups
+	require.Len(t, listed, 2)
+	assert.Equal(t, ids[2:], []domain.BackupID{listed[0].ID, listed[1].ID})
+	assert.True(t, listed[0].Verified && listed[1].Verified)
+	repository, err := f.open(alpha, "beta", wire.BackupRequest{Backup: ids[3]})
+	require.NoError(t, err)
+	size, _ := repository.Size(t.Context())
+	assert.InDelta(t, 200_000, size, 10_000)
+	snapshot, _ := repository.Snapshot(t.Context(), string(ids[3]))
+	ours, theirs := t.TempDir(), t.TempDir()
+	_, err = repository.Fetch(t.Context(), snapshot, ours, restic.FetchOptions{})
+	require.NoError(t, err)
+
+	recovery, err := alpha.Recovery(t.Context())
+	require.NoError(t, err)
+	assert.False(t, f.list(alpha).RecoveryKeyUnseen)
+	backuptest.Restic(t, recovery.Places[0].Location+"/worlds/ours/survival", recovery.Key, "restore", "latest", "--target", theirs)
+	assert.Equal(t, backuptest.Describe(t, f.world), backuptest.Describe(t, ours))
+	assert.Equal(t, backuptest.Describe(t, f.world), backuptest.Describe(t, theirs))
+
+	_, err = f.open(f.controller("beta", bucket+"-typo"), "gamma", wire.BackupRequest{Backup: "0123"})
+	assert.ErrorContains(t, err, "bucket backups-typo: ")
+}
+
+func TestOldDamageIsFoundWithinAMonthAndToldUntilTheNextBackup(t *testing.T) {
+	f := newFixture(t)
+	alpha := f.controller("alpha", "")
+	upkeep, now := alpha.Upkeep(idle), time.Now()
+	spoilt := f.save(alpha, "beta", 0)
+	packs, _ := filepath.Glob(alpha.config.Disk.Dir + "/ab12/worlds/ours/survival/data/*/*")
+	sizeOf := func(name string) int {
+		info, _ := os.Stat(name)
+		return int(info.Size())
+	}
+	largest := slices.MaxFunc(packs, func(a, b string) int { return sizeOf(a) - sizeOf(b) })
+	require.NoError(t, upkeep.Run(t.Context(), now))
+	require.NoError(t, os.WriteFile(largest, make([]byte, sizeOf(largest)), 0))
+	require.NoError(t, os.Chtimes(largest, time.Time{}, now.Add(-day)))
+
+	var err error
+	for range rereadDays {
+		now = now.Add(day)
+		err = upkeep.Run(t.Context(), now.Add(time.Minute))
+	}
+	require.ErrorContains(t, err, "backup "+string(spoilt)+" is damaged")
+	assert.ErrorContains(t, alpha.Upkeep(idle).Run(t.Context(), now), "is damaged", "the next owner knows it too")
+	assert.True(t, f.last(alpha).Damaged)
+	assert.ErrorContains(t, alpha.Check(t.Context(), "survival", spoilt, ""), `"region" is damaged`)
+
+	f.save(alpha, "beta", 0)
+	assert.NoError(t, upkeep.Run(t.Context(), time.Now()))
+	assert.True(t, f.list(alpha).Backups[0].Verified, "the world still had what was lost")
+}
+
+func TestTheInstallationIsBackedUpWhenThatIsDue(t *testing.T) {
+	f := newFixture(t)
+	alpha, writes, now := f.controller("alpha", ""), 0, time.Now()
+	schedule := alpha.InstallationSchedule(func(_ context.Context, w io.Writer) error {
+		writes++
+		if _, err := io.WriteString(w, "the database"); writes > 1 {
+			return err
+		}
+		return io.ErrUnexpectedEOF
+	})
+	assert.ErrorIs(t, schedule.Run(t.Context(), now), io.ErrUnexpectedEOF)
+	assert.Error(t, schedule.Run(t.Context(), now.Add(time.Second)))
+	for _, after := range []time.Duration{10, 30, 90} {
+		require.NoError(t, schedule.Run(t.Context(), now.Add(after*time.Minute)))
+	}
+	snapshots, err := fs.ReadDir(os.DirFS(alpha.config.Disk.Dir), "ab12/installation/snapshots")
+	require.NoError(t, err)
+	assert.Len(t, snapshots, 2)
+	assert.Equal(t, 3, writes)
+}

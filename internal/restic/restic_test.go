@@ -1,0 +1,371 @@
+//go:build unix
+
+package restic_test
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"spawner/domain"
+	"spawner/internal/disk"
+	"spawner/internal/restic"
+	. "spawner/internal/testkit/backuptest" //nolint:revive,staticcheck // its helpers are this file's vocabulary
+)
+
+const password = "a random password"
+
+// fixture is a world and its repository.
+type fixture struct {
+	*testing.T
+	restic.Repository
+	path, world string
+}
+
+func newFixture(t *testing.T) fixture {
+	t.Parallel()
+	f := fixture{T: t, path: t.TempDir(), world: t.TempDir()}
+	f.Repository = restic.Repository{Store: restic.Dir{Path: f.path}, Key: restic.DeriveKey(password, "survival")}
+	require.NoError(t, f.Create(t.Context(), password))
+	Write(t, f.world, "world/region/r.0.0.mca", Noise(1, 3<<20))
+	Write(t, f.world, "world/region/r.0.1.mca", Noise(2, 1<<20+7))
+	Write(t, f.world, "world/playerdata/a.dat", []byte("a"))
+	return f
+}
+
+func (f fixture) save(options restic.SaveOptions) restic.Saved {
+	f.Helper()
+	options.Label = restic.WorldLabel("survival", "alpha", "1.21.8", false)
+	saved, err := f.Save(f.Context(), f.world, options)
+	require.NoError(f, err)
+	return saved
+}
+
+// fetched describes what a snapshot restores to.
+func (f fixture) fetched(snapshot restic.Snapshot) map[string]string {
+	f.Helper()
+	dir := f.TempDir()
+	_, err := f.Fetch(f.Context(), snapshot, dir, restic.FetchOptions{})
+	require.NoError(f, err)
+	return Describe(f, dir)
+}
+
+func (f fixture) restic(args ...string) string { return Restic(f, f.path, password, args...) }
+
+func (f fixture) in(name string) string { return filepath.Join(f.world, name) }
+
+func (f fixture) overwrite(name string, offset int64, content []byte) {
+	file, err := os.OpenFile(name, os.O_WRONLY, 0)
+	require.NoError(f, err)
+	_, err = file.WriteAt(content, offset)
+	require.NoError(f, errors.Join(err, file.Close()))
+}
+
+func (f fixture) addOddities() {
+	for _, name := range []string{"empty", `q"uote\`, "line\nbreak", "latin-\xe9", "日本", "private/secret", "sparse"} {
+		Write(f, f.world, name, []byte(strings.TrimPrefix(name, "empty")))
+	}
+	require.NoError(f, errors.Join(
+		os.Mkdir(f.in("hollow"), 0o750), os.Chmod(f.in("private"), 0o700), os.Chmod(f.in("日本"), 0o500), os.Truncate(f.in("sparse"), 8<<20),
+		os.Symlink("world/region", f.in("link")), os.Symlink("latin-\xe9", f.in("odd-link")), os.Link(f.in("private/secret"), f.in("twin")),
+	))
+}
+
+func TestResticRestoresWhatIsSavedFromThePasswordAlone(t *testing.T) {
+	f := newFixture(t)
+	f.addOddities()
+	saved, want := f.save(restic.SaveOptions{}), Describe(t, f.world)
+
+	f.restic("check", "--read-data")
+	theirs, ours := t.TempDir(), t.TempDir()
+	f.restic("restore", string(saved.BackupID()), "--target", theirs)
+	_, err := f.Fetch(t.Context(), saved.Snapshot, ours, restic.FetchOptions{})
+	require.NoError(t, err)
+	for _, dir := range []string{theirs, ours} {
+		assert.Equal(t, want, Describe(t, dir))
+		first, _ := os.Stat(filepath.Join(dir, "twin"))
+		second, _ := os.Stat(filepath.Join(dir, "private/secret"))
+		assert.True(t, os.SameFile(first, second), "a hard link stays one")
+	}
+	sparse, _ := os.Stat(filepath.Join(ours, "sparse"))
+	assert.Less(t, sparse.Sys().(*syscall.Stat_t).Blocks*512, int64(1<<20), "a hole stays one")
+}
+
+func TestResticAndThisPackageShareARepository(t *testing.T) {
+	f := newFixture(t)
+	f.addOddities()
+	first := f.save(restic.SaveOptions{})
+	Write(t, f.world, "world/region/r.0.0.mca", Noise(3, 9<<20))
+	f.restic("backup", f.world)
+	require.NoError(t, f.Forget(t.Context(), first.ID))
+	require.NoError(t, f.Prune(t.Context(), nil))
+	f.restic("check", "--read-data")
+	f.restic("prune", "--max-unused", "0")
+
+	snapshots, err := f.Snapshots(t.Context())
+	require.NoError(t, err)
+	require.Len(t, snapshots, 1)
+	dir := t.TempDir()
+	_, err = f.Fetch(t.Context(), snapshots[0], dir, restic.FetchOptions{})
+	require.NoError(t, err)
+	assert.Equal(t, Describe(t, f.world), Describe(t, filepath.Join(dir, f.world)))
+	assert.Equal(t, Describe(t, f.world), f.fetched(f.save(restic.SaveOptions{}).Snapshot))
+}
+
+func TestOnlyWhatDiffersIsReadStoredAndFetched(t *testing.T) {
+	f := newFixture(t)
+	dir := t.TempDir()
+	earlier, err := f.Fetch(t.Context(), f.save(restic.SaveOptions{}).Snapshot, dir, restic.FetchOptions{})
+	require.NoError(t, err)
+
+	region := f.in("world/region/r.0.0.mca")
+	before, _ := os.Stat(region)
+	f.overwrite(region, 1<<20, []byte("a chunk"))
+	require.NoError(t, errors.Join(os.Chtimes(region, time.Time{}, before.ModTime()), os.RemoveAll(f.in("world/playerdata"))))
+	Write(t, f.world, "world/playerdata", []byte("a file where a folder was"))
+	var read int64
+	saved := f.save(restic.SaveOptions{Progress: func(done, _ int64) { read = done }})
+	assert.InDelta(t, 3<<20, read, 100, "a change shows even if the size and the time are put back")
+	assert.Less(t, saved.Summary.Stored, int64(600<<10))
+
+	f.overwrite(filepath.Join(dir, "world/region/r.0.1.mca"), 1<<20, []byte("spoilt"))
+	Write(t, dir, "stray/file", nil)
+	fetched, err := f.Fetch(t.Context(), saved.Snapshot, dir, restic.FetchOptions{Earlier: earlier})
+	require.NoError(t, err)
+	assert.Less(t, fetched.Downloaded, int64(600<<10))
+	assert.Equal(t, Describe(t, f.world), Describe(t, dir))
+}
+
+func TestOnePathIsFetchedAndTheRestLeftAlone(t *testing.T) {
+	f := newFixture(t)
+	saved, old := f.save(restic.SaveOptions{}), Describe(t, f.world)
+	Write(t, f.world, "world/playerdata/a.dat", []byte("robbed"))
+	Write(t, f.world, "world/playerdata/b.dat", []byte("new"))
+	want := Describe(t, f.world)
+	want["world/playerdata/a.dat"] = old["world/playerdata/a.dat"]
+
+	_, err := f.Fetch(t.Context(), saved.Snapshot, f.world, restic.FetchOptions{Path: "./world/playerdata/a.dat"})
+	require.NoError(t, err)
+	for _, path := range []string{"world/playerdata/b.dat", "world/play", "../world", "/world", "world/playerdata/a.dat/x"} {
+		_, err := f.Fetch(t.Context(), saved.Snapshot, f.world, restic.FetchOptions{Path: path})
+		assert.ErrorIs(t, err, fs.ErrNotExist, path)
+	}
+	assert.Equal(t, want, Describe(t, f.world))
+}
+
+func TestASnapshotIsOfTheTimeWhenTheWriterPauses(t *testing.T) {
+	f := newFixture(t)
+	var want map[string]string
+	var read, readBefore int64
+	saved := f.save(restic.SaveOptions{
+		Progress: func(done, _ int64) { read = done },
+		Still: func(work func() error) error {
+			Write(t, f.world, "world/level.dat", []byte("flushed"))
+			require.NoError(t, os.Remove(f.in("world/region/r.0.1.mca")))
+			want, readBefore = Describe(t, f.world), read
+			defer Write(t, f.world, "world/level.dat", []byte("later"))
+			return work()
+		},
+	})
+	assert.Equal(t, want, f.fetched(saved.Snapshot))
+	assert.EqualValues(t, len("flushed"), read-readBefore, "only what changed is read during the pause")
+
+	_, err := f.Save(t.Context(), f.world, restic.SaveOptions{Still: func(work func() error) error { return errors.Join(work(), io.EOF) }})
+	require.ErrorIs(t, err, io.EOF)
+	snapshots, _ := f.Snapshots(t.Context())
+	assert.Len(t, snapshots, 1, "a pause that did not hold leaves no snapshot")
+}
+
+func TestAFileBetweenTwoNamesIsWaitedFor(t *testing.T) {
+	f := newFixture(t)
+	player, looks := f.in("world/playerdata/a.dat"), 0
+	saved := f.save(restic.SaveOptions{
+		Still: func(work func() error) error { return errors.Join(os.Rename(player, player+"_old"), work()) },
+		Successor: func(name string) string {
+			if !strings.HasSuffix(name, "_old") {
+				return ""
+			} else if looks++; looks == 7 {
+				Write(t, f.world, "world/playerdata/a.dat", []byte("saved"))
+			}
+			Write(t, f.world, "world/playerdata/draft", nil) // The folder stays recent, however slow the machine.
+			require.NoError(t, os.Remove(f.in("world/playerdata/draft")))
+			return strings.TrimSuffix(name, "_old")
+		},
+	})
+	assert.Contains(t, f.fetched(saved.Snapshot), "world/playerdata/a.dat")
+}
+
+func TestAFileThatNeverRestsIsReportedOrFailsTheSave(t *testing.T) {
+	f := newFixture(t)
+	var writes int64
+	restless := restic.SaveOptions{Progress: func(_, _ int64) {
+		writes++
+		f.overwrite(f.in("world/playerdata/a.dat"), writes, []byte("a"))
+	}}
+	_, err := f.Save(t.Context(), f.world, restless)
+	assert.ErrorContains(t, err, "though nothing should write to it")
+
+	restless.Still = func(work func() error) error { return work() }
+	require.NoError(t, syscall.Mkfifo(f.in("pipe"), 0o600))
+	saved := f.save(restless)
+	assert.Equal(t, []string{"world/playerdata/a.dat"}, saved.Unsteady)
+	assert.Equal(t, []string{"pipe"}, saved.Skipped)
+
+	restless.Vital = func(string) bool { return true }
+	_, err = f.Save(t.Context(), f.world, restless)
+	assert.ErrorContains(t, err, `"world/playerdata/a.dat" kept changing`)
+}
+
+// dying is a store whose user dies after some changes. Its locks still go, as they would expire.
+type dying struct {
+	restic.Store
+	left *atomic.Int64
+}
+
+var errDied = errors.New("died")
+
+func (d dying) lives(name string) bool {
+	return strings.HasPrefix(name, "locks/") || d.left.Add(-1) >= 0
+}
+
+func (d dying) Put(ctx context.Context, name string, content []byte) error {
+	if !d.lives(name) {
+		return errDied
+	}
+	return d.Store.Put(ctx, name, content)
+}
+
+func (d dying) Remove(ctx context.Context, name string) error {
+	if !d.lives(name) {
+		return errDied
+	}
+	return d.Store.Remove(ctx, name)
+}
+
+func TestSavingAndPruningCanBeCutAtEveryStep(t *testing.T) {
+	for steps, ended := int64(0), false; !ended; steps++ {
+		f := fixture{T: t, path: t.TempDir(), world: t.TempDir()}
+		f.Repository = restic.Repository{Store: restic.Dir{Path: f.path}, Key: restic.DeriveKey(password, "survival")}
+		for n := range byte(3) {
+			Write(t, f.world, fmt.Sprint(n), Noise(n, 20_000))
+		}
+		first := f.save(restic.SaveOptions{})
+		Write(t, f.world, "0", Noise(9, 20_000))
+		second, secondWorld := f.save(restic.SaveOptions{}), Describe(t, f.world)
+		Write(t, f.world, "1", Noise(10, 20_000))
+
+		cut, left := f.Repository, new(atomic.Int64)
+		cut.Store = dying{f.Store, left}
+		left.Store(steps)
+		_, err := cut.Save(t.Context(), f.world, restic.SaveOptions{})
+		err = errors.Join(err, cut.Forget(t.Context(), first.ID), cut.Prune(t.Context(), nil))
+		if ended = err == nil; !ended {
+			require.ErrorIs(t, err, errDied)
+		}
+
+		snapshots, err := f.Snapshots(t.Context())
+		require.NoError(t, err)
+		incomplete, err := f.Incomplete(t.Context(), snapshots)
+		require.NoError(t, err)
+		require.Empty(t, incomplete, "after %d steps", steps)
+		last := f.save(restic.SaveOptions{})
+		require.NoError(t, errors.Join(f.Forget(t.Context(), first.ID), f.Prune(t.Context(), nil)))
+		require.Equal(t, secondWorld, f.fetched(second.Snapshot), "after %d steps", steps)
+		require.Equal(t, Describe(t, f.world), f.fetched(last.Snapshot), "after %d steps", steps)
+		size, _ := f.Size(t.Context())
+		require.Less(t, size, int64(5*20_000), "four contents are in use, after %d steps", steps)
+	}
+}
+
+func TestPruningGivesWayToASave(t *testing.T) {
+	f := newFixture(t)
+	saved := f.save(restic.SaveOptions{Still: func(work func() error) error {
+		assert.ErrorIs(t, f.Prune(t.Context(), nil), restic.ErrBusy)
+		return work()
+	}})
+	assert.NoError(t, f.Prune(t.Context(), nil))
+	assert.Equal(t, Describe(t, f.world), f.fetched(saved.Snapshot))
+}
+
+func TestDamageIsFoundAndTheNextSaveMendsIt(t *testing.T) {
+	f := newFixture(t)
+	saved := f.save(restic.SaveOptions{})
+	packs, _ := f.Store.List(t.Context(), "data")
+	largest := slices.MaxFunc(packs, func(a, b restic.File) int { return int(a.Size - b.Size) })
+	f.overwrite(filepath.Join(f.path, largest.Name), 1<<20, []byte("rot"))
+	_, err := f.Fetch(t.Context(), saved.Snapshot, t.TempDir(), restic.FetchOptions{})
+	require.ErrorIs(t, err, restic.ErrDamaged)
+
+	damaged, err := f.Verify(t.Context(), func(restic.ID, restic.File) bool { return true })
+	require.NoError(t, err)
+	require.Len(t, damaged, 1)
+	require.NoError(t, f.Prune(t.Context(), damaged))
+	require.ErrorIs(t, f.Check(t.Context(), saved.Snapshot, ""), restic.ErrDamaged)
+	assert.Less(t, f.save(restic.SaveOptions{}).Summary.Stored, int64(1100<<10), "what was sound in the pack has stayed")
+	assert.Equal(t, Describe(t, f.world), f.fetched(saved.Snapshot))
+	f.restic("check", "--read-data")
+}
+
+func TestNoDiskIsTakenBelowItsHeadroom(t *testing.T) {
+	f := newFixture(t)
+	saved := f.save(restic.SaveOptions{})
+	f.Store = restic.Dir{Path: f.path, Headroom: 1 << 30 * domain.GiB}
+	Write(t, f.world, "new", []byte("new"))
+	_, err := f.Save(t.Context(), f.world, restic.SaveOptions{})
+	assert.ErrorIs(t, err, disk.ErrFull)
+	_, err = f.Fetch(t.Context(), saved.Snapshot, t.TempDir(), restic.FetchOptions{Room: func(int64) error { return disk.ErrFull }})
+	assert.ErrorIs(t, err, disk.ErrFull)
+
+	require.NoError(t, errors.Join(f.Forget(t.Context(), saved.ID), f.Prune(t.Context(), nil)), "room can still be freed")
+	size, _ := f.Size(t.Context())
+	assert.Zero(t, size)
+}
+
+func TestAStreamThatHasShiftedIsNotStoredAgain(t *testing.T) {
+	f := newFixture(t)
+	content, label := Noise(1, 6<<20), restic.Label{Name: "all.zip"}
+	_, err := f.SaveStream(t.Context(), label, bytes.NewReader(content))
+	require.NoError(t, err)
+	content = append([]byte("more"), content...)
+	second, err := f.SaveStream(t.Context(), label, bytes.NewReader(content))
+	require.NoError(t, err)
+	assert.Less(t, second.Summary.Stored, int64(1<<20))
+
+	cutShort := iotest.ErrReader(fmt.Errorf("copy: %w", io.ErrUnexpectedEOF))
+	_, err = f.SaveStream(t.Context(), label, io.MultiReader(strings.NewReader("a beginning"), cutShort))
+	assert.Error(t, err)
+	assert.Equal(t, sha256.Sum256(content), sha256.Sum256([]byte(f.restic("dump", "latest", "all.zip"))))
+}
+
+func TestAnAppendOnlyStoreLosesNothing(t *testing.T) {
+	f := newFixture(t)
+	f.Store = restic.AppendOnly(f.Store)
+	saved := f.save(restic.SaveOptions{})
+	assert.ErrorIs(t, f.Forget(t.Context(), saved.ID), fs.ErrInvalid)
+	for _, name := range []string{"snapshots/" + saved.ID.String(), "config", "keys/" + saved.ID.String(), "data/../config", ""} {
+		assert.ErrorIs(t, f.Store.Put(t.Context(), name, []byte("other")), fs.ErrInvalid, name)
+	}
+	_, err := f.Store.List(t.Context(), "..")
+	assert.ErrorIs(t, err, fs.ErrInvalid)
+	assert.Equal(t, Describe(t, f.world), f.fetched(saved.Snapshot))
+
+	f.Key = restic.DeriveKey(password, "creative")
+	_, err = f.Snapshots(t.Context())
+	assert.ErrorIs(t, err, restic.ErrDamaged, "another world's key opens nothing")
+}
