@@ -95,6 +95,7 @@ func (in *instance) launch(order domain.Order) error {
 	filled := references{secrets: credentials.Secrets, own: map[string]string{
 		domain.EnvInstanceID: string(in.id),
 		domain.EnvGroup:      string(order.Group),
+		domain.EnvName:       order.Name,
 		domain.EnvURL:        strings.Join(launchEnv.ControllerURLs, ","),
 		domain.EnvPin:        string(a.pin),
 		domain.EnvToken:      credentials.Token,

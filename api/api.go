@@ -68,6 +68,8 @@ func New(ctx context.Context, config Config) http.Handler {
 	s.addQueueRoutes()
 	s.addGameRoutes()
 	s.addProxyRoutes()
+	s.addPlayerRoutes()
+	s.addGateRoutes()
 	s.addOperatorRoutes()
 	s.addGroupRoutes()
 	s.addInterventionRoutes()

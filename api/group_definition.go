@@ -11,7 +11,7 @@ import (
 // definitionOf is the reverse of reading a group. It leaves out the usual timeouts, as a file would.
 func definitionOf(g domain.GroupSpec, edition domain.Position) wire.GroupDefinition {
 	d := wire.GroupDefinition{
-		ID: g.ID, Name: g.Name, Edition: edition, Type: g.Type, Enabled: &g.Enabled,
+		ID: g.ID, Name: g.Name, Edition: edition, Type: g.Type, Enabled: &g.Enabled, Open: g.Open,
 		Routing: wire.GroupRouting(g.Routing), Timeouts: timeoutsOf(g), Placement: placementOf(g.Placement), Priority: g.Priority, Host: g.Host,
 		Scaling: scalingOf(g), Tags: g.Tags, Properties: g.Properties, Workflows: g.Workflows,
 	}

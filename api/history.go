@@ -48,10 +48,12 @@ func (s *service) addHistoryRoutes() {
 		summary: "Follow the event log, from its head unless after or since is given.",
 	}, followEvents)
 	handle(s, route{
-		pattern: "GET /why/{subject}", name: "explain", tag: tagHistory,
+		pattern: "GET /why/{subject}", name: "explain", tag: tagHistory, access: proxies,
 		summary: "Explain a player, ticket, session, instance, group, host or incident, by its ID or name, or as kind:id.",
 		query:   []parameter{{"limit", "How many of its latest events to tell: 1 to 1000, and 30 by default."}},
-	}, func(c *call, _ none) (wire.Explanation, error) { return c.explain(c.param("subject")) })
+	}, func(c *call, _ none) (wire.Explanation, error) {
+		return withSearchSlot(c, func() (wire.Explanation, error) { return c.explain(c.param("subject")) })
+	})
 	handle(s, route{
 		pattern: "GET /replay/{at}", name: "replay", tag: tagHistory,
 		summary: "Read the whole network as it stood at a position, or at a time in RFC 3339.",

@@ -21,6 +21,7 @@ const (
 	tagQueue    tag = "Queue"
 	tagGames    tag = "Game servers"
 	tagProxies  tag = "Proxies"
+	tagPlayers  tag = "Players"
 	tagOperator tag = "Network"
 	tagHistory  tag = "History"
 	tagHosts    tag = "Hosts"

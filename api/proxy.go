@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"time"
@@ -19,10 +20,30 @@ func (s *service) addProxyRoutes() {
 		pattern: "GET /proxy/events", name: "followProxyEvents", tag: tagProxies, access: proxies,
 		summary: "Follow the registry, transfers and what to tell players. The stream opens with a snapshot and the pending transfers.",
 	}, followProxyEvents)
+	proxyID := []parameter{{"proxyId", "Up to 64 characters that tell this proxy from others with the same key. A proxy's token needs none."}}
+	handle(s, route{
+		pattern: "POST /proxy/players/{playerId}/connected", name: "connect", tag: tagProxies, access: proxies,
+		status: http.StatusNoContent, query: proxyID,
+		summary: "Say that a player has logged in, or has reached a server.",
+	}, connect)
+	handle(s, route{
+		pattern: "PUT /proxy/players", name: "reportRoster", tag: tagProxies, access: proxies,
+		status: http.StatusNoContent, query: proxyID,
+		summary: "Say where all of a proxy's players are. Sent every few seconds, it keeps them present on servers without a bridge.",
+	}, func(c *call, body wire.Roster) (none, error) {
+		_, err := decide(c, domain.ProxyRoster{Proxy: c.proxy(), Servers: body.Servers, Elsewhere: body.Elsewhere})
+		return none{}, err
+	})
+	handle(s, route{
+		pattern: "PUT /proxies/{instanceId}/heartbeat", name: "proxyHeartbeat", tag: tagProxies, access: ownServer,
+		summary: "Say that a proxy lives, whether it is ready, and how many players it has.",
+	}, func(c *call, body wire.ProxyHeartbeat) (domain.ProxyLease, error) {
+		return decide(c, domain.ProxyHeartbeat{Instance: c.instance(), Ready: body.Ready, Players: body.Players})
+	})
 	handle(s, route{
 		pattern: "POST /proxy/players/{playerId}/disconnected", name: "disconnect", tag: tagProxies, access: proxies,
-		status:  http.StatusNoContent,
-		summary: "Say that a player has left the network.",
+		status: http.StatusNoContent, query: proxyID,
+		summary: "Say that a player has left this proxy, and so the network unless another has the player.",
 	}, disconnect)
 	handle(s, route{
 		pattern: "POST /proxies/{proxyId}/transfers/{commandId}/players/{playerId}/abandon", name: "abandonTransfer",
@@ -68,10 +89,24 @@ func followProxyEvents(c *call, _ none) (events stream[wire.Envelope[json.RawMes
 	return events, err
 }
 
+func (c *call) proxy() domain.ProxyID { return domain.ProxyID(c.QueryParam("proxyId")) }
+
+// connect tells the owner first, since a match may be waiting for this player.
+func connect(c *call, body wire.Connection) (none, error) {
+	player, err := c.player()
+	if err = cmp.Or(err, domain.CheckPlayerName(body.Name)); err == nil {
+		_, err = decide(c, domain.ReportConnection{Player: player, Instance: body.Instance, Proxy: c.proxy()})
+	}
+	if err == nil {
+		err = c.network.Names.Remember(c.context(), player, body.Name)
+	}
+	return none{}, err
+}
+
 func disconnect(c *call, _ none) (none, error) {
 	player, err := c.player()
 	if err == nil {
-		_, err = decide(c, domain.Disconnect{Player: player})
+		_, err = decide(c, domain.Disconnect{Player: player, Proxy: c.proxy()})
 	}
 	return none{}, err
 }

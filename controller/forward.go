@@ -30,6 +30,9 @@ type forwardReply[R any] struct {
 // receivers has every command that enters through a [Gateway].
 var receivers = index(
 	receive[domain.Enqueue], receive[domain.Leave], receive[domain.Disconnect], receive[domain.AbandonTransfer],
+	receive[domain.ReportConnection], receive[domain.ProxyRoster], receive[domain.ProxyHeartbeat],
+	receive[domain.SendPlayer], receive[domain.NoteStaffAct],
+	receive[domain.SetMaintenance], receive[domain.SetExemption], receive[domain.SetListing],
 	receive[domain.ServerReady], receive[domain.Heartbeat], receive[domain.Acknowledge], receive[domain.SendToHub],
 	receive[domain.ReportJoin], receive[domain.ReportQuit], receive[domain.ReportHang], receive[domain.PlayerEliminated],
 	receive[domain.GameStarting], receive[domain.GameStarted], receive[domain.GameFinished], receive[domain.GameCancelled],

@@ -12,6 +12,7 @@ import (
 	"spawner/controller/logarchive"
 	"spawner/controller/monitoring"
 	"spawner/controller/notify/announce"
+	"spawner/controller/players"
 	"spawner/domain"
 	"spawner/eventstore"
 	"spawner/internal/bus"
@@ -29,6 +30,7 @@ type Network struct {
 	Applies  applies.Keeper
 	Samples  monitoring.Store
 	Backups  *backups.Network
+	Names    players.Names
 	// LogArchive is nil if the controller has none.
 	LogArchive  *logarchive.NetworkLogs
 	History     audit.History
@@ -68,7 +70,11 @@ func (t *tenant) load(ctx context.Context) (*Network, error) {
 	}
 	n.Gateway = newGateway(n.ID, config.Peers, n.Follower, n.logger)
 	n.Applies = applies.Keeper{Layers: n.Layers, Follower: n.Follower, Settings: config.Settings}
-	n.History = audit.History{Log: n.log, Follower: n.Follower}
+	if err := n.Fleet.HearProxyOrders(ctx, n.Follower.Proxies.Pass); err != nil {
+		return nil, err
+	}
+	n.Names = players.Names{Pool: config.Pool, Network: n.ID}
+	n.History = audit.History{Log: n.log, Follower: n.Follower, Names: n.Names}
 	n.Maintenance = audit.NewMaintenance(config.Pool, n.ID, t.archiveDir(), n.logger)
 	n.Backups = t.replica.Backups.Network(n.ID, directoryName(t.id, t.createdAt))
 	n.Samples = monitoring.Store{Pool: config.Pool, Network: n.ID}

@@ -168,6 +168,7 @@ type Reconcile struct{}
 func (Reconcile) isObservation() {}
 
 func (Reconcile) decide(s *step) (Done, error) {
+	s.forgetSilentProxies()
 	for h := range s.Hosts() {
 		s.touch(refTo(KindHost, h.ID))
 	}

@@ -60,7 +60,8 @@ var factMakers = collectFacts(
 	makeFact[SessionFormed], makeFact[SessionAdvanced], makeFact[SessionEnded], makeFact[SessionBackfillClosed],
 	makeFact[SessionMemberLeft], makeFact[SessionAcknowledged],
 
-	makeFact[PlayerJoined], makeFact[PlayerLeft],
+	makeFact[PlayerJoined], makeFact[PlayerLeft], makeFact[StaffActed],
+	makeFact[MaintenanceChanged], makeFact[ExemptionChanged], makeFact[ListingChanged],
 
 	makeFact[TransferOrdered], makeFact[TransferPlayerDropped], makeFact[TransferEnded], makeFact[TransferDeferred],
 

@@ -104,7 +104,7 @@ func digestIndexes(s *State) digest {
 }
 
 func (d digest) addPool(group GroupID, p *pool) {
-	counts := [...]int{p.active, p.draining, p.silent, p.players, p.full, p.extraPlaces, p.headcount, p.numbers.lowestFree()}
+	counts := [...]int{p.active, p.draining, p.silent, p.players, p.full, p.extraPlaces, p.unnamed, p.twice, p.numbers.lowestFree()}
 	sum(d, "pool's counts", group, counts)
 	for id := range p.members {
 		sum(d, "members", group, id)

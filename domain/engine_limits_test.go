@@ -116,6 +116,6 @@ func TestAPingCannotClaimMorePlayersThanAServerMayHave(t *testing.T) {
 	n.define(plainOf("shop", 1, 2, slots(0.8, 0)))
 	i := n.launch(n.named("shop-1"))
 	n.pings(i, Second, math.MaxInt)
-	assert.Equal(t, PlayersLimit, i.PlayerCount())
-	assert.Len(t, n.fleet(), 2, "the demand has not overflowed")
+	assert.Zero(t, i.PlayerCount())
+	assert.Len(t, n.fleet(), 1)
 }

@@ -28,8 +28,8 @@ type observations struct {
 	instances map[InstanceID]*watch
 	unsaved   map[InstanceID]*watch
 
-	proxyRosters map[InstanceID]PlayerSet // the last of each proxy
-	onProxyAt    map[PlayerID]Time        // when a proxy last listed a player who has a ticket
+	proxies   map[ProxyID]*proxyWatch
+	onProxyAt map[PlayerID]Time // when a proxy last listed a player who has a ticket
 
 	failingHosts map[groupCommand][]HostID
 	largeRosters map[GroupID]largeRoster
@@ -83,7 +83,7 @@ func newObservations() observations {
 		hosts:        map[HostID]*hostWatch{},
 		instances:    map[InstanceID]*watch{},
 		unsaved:      map[InstanceID]*watch{},
-		proxyRosters: map[InstanceID]PlayerSet{},
+		proxies:      map[ProxyID]*proxyWatch{},
 		onProxyAt:    map[PlayerID]Time{},
 		failingHosts: map[groupCommand][]HostID{},
 		largeRosters: map[GroupID]largeRoster{},

@@ -25,6 +25,7 @@ type Snapshot struct {
 	Templates        []Layer           `json:"templates"`
 	Applies          []Apply           `json:"applies,omitzero"`
 	Receipts         []Receipt         `json:"receipts"`
+	Gate             Gate              `json:"gate,omitzero"`
 }
 
 // Snapshot lists the state, which must be at the end of a step.
@@ -47,6 +48,7 @@ func (s *State) Snapshot() Snapshot {
 		Transfers:        slices.Collect(s.Transfers()),
 		Incidents:        slices.Collect(s.Incidents()),
 		Receipts:         s.receipts.list(),
+		Gate:             s.gate,
 	}
 }
 
@@ -61,6 +63,7 @@ func Restore(snapshot Snapshot) *State {
 		s.putDownload(r)
 	}
 	s.templates, s.applies = snapshot.Templates, snapshot.Applies
+	s.gate = snapshot.Gate
 	for _, b := range snapshot.Blueprints {
 		s.blueprints[b.ID] = b
 	}

@@ -26,6 +26,7 @@ type State struct {
 	incidents map[IncidentFingerprint]*Incident // unresolved ones only
 	receipts  receipts
 	applies   []Apply
+	gate      Gate
 	catalog
 
 	// The rest is derived, and rebuilt from a snapshot.

@@ -49,6 +49,8 @@ type pool struct {
 	active, draining int
 	silent           int               // open instances that run, and are not heard
 	players          int               // on the active instances
+	unnamed          int               // those of them who are known only from a count
+	twice            int               // those of them whom a second server lists too
 	warm             map[VariantID]int // open instances that run or boot
 	behind           map[VariantID]int // active instances that are not of the serving release
 	canary           *Instance         // counted in active, but not as warm, ready or booting
@@ -70,9 +72,8 @@ type pool struct {
 	onDrainingHost  ranking[Instance] // running on a host that is being drained
 	outdated        ranking[Instance] // running and behind, unless their rollout is paused
 
-	// A hub's demand: the players who are present or on their way, and the number of those known only from pings.
+	// hubPlayers is a hub's demand: the players who are present or on their way.
 	hubPlayers map[PlayerID]int
-	headcount  int
 }
 
 // Census counts what a group has now.
@@ -95,7 +96,7 @@ func (g *Group) Census() Census {
 		WarmPending:   g.pool.booting.len(),
 		Draining:      g.pool.draining,
 		QueuedServers: g.pool.queued.len() + g.pool.requested.len(),
-		Players:       g.pool.players,
+		Players:       g.pool.players - g.pool.twice,
 		QueuedTickets: g.queue.tickets,
 		QueuedPlayers: g.queue.players,
 	}
@@ -168,6 +169,11 @@ func (n *numbers) update(sign sign, number int) {
 	} else {
 		(*n)[word] &^= bit
 	}
+}
+
+func (n *numbers) has(number int) bool {
+	word := (number - 1) / 64
+	return word < len(*n) && (*n)[word]>>((number-1)%64)&1 != 0
 }
 
 func (n *numbers) lowestFree() int {

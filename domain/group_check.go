@@ -69,6 +69,9 @@ func (t GroupType) MisplacedKeys() map[string]string {
 	if t != Proxy {
 		keys["public"] = "is only for proxies; players reach other servers through one"
 	}
+	if t != Plain {
+		keys["open"] = "is only for plain and persistent groups; hubs and minigames are always open"
+	}
 	if t == Minigame {
 		keys["scaling"] = "does not apply to a minigame, which scales by its queue; use capacity"
 		keys["timeouts.instance_lifetime"] = "is only for hubs and proxies; a minigame's server ends with its match"
@@ -181,7 +184,7 @@ func (c *groupCheck) text(key, text string, minLength, maxLength int) {
 
 func (c *groupCheck) misplacedKeys() {
 	isSet := map[string]bool{
-		"capacity": c.Capacity != CapacityOf(1, 1), "scaling": c.Scaling != Scaling{}, "host": c.Host != "",
+		"capacity": c.Capacity != CapacityOf(1, 1), "scaling": c.Scaling != Scaling{}, "host": c.Host != "", "open": c.Open,
 		"public": c.Public != PublicEndpoint{}, "timeouts.instance_lifetime": c.Timeouts.InstanceLifetime != 0, "daily_backup": c.NoDailyBackup,
 	}
 	misplaced := c.Type.MisplacedKeys()

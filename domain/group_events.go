@@ -58,6 +58,7 @@ func (e *GroupDeleted) apply(s *State) {
 	spec.Enabled, spec.Variants, spec.Recipe = false, []VariantChoice{}, Recipe{}
 	g.Deleted = true
 	s.replaceSpec(g, spec)
+	s.gate.reopen(g.ID)
 }
 
 // GroupForgotten drops a deleted group that nothing refers to.

@@ -141,7 +141,7 @@ func (s *step) start(g *Group, options []startOption, reason StartReason, replac
 
 func (s *step) create(g *Group, origin Origin) *Instance {
 	id := newID[InstanceID](s)
-	origin.Group, origin.Number = g.ID, g.pool.numbers.lowestFree()
+	origin.Group, origin.Number = g.ID, s.freeNumber(g)
 	s.emit(&InstanceCreated{Instance: id, Origin: origin})
 	return s.instances[id]
 }

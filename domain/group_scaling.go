@@ -91,9 +91,9 @@ func (g *Group) required() int {
 // demandingPlayers includes those on their way to a hub.
 func (g *Group) demandingPlayers() int {
 	if g.Type == Hub {
-		return len(g.pool.hubPlayers) + g.pool.headcount
+		return len(g.pool.hubPlayers) + g.pool.unnamed
 	}
-	return g.pool.players
+	return g.Census().Players
 }
 
 // unneeded is how many servers a group with a scaling mode could do without. Booting servers do not count as cover yet.

@@ -10,7 +10,7 @@ const (
 	Hub      GroupType = "hub"
 	Minigame GroupType = "minigame"
 	Proxy    GroupType = "proxy"
-	// Plain servers are listed to proxies, and Spawner sends nobody there.
+	// Plain servers are listed to proxies, and Spawner sends nobody there unasked.
 	Plain GroupType = "plain"
 	// Persistent is one plain server or proxy whose files outlast it.
 	Persistent GroupType = "persistent"
@@ -35,6 +35,8 @@ type GroupSpec struct {
 	Public      PublicEndpoint  `json:"public,omitzero"`
 	Scaling     Scaling         `json:"scaling,omitzero"`
 	Placement   Placement       `json:"placement,omitzero"`
+	// Open lets any player go to a plain or persistent group.
+	Open bool `json:"open,omitzero"`
 	// Priority is higher for a group that gets room first, when several wait for it.
 	Priority int `json:"priority,omitempty"`
 	// Host is where a persistent server's world begins. A change of it moves the world.

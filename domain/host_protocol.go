@@ -54,6 +54,7 @@ type Order struct {
 
 	// For a start.
 	Group   GroupID        `json:"groupId,omitempty"`
+	Name    string         `json:"name,omitempty"`
 	Variant *Variant       `json:"variant,omitempty"`
 	Mark    LogMark        `json:"mark,omitzero"`
 	Public  PublicEndpoint `json:"public,omitzero"`

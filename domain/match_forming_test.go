@@ -136,11 +136,11 @@ func TestASessionThatLosesAPartyIsRefilledAtOnceOrCancelled(t *testing.T) {
 	stayer := n.enqueue(1)
 	session, place := n.match(2), stayer.Place
 	spare := n.enqueue(3)
-	do(n, Disconnect{playerID(2)})
+	do(n, Disconnect{Player: playerID(2)})
 	assert.Equal(t, session.ID, spare.Session)
 	assert.Equal(t, SessionStateWaitingForInstance, session.State)
 
-	do(n, Disconnect{playerID(3)})
+	do(n, Disconnect{Player: playerID(3)})
 	assert.Equal(t, EndTooFewPlayers, session.EndReason)
 	assert.Equal(t, TicketStateQueued, stayer.State)
 	assert.Equal(t, place, stayer.Place)
@@ -168,7 +168,7 @@ func TestATicketReturnsToItsOldPlaceTwiceAtMost(t *testing.T) {
 func TestOnlyWholeTicketsReturn(t *testing.T) {
 	n := newScene(t, squads()).bootAll()
 	broken, whole := n.enqueue(1, 2), n.enqueue(3, 4)
-	do(n, Disconnect{playerID(1)})
+	do(n, Disconnect{Player: playerID(1)})
 	n.exit(n.named("squads-1"), ServerExited)
 	assert.Equal(t, ClosedPartyIncomplete, broken.CloseReason)
 	assert.Equal(t, TicketStateQueued, whole.State)
@@ -243,7 +243,7 @@ func TestBackfillPrefersTheFullestSessionThenBetterTeamsThenAge(t *testing.T) {
 	}
 	// They are left with 2+2, 4+1, 3+2 and 3+2 players.
 	for _, player := range playerIDs(1, 2, 5, 6, 15, 16, 17, 21, 25, 26, 31, 35, 36) {
-		do(n, Disconnect{player})
+		do(n, Disconnect{Player: player})
 	}
 	assert.Equal(t, sessions[2], n.enqueue(99).Session)
 }

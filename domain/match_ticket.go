@@ -27,6 +27,7 @@ const (
 	ClosedAbsent           CloseReason = "ABSENT"
 	ClosedExpired          CloseReason = "EXPIRED"
 	ClosedGroupDisabled    CloseReason = "GROUP_DISABLED"
+	ClosedMaintenance      CloseReason = "MAINTENANCE"
 	ClosedPartyTooLarge    CloseReason = "PARTY_TOO_LARGE"
 	ClosedTransferFailed   CloseReason = "TRANSFER_FAILED"
 	ClosedRefused          CloseReason = "REFUSED"

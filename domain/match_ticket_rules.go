@@ -38,6 +38,8 @@ func (c Enqueue) decide(s *step) (Entry, error) {
 		return Entry{}, refuse(Conflict, "%s", g.describeDisabled())
 	case g.Type != Minigame:
 		return Entry{}, refuse(Conflict, "group %s is of type %s, and only a minigame has a queue", g.ID, g.Type)
+	case s.shutsOut(g.ID, c.Players):
+		return Entry{}, refuse(Conflict, "group %s is in maintenance", g.ID)
 	case len(c.Players) > g.Matchmaking.LargestParty():
 		return Entry{}, refuse(Conflict, "a party of %d is too large for group %s, which takes parties of up to %d",
 			len(c.Players), g.ID, g.Matchmaking.LargestParty())
@@ -141,30 +143,6 @@ func (c Leave) decide(s *step) (removed bool, _ error) {
 
 func (Leave) repeat(*step, Receipt) bool { return true }
 
-// Disconnect says that a player has left the network. Before the party's first
-// transfer that withdraws its whole ticket; afterwards only that player is gone.
-type Disconnect struct {
-	Player PlayerID
-}
-
-// rejoinTime is the least that a player needs to log in again and queue. A ticket that is queued sooner than this
-// after a disconnect must have been requested before the disconnect.
-const rejoinTime = Second
-
-func (c Disconnect) decide(s *step) (Done, error) {
-	switch t := s.ticketOf[c.Player]; {
-	case t == nil:
-	case t.QueuedAt.Add(s.request.Age) > s.now.Add(rejoinTime):
-		return Done{}, nil // the report is late, and the player is back by another proxy
-	default:
-		s.removeFrom(t, c.Player, ClosedDisconnected)
-	}
-	if t := s.transferOf[c.Player]; t != nil {
-		s.emit(&TransferPlayerDropped{Transfer: t.ID, Player: c.Player, State: MoveLeft})
-	}
-	return Done{}, nil
-}
-
 // removeFrom is for a ticket's player who has left the network.
 func (s *step) removeFrom(t *Ticket, player PlayerID, reason CloseReason) {
 	if s.unsent(t) {
@@ -181,6 +159,8 @@ func (s *step) settleTicket(t *Ticket) {
 	case s.settleAbsences(t), t.State != TicketStateQueued:
 	case !g.Enabled:
 		s.emit(&TicketClosed{Ticket: t.ID, Reason: ClosedGroupDisabled})
+	case s.shutsOut(g.ID, t.Players):
+		s.emit(&TicketClosed{Ticket: t.ID, Reason: ClosedMaintenance})
 	case len(t.Players) > g.Matchmaking.LargestParty():
 		s.emit(&TicketClosed{Ticket: t.ID, Reason: ClosedPartyTooLarge})
 	case s.due(t.ExpiresAt):

@@ -99,18 +99,18 @@ func TestOnlyAQueuedTicketCanLeave(t *testing.T) {
 func TestADisconnectTakesThePartyBeforeItsTransferAndOnePlayerAfter(t *testing.T) {
 	n := newScene(t, squads()).bootAll()
 	queued := n.enqueue(1, 2)
-	do(n, Disconnect{playerID(1)})
+	do(n, Disconnect{Player: playerID(1)})
 	assert.Equal(t, ClosedDisconnected, queued.CloseReason)
 	assert.Nil(t, n.TicketOf(playerID(2)))
 
 	sent := n.enqueue(1, 2)
 	session := n.match(3, 4)
-	do(n, Disconnect{playerID(1)})
+	do(n, Disconnect{Player: playerID(1)})
 	assert.Equal(t, LeftDisconnected, memberOf(session, 1).Left)
 	assert.Empty(t, n.headedFor(1))
 	assert.Equal(t, sent, n.TicketOf(playerID(2)))
 
-	do(n, Disconnect{playerID(99)})
+	do(n, Disconnect{Player: playerID(99)})
 	assert.Empty(t, n.last.Events)
 }
 
@@ -121,7 +121,7 @@ func TestALateDisconnectSparesATicketFromAfterThePlayerLeft(t *testing.T) {
 		n := newScene(t, squads()).bootAll()
 		ticket := n.enqueue(1)
 		n.pass(5 * Second)
-		_, err := attempt(n, Request{Actor: Operator, Age: age}, Disconnect{playerID(1)})
+		_, err := attempt(n, Request{Actor: Operator, Age: age}, Disconnect{Player: playerID(1)})
 		require.NoError(t, err)
 		assert.Equal(t, want, ticket.State, age)
 	}

@@ -57,27 +57,11 @@ func (s *step) clearOut(i *Instance, end Fact) {
 	}
 }
 
-// hearRoster takes a proxy's word that its players are on the network, even if no server lists them.
-func (s *step) hearRoster(proxy *Instance, players []PlayerID, roster PlayerSet) {
-	s.observations.proxyRosters[proxy.ID] = roster
-	for _, player := range players {
-		if s.ticketOf[player] == nil {
-			continue
-		}
-		if s.observations.onProxyAt[player] = s.now; s.transferOf[player] == nil {
-			s.apart()
-			s.miss(player, s.now)
-		}
-	}
-}
-
 // missThoseOnlyOnProxies covers a proxy that dies before its next heartbeat, in front of a hub without a bridge.
 func (s *step) missThoseOnlyOnProxies(players []PlayerID) {
 	for _, player := range players {
-		for _, roster := range s.observations.proxyRosters {
-			if roster.Has(player) {
-				s.miss(player, s.now)
-			}
+		if s.onAProxy(player) {
+			s.miss(player, s.now)
 		}
 	}
 }

@@ -87,20 +87,14 @@ func (s *step) needsHub(source *Instance, player PlayerID) bool {
 	return t == nil || s.unsent(t) || t.Session == source.Session
 }
 
-// sendToHubs keeps the players together on the least loaded hub that has room
-// for all, or else spreads them one by one as far as there is room. The rest wait.
+// sendToHubs spreads the players over the hubs as far as there is room. The rest wait.
 func (s *step) sendToHubs(source *Instance, players []PlayerID) {
 	players = slices.DeleteFunc(slices.Clone(players), func(player PlayerID) bool { return !s.needsHub(source, player) })
 	if len(players) == 0 {
 		return
 	}
 	purpose := Purpose{Source: source.ID, Evacuation: source.DrainReason == DrainSessionCancelled}
-	hubs := s.hubsFor(source)
-	if hub := hubs.firstWhere(func(hub *Instance) bool { return s.room(hub) >= len(players) }); hub != nil {
-		s.orderTransfer(hub, players, purpose)
-		return
-	}
-	for _, share := range s.spread(hubs, players) {
+	for _, share := range s.spread(s.hubsFor(source), s.partiesAmong(source, players)) {
 		s.orderTransfer(share.hub, share.players, purpose)
 	}
 	if source.State == InstanceStateRunning && s.groups[source.Group].Type == Hub {
@@ -128,30 +122,61 @@ type hubShare struct {
 	players []PlayerID
 }
 
-// spread gives each player in turn to the hub that is then the least loaded.
-func (s *State) spread(hubs *ranking[Instance], players []PlayerID) []*hubShare {
+// partiesAmong groups players by the ticket that they hold, or that brought them to the server.
+func (s *State) partiesAmong(source *Instance, players []PlayerID) (parties [][]PlayerID) {
+	places, played := map[TicketID]int{}, s.sessions[source.Session]
+	for _, player := range players {
+		var ticket TicketID
+		if t := s.ticketOf[player]; t != nil {
+			ticket = t.ID
+		} else if played != nil && played.member(player) != nil {
+			ticket = played.member(player).Ticket
+		}
+		if place, known := places[ticket]; known && ticket != "" {
+			parties[place] = append(parties[place], player)
+		} else {
+			places[ticket], parties = len(parties), append(parties, []PlayerID{player})
+		}
+	}
+	return parties
+}
+
+// spread gives each party in turn to the least loaded hub that has room for it, and splits one that fits nowhere.
+func (s *State) spread(hubs *ranking[Instance], parties [][]PlayerID) []*hubShare {
 	var shares []*hubShare
 	var open ranking[hubShare]
 	rank := func(share *hubShare, sign sign) {
 		open.update(sign, int64(share.hub.load()+len(share.players)), string(share.hub.ID), share)
 	}
+	largest, roomy := len(slices.MaxFunc(parties, func(a, b []PlayerID) int { return len(a) - len(b) })), 0
 	for hub := range hubs.all {
 		if s.room(hub) > 0 {
 			shares = append(shares, &hubShare{hub: hub})
 			rank(shares[len(shares)-1], enter)
 		}
-		if len(shares) == len(players) { // no further hub could get a player
+		if s.room(hub) >= largest {
+			roomy++
+		}
+		if roomy == len(parties) { // no further hub could get a player
 			break
 		}
 	}
-	for _, player := range players {
-		share := open.first()
+	seat := func(party []PlayerID) bool {
+		share := open.firstWhere(func(share *hubShare) bool { return len(share.players)+len(party) <= s.room(share.hub) })
 		if share == nil {
-			break
+			return false
 		}
 		rank(share, takeOut)
-		if share.players = append(share.players, player); len(share.players) < s.room(share.hub) {
+		if share.players = append(share.players, party...); len(share.players) < s.room(share.hub) {
 			rank(share, enter)
+		}
+		return true
+	}
+	for _, party := range parties {
+		if !seat(party) {
+			for alone := range slices.Chunk(party, 1) {
+				seat(alone)
+			}
 		}
 	}
 	return shares

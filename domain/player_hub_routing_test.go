@@ -1,6 +1,8 @@
 package domain
 
 import (
+	"maps"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,8 +16,8 @@ func TestHubRouting(t *testing.T) {
 		first, second, no int
 	}{
 		"the least loaded":             {[2]int{5, 2}, 1, 0, 1, 0},
-		"together, past the target":    {[2]int{4, 5}, 6, 6, 0, 0},
-		"one by one where none holds":  {[2]int{5, 7}, 6, 4, 2, 0},
+		"strangers one by one":         {[2]int{4, 5}, 5, 3, 2, 0},
+		"to even the hubs out":         {[2]int{5, 7}, 6, 4, 2, 0},
 		"never past the hard limit":    {[2]int{9, 8}, 5, 1, 2, 2},
 		"nowhere when all are at that": {[2]int{10, 10}, 1, 0, 0, 1},
 	} {
@@ -37,6 +39,20 @@ func TestHubRouting(t *testing.T) {
 			assert.Empty(t, n.last.Events)
 		})
 	}
+}
+
+func TestOnlyAPartyReturnsToOneHub(t *testing.T) {
+	n := newScene(t, squads(), with(lobby(), Capacity{3, 3, 0, 3})).bootAll()
+	n.enqueue(1, 2, 3)
+	session := n.match(4, 5)
+	arena := n.Instance(session.Instance)
+	n.join(arena, 1, 2, 3, 4, 5)
+	do(n, GameCancelled{Instance: arena.ID, Session: session.ID})
+	hubs := map[string][]int{}
+	for player := 1; player <= 5; player++ {
+		hubs[n.headedFor(player)] = append(hubs[n.headedFor(player)], player)
+	}
+	assert.ElementsMatch(t, [][]int{{1, 2, 3}, {4}, {5}}, slices.Collect(maps.Values(hubs)))
 }
 
 func TestPlayersOnTheirWayWeighOnAHub(t *testing.T) {
@@ -201,7 +217,7 @@ func TestHubsAreRenewedOneAtATimeAndWithinTheMaximum(t *testing.T) {
 func TestTheRegistryListsWhatTakesPlayers(t *testing.T) {
 	n, session, i := sceneAt(t, SessionStateRunning)
 	before := n.Registry()
-	assert.Equal(t, Server{i.ID, "duel", "duel", Minigame, "10.0.0.1:20001", InstanceStateRunning, Reserved, 2, 2}, before.Servers[0])
+	assert.Equal(t, Server{i.ID, "duel-1", "duel", "duel", Minigame, "10.0.0.1:20001", InstanceStateRunning, Reserved, 2, 2}, before.Servers[0])
 	do(n, GameFinished{Instance: i.ID, Session: session.ID})
 	assert.Equal(t, Registry{before.Revision + 1, before.Servers[1:]}, n.Registry())
 }

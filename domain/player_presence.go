@@ -1,6 +1,9 @@
 package domain
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // PlayerJoined records a player on a server, and completes a transfer that awaits the player there.
 type PlayerJoined struct {
@@ -76,17 +79,22 @@ func (c ReportJoin) decide(s *step) (Done, error) {
 		return Done{}, refuse(Conflict, "instance %s is %s, so nobody can join it", i.ID, i.State)
 	}
 	s.hear(i)
-	w := s.watch(i)
-	w.emptySince = 0
-	delete(w.quit, c.Player)
-	if s.believes(i, c.Player, len(i.Players)+1) {
-		s.seePlayer(i, c.Player, true)
-	}
-	if t := s.transferOf[c.Player]; t != nil && t.Session == "" && t.Source != i.ID {
-		// The player went elsewhere, and is not dragged back.
-		s.emit(&TransferPlayerDropped{Transfer: t.ID, Player: c.Player, State: MoveSuperseded})
-	}
+	delete(s.watch(i).quit, c.Player)
+	s.arrive(i, c.Player)
 	return Done{}, nil
+}
+
+// arrive is for a join that a server or a proxy reports. Both may report the same one.
+func (s *step) arrive(i *Instance, player PlayerID) {
+	known := i.Players.Has(player)
+	s.watch(i).emptySince = 0
+	if s.believes(i, player, len(i.Players)+1) {
+		s.seePlayer(i, player, true)
+	}
+	if t := s.transferOf[player]; t != nil && t.Session == "" && t.Source != i.ID && !known {
+		// The player went elsewhere, and is not dragged back.
+		s.emit(&TransferPlayerDropped{Transfer: t.ID, Player: player, State: MoveSuperseded})
+	}
 }
 
 // ReportQuit is a server's report that a player has left it.
@@ -113,8 +121,9 @@ func (c ReportQuit) decide(s *step) (Done, error) {
 			s.miss(c.Player, s.now)
 		}
 	}
-	if t := s.transferOf[c.Player]; t != nil && t.Source == i.ID && s.hasNoBridge(s.instances[t.Target]) {
-		s.emit(&TransferPlayerDropped{Transfer: t.ID, Player: c.Player, State: MoveArrived}) // a hub without a bridge never reports the arrival
+	followed := s.anyLogin(c.Player, func(l login) bool { return l.reportedAt != 0 })
+	if t := s.transferOf[c.Player]; t != nil && t.Source == i.ID && s.hasNoBridge(s.instances[t.Target]) && !followed {
+		s.emit(&TransferPlayerDropped{Transfer: t.ID, Player: c.Player, State: MoveArrived}) // nobody will report the arrival
 	}
 	return Done{}, nil
 }
@@ -145,7 +154,6 @@ func (c Heartbeat) decide(s *step) (Done, error) {
 	}
 	s.hear(i)
 	w := s.watch(i)
-	w.rosterAt = s.now
 	if c.TPS != nil {
 		w.TPS = *c.TPS
 	}
@@ -161,21 +169,33 @@ func (c Heartbeat) decide(s *step) (Done, error) {
 			s.seePlayer(i, player, false)
 		}
 	}
+	s.confirmRoster(i, len(c.Players) == 0)
+	return Done{}, nil
+}
+
+// confirmRoster is for a server that has told who is on it, or at least how many.
+func (s *step) confirmRoster(i *Instance, empty bool) {
+	w := s.watch(i)
+	w.rosterAt, w.quit = s.now, nil
 	s.apart()
-	w.quit = nil
 	s.watchMembers(i)
 	if w.emptyUnconfirmed {
 		w.emptyUnconfirmed = false
 		s.touch(refTo(KindInstance, i.ID))
 		s.touch(refTo(KindGroup, i.Group))
 	}
-	if len(c.Players) > 0 {
+	if !empty {
 		w.emptySince = 0
 	} else if session := s.sessions[i.Session]; session != nil && session.State.inGame() {
 		w.emptySince = cmp.Or(w.emptySince, s.now)
 		s.touch(refTo(KindSession, session.ID))
 	}
-	return Done{}, nil
+}
+
+func (s *step) count(i *Instance, players int) {
+	if i.Headcount != players {
+		s.emit(&InstanceCounted{Instance: i.ID, Players: players})
+	}
 }
 
 func (c Heartbeat) check() error {
@@ -267,4 +287,23 @@ func (s *step) seenElsewhere(player PlayerID, here *Instance) bool {
 		}
 	}
 	return false
+}
+
+// PlayersOnline counts each player once, even one whom two servers list for a moment.
+func (s *State) PlayersOnline() int {
+	players := len(s.whereabouts)
+	for _, g := range s.groups {
+		if !g.IsProxy() {
+			players += g.pool.unnamed
+		}
+	}
+	return players
+}
+
+// ServerOf is nil for a player who is on none. Of two servers during a move, it takes the one that changed last.
+func (s *State) ServerOf(player PlayerID) *Instance {
+	if len(s.whereabouts[player]) == 0 {
+		return nil
+	}
+	return slices.MaxFunc(s.whereabouts[player], func(a, b *Instance) int { return cmp.Compare(a.ChangedAt, b.ChangedAt) })
 }

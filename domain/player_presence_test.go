@@ -114,7 +114,7 @@ func TestAStaleTransferDragsNobodyBack(t *testing.T) {
 	for name, moveOn := range map[string]func(*scene){
 		"a match":        func(n *scene) { n.match(1, 3) },
 		"another server": func(n *scene) { n.join(n.named("duel-2"), 1) },
-		"a disconnect":   func(n *scene) { do(n, Disconnect{playerID(1)}) },
+		"a disconnect":   func(n *scene) { do(n, Disconnect{Player: playerID(1)}) },
 		"the arrival":    func(n *scene) { n.join(n.named("lobby-1"), 1) },
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -32,19 +32,57 @@ func (i *Instance) proxy() bool { return i.Public.Port != 0 }
 func (s *step) reportingBackend(id InstanceID) (*Instance, error) {
 	i, err := s.reportingInstance(id)
 	if err == nil && i.proxy() {
-		return nil, refuse(Conflict, "instance %s is a proxy, whose heartbeats alone tell of its players", i.ID)
+		return nil, refuse(Conflict, "instance %s is a proxy, which reports its players as connections", i.ID)
 	}
 	return i, err
 }
 
 // countProxyPlayers records only the number of a proxy's players, since each is also listed on some other server.
 func (s *step) countProxyPlayers(proxy *Instance, players []PlayerID) {
-	distinct := make(PlayerSet, len(players))
+	w, listed := s.watchProxy(ProxyID(proxy.ID)), make(map[PlayerID]InstanceID, len(players))
 	for _, player := range players {
-		distinct.add(player)
+		listed[player] = s.lastServerOf(w, player)
 	}
-	s.hearRoster(proxy, players, distinct)
-	if s.apart(); proxy.Headcount != len(distinct) {
-		s.emit(&InstanceCounted{Instance: proxy.ID, Players: len(distinct)})
+	s.hearRoster(w, listed)
+	s.apart()
+	s.count(proxy, len(listed))
+}
+
+// ProxyHeartbeat is the heartbeat of a proxy that only counts its players.
+type ProxyHeartbeat struct {
+	Instance InstanceID
+	Ready    bool
+	Players  int
+}
+
+// ProxyLease answers a [ProxyHeartbeat].
+type ProxyLease struct {
+	State InstanceState `json:"lifecycleState"`
+	// Accepting says whether the proxy should let players in.
+	Accepting bool `json:"acceptingConnections"`
+	// Milliseconds is how long that holds without another answer.
+	Milliseconds int64 `json:"controlLeaseMs"`
+}
+
+func (ProxyHeartbeat) isObservation() {}
+
+func (c ProxyHeartbeat) decide(s *step) (ProxyLease, error) {
+	if c.Players < 0 || c.Players > PlayersLimit {
+		return ProxyLease{}, refuse(Invalid, "playerCount must be from 0 to %d, not %d", PlayersLimit, c.Players)
 	}
+	i, err := s.reportingInstance(c.Instance)
+	switch {
+	case err != nil:
+		return ProxyLease{}, err
+	case !i.proxy():
+		return ProxyLease{}, refuse(Conflict, "instance %s is no proxy", i.ID)
+	case !i.State.Active():
+		return ProxyLease{}, refuse(Conflict, "instance %s is %s", i.ID, i.State)
+	}
+	s.hear(i)
+	if c.Ready && i.State.beforeReady() {
+		s.markReady(i, "")
+	}
+	s.count(i, c.Players)
+	return ProxyLease{i.State, c.Ready && i.State == InstanceStateRunning, int64(s.timeouts(i).PlayerStale / Millisecond)}, nil
 }

@@ -3,11 +3,13 @@ package domain
 import (
 	"cmp"
 	"slices"
+	"strconv"
 )
 
 // Server is an entry of the registry: an instance that proxies can send players to.
 type Server struct {
 	Instance       InstanceID    `json:"instanceId"`
+	Name           string        `json:"name"`
 	Variant        VariantID     `json:"variantId"`
 	Group          GroupID       `json:"groupId"`
 	GroupType      GroupType     `json:"groupType"`
@@ -54,6 +56,23 @@ func (s *State) Registry() Registry {
 // not take a server out of it: the server's own heartbeats show that it lives.
 func (s *State) Registered(i *Instance) bool { return i.routable() && !i.proxy() }
 
+// ProxyName is what proxies and players call a server: "lobby-1", or the ID of a persistent server's group.
+func (s *State) ProxyName(i *Instance) string {
+	if g := s.groups[i.Group]; g != nil && g.Type == Persistent {
+		return string(g.ID)
+	}
+	return i.Name()
+}
+
+// freeNumber passes over a name that a group has, such as bedwars-2, since servers and groups share their names on a proxy.
+func (s *State) freeNumber(g *Group) int {
+	number := g.pool.numbers.lowestFree()
+	for g.pool.numbers.has(number) || s.groups[g.ID+"-"+GroupID(strconv.Itoa(number))] != nil {
+		number++
+	}
+	return number
+}
+
 func (s *State) registryEntry(i *Instance) Server {
 	if !s.Registered(i) {
 		return Server{}
@@ -61,6 +80,7 @@ func (s *State) registryEntry(i *Instance) Server {
 	g := s.groups[i.Group]
 	return Server{
 		Instance:       i.ID,
+		Name:           s.ProxyName(i),
 		Variant:        i.Variant,
 		Group:          g.ID,
 		GroupType:      g.Type,

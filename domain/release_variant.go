@@ -91,4 +91,5 @@ const (
 	EnvToken      = "SPAWNER_TOKEN"
 	EnvPort       = "SPAWNER_PORT"
 	EnvGroup      = "SPAWNER_GROUP"
+	EnvName       = "SPAWNER_NAME"
 )

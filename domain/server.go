@@ -78,7 +78,7 @@ type Instance struct {
 	Players PlayerSet `json:"players,omitempty"`
 	// Leaving holds those of them who are to go to a hub as soon as one has room.
 	Leaving PlayerSet `json:"leaving,omitempty"`
-	// Headcount stands in for Players on a proxy, and where only a ping tells of them.
+	// Headcount stands in for Players on a proxy, and where a ping tells of more than proxies have named.
 	Headcount int `json:"headcount,omitempty"`
 
 	CreatedAt  Time `json:"createdAt"`
@@ -192,7 +192,11 @@ func (i *Instance) routable() bool {
 func (s *State) usable(i *Instance) bool { return i.routable() && s.hosts[i.Host].takesWork() }
 
 func (s *State) usableHub(i *Instance) bool {
-	return s.usable(i) && !i.Held && s.groups[i.Group].Type == Hub && s.groups[i.Group].Enabled
+	return s.usable(i) && !i.Held && s.takesLogins(s.groups[i.Group])
+}
+
+func (s *State) takesLogins(g *Group) bool {
+	return g.Type == Hub && g.Enabled && !s.InMaintenance(g.ID)
 }
 
 func (i *Instance) confirmedBefore(look Stamp) bool {

@@ -1,5 +1,7 @@
 package domain
 
+import "cmp"
+
 // deadBridgeAfter is how long an empty server may answer pings while its bridge is silent, before it counts as
 // failed. It outlasts a brief outage of the API, during which replacements could not report either.
 const deadBridgeAfter = 5 * Minute
@@ -85,7 +87,10 @@ func (s *step) keepPinging(i *Instance) {
 }
 
 // hasNoBridge reports whether only pings tell of the server.
-func (s *State) hasNoBridge(i *Instance) bool { return s.variants[i.Checksum].Ready == ReadyByPing }
+func (s *State) hasNoBridge(i *Instance) bool {
+	v := s.variants[i.Checksum]
+	return v != nil && v.Ready == ReadyByPing
+}
 
 func (s *step) observePing(i *Instance, ping PingResult, stage GameStage) {
 	w, players := s.watch(i), min(max(ping.Players, 0), PlayersLimit) // a plugin may claim any number
@@ -99,7 +104,18 @@ func (s *step) observePing(i *Instance, ping PingResult, stage GameStage) {
 	if i.State.beforeReady() && s.mayBecomeReady(i, stage) {
 		s.markReady(i, "")
 	}
-	if i.Headcount != players && !i.SelfCounted {
-		s.emit(&InstanceCounted{Instance: i.ID, Players: players})
+	s.confirmRoster(i, players == 0 && len(i.Players) == 0)
+	if !i.SelfCounted {
+		s.count(i, s.credibleCount(i, players))
 	}
+}
+
+// credibleCount is zero if a ping tells of nobody whom proxies have not named. It is also zero for a count far beyond the
+// server's places, which some plugin has made up or taken from the whole network.
+func (s *State) credibleCount(i *Instance, pinged int) int {
+	places := cmp.Or(s.Places(i), PlayersLimit)
+	if pinged <= len(i.Players) || pinged > 2*places {
+		return 0
+	}
+	return min(pinged, places)
 }

@@ -45,7 +45,7 @@ func (s *State) indexInstance(i *Instance, sign sign) {
 		return
 	}
 	pool.active += int(sign)
-	pool.headcount += int(sign) * i.Headcount
+	pool.unnamed += int(sign) * (i.PlayerCount() - len(i.Players))
 	pool.players += int(sign) * i.PlayerCount()
 	if len(g.Rollouts) > 0 && !i.Soaking {
 		g.indexRelease(i, sign)
@@ -90,7 +90,7 @@ func (s *State) indexInstance(i *Instance, sign sign) {
 		pool.onOfflineHost.update(sign, int64(i.ReadyAt), id, i)
 	}
 	if !s.usable(i) {
-		if i.routable() && g.Type == Hub && g.Enabled {
+		if i.routable() && s.takesLogins(g) {
 			s.fallbackHubs.update(sign, int64(i.load()), id, i)
 		}
 		return
@@ -108,6 +108,9 @@ func (s *State) indexInstance(i *Instance, sign sign) {
 }
 
 func (s *State) indexPresence(i *Instance, player PlayerID, sign sign) {
+	if slices.ContainsFunc(s.whereabouts[player], func(other *Instance) bool { return other != i && other.Group == i.Group }) {
+		s.groups[i.Group].pool.twice += int(sign)
+	}
 	setListed(s.whereabouts, sign, player, i)
 	s.groups[i.Group].countHubPlayer(player, sign)
 }

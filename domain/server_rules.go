@@ -13,6 +13,9 @@ func (s *step) settleInstance(i *Instance) {
 	if i.State != InstanceStateRunning {
 		s.cancelTransfersTo(i)
 	}
+	if i.proxy() && !i.State.Active() {
+		delete(s.observations.proxies, ProxyID(i.ID))
+	}
 	switch i.State {
 	case InstanceStateCreating, InstanceStateStarting:
 		s.settleBooting(i)
@@ -26,7 +29,6 @@ func (s *step) settleInstance(i *Instance) {
 		s.stop(i, StopOrphan)
 	case InstanceStateStopped:
 		delete(s.observations.instances, i.ID)
-		delete(s.observations.proxyRosters, i.ID)
 	case InstanceStateStopping: // compareInventory resends the stop and records its end
 	}
 	if len(i.Leaving) > 0 && s.every(evacuationInterval, &s.watch(i).soughtHubsAt) {
@@ -187,7 +189,7 @@ func (s *State) order(i *Instance, operation Operation) Order {
 	switch operation {
 	case Start:
 		order.Command, order.Grace = i.Command.ID, s.grace(i)
-		order.Group, order.Variant = i.Group, s.variantToLaunch(i)
+		order.Group, order.Name, order.Variant = i.Group, s.ProxyName(i), s.variantToLaunch(i)
 		order.Public, order.MaximumPlayers = i.Public, s.Places(i)
 		order.Persistent, order.World = s.groups[i.Group].Type == Persistent, s.groups[i.Group].World.WorldClaim
 	case Stop, Halt:

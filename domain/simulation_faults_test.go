@@ -176,6 +176,10 @@ var faults = map[string]fault{
 		}
 	},
 
+	"duplicate login": func(h *simHost, _ *simServer, _ Time) { h.duplicateLogin() },
+	"staff":           func(h *simHost, _ *simServer, _ Time) { h.actAsStaff() },
+	"maintenance":     func(h *simHost, _ *simServer, till Time) { h.beginMaintenance(till) },
+
 	"agent cut off": func(h *simHost, _ *simServer, till Time) { h.cutTill = till },
 	"agent restart": func(h *simHost, _ *simServer, _ Time) { h.restartAgent() },
 	"host cut off": func(h *simHost, _ *simServer, till Time) {
@@ -304,6 +308,7 @@ func (w *world) heal() {
 	w.trace("the faults end")
 	w.healed, w.weather, w.plan.slowestBoot = true, weather{}, 5
 	w.takeOver()
+	w.endMaintenance()
 	for v := range byID(w.plan.variants) {
 		if w.plan.defects[v.Checksum] != 0 {
 			w.release(v.ID, 0)

@@ -253,6 +253,9 @@ func (w *world) checkTransfer(e *TransferOrdered) {
 		}
 	}
 	g := w.replica.Group(target.Group)
+	if e.Source == "" && g.Type != Hub { // staff may send a player anywhere
+		return
+	}
 	w.expect(g.Type == Hub && load <= w.replica.Places(target), "%s is no hub, or is sent more than its limit", target.Name())
 }
 

@@ -13,6 +13,7 @@ func (w *world) checkStep(changed bool) {
 		w.checkPlayers()
 		w.checkSessions()
 		w.checkProxies()
+		w.checkGateAndCounts()
 	}
 	if changed && (w.meticulous || w.steps%8 == 0) {
 		w.checkIndexes()

@@ -204,12 +204,15 @@ func (p *simPlayer) moveTo(target *simServer) {
 	}
 	if p.on = target; target == nil {
 		if p.chance(70) { // or its proxy died with it
-			tell(p.world, Operator, Disconnect{p.id})
+			tell(p.world, Operator, Disconnect{Player: p.id})
 		}
 		return
 	}
 	target.roster = append(target.roster, p)
 	say(target, ReportJoin{Instance: target.instance, Player: p.id})
+	if p.proxy.reports {
+		tell(p.world, Operator, ReportConnection{Player: p.id, Instance: target.instance})
+	}
 }
 
 // logIn has the proxy choose a hub, other than the server that the player is leaving.
@@ -242,6 +245,7 @@ type simProxy struct {
 	registry    map[InstanceID]Server
 	generations map[PlayerID]Position
 	deafTill    Time
+	reports     bool
 }
 
 func (w *world) openProxy() {
@@ -249,6 +253,7 @@ func (w *world) openProxy() {
 	for n := range w.between(6, 20) {
 		w.players = append(w.players, &simPlayer{world: w, id: playerID(n)})
 	}
+	w.proxy.reportLogins()
 	w.repeatedly(2*Second, func() {
 		for t := range w.replica.Transfers() {
 			w.proxy.announce(t)

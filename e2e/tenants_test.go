@@ -169,6 +169,12 @@ var opensTo = map[string]string{
 	"report": "operator server", "acknowledge": "operator server", "sendToHub": "operator server", "readAssignment": "operator viewer server",
 	"readRegistry": "operator viewer proxy", "followProxyEvents": "operator viewer proxy",
 	"disconnect": "operator proxy", "abandonTransfer": "operator proxy",
+	"connect": "operator proxy", "reportRoster": "operator proxy", "proxyHeartbeat": "operator server",
+
+	"listPlayers": "operator viewer proxy", "findPlayer": "operator viewer proxy", "sendPlayer": "operator proxy",
+	"kickPlayer": "operator proxy", "broadcast": "operator proxy", "typeIntoGroup": "operator proxy", "forgetPlayer": "operator",
+	"readGate": "operator viewer", "setMaintenance": "operator", "setListing": "operator",
+	"exemptPlayer": "operator", "endExemption": "operator",
 
 	"listGroups": "operator viewer", "listInstances": "operator viewer", "readInstance": "operator viewer", "listSessions": "operator viewer",
 	"readSession": "operator viewer", "listIncidents": "operator viewer", "listHosts": "operator viewer", "readLogs": "operator viewer",
@@ -190,7 +196,7 @@ var opensTo = map[string]string{
 	"listDownloads": "operator viewer", "retryDownload": "operator", "updateDownload": "operator",
 	"pauseRollout": "operator", "resumeRollout": "operator", "undoRollout": "operator", "restartRollout": "operator",
 
-	"listEvents": "operator viewer", "followEvents": "operator viewer", "explain": "operator viewer", "replay": "operator viewer",
+	"listEvents": "operator viewer", "followEvents": "operator viewer", "explain": "operator viewer proxy", "replay": "operator viewer",
 	"verifyLog": "operator viewer", "listQueues": "operator viewer", "readIncident": "operator viewer",
 	"rebuildProjections": "operator", "stopInstance": "operator", "cancelSession": "operator", "pruneLog": "", "backUp": "only administrator",
 

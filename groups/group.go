@@ -9,7 +9,7 @@ import (
 
 var fileKeys = []string{
 	"id", "type", "enabled", "variants", "capacity", "timeouts", "rollout", "routing", "matchmaking", "public",
-	"scaling", "placement", "priority", "host", "daily_backup", "tags", "properties", "workflows",
+	"scaling", "placement", "priority", "host", "open", "daily_backup", "tags", "properties", "workflows",
 }
 
 // readFile returns a file's group, and the place of its ID.
@@ -30,6 +30,7 @@ func readSettings(fields map[string]*yamlfile.Value) domain.GroupSpec {
 		ID:        yamlfile.ID[domain.GroupID](fields["id"]),
 		Type:      yamlfile.OneOf(fields["type"].Required(), domain.GroupTypes()...),
 		Enabled:   fields["enabled"].Bool(true),
+		Open:      fields["open"].Bool(false),
 		Priority:  whole(fields["priority"], 0),
 		Placement: readPlacement(fields["placement"]),
 		Labels:    readLabels(fields),

@@ -2,6 +2,7 @@
 # A persistent server: there is only one, and its world is kept.
 id: survival
 type: persistent
+open: true # players get there with /play survival
 
 variants:
   - id: survival

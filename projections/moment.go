@@ -12,6 +12,7 @@ func MomentOf(state *domain.State, mark domain.LogMark, at domain.Time) wire.Mom
 	live := liveIn(state)
 	return wire.Moment{
 		LogMark: mark, Time: at, Groups: groupsOf(state, at), Hosts: hostsOf(state), Queues: queuesOf(state, at, QueueFilter{}),
+		Players:   state.PlayersOnline(),
 		Instances: documentsOf(live.Instances, instanceRow),
 		Sessions:  documentsOf(live.Sessions, sessionRow),
 		Incidents: documentsOf(activatedIncidents(live), incidentRow),

@@ -8,9 +8,10 @@ import (
 	"spawner/domain"
 )
 
-// Totals sums the groups. A proxy's players are on another server too, so they count once.
-func Totals(groups []wire.Group) (sum domain.Census) {
-	for _, g := range groups {
+// totalsOf sums the groups, but for their players, whom two groups may list at once.
+func totalsOf(m wire.Moment) domain.Census {
+	sum := domain.Census{Players: m.Players}
+	for _, g := range m.Groups {
 		census := g.Census
 		sum.Active += census.Active
 		sum.WarmReady += census.WarmReady
@@ -19,9 +20,6 @@ func Totals(groups []wire.Group) (sum domain.Census) {
 		sum.QueuedServers += census.QueuedServers
 		sum.QueuedTickets += census.QueuedTickets
 		sum.QueuedPlayers += census.QueuedPlayers
-		if !g.IsProxy() {
-			sum.Players += census.Players
-		}
 	}
 	return sum
 }
@@ -31,8 +29,8 @@ func (f *Follower) Overview() wire.Overview {
 	moment, _ := Read(f, func(state *domain.State) (wire.Moment, error) {
 		open := &domain.Changes{Incidents: slices.Collect(state.Incidents())}
 		return wire.Moment{
-			LogMark: domain.LogMark{Position: state.Position()},
-			Groups:  groupsOf(state, now()), Hosts: hostsOf(state), Queues: queuesOf(state, now(), QueueFilter{Head: 1}),
+			LogMark: domain.LogMark{Position: state.Position()}, Players: state.PlayersOnline(),
+			Groups: groupsOf(state, now()), Hosts: hostsOf(state), Queues: queuesOf(state, now(), QueueFilter{Head: 1}),
 			Incidents: documentsOf(activatedIncidents(open), incidentRow),
 		}, nil
 	})
@@ -42,7 +40,7 @@ func (f *Follower) Overview() wire.Overview {
 // OverviewOf sums up a moment.
 func OverviewOf(m wire.Moment) wire.Overview {
 	overview := wire.Overview{
-		Position: m.Position, Totals: Totals(m.Groups), Groups: m.Groups, Hosts: m.Hosts, Incidents: m.Incidents,
+		Position: m.Position, Totals: totalsOf(m), Groups: m.Groups, Hosts: m.Hosts, Incidents: m.Incidents,
 		Queues: make([]wire.QueueSummary, len(m.Queues)),
 	}
 	for n, queue := range m.Queues {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"spawner/api/wire"
@@ -27,6 +28,10 @@ type Proxies struct {
 	ordered []*domain.Transfer
 	waits   waits
 	games   []domain.GroupID // sorted
+	gate    gateView
+
+	// recounted says that the number of players may have changed since proxies were told it.
+	recounted atomic.Bool
 
 	mu          sync.Mutex
 	subscribers map[*Subscription]struct{}
@@ -44,7 +49,10 @@ func (p *Proxies) Subscribe() *Subscription {
 		registry := state.Registry()
 		addFrame(&opening, wire.Envelope[wire.Snapshot]{
 			ID: envelopeID('S', registry.Revision), Type: wire.RegistrySnapshot, OccurredAt: now(),
-			RegistryRevision: registry.Revision, Payload: wire.Snapshot{Registry: registry, Games: p.listGames()},
+			RegistryRevision: registry.Revision,
+			Payload: wire.Snapshot{
+				Registry: registry, Games: p.listGames(), Gate: p.gate.told, PlayerCount: wire.PlayerCount{Players: state.PlayersOnline()},
+			},
 		})
 		opening.addPending(state, state.Position())
 		subscription := newSubscription(p, opening.Bytes())
@@ -78,6 +86,7 @@ func (p *Proxies) reset(state *domain.State) {
 	p.step.Reset()
 	p.ordered, p.waits, p.games = nil, waits{}, nil
 	p.noteGames(slices.Collect(state.Groups()))
+	p.gate = gateView{told: gateOf(state)}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for subscription := range p.subscribers {
@@ -87,13 +96,17 @@ func (p *Proxies) reset(state *domain.State) {
 
 func (p *Proxies) apply(event *domain.Event, changes *domain.Changes) {
 	gamesChanged := p.noteGames(changes.Groups)
-	if !p.heard() {
+	if p.gate.apply(event); !p.heard() {
 		return
 	}
 	if gamesChanged {
 		addFrame(&p.step, wire.Envelope[wire.Games]{
 			ID: envelopeID('G', event.Position), Type: wire.GamesChanged, OccurredAt: event.Time, Payload: p.listGames(),
 		})
+	}
+	switch event.Fact.(type) {
+	case *domain.PlayerJoined, *domain.PlayerLeft, *domain.InstanceCounted, *domain.InstanceFailed, *domain.InstanceStopping:
+		p.recounted.Store(true)
 	}
 	p.waits.apply(&p.step, event, changes)
 	for _, change := range changes.Registry {
@@ -133,6 +146,7 @@ func (p *Proxies) listGames() wire.Games {
 
 // endStep puts transfers last, so that a proxy knows their targets.
 func (p *Proxies) endStep(state *domain.State) {
+	p.gate.endStep(&p.step, state)
 	p.waits.endStep(&p.step, state)
 	for _, t := range p.ordered {
 		p.step.addTransfer(state, t)
@@ -142,7 +156,7 @@ func (p *Proxies) endStep(state *domain.State) {
 	p.ordered = p.ordered[:0]
 }
 
-// keepRepeating leaves out transfers that are newer than its last round.
+// keepRepeating leaves out transfers that are newer than its last round. It also tells of a changed number of players.
 func (p *Proxies) keepRepeating(ctx context.Context) {
 	var lastRound domain.Position
 	for rounds := time.Tick(repeatInterval); ; {
@@ -155,6 +169,9 @@ func (p *Proxies) keepRepeating(ctx context.Context) {
 			if p.heard() {
 				var repeats frames
 				repeats.addPending(state, lastRound)
+				if p.recounted.Swap(false) {
+					repeats.addPlayerCount(state)
+				}
 				p.broadcast(repeats.Bytes())
 			}
 			return state.Position(), nil
@@ -205,15 +222,11 @@ func (f *frames) addTransfer(state *domain.State, t *domain.Transfer) {
 		return
 	}
 	transfer := wire.Transfer{
-		Command: t.ID, Session: t.Session, Instance: t.Target, Endpoint: state.Instance(t.Target).Endpoint,
+		Command: t.ID, Session: t.Session, Source: t.Source, Instance: t.Target, Endpoint: state.Instance(t.Target).Endpoint,
 		Players: players, Generations: make(map[domain.PlayerID]domain.Position, len(players)), ExpiresAt: t.ExpiresAt,
 	}
 	for _, player := range players {
 		transfer.Generations[player] = t.Generation
-	}
-	// A proxy checks the source against its registry, which a draining server has left.
-	if source := state.Instance(t.Source); source != nil && state.Registered(source) {
-		transfer.Source = t.Source
 	}
 	if t.Evacuation {
 		transfer.Reason = domain.DrainSessionCancelled

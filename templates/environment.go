@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	injected = []string{domain.EnvInstanceID, domain.EnvURL, domain.EnvPin, domain.EnvToken, domain.EnvPort, domain.EnvGroup}
+	injected = []string{domain.EnvInstanceID, domain.EnvURL, domain.EnvPin, domain.EnvToken, domain.EnvPort, domain.EnvGroup, domain.EnvName}
 	// Any other ${...} is the server's own business.
 	referencePattern = regexp.MustCompile(`\$\{((?:SPAWNER_|secret\.)[\w.-]*)(\}?)`)
 )

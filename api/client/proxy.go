@@ -39,6 +39,9 @@ type ProxyEvent struct {
 	Ticket   wire.ClosedTicket
 	Wait     wire.Wait
 	Games    wire.Games
+	Gate     wire.Gate
+	Count    wire.PlayerCount
+	Order    wire.StaffOrder
 }
 
 // ProxyEvents follows one connection of the proxy stream. It ends with an error,
@@ -51,7 +54,7 @@ func (c *Client) ProxyEvents(ctx context.Context) iter.Seq2[ProxyEvent, error] {
 			case wire.RegistrySnapshot:
 				var snapshot wire.Snapshot
 				err = fastjson.UnmarshalAnyCase(envelope.Payload, &snapshot)
-				event.Registry, event.Games = snapshot.Registry, snapshot.Games
+				event.Registry, event.Games, event.Gate, event.Count = snapshot.Registry, snapshot.Games, snapshot.Gate, snapshot.PlayerCount
 			case wire.ServerRegistered, wire.ServerUpdated, wire.ServerUnregistered:
 				err = fastjson.UnmarshalAnyCase(envelope.Payload, &event.Server)
 			case wire.TransferPlayers:
@@ -62,6 +65,12 @@ func (c *Client) ProxyEvents(ctx context.Context) iter.Seq2[ProxyEvent, error] {
 				err = fastjson.UnmarshalAnyCase(envelope.Payload, &event.Wait)
 			case wire.GamesChanged:
 				err = fastjson.UnmarshalAnyCase(envelope.Payload, &event.Games)
+			case wire.GateChanged:
+				err = fastjson.UnmarshalAnyCase(envelope.Payload, &event.Gate)
+			case wire.PlayersCounted:
+				err = fastjson.UnmarshalAnyCase(envelope.Payload, &event.Count)
+			case wire.KickPlayer, wire.Broadcast:
+				err = fastjson.UnmarshalAnyCase(envelope.Payload, &event.Order)
 			}
 			if !yield(event, err) || err != nil {
 				return

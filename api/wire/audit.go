@@ -87,6 +87,7 @@ type Moment struct {
 	domain.LogMark
 	// Time is the one asked for, or else that of the position.
 	Time      domain.Time `json:"time,omitzero"`
+	Players   int         `json:"players"`
 	Groups    []Group     `json:"groups"`
 	Hosts     []Host      `json:"hosts"`
 	Instances []Instance  `json:"instances"`

@@ -14,6 +14,7 @@ type GroupDefinition struct {
 	Edition domain.Position  `json:"edition,omitempty" doc:"To change a group, send the edition that you read."`
 	Type    domain.GroupType `json:"type" enum:"hub,minigame,proxy,plain,persistent"`
 	Enabled *bool            `json:"enabled,omitempty"`
+	Open    bool             `json:"open,omitempty"`
 
 	Variants []GroupChoice `json:"variants,omitzero" doc:"Variants that a group file lists too. Give this or runs."`
 	Runs     *GroupRuns    `json:"runs,omitempty"`

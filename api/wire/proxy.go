@@ -18,6 +18,10 @@ const (
 	TicketClosed       EnvelopeType = "TICKET_CLOSED"       // [ClosedTicket]
 	PlayersWaiting     EnvelopeType = "PLAYERS_WAITING"     // [Wait]
 	GamesChanged       EnvelopeType = "GAMES_CHANGED"       // [Games]
+	GateChanged        EnvelopeType = "GATE_CHANGED"        // [Gate]
+	PlayersCounted     EnvelopeType = "PLAYERS_COUNTED"     // [PlayerCount]
+	KickPlayer         EnvelopeType = "KICK_PLAYER"         // [StaffOrder]
+	Broadcast          EnvelopeType = "BROADCAST"           // [StaffOrder]
 )
 
 // Envelope is one message of the proxy stream.
@@ -35,6 +39,36 @@ type Envelope[P any] struct {
 type Snapshot struct {
 	domain.Registry
 	Games
+	PlayerCount
+	Gate Gate `json:"gate"`
+}
+
+// Gate tells proxies where players may go, and what to show of the network.
+type Gate struct {
+	// Groups lists the enabled ones but proxies, whether or not they have a server.
+	Groups []Destination `json:"groups"`
+	domain.Gate
+}
+
+// Destination is a group as players see it.
+type Destination struct {
+	Group domain.GroupID   `json:"groupId"`
+	Type  domain.GroupType `json:"groupType"`
+	// Open is false if only staff may go there.
+	Open bool `json:"open"`
+}
+
+// PlayerCount is that of the whole network.
+type PlayerCount struct {
+	Players int `json:"playerCount"`
+}
+
+// StaffOrder is a kick or a broadcast. It reaches only the proxies that are listening.
+type StaffOrder struct {
+	// Request is the same if the order is repeated.
+	Request string          `json:"requestId"`
+	Player  domain.PlayerID `json:"playerId,omitzero"`
+	Text    string          `json:"text,omitempty"`
 }
 
 // Games lists the groups that players can queue for, whether or not they have a server.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"spawner/api/wire"
+	"spawner/controller/players"
 	"spawner/domain"
 	"spawner/eventstore"
 	"spawner/projections"
@@ -20,6 +21,7 @@ import (
 type History struct {
 	Log      *eventstore.Log
 	Follower *projections.Follower
+	Names    players.Names
 }
 
 func refuse(kind domain.RefusalKind, format string, args ...any) error {
@@ -103,9 +105,8 @@ func (h History) query(ctx context.Context, filter wire.EventFilter) (query even
 func (h History) normalise(ctx context.Context, ref domain.Ref) (_ domain.Ref, err error) {
 	switch ref.Kind {
 	case domain.KindPlayer:
-		var player domain.PlayerID
-		player, err = domain.ParsePlayerID(ref.ID)
-		ref.ID = player.String()
+		player, err := h.Names.Find(ctx, ref.ID)
+		return domain.Ref{Kind: ref.Kind, ID: player.ID.String()}, err
 	case domain.KindGroup, domain.KindHost:
 		err = domain.CheckConfigID(ref.ID)
 	case domain.KindInstance:

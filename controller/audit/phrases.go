@@ -19,6 +19,7 @@ var closeReasons = map[domain.CloseReason]string{
 	domain.ClosedRefused:          "the server of its match turned its players away",
 	domain.ClosedExpired:          "it had waited for too long",
 	domain.ClosedGroupDisabled:    "the group was disabled",
+	domain.ClosedMaintenance:      "the group was put in maintenance",
 	domain.ClosedPartyTooLarge:    "the group no longer takes parties of its size",
 	domain.ClosedTransferFailed:   "its players never reached their server",
 	domain.ClosedLeftLobby:        "its players left before the game began",

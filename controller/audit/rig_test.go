@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"spawner/api/wire"
+	"spawner/controller/players"
 	"spawner/domain"
 	"spawner/eventstore"
 	"spawner/internal/database"
@@ -57,7 +58,9 @@ func (r rig) play(duels int) (last *domain.Session) {
 	return last
 }
 
-func (r rig) history() History { return History{Log: r.Log, Follower: r.Follower()} }
+func (r rig) history() History {
+	return History{Log: r.Log, Follower: r.Follower(), Names: players.Names{Pool: r.Stage.Pool, Network: r.Stage.Network}}
+}
 
 func (r rig) sql(statement string, arguments ...any) {
 	r.t.Helper()

@@ -232,6 +232,7 @@ func (o *currentStatus) ofGroup(g *domain.Group) {
 			o.say("it has been ready before, so it is tried again in %s", span(o.now, policy.RetryAt))
 		}
 	}
+	o.ofAccess(g)
 	o.ofRollouts(g)
 	o.ofDownloads(g)
 	toldHere := []domain.IncidentKind{domain.CapacityBlocked, domain.InstanceFailureLoop, domain.DownloadFailed, domain.WorldMissing}

@@ -36,12 +36,16 @@ func (h History) identify(ctx context.Context, text string) (domain.Ref, error) 
 		kinds, id = []domain.Kind{kind}, rest
 	}
 	var found []domain.Ref
+	var player domain.Ref // it comes last, so that no player's name hides a group or a host
 	for _, kind := range kinds {
 		ref, err := h.normalise(ctx, domain.Ref{Kind: kind, ID: id})
 		if _, malformed := errors.AsType[*domain.Refusal](err); malformed && len(kinds) > 1 || errors.Is(err, projections.ErrNotFound) {
 			continue
-		} else if err != nil || kind == domain.KindPlayer { // nothing else looks like a player
+		} else if err != nil {
 			return ref, err
+		} else if kind == domain.KindPlayer {
+			player = ref
+			continue
 		}
 		latest, err := h.Log.Search(ctx, eventstore.Query{UpTo: h.Follower.Position(), Concerns: []domain.Ref{ref}, Limit: 1, Latest: true})
 		if err != nil {
@@ -53,8 +57,11 @@ func (h History) identify(ctx context.Context, text string) (domain.Ref, error) 
 	}
 	switch len(found) {
 	case 0:
+		if player.ID != "" {
+			return player, nil
+		}
 		return domain.Ref{}, refuse(domain.NotFound,
-			"the log knows nothing called %.80q: give a player's UUID, a name such as lobby-1, "+
+			"the log knows nothing called %.80q: give a player's name or UUID, a name such as lobby-1, "+
 				"or the ID of a group, host, server, match, ticket or incident", text)
 	case 1:
 		return found[0], nil

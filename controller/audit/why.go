@@ -38,7 +38,7 @@ var eventQuotas = map[domain.Kind][]eventQuota{
 	domain.KindSession:  {{except: types{"session.acknowledged"}}},
 	domain.KindInstance: {{types: types{"instance"}, except: types{"instance.counted", "instance.ended"}}},
 	domain.KindGroup: {
-		{types: types{"group", "world", "incident"}, except: types{"group.content_proven"}},
+		{types: types{"group", "world", "incident", "maintenance"}, except: types{"group.content_proven"}},
 		{types: types{"instance.failed"}, routine: true},
 		{types: types{"instance.created"}, routine: true},
 	},
@@ -68,6 +68,13 @@ func (h History) Why(ctx context.Context, subject string, limit int) (explanatio
 		return explanation, err
 	}
 	explanation.Name = s.servers[domain.InstanceID(ref.ID)].name
+	if ref.Kind == domain.KindPlayer {
+		player, err := h.Names.Find(ctx, ref.ID)
+		if err != nil {
+			return explanation, err
+		}
+		explanation.Name = player.Name
+	}
 	base, err := h.Log.Base(ctx)
 	explanation.PrunedUpTo = base.Position
 	return explanation, err

@@ -188,7 +188,7 @@ func TestASubjectThatIsUnknownOrAmbiguousIsRefusedByName(t *testing.T) {
 	history := r.history()
 	for subject, complaint := range map[string]string{
 		"Notch": "knows nothing called", "": "knows nothing called", "a\x00b": "knows nothing called", "duel-9": "knows nothing called",
-		"AAAAAAAAAAAAAAAA": "knows nothing called", "planet:mars": "no kind of thing", "player:Notch": "not a player UUID",
+		"AAAAAAAAAAAAAAAA": "knows nothing called", "planet:mars": "no kind of thing", "player:Notch": "no proxy has seen a player called",
 		"duel": "ask about group:duel or host:duel",
 	} {
 		_, err := history.Why(t.Context(), subject, 30)

@@ -27,7 +27,7 @@ func newGroupsCommand() *cobra.Command {
 	}
 	show := aboutOne(&cobra.Command{Use: "show GROUP", Short: "Show a group's settings and variants"}, groupNames, remote.showGroup)
 	return nounCommand("groups", []string{"group"}, list, show,
-		newRetryCommand(), newCreateGroupCommand(), newUpdateGroupCommand(), newDeleteGroupCommand())
+		newRetryCommand(), newCreateGroupCommand(), newUpdateGroupCommand(), newDeleteGroupCommand(), newRunOnGroupCommand())
 }
 
 func (r remote) showGroup(name string) error {

@@ -14,9 +14,9 @@ import (
 func newWhyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "why [KIND] NAME", Short: "Tell how something came to be as it is, and what it waits for",
-		Long: "NAME is a player's UUID, a server's name, or the ID of a group, host, server, match, ticket or incident.\n" +
+		Long: "NAME is a player's name or UUID, a server's name, or the ID of a group, host, server, match, ticket or incident.\n" +
 			"KIND is needed only if two things have the same name.",
-		Example: "  spawner why 3f2a9c1e-5b7d-4e08-9a41-6c0d8e2f7b15\n  spawner why lobby-1\n  spawner why group bedwars",
+		Example: "  spawner why Alex\n  spawner why lobby-1\n  spawner why group bedwars",
 		Args:    cobra.RangeArgs(1, 2), ValidArgsFunction: complete(groupNames, serverNames, hostNames, sessionNames),
 	}
 	limit := command.Flags().IntP("limit", "n", 30, "how many of its latest events to tell, up to 1000")

@@ -92,7 +92,7 @@ func (p *proxy) apply(event client.ProxyEvent) {
 				raise(pl.moved)
 			}
 		}
-	case wire.TicketClosed, wire.PlayersWaiting, wire.GamesChanged: // parties read their own tickets
+	default: // parties read their own tickets, and nobody reads chat
 	}
 }
 

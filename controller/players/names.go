@@ -1,0 +1,92 @@
+// Package players keeps players' names in PostgreSQL. They are beside the log, which knows only UUIDs, so that they
+// can be erased and so that a network's state does not grow with every player that it has ever seen.
+package players
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"spawner/domain"
+)
+
+// Names are those of one network.
+type Names struct {
+	Pool    *pgxpool.Pool
+	Network domain.NetworkID
+}
+
+// Known is a player, with what proxies last reported. Only the ID is set if they reported nothing.
+type Known struct {
+	ID     domain.PlayerID
+	Name   string
+	SeenAt domain.Time
+}
+
+// Remember records a name. It writes nothing if that player was seen under it within the last minute.
+func (n Names) Remember(ctx context.Context, player domain.PlayerID, name string) error {
+	_, err := n.Pool.Exec(ctx, `
+		INSERT INTO player_names (network, player, name, folded) SELECT $1::text, $2::uuid, $3::text, $4::text
+		WHERE NOT EXISTS (
+			SELECT FROM (SELECT * FROM player_names WHERE network = $1 AND folded = $4 ORDER BY seen_at DESC LIMIT 1) holder
+			WHERE player = $2 AND name = $3 AND seen_at > now() - interval '1 minute')
+		ON CONFLICT (network, player) DO UPDATE SET name = excluded.name, folded = excluded.folded, seen_at = now()`,
+		n.Network, [16]byte(player), name, strings.ToLower(name))
+	return err
+}
+
+// Find takes a name in any case, or any UUID. Its error is a [*domain.Refusal] if nobody has the name.
+func (n Names) Find(ctx context.Context, nameOrID string) (Known, error) {
+	const selection = `SELECT player, name, seen_at FROM player_names WHERE network = $1 AND `
+	if player, err := domain.ParsePlayerID(nameOrID); err == nil {
+		known, err := scan(n.Pool.QueryRow(ctx, selection+`player = $2`, n.Network, [16]byte(player)))
+		if errors.Is(err, pgx.ErrNoRows) {
+			return Known{ID: player}, nil
+		}
+		return known, err
+	}
+	if err := domain.CheckPlayerName(nameOrID); err != nil {
+		return Known{}, err
+	}
+	known, err := scan(n.Pool.QueryRow(ctx, selection+`folded = $2 ORDER BY seen_at DESC LIMIT 1`, n.Network, strings.ToLower(nameOrID)))
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = &domain.Refusal{Kind: domain.NotFound, Message: fmt.Sprintf("no proxy has seen a player called %q", nameOrID)}
+	}
+	return known, err
+}
+
+func scan(row pgx.Row) (known Known, _ error) {
+	var seenAt time.Time
+	err := row.Scan((*[16]byte)(&known.ID), &known.Name, &seenAt)
+	known.SeenAt = domain.TimeOf(seenAt)
+	return known, err
+}
+
+// Of returns the names of those of the players who have one.
+func (n Names) Of(ctx context.Context, players []domain.PlayerID) (map[domain.PlayerID]string, error) {
+	ids := make([][16]byte, len(players))
+	for at, player := range players {
+		ids[at] = player
+	}
+	rows, _ := n.Pool.Query(ctx, `SELECT player, name FROM player_names WHERE network = $1 AND player = ANY($2)`, n.Network, ids)
+	var player [16]byte
+	var name string
+	names := make(map[domain.PlayerID]string, len(players))
+	_, err := pgx.ForEachRow(rows, []any{&player, &name}, func() error {
+		names[player] = name
+		return nil
+	})
+	return names, err
+}
+
+// Forget erases a player's name, also as the last name of whoever had it earlier.
+func (n Names) Forget(ctx context.Context, player Known) error {
+	_, err := n.Pool.Exec(ctx, `DELETE FROM player_names WHERE network = $1 AND (player = $2 OR folded = $3)`,
+		n.Network, [16]byte(player.ID), strings.ToLower(player.Name))
+	return err
+}

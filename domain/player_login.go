@@ -1,0 +1,243 @@
+package domain
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// ProxyID tells one proxy's reports from another's: its instance's ID, or any text of a proxy that Spawner did not start.
+type ProxyID string
+
+const (
+	proxyIDLimit = 64
+	// loginLifetime is how long a proxy's word that it has a player holds. Its rosters renew it.
+	loginLifetime = 3 * ReportRound
+	// rosterLag is how long a roster may have been under way. It does not overrule a report of that time.
+	rosterLag = 2 * Second
+)
+
+// login is what one proxy has said of one player.
+type login struct {
+	server InstanceID // empty if the player is on none of Spawner's
+	// ended outlasts a disconnect, so that a roster from before it does not bring the player back.
+	ended                bool
+	reportedAt, listedAt Time
+}
+
+func (l login) recent(now Time) bool { return now < max(l.reportedAt, l.listedAt).Add(loginLifetime) }
+
+// proxyWatch is what the owner has heard from one proxy.
+type proxyWatch struct {
+	logins   map[PlayerID]login
+	rosterAt Time
+}
+
+// reportingProxy goes by a proxy's token, or else by the ID that it gives, or else by its key.
+func (s *step) reportingProxy(named ProxyID) (*proxyWatch, error) {
+	if err := checkText("proxyId", string(named), 0, proxyIDLimit); err != nil {
+		return nil, err
+	}
+	if instance, isServer := s.request.Actor.Instance(); isServer {
+		named = ProxyID(instance)
+	}
+	return s.watchProxy(cmp.Or(named, ProxyID(s.request.Actor))), nil
+}
+
+func (s *step) watchProxy(id ProxyID) *proxyWatch {
+	w := s.observations.proxies[id]
+	if w == nil {
+		w = &proxyWatch{logins: map[PlayerID]login{}}
+		s.observations.proxies[id] = w
+	}
+	return w
+}
+
+// forgetSilentProxies does for a proxy that sends no rosters what they would.
+func (s *step) forgetSilentProxies() {
+	maps.DeleteFunc(s.observations.proxies, func(_ ProxyID, w *proxyWatch) bool {
+		if s.now < w.rosterAt.Add(loginLifetime) {
+			return false
+		}
+		maps.DeleteFunc(w.logins, func(_ PlayerID, l login) bool { return !l.recent(s.now) })
+		return len(w.logins) == 0
+	})
+}
+
+func (s *step) anyLogin(player PlayerID, holds func(login) bool) bool {
+	for _, w := range s.observations.proxies {
+		if l, known := w.logins[player]; known && !l.ended && l.recent(s.now) && holds(l) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *step) onAProxy(player PlayerID) bool {
+	return s.anyLogin(player, func(login) bool { return true })
+}
+
+func (s *step) proxyShowsOn(i *Instance, player PlayerID) bool {
+	return s.anyLogin(player, func(l login) bool { return l.server == i.ID })
+}
+
+// reportedAt is when what the request tells of happened.
+func (s *step) reportedAt() Time { return s.now.Add(-s.request.Age) }
+
+// ReportConnection is a proxy's report that a player has logged in, or has reached a server.
+type ReportConnection struct {
+	Player PlayerID
+	// Instance is empty for a login.
+	Instance InstanceID `json:",omitzero"`
+	Proxy    ProxyID    `json:",omitzero"`
+}
+
+func (c ReportConnection) decide(s *step) (Done, error) {
+	w, err := s.reportingProxy(c.Proxy)
+	if err != nil {
+		return Done{}, err
+	}
+	target := s.instances[c.Instance]
+	if c.Instance != "" && (target == nil || !target.takesPlayers()) {
+		return Done{}, refuse(Conflict, "no running server has the ID %.80q", c.Instance)
+	}
+	before := w.logins[c.Player]
+	if s.reportedAt() < before.listedAt {
+		return Done{}, nil
+	}
+	w.logins[c.Player] = login{server: cmp.Or(c.Instance, before.server), reportedAt: s.reportedAt(), listedAt: before.listedAt}
+	if target == nil {
+		return Done{}, nil
+	}
+	s.leaveServers(c.Player, before.server)
+	if !s.watch(target).quit.Has(c.Player) { // or the server's own report of a quit has overtaken this one
+		s.apart()
+		s.arrive(target, c.Player)
+	}
+	return Done{}, nil
+}
+
+func (i *Instance) takesPlayers() bool { return i.State.Active() && i.Host != "" && !i.proxy() }
+
+// leaveServers takes a player off the server that a proxy has left, and off any other of which only proxies could
+// tell. It spares those where a proxy still shows the player, and those of which a new owner has yet to hear.
+func (s *step) leaveServers(player PlayerID, left InstanceID) {
+	heardAll := s.listeningSince.Add(ReportRound) <= s.now
+	for _, i := range slices.SortedFunc(slices.Values(s.whereabouts[player]), byInstanceID) {
+		if (i.ID == left || heardAll && s.hasNoBridge(i)) && !s.proxyShowsOn(i, player) {
+			s.apart()
+			s.depart(i, player, LeftQuit)
+		}
+	}
+}
+
+func byInstanceID(a, b *Instance) int { return cmp.Compare(a.ID, b.ID) }
+
+// Disconnect is a proxy's report that a player has left it. Unless another proxy has the player, that withdraws the
+// party's whole ticket before its first transfer; afterwards only that player is gone.
+type Disconnect struct {
+	Player PlayerID
+	Proxy  ProxyID `json:",omitzero"`
+}
+
+// rejoinTime is the least that a player needs to log in again and queue. A ticket that is queued sooner than this
+// after a disconnect must have been requested before the disconnect.
+const rejoinTime = Second
+
+func (c Disconnect) decide(s *step) (Done, error) {
+	w, err := s.reportingProxy(c.Proxy)
+	if err != nil {
+		return Done{}, err
+	}
+	before := w.logins[c.Player]
+	if s.reportedAt() < before.listedAt {
+		return Done{}, nil // the report is late, and the player is back on this proxy
+	}
+	w.logins[c.Player] = login{ended: true, reportedAt: s.reportedAt()}
+	t := s.ticketOf[c.Player]
+	backByAnother := t != nil && t.QueuedAt > s.reportedAt().Add(rejoinTime)
+	if !backByAnother && !s.onAProxy(c.Player) {
+		if t != nil {
+			s.removeFrom(t, c.Player, ClosedDisconnected)
+		}
+		if t := s.transferOf[c.Player]; t != nil {
+			s.emit(&TransferPlayerDropped{Transfer: t.ID, Player: c.Player, State: MoveLeft})
+		}
+	}
+	s.leaveServers(c.Player, before.server)
+	if before.server != "" && s.transferOf[c.Player] == nil {
+		s.miss(c.Player, s.now)
+	}
+	return Done{}, nil
+}
+
+// ProxyRoster says where all of a proxy's players are. It keeps them present on servers that have no bridge, and makes
+// up for reports that were lost. A player who is missing from it goes stale in time.
+type ProxyRoster struct {
+	Proxy   ProxyID
+	Servers map[InstanceID][]PlayerID
+	// Elsewhere holds those who are on none of Spawner's servers.
+	Elsewhere []PlayerID
+}
+
+func (ProxyRoster) isObservation() {}
+
+func (c ProxyRoster) decide(s *step) (Done, error) {
+	listed := map[PlayerID]InstanceID{}
+	for _, player := range c.Elsewhere {
+		listed[player] = ""
+	}
+	for _, server := range slices.Sorted(maps.Keys(c.Servers)) {
+		for _, player := range c.Servers[server] {
+			listed[player] = server
+		}
+	}
+	if len(listed) > RosterLimit {
+		return Done{}, refuse(Invalid, "a roster must list at most %d players, not %d", RosterLimit, len(listed))
+	}
+	w, err := s.reportingProxy(c.Proxy)
+	if err == nil {
+		s.hearRoster(w, listed)
+	}
+	return Done{}, err
+}
+
+// hearRoster takes a proxy's word that its players are on the network, even if no server lists them.
+func (s *step) hearRoster(w *proxyWatch, listed map[PlayerID]InstanceID) {
+	takenAt := s.reportedAt().Add(-rosterLag)
+	w.rosterAt = s.now
+	maps.DeleteFunc(w.logins, func(player PlayerID, l login) bool {
+		_, stays := listed[player]
+		return !stays && l.reportedAt < takenAt
+	})
+	for _, player := range slices.SortedFunc(maps.Keys(listed), PlayerID.Compare) {
+		if before := w.logins[player]; before.reportedAt < takenAt {
+			w.logins[player] = login{server: listed[player], reportedAt: before.reportedAt, listedAt: takenAt}
+			if left := s.instances[before.server]; left != nil && left.ID != listed[player] && s.hasNoBridge(left) {
+				s.leaveServers(player, left.ID)
+			}
+			if i := s.instances[listed[player]]; i != nil && i.takesPlayers() && s.hasNoBridge(i) && s.believes(i, player, len(i.Players)+1) {
+				s.apart()
+				s.seePlayer(i, player, false)
+			}
+		}
+		if s.ticketOf[player] == nil {
+			continue
+		}
+		if s.observations.onProxyAt[player] = s.now; s.transferOf[player] == nil {
+			s.apart()
+			s.miss(player, s.now)
+		}
+	}
+}
+
+// lastServerOf is for a roster that names no servers. A new owner has only the state to go by.
+func (s *step) lastServerOf(w *proxyWatch, player PlayerID) InstanceID {
+	if l, known := w.logins[player]; known {
+		return l.server
+	}
+	if on := s.whereabouts[player]; len(on) == 1 && !s.onAProxy(player) {
+		return on[0].ID
+	}
+	return ""
+}

@@ -1,0 +1,52 @@
+package projections
+
+import (
+	"slices"
+
+	"spawner/api/wire"
+	"spawner/domain"
+)
+
+// PlayerOf says where a player is, and leaves the name to the caller.
+func PlayerOf(state *domain.State, id domain.PlayerID) wire.Player {
+	player := wire.Player{ID: id}
+	if i := state.ServerOf(id); i != nil {
+		player.Server, player.Instance, player.Group = state.ProxyName(i), i.ID, i.Group
+	}
+	if t := state.TransferOf(id); t != nil {
+		player.HeadingTo = state.ProxyName(state.Instance(t.Target))
+	}
+	if t := state.TicketOf(id); t != nil && t.State == domain.TicketStateQueued {
+		player.QueuedFor = t.Group
+	} else if t != nil {
+		player.Session = t.Session
+	}
+	return player
+}
+
+// PlayersOn lists up to so many players of a group or a server, or without one of the whole network.
+func PlayersOn(state *domain.State, place string, limit int) (wire.Players, error) {
+	online, servers := wire.Players{Total: state.PlayersOnline(), Items: []wire.Player{}}, state.Instances()
+	if place != "" {
+		switch g, i, err := state.Place(place); {
+		case err != nil:
+			return online, err
+		case i != nil:
+			online.Total, servers = i.PlayerCount(), slices.Values([]*domain.Instance{i})
+		default:
+			online.Total, servers = g.Census().Players, g.Members()
+		}
+	}
+	listed := domain.PlayerSet{}
+	for i := range servers {
+		for id := range i.Players {
+			if len(listed) == limit {
+				return online, nil
+			}
+			if !listed.Has(id) {
+				listed[id], online.Items = struct{}{}, append(online.Items, PlayerOf(state, id))
+			}
+		}
+	}
+	return online, nil
+}
