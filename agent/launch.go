@@ -47,7 +47,13 @@ func (in *instance) launch(order domain.Order) error {
 		configurator.SkipMigrationDelay(variant)
 	}
 	public := order.Public.AddrPort()
-	loopback := Loopback(public.IsValid() && a.ports.address.IsLoopback())
+	handsOver := public.IsValid() && !order.Persistent && variant.SharesPorts()
+	access := Isolated
+	if public.IsValid() && a.ports.address.IsLoopback() {
+		access = HostLoopback
+	} else if handsOver {
+		access = HostPort
+	}
 
 	// Waits that have no bound come first, so that they hold no launch slot.
 	if order.Persistent {
@@ -57,7 +63,7 @@ func (in *instance) launch(order domain.Order) error {
 	}
 	var launchEnv LaunchEnv
 	err := retry(ctx, in.log, unreachable, func() (err error) {
-		launchEnv, err = a.runtime.Prepare(ctx, variant, loopback)
+		launchEnv, err = a.runtime.Prepare(ctx, variant, access)
 		return err
 	})
 	if err != nil {
@@ -85,13 +91,17 @@ func (in *instance) launch(order domain.Order) error {
 		return err
 	}
 	defer a.launches.Release(1)
-	endpoint, err := in.takeEndpoint(public)
+	endpoint, err := in.takeEndpoint(public, order.SharesPort)
 	if err != nil {
 		return err
 	}
 	in.record.Ready, in.record.Game.Signs = variant.Ready, variant.Game
 	in.record.ProxyHeader = mcping.ProxyHeader(configurator.ExpectsProxyHeader(variant.Configurator, os.DirFS(dir)))
 	bind := cmp.Or(launchEnv.Bind, endpoint)
+	var handover string
+	if handsOver && launchEnv.OnHostNetwork() {
+		handover = endpoint.String()
+	}
 	filled := references{secrets: credentials.Secrets, own: map[string]string{
 		domain.EnvInstanceID: string(in.id),
 		domain.EnvGroup:      string(order.Group),
@@ -100,6 +110,7 @@ func (in *instance) launch(order domain.Order) error {
 		domain.EnvPin:        string(a.pin),
 		domain.EnvToken:      credentials.Token,
 		domain.EnvPort:       strconv.Itoa(int(bind.Port())),
+		domain.EnvHandover:   handover,
 	}}
 	if err := in.fillIn(variant, dir, filled); err != nil {
 		return err
@@ -119,7 +130,7 @@ func (in *instance) launch(order domain.Order) error {
 	environment := serverEnvironment(variant.Environment, launchEnv.Inherited, filled)
 	return in.commit(Launch{
 		Instance: in.id, Group: order.Group, Variant: variant, Dir: dir, Persistent: order.Persistent,
-		Environment: environment, Endpoint: endpoint, Loopback: loopback, Grace: in.record.grace(0),
+		Environment: environment, Endpoint: endpoint, OnHostNetwork: launchEnv.OnHostNetwork(), Grace: in.record.grace(0),
 	})
 }
 
@@ -142,10 +153,10 @@ func (in *instance) layOut(variant domain.Variant) (dir string, _ error) {
 }
 
 // takeEndpoint gives a proxy its public endpoint, and any other server a port on the game address.
-func (in *instance) takeEndpoint(public netip.AddrPort) (endpoint netip.AddrPort, err error) {
+func (in *instance) takeEndpoint(public netip.AddrPort, shared bool) (endpoint netip.AddrPort, err error) {
 	a := in.agent
 	if public.IsValid() {
-		endpoint, err = public, a.ports.claim(public)
+		endpoint, err = public, a.ports.claim(public, shared)
 	} else {
 		endpoint, err = a.ports.take()
 	}

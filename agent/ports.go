@@ -46,8 +46,9 @@ type portPool struct {
 	address netip.Addr
 	ports   PortRange
 
-	mu    sync.Mutex
-	taken [1 << 16]bool
+	mu sync.Mutex
+	// holders is above one for a port that proxies hand over.
+	holders [1 << 16]int16
 }
 
 func newPortPool(address netip.Addr, ports PortRange) *portPool {
@@ -60,39 +61,39 @@ func (p *portPool) take() (netip.AddrPort, error) {
 	defer p.mu.Unlock()
 	for offset := range p.ports.Size() {
 		endpoint := netip.AddrPortFrom(p.address, p.ports.First+uint16(offset))
-		if !p.taken[endpoint.Port()] && !held(endpoint) {
-			p.taken[endpoint.Port()] = true
+		if p.holders[endpoint.Port()] == 0 && !held(endpoint) {
+			p.holders[endpoint.Port()]++
 			return endpoint, nil
 		}
 	}
 	return netip.AddrPort{}, fmt.Errorf("%w: no port of %s is free", ErrHostFault, p.ports)
 }
 
-// claim reserves a proxy's public port.
-func (p *portPool) claim(endpoint netip.AddrPort) error {
+// claim reserves a proxy's public port, which may be shared with the host's other proxies.
+func (p *portPool) claim(endpoint netip.AddrPort, shared bool) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.taken[endpoint.Port()] || held(endpoint) {
+	if ours := p.holders[endpoint.Port()] > 0; ours && !shared || !ours && held(endpoint) {
 		return fmt.Errorf("%w: the public port %d is in use, or is not the agent's to take", ErrHostFault, endpoint.Port())
 	}
-	p.taken[endpoint.Port()] = true
+	p.holders[endpoint.Port()]++
 	return nil
 }
 
 // prefer reserves a port that a server's own settings name, or another if that one is not free.
 func (p *portPool) prefer(wanted uint16) (uint16, error) {
-	if p.claim(netip.AddrPortFrom(p.address, wanted)) == nil {
+	if p.claim(netip.AddrPortFrom(p.address, wanted), false) == nil {
 		return wanted, nil
 	}
 	other, err := p.take()
 	return other.Port(), err
 }
 
-func (p *portPool) keep(port uint16)    { p.set(port, true) }
-func (p *portPool) release(port uint16) { p.set(port, false) }
+func (p *portPool) keep(port uint16)    { p.count(port, 1) }
+func (p *portPool) release(port uint16) { p.count(port, -1) }
 
-func (p *portPool) set(port uint16, taken bool) {
+func (p *portPool) count(port uint16, change int16) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.taken[port] = taken
+	p.holders[port] = max(0, p.holders[port]+change)
 }

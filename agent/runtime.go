@@ -24,7 +24,7 @@ type Runtime interface {
 
 	// Prepare does the slow part of a start that is safe to abandon, such as an
 	// image pull.
-	Prepare(context.Context, domain.Variant, Loopback) (LaunchEnv, error)
+	Prepare(context.Context, domain.Variant, HostAccess) (LaunchEnv, error)
 	// Launch starts a server. It is repeated only after [ErrUnreachable], and must
 	// then not run the server a second time.
 	Launch(context.Context, Launch) error
@@ -104,11 +104,18 @@ func (s Site) DataDir(id domain.InstanceID) string {
 	return filepath.Join(s.InstanceDir(id), "data")
 }
 
-// Loopback says whether a server needs the host's loopback interface, and not only its own.
-type Loopback bool
+// HostAccess says how much of the host's own network a server needs.
+type HostAccess int
 
-// HostLoopback is what a proxy needs if that is where the host's game servers listen.
-const HostLoopback Loopback = true
+// The kinds of access.
+const (
+	// Isolated servers need only be reached at their endpoint.
+	Isolated HostAccess = iota
+	// HostPort lets a proxy hand its port over, which it cannot do with one that a runtime holds for it. It can do without.
+	HostPort
+	// HostLoopback is what a proxy needs if that is where the host's game servers listen.
+	HostLoopback
+)
 
 // LaunchEnv is what a server must be told that depends on its runtime.
 type LaunchEnv struct {
@@ -118,6 +125,9 @@ type LaunchEnv struct {
 	// Inherited names the agent's environment variables that make sense there.
 	Inherited []string
 }
+
+// OnHostNetwork reports whether the server itself listens on its endpoint.
+func (e LaunchEnv) OnHostNetwork() bool { return !e.Bind.IsValid() }
 
 // Launch describes a server whose files are already in its directory.
 type Launch struct {
@@ -130,8 +140,9 @@ type Launch struct {
 	// Environment is complete, as NAME=value, and holds secrets.
 	Environment []string
 	Endpoint    netip.AddrPort
-	Loopback    Loopback
-	Grace       time.Duration
+	// OnHostNetwork is that of its [LaunchEnv].
+	OnHostNetwork bool
+	Grace         time.Duration
 }
 
 // Phase is how far a server has come in its runtime.

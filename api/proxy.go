@@ -50,6 +50,10 @@ func (s *service) addProxyRoutes() {
 		tag: tagProxies, access: proxies,
 		status: http.StatusNoContent, summary: "Give up moving one player.",
 	}, abandonTransfer)
+	handle(s, route{
+		pattern: "POST /instances/{instanceId}/port-offers", name: "offerPort", tag: tagProxies, access: ownServer,
+		summary: "Offer to hand the public port to a new proxy, and learn whether one is ready to take it.",
+	}, offerPort)
 }
 
 func readRegistry(c *call, _ none) (domain.Registry, error) {
@@ -118,4 +122,8 @@ func abandonTransfer(c *call, body wire.Abandonment) (none, error) {
 		_, err = decide(c, domain.AbandonTransfer{Transfer: transfer, Player: player, Generation: body.Generation, Refused: body.Refused})
 	}
 	return none{}, err
+}
+
+func offerPort(c *call, body wire.PortOffer) (domain.PortTurn, error) {
+	return decide(c, domain.OfferPort{Instance: c.instance(), Vacated: body.Vacated})
 }

@@ -51,6 +51,7 @@ var factMakers = collectFacts(
 
 	makeFact[InstanceCreated], makeFact[InstancePlaced], makeFact[InstanceCommandTaken], makeFact[InstanceStarted],
 	makeFact[InstanceConfirmed], makeFact[InstanceReady], makeFact[InstanceSilenceChanged], makeFact[InstanceHung],
+	makeFact[InstancePortChanged],
 	makeFact[InstanceCounted], makeFact[InstanceReserved], makeFact[InstanceReleased], makeFact[InstanceDraining],
 	makeFact[InstanceFailed], makeFact[InstanceStopping], makeFact[InstanceStopped], makeFact[InstanceOrphaned],
 	makeFact[InstanceHalting], makeFact[InstanceHalted], makeFact[InstanceAdjusted],

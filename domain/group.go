@@ -47,6 +47,7 @@ type pool struct {
 	requested ranking[Instance] // queued by an operator
 
 	active, draining int
+	passed           int               // proxies that have passed their port on, and count as neither
 	silent           int               // open instances that run, and are not heard
 	players          int               // on the active instances
 	unnamed          int               // those of them who are known only from a count
@@ -91,10 +92,10 @@ type Census struct {
 // Census counts what the group has now.
 func (g *Group) Census() Census {
 	return Census{
-		Active:        g.pool.active,
+		Active:        g.pool.active + g.pool.passed,
 		WarmReady:     g.pool.ready.len(),
 		WarmPending:   g.pool.booting.len(),
-		Draining:      g.pool.draining,
+		Draining:      g.pool.draining + g.pool.passed,
 		QueuedServers: g.pool.queued.len() + g.pool.requested.len(),
 		Players:       g.pool.players - g.pool.twice,
 		QueuedTickets: g.queue.tickets,

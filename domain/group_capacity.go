@@ -67,6 +67,7 @@ func (s *step) settleGroup(g *Group) {
 	delete(s.awaitingRoom, g.ID)
 	s.settleStartupPolicies(g)
 	s.settleCrashes(g)
+	s.handOver(g) // before a canary could start at another address
 	s.settleRollouts(g)
 	matched := g.Type != Minigame || !g.Enabled || s.matchmake(g)
 	if s.settleWorld(g); g.Type == Persistent {

@@ -70,7 +70,7 @@ type Host struct {
 
 	reserved  Resources
 	instances map[InstanceID]*Instance // all but the stopped
-	proxies   map[uint16]*Instance     // those of them that hold a public port
+	proxies   map[InstanceID]*Instance // those of them that hold a public port
 }
 
 // Reserved sums every instance that may still occupy the host.
@@ -114,7 +114,7 @@ func (s *State) admitHost(id HostID) {
 }
 
 func (s *State) addHost(h *Host) {
-	h.instances, h.proxies = map[InstanceID]*Instance{}, map[uint16]*Instance{}
+	h.instances, h.proxies = map[InstanceID]*Instance{}, map[InstanceID]*Instance{}
 	insert(s.hosts, h.ID, h)
 	s.indexHost(h, enter)
 }
@@ -144,7 +144,7 @@ func (s *State) occupy(i *Instance, sign sign) {
 	s.indexHost(h, takeOut)
 	setMember(h.instances, sign, i.ID, i)
 	if i.proxy() {
-		setMember(h.proxies, sign, i.Public.Port, i)
+		setMember(h.proxies, sign, i.ID, i)
 	}
 	h.reserved.CPU += Millicores(sign) * i.Resources.CPU
 	h.reserved.Memory += Bytes(sign) * i.Resources.Memory

@@ -53,6 +53,8 @@ type startOverrides struct {
 	// surge is how far the group may exceed its maximum.
 	surge int
 	host  HostID
+	// succeeds is the proxy that will hand its port over.
+	succeeds *Instance
 }
 
 // eligibleHosts yields the hosts that take work and that a start may use, least loaded first, with their ranks.
@@ -77,7 +79,7 @@ func (s *State) place(g *Group, overrides startOverrides, need Resources, suspec
 	bestRank, firstRank := 0, g.Placement.firstRank()
 	for h, rank := range s.eligibleHosts(g, overrides) {
 		switch {
-		case !h.fits(need, g.Public.Port):
+		case !h.fits(need) || h.portHolder(g, overrides.succeeds) != nil:
 		case h.ID == suspect:
 			fallback = h
 		case rank == firstRank:
@@ -89,15 +91,15 @@ func (s *State) place(g *Group, overrides startOverrides, need Resources, suspec
 	return cmp.Or(best, fallback)
 }
 
-// fits reports whether the host has room for a server. The public port is zero unless that is a proxy.
-func (h *Host) fits(need Resources, publicPort uint16) bool {
-	return h.free().covers(need) && len(h.instances) < h.Offer.Ports && h.proxies[publicPort] == nil
+// fits reports whether the host has room for a server.
+func (h *Host) fits(need Resources) bool {
+	return h.free().covers(need) && len(h.instances) < h.Offer.Ports
 }
 
 func (s *State) describeShortage(g *Group, overrides startOverrides, need Resources) Blocker {
 	var first, mostCPU, mostMemory *Host
 	for h := range s.eligibleHosts(g, overrides) {
-		if first = cmp.Or(first, h); h.proxies[g.Public.Port] != nil {
+		if first = cmp.Or(first, h); h.portHolder(g, overrides.succeeds) != nil {
 			continue
 		}
 		if mostCPU == nil || h.free().CPU > mostCPU.free().CPU {
@@ -119,7 +121,7 @@ func (s *State) describeShortage(g *Group, overrides startOverrides, need Resour
 	case first == nil:
 		return Blocker{NoOnlineHost, s.describeIdleHosts(g)}
 	case mostCPU == nil:
-		holder := first.proxies[g.Public.Port]
+		holder := first.portHolder(g, overrides.succeeds)
 		return Blocker{PublicPortTaken, fmt.Sprintf("%s has port %d free; on %s it belongs to %s, which is %s",
 			none, g.Public.Port, holder.Host, holder.Name(), holder.State)}
 	}

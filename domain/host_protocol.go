@@ -58,6 +58,8 @@ type Order struct {
 	Variant *Variant       `json:"variant,omitempty"`
 	Mark    LogMark        `json:"mark,omitzero"`
 	Public  PublicEndpoint `json:"public,omitzero"`
+	// SharesPort says that other proxies of the host may have the public port, and hand it over.
+	SharesPort bool `json:"sharesPort,omitzero"`
 	// MaximumPlayers is zero if the group sets no limit.
 	MaximumPlayers int `json:"maximumPlayers,omitempty"`
 	// Delay is how long after the order the server is launched, at the earliest.

@@ -43,6 +43,9 @@ func (c Configurator) check() error {
 	return nil
 }
 
+// IsProxy reports whether the configurator is a proxy's.
+func (c Configurator) IsProxy() bool { return c == VelocityProxy || c == BungeeCordProxy }
+
 // Forwards reports whether the configurator needs the [ForwardingSecret].
 func (c Configurator) Forwards() bool { return c == PaperBehindVelocity || c == VelocityProxy }
 

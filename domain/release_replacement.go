@@ -12,6 +12,9 @@ const maintenanceSurge = 1
 // one: the replacement starts first, and the old one drains once that can take
 // players. A group has one replacement under way at a time.
 func (s *step) replaceOutdated(g *Group) {
+	if s.handOver(g) && g.pool.onDrainingHost.len() == 0 {
+		return
+	}
 	old, replacement := s.replacementUnderWay(g)
 	if old != nil && s.calledOff(old, replacement) {
 		s.cancelStart(replacement, "the drain of host "+string(old.Host)+" was called off")
@@ -119,7 +122,7 @@ func (s *State) replacementUnderWay(g *Group) (old, replacement *Instance) {
 	if replacement = s.instances[g.Replacement]; replacement == nil || !replacement.State.Active() {
 		return nil, nil
 	}
-	if old = s.instances[replacement.Replaces]; old == nil || !old.State.Active() {
+	if old = s.instances[replacement.Replaces]; old == nil || !old.State.Active() || old.Port == PortPassed {
 		return nil, nil
 	}
 	if !replacement.booting() && (replacement.Reason == StartForRollout || old.reserved()) {

@@ -280,7 +280,7 @@ func (s *State) wantedForRollout(g *Group) []VariantChoice {
 // RolloutBlocker says why a rollout of the group cannot start the server that it needs next, if it cannot.
 func (s *State) RolloutBlocker(g *Group, now Time) Blocker {
 	if wanted := s.wantedForRollout(g); wanted != nil {
-		return s.blockerAmong(wanted, g, now, startOverrides{})
+		return s.blockerAmong(wanted, g, now, s.nextHandover(g, now).overrides())
 	}
 	return Blocker{}
 }
@@ -329,7 +329,7 @@ func (s *step) watchRollback(g *Group, variant VariantID, r *Rollout) {
 func (s *step) watchRolloutRoom(g *Group) {
 	t, remedy := groupTrouble("rollout-blocked", g, ""), ""
 	if wanted := s.wantedForRollout(g); wanted != nil {
-		switch _, cause := s.findStartAmong(wanted, g, startOverrides{}); {
+		switch _, cause := s.findStartAmong(wanted, g, s.nextHandover(g, s.now).overrides()); {
 		case g.pool.draining > 0 || g.pool.booting.len() > 0:
 		case cause == InsufficientResources:
 			remedy = "Add a host or make room on one."

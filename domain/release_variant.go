@@ -93,3 +93,6 @@ const (
 	EnvGroup      = "SPAWNER_GROUP"
 	EnvName       = "SPAWNER_NAME"
 )
+
+// EnvHandover tells a proxy the address and port that it holds in turn with others. One that cannot do so lacks it.
+const EnvHandover = "SPAWNER_HANDOVER"

@@ -129,6 +129,8 @@ func configuration(specs ...GroupSpec) Configure {
 			switch choice.ID {
 			case "large":
 				v.Resources.Memory = 64 * GiB
+			case "edge":
+				v.Configurator = VelocityProxy
 			case "pinged":
 				v.Ready = ReadyByPing
 			}

@@ -68,6 +68,7 @@ type Instance struct {
 	// Left is set if its world does not wholly follow its template.
 	Left *LeftFiles `json:"left,omitzero"`
 
+	Port    PortState `json:"port,omitzero"`
 	Session SessionID `json:"sessionId,omitempty"`
 	// Soaking keeps a canary out of routing until it has proved its release.
 	Soaking bool `json:"soaking,omitempty"`

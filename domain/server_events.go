@@ -31,11 +31,14 @@ const (
 	DrainRenewal          DrainReason = "HUB_RENEWAL"
 	DrainMaintenance      DrainReason = "HOST_MAINTENANCE"
 	DrainRollout          DrainReason = "ROLLOUT"
-	DrainIdle             DrainReason = "IDLE" // it has no deadline, and moves nobody
+	DrainIdle             DrainReason = "IDLE"     // it has no deadline, and moves nobody
+	DrainHandover         DrainReason = "HANDOVER" // nor has this, which is a proxy's whose heir has the port
 	DrainMoved            DrainReason = "HOST_CHANGED"
 	DrainForJob           DrainReason = "WORLD_JOB"
 	DrainOrdered          DrainReason = "OPERATOR"
 )
+
+func (r DrainReason) endless() bool { return r == DrainIdle || r == DrainHandover }
 
 // StopReason says why an instance is stopped now.
 type StopReason string
@@ -251,7 +254,7 @@ func (*InstanceDraining) Type() EventType { return "instance.draining" }
 
 func (e *InstanceDraining) apply(s *State) {
 	s.editInstance(e.Instance, func(i *Instance) {
-		if i.DrainReason != DrainIdle { // an idle drain that gets a deadline is already DRAINING
+		if !i.DrainReason.endless() { // an endless drain that gets a deadline is already DRAINING
 			InstanceMachine.move(&i.State, InstanceStateDraining)
 		}
 		i.DrainReason, i.EvacuateAt, i.DrainDeadline = e.Reason, e.EvacuateAt, e.Deadline

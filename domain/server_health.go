@@ -71,6 +71,8 @@ func (s *step) watchHealth(i *Instance) {
 	case s.hosts[i.Host].Health == HostOffline:
 		s.because(s.watchHost(i.Host).wentOffline)
 		s.fail(i, Failure{HostLost, "it has been silent since " + heard.String() + ", and its host is offline"})
+	case s.predecessorOf(i) != nil: // which would answer a ping
+		s.fail(i, Failure{HealthTimeout, "it has been silent since " + heard.String() + ", while it waited for its port"})
 	case w.pingFailed:
 		s.fail(i, Failure{HealthTimeout, "it has been silent since " + heard.String() + ", and does not answer a ping"})
 	case w.pingEmpty && s.due(heard.Add(deadBridgeAfter)):

@@ -44,9 +44,13 @@ func (s *State) indexInstance(i *Instance, sign sign) {
 		waiting.update(sign, int64(i.CreatedAt)*InstancesLimit+int64(i.Number), id, i)
 		return
 	}
-	pool.active += int(sign)
 	pool.unnamed += int(sign) * (i.PlayerCount() - len(i.Players))
 	pool.players += int(sign) * i.PlayerCount()
+	if i.Port == PortPassed {
+		pool.passed += int(sign)
+		return
+	}
+	pool.active += int(sign)
 	if len(g.Rollouts) > 0 && !i.Soaking {
 		g.indexRelease(i, sign)
 	}

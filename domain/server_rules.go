@@ -115,6 +115,9 @@ func (s *step) drain(i *Instance, reason DrainReason) {
 func (s *step) settleDraining(i *Instance) {
 	w := s.watch(i)
 	switch {
+	case i.DrainReason == DrainHandover:
+		s.settleHandedOver(i)
+		return
 	case i.PlayerCount() == 0 && !i.Silent && !w.emptyUnconfirmed && !s.awaitsEmptyPing(i):
 		s.stop(i, StopDrained)
 		return
@@ -192,6 +195,7 @@ func (s *State) order(i *Instance, operation Operation) Order {
 		order.Group, order.Name, order.Variant = i.Group, s.ProxyName(i), s.variantToLaunch(i)
 		order.Public, order.MaximumPlayers = i.Public, s.Places(i)
 		order.Persistent, order.World = s.groups[i.Group].Type == Persistent, s.groups[i.Group].World.WorldClaim
+		order.SharesPort = i.proxy() && s.sharesPort(i)
 	case Stop, Halt:
 		order.Command, order.Grace = i.Command.ID, cmp.Or(i.Command.Grace, s.grace(i)) // a removed host's servers never got a stop
 	default:

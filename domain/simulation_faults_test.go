@@ -44,7 +44,7 @@ func (w *world) drawBlueprint() blueprint {
 			v.Ready = ReadyByPing
 		}
 		if id == "edge" || id == "gate" {
-			v.Bridge.Platform = VelocityBridge
+			v.Bridge.Platform, v.Configurator = VelocityBridge, VelocityProxy
 		}
 		b.variants[id] = v
 	}

@@ -55,6 +55,7 @@ func (w *world) checkEvent(event storedEvent, fact Fact, changes *Changes) {
 	w.checkDownload(fact)
 	w.checkBridge(fact)
 	w.checkWorld(fact)
+	w.checkHandover(fact)
 	for _, h := range changes.Hosts {
 		w.checkArrow("health", string(h.ID), string(h.Health))
 		w.checkArrow("admin", string(h.ID), string(h.Admin))
@@ -195,11 +196,11 @@ func (w *world) checkFact(event storedEvent, fact Fact) {
 
 func (w *world) checkGroupBound(g *Group, reason StartReason, withQueued bool) {
 	allowed := g.Capacity.MaximumInstances
-	if reason == StartForMaintenance {
+	if reason == StartForMaintenance || g.Type == Proxy && (reason == StartForCanary || reason == StartForRollout || reason == StartForRenewal) {
 		allowed++
 	}
 	for _, i := range w.replica.instances {
-		if i.Group == g.ID && i.State.Active() && (withQueued || i.Host != "") {
+		if i.Group == g.ID && i.State.Active() && i.Port != PortPassed && (withQueued || i.Host != "") {
 			allowed--
 		}
 	}
@@ -231,7 +232,8 @@ func (w *world) checkEvidence(e *InstanceFailed) {
 	case RuntimeMissing:
 		w.expect(w.history.lost[e.Instance], "instance %s was declared missing, and never was", e.Instance)
 	case HealthTimeout:
-		w.expect(w.history.missedPing[e.Instance] > w.replica.Instance(e.Instance).ReadyAt-Time(20_000),
+		i := w.replica.Instance(e.Instance)
+		w.expect(w.history.missedPing[i.ID] > i.ReadyAt-Time(20_000) || w.replica.predecessorOf(i) != nil,
 			"instance %s failed for its health, and has answered every ping", e.Instance)
 	default:
 	}

@@ -135,7 +135,7 @@ func (h *simHost) prepare(order Order) {
 	h.after(h.seconds(0, pick(h.world, 1, 1, 12)), func() {
 		switch {
 		case server.state != RuntimePreparing:
-		case h.during(h.portsTakenTill) || h.portIsHeld(server):
+		case h.during(h.portsTakenTill) || !order.SharesPort && h.portIsHeld(server):
 			server.exit(HostFault)
 		case h.plan.defects[server.variant.Checksum] == cannotLaunch:
 			server.exit(CreateFailed)

@@ -105,7 +105,8 @@ func (w *world) checkProxies() {
 		}
 		w.expect(len(i.Players) == 0 && i.Session == "" && !s.Registered(i), "proxy %s is taken for a game server", i.ID)
 		for _, other := range s.instances {
-			if other != i && other.State != InstanceStateStopped && other.Host == i.Host && i.Host != "" && other.Public.Port == i.Public.Port {
+			if other != i && other.State != InstanceStateStopped && other.Host == i.Host && i.Host != "" && other.Public.Port == i.Public.Port &&
+				!mayShareAPort(i, other) {
 				violate("instances %s and %s share port %d of %s", i.ID, other.ID, i.Public.Port, i.Host)
 			}
 		}

@@ -14,6 +14,7 @@ type simServer struct {
 	group      GroupID
 	variant    *Variant
 	publicPort uint16
+	portClosed bool
 	state      RuntimeState
 	failure    Failure
 	mark       LogMark
@@ -118,6 +119,7 @@ func (s *simServer) live() {
 		insist(s, ready, func(_ Done, err error) { s.accepted = s.accepted || err == nil })
 	default:
 		say(s, Heartbeat{Instance: s.instance, Players: idsOf(s.audience())})
+		s.offerPort()
 		s.play()
 	}
 }

@@ -154,6 +154,7 @@ func expectedLandmarks() []landmark {
 		downloadLandmarks(),
 		bridgeLandmarks(),
 		jobLandmarks(),
+		handoverLandmarks(),
 		landmarksOf("owner", "lost a tail", "met a repeated request"),
 		landmarksOf("server", "killed", "spared"),
 	)

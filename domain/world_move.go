@@ -18,7 +18,7 @@ func (s *State) obstacleOn(host HostID, g *Group) string {
 	if _, allowed := g.Placement.rank(h); !allowed || !h.takesNewServers() {
 		return fmt.Sprintf("host %s %s", host, h.describeIdleness())
 	}
-	if need := s.largestNeed(g); g.Enabled && host != g.Home && !h.fits(need, g.Public.Port) {
+	if need := s.largestNeed(g); g.Enabled && host != g.Home && (!h.fits(need) || h.portHolder(g, nil) != nil) {
 		return fmt.Sprintf("host %s does not have %s CPU, %s of memory and a port free", host, need.CPU, need.Memory)
 	}
 	return ""

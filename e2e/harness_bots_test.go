@@ -58,6 +58,8 @@ const (
 	botSpawned botEventKind = "spawned"
 	botKicked  botEventKind = "kicked"
 	botLeft    botEventKind = "disconnected"
+	// botTransferred is followed by a new login at the address in its text.
+	botTransferred botEventKind = "transferred"
 )
 
 type botEvent struct {

@@ -64,8 +64,16 @@ timeouts: {%s}
 
 // newMinecraft returns once players can log in.
 func newMinecraft(t testing.TB, network ...files) *minecraft {
+	return newMinecraftWith(t, nil, network...)
+}
+
+// newMinecraftWith also takes flags for `spawner up`.
+func newMinecraftWith(t testing.TB, flags []string, network ...files) *minecraft {
 	requireNode(t)
 	java := requireJava25(t)
+	if slices.Contains(flags, "docker") {
+		java = "java" // the image's
+	}
 	if velocityJar == "" || cmp.Or(paperJar, minestomJar) == "" {
 		buildBridges(t)
 	}
@@ -77,7 +85,7 @@ func newMinecraft(t testing.TB, network ...files) *minecraft {
 		m.write(more)
 	}
 	t.Cleanup(m.showServersOnFailure)
-	m.spawner = m.up()
+	m.spawner = m.up(flags...)
 	m.operator = m.site.operator()
 	m.running("proxy", 1)
 	status, err := mcping.Ping(t.Context(), m.running("lobby", 1)[0].Endpoint)
@@ -116,6 +124,7 @@ variants: [{id: proxy}]
 public: {address: 127.0.0.1, port: %d}
 capacity: {minimum_instances: 1, maximum_instances: 1, minimum_warm_instances: 1, maximum_warm_instances: 1}
 timeouts: {startup: 30m, player_stale: 30m}
+rollout: {soak: 1s}
 `, port),
 		"templates/proxy/variant.yml":               javaVariant("proxy", java, "768M", domain.VelocityProxy, ""),
 		"templates/proxy/velocity.toml":             "online-mode = false\n[advanced]\nlogin-ratelimit = 0\n",

@@ -131,7 +131,7 @@ func TestADownloadedServerRunsIsUpdatedAndStartsAgainWithoutItsSite(t *testing.T
 func TestADownloadedServerRunsInAContainer(t *testing.T) {
 	t.Parallel()
 	dockertest.Run(t, func(t *testing.T, engine *dockertest.Engine) {
-		importJava(t, engine, "eclipse-temurin:21-jre")
+		importJava(t, engine, "eclipse-temurin:21-jre", "jlink", "java.base")
 		site := downloadtest.NewSite(t)
 		s := newSite(t, javaLobby(site, site.Serve("/paper.jar", serverJar(t))))
 		s.up(append(downloadFlags(site), "--runtime", "docker")...)
@@ -140,11 +140,11 @@ func TestADownloadedServerRunsInAContainer(t *testing.T) {
 	})
 }
 
-// importJava makes an image of this machine's Java, cut down to its base module, and the libraries that it links to.
-func importJava(t *testing.T, engine *dockertest.Engine, name string) {
+// importJava makes an image of this machine's Java, cut down to some modules, and the libraries that it links to.
+func importJava(t *testing.T, engine *dockertest.Engine, name, jlink, modules string) {
 	root := t.TempDir()
 	home := filepath.Join(root, "jre")
-	outputOf(t, "jlink", "--add-modules", "java.base", "--output", home)
+	outputOf(t, jlink, "--add-modules", modules, "--output", home)
 	arguments := []string{"--create", "--dereference", "--directory", root, "jre", "--directory", "/"}
 	linked := outputOf(t, "ldd",
 		filepath.Join(home, "bin/java"), filepath.Join(home, "lib/server/libjvm.so"), filepath.Join(home, "lib/libzip.so"))

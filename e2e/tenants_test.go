@@ -168,7 +168,7 @@ var opensTo = map[string]string{
 	"readTicket": "operator viewer proxy server", "readPlayerTicket": "operator viewer proxy server",
 	"report": "operator server", "acknowledge": "operator server", "sendToHub": "operator server", "readAssignment": "operator viewer server",
 	"readRegistry": "operator viewer proxy", "followProxyEvents": "operator viewer proxy",
-	"disconnect": "operator proxy", "abandonTransfer": "operator proxy",
+	"disconnect": "operator proxy", "abandonTransfer": "operator proxy", "offerPort": "operator server",
 	"connect": "operator proxy", "reportRoster": "operator proxy", "proxyHeartbeat": "operator server",
 
 	"listPlayers": "operator viewer proxy", "findPlayer": "operator viewer proxy", "sendPlayer": "operator proxy",

@@ -222,7 +222,8 @@ func (s Settings) velocity(content []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !document.has("config-version") { // or Velocity would migrate the file as its oldest kind
+	// Velocity would migrate an older file, or one with no version, and turn transfers off in doing so.
+	if version, _ := strconv.ParseFloat(fmt.Sprint(document.values["config-version"]), 64); version < 2.7 {
 		document.set("config-version", `"2.7"`)
 	}
 	if !document.has("announce-forge") { // in its absence the ping announces a Forge server
@@ -237,6 +238,8 @@ func (s Settings) velocity(content []byte) ([]byte, error) {
 	if document.table("query")["enabled"] == true {
 		document.setEntry("query", "port", strconv.Itoa(int(s.Bind.Port())))
 	}
+	document.ensureTable("advanced")
+	document.setEntry("advanced", "accepts-transfers", "true") // which is how an old proxy hands its players over
 	// In their absence Velocity assumes example servers, and then refuses to start without them.
 	document.ensureTable("servers")
 	document.ensureEntry("servers", "try", "[]")

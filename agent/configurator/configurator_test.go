@@ -160,3 +160,11 @@ func TestVelocityAnnouncesForgeOnlyWhenItsFileSaysSo(t *testing.T) {
 		assert.Contains(t, filesIn(t, dir)["velocity.toml"], want)
 	}
 }
+
+func TestVelocityAcceptsTransfersWhateverItsFileSays(t *testing.T) {
+	for _, before := range []string{"", "config-version = \"2.6\"\n[advanced]\n", "[advanced]\naccepts-transfers = false # stock\n[query]\n"} {
+		dir := write(t, t.TempDir(), map[string]string{"velocity.toml": before})
+		require.NoError(t, configurator.Apply(domain.VelocityProxy, dir, settings))
+		assert.Regexp(t, `(?s)config-version = "2.7".*\[advanced]\naccepts-transfers = true`, filesIn(t, dir)["velocity.toml"])
+	}
+}

@@ -57,6 +57,8 @@ func parseTOML(content []byte) (*tomlDocument, error) {
 		case expression.Kind != unstable.KeyValue:
 		case expression.Value().Kind == unstable.String || expression.Value().Kind == unstable.Integer:
 			d.scalars[table+name] = expression.Value().Raw
+		case expression.Value().Kind == unstable.Bool:
+			d.scalars[table+name] = parser.Range(expression.Value().Data)
 		}
 	}
 	return d, parser.Error()

@@ -28,8 +28,9 @@ var registryAway = regexp.MustCompile(`connection refused|connection reset|netwo
 	`HTTP status: 5\d\d|lookup \S*docker\.io`)
 
 // Prepare implements [agent.Runtime].
-func (r *Runtime) Prepare(ctx context.Context, variant domain.Variant, loopback agent.Loopback) (agent.LaunchEnv, error) {
-	if loopback == agent.HostLoopback && (r.desktop || r.rootless) {
+func (r *Runtime) Prepare(ctx context.Context, variant domain.Variant, access agent.HostAccess) (agent.LaunchEnv, error) {
+	native := !r.desktop && !r.rootless
+	if access == agent.HostLoopback && !native {
 		return agent.LaunchEnv{}, errors.New("under Docker Desktop or rootless Docker " +
 			"a proxy cannot reach servers on this machine's loopback: " +
 			"give the agent a private --game-address")
@@ -39,7 +40,7 @@ func (r *Runtime) Prepare(ctx context.Context, variant domain.Variant, loopback 
 	}
 	// The agent's PATH and JAVA_HOME would hide the image's own.
 	inherited := []string{"LANG", "TZ"}
-	if loopback == agent.HostLoopback {
+	if access != agent.Isolated && native {
 		return agent.LaunchEnv{ControllerURLs: r.site.ControllerURLs, Inherited: inherited}, nil
 	}
 	controllers, err := r.gateway.open(ctx)

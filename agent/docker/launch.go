@@ -187,7 +187,7 @@ func (r *Runtime) hostConfig(launch agent.Launch) *container.HostConfig {
 		SecurityOpt: []string{"no-new-privileges"},
 		CapDrop:     []string{"ALL"},
 	}
-	if launch.Loopback == agent.HostLoopback {
+	if launch.OnHostNetwork {
 		config.NetworkMode, config.PortBindings = network.NetworkHost, nil
 	} else if launch.Endpoint.Addr() == netip.IPv6Unspecified() {
 		config.PortBindings[exposedPort][0].HostIP = "" // both families, as for a process

@@ -78,7 +78,7 @@ func (r *Runtime) Close() {
 }
 
 // Prepare implements [agent.Runtime].
-func (r *Runtime) Prepare(_ context.Context, variant domain.Variant, _ agent.Loopback) (agent.LaunchEnv, error) {
+func (r *Runtime) Prepare(_ context.Context, variant domain.Variant, _ agent.HostAccess) (agent.LaunchEnv, error) {
 	if len(variant.Command) == 0 {
 		return agent.LaunchEnv{}, fmt.Errorf("variant %s has no command, which the process runtime needs", variant.ID)
 	}

@@ -126,3 +126,8 @@ const (
 	WaitPlayerMissing  WaitReason = "PLAYER_MISSING" // their match has lost a player, and has too few
 	WaitNoHub          WaitReason = "NO_HUB"
 )
+
+// PortOffer is what a proxy repeats for as long as it can hand its port over.
+type PortOffer struct {
+	Vacated bool `json:"vacated,omitempty" doc:"It has closed the port and has nobody left, so it may be stopped."`
+}

@@ -85,6 +85,7 @@ var drainReasons = map[domain.DrainReason]string{
 	domain.DrainRollout:          "to make way for another release",
 	domain.DrainIdle:             "because it had been empty and needless for its idle time",
 	domain.DrainForJob:           "so that its world can be moved or replaced",
+	domain.DrainHandover:         "because a new proxy was ready to take its port",
 	domain.DrainMoved:            "because its group was given another host",
 	domain.DrainOrdered:          "on request",
 }

@@ -138,6 +138,11 @@ func (n *narrator) ofServers(e decodedEvent) string {
 		return "server " + n.server(f.Instance) + " reported again"
 	case *domain.InstanceHung:
 		return "the game thread of server " + n.server(f.Instance) + " hung, so it got no more players"
+	case *domain.InstancePortChanged:
+		if f.Port == domain.PortPassed {
+			return "proxy " + n.server(f.Instance) + " gave its port to a new proxy, and kept its players"
+		}
+		return "proxy " + n.server(f.Instance) + " said that it can hand its port to a new proxy"
 	case *domain.InstanceCounted:
 		return fmt.Sprintf("server %s counted %s", n.server(f.Instance), count(f.Players, "player"))
 	case *domain.InstanceReserved:

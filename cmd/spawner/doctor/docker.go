@@ -44,7 +44,7 @@ func (m Machine) Reachability(ctx context.Context) []Finding {
 	var public []uint16
 	for _, proxy := range m.proxies() {
 		// Any other proxy's port is published by Docker, past the input chain.
-		if m.Agent.OnLoopback && proxy.Public.AddrPort().Addr().IsUnspecified() {
+		if (m.Agent.OnLoopback || m.handsOver(proxy)) && proxy.Public.AddrPort().Addr().IsUnspecified() {
 			public = append(public, proxy.Public.Port)
 		}
 	}

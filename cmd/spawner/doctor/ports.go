@@ -103,3 +103,10 @@ func (m Machine) proxies() []domain.GroupSpec {
 	}
 	return slices.DeleteFunc(slices.Clone(m.Files.Groups), func(g domain.GroupSpec) bool { return !g.Enabled || !g.IsProxy() })
 }
+
+// handsOver reports whether some proxy of the group joins the machine's own network, in order to hand its port over.
+func (m Machine) handsOver(g domain.GroupSpec) bool {
+	return g.Type == domain.Proxy && slices.ContainsFunc(m.Files.Variants, func(v domain.Variant) bool {
+		return v.SharesPorts() && slices.ContainsFunc(g.Variants, func(choice domain.VariantChoice) bool { return choice.ID == v.ID })
+	})
+}

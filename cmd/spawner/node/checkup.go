@@ -73,14 +73,14 @@ func (r *checkedRuntime) Open(site agent.Site) error {
 }
 
 // Prepare implements [agent.Runtime].
-func (r *checkedRuntime) Prepare(ctx context.Context, variant domain.Variant, loopback agent.Loopback) (agent.LaunchEnv, error) {
+func (r *checkedRuntime) Prepare(ctx context.Context, variant domain.Variant, access agent.HostAccess) (agent.LaunchEnv, error) {
 	select {
 	case <-r.checked:
 	case <-ctx.Done():
 		return agent.LaunchEnv{}, ctx.Err()
 	}
-	prepared, err := r.Runtime.Prepare(ctx, variant, loopback)
-	if err != nil || !r.cutOff.Load() || variant.Ready == domain.ReadyByPing || loopback == agent.HostLoopback {
+	prepared, err := r.Runtime.Prepare(ctx, variant, access)
+	if err != nil || !r.cutOff.Load() || variant.Ready == domain.ReadyByPing || prepared.OnHostNetwork() {
 		return prepared, err
 	}
 	_, err, _ = r.trials.Do("", func() (any, error) {

@@ -10,7 +10,7 @@ function report (bot, kind, text = '') {
   console.log(new Date().toISOString(), bot, kind, text)
 }
 
-function join (name, { endpoint, protocol }) {
+function join (name, { endpoint, protocol, transferred }) {
   const [host, port] = endpoint.split(':')
   const bot = mineflayer.createBot({
     host,
@@ -28,7 +28,17 @@ function join (name, { endpoint, protocol }) {
   bot.on('messagestr', text => report(name, 'read', text))
   bot.on('kicked', reason => report(name, 'kicked', plain(bot, reason)))
   bot.on('error', error => report(name, 'failed', error.message))
-  bot.on('end', reason => report(name, 'disconnected', reason))
+  const ended = reason => report(name, 'disconnected', reason)
+  bot.on('end', ended)
+  // Mineflayer follows no Transfer packet by itself. Mojang's client hangs up, and logs in again with another intent.
+  bot._client.on('transfer', to => {
+    report(name, 'transferred', `${to.host}:${to.port}`)
+    bot.off('end', ended).once('end', () => join(name, { endpoint: `${to.host}:${to.port}`, protocol, transferred: true })).quit()
+  })
+  if (transferred) {
+    const write = bot._client.write.bind(bot._client)
+    bot._client.write = (packet, fields) => write(packet, packet === 'set_protocol' ? { ...fields, nextState: 3 } : fields)
+  }
   answerEveryServer(bot._client)
   bots.set(name, bot)
 }

@@ -38,6 +38,10 @@ final class Link implements AutoCloseable {
     return link;
   }
 
+  InetSocketAddress peer() {
+    return (InetSocketAddress) socket.getRemoteSocketAddress();
+  }
+
   Packet read() throws IOException {
     var frame = new DataInputStream(new ByteArrayInputStream(Fields.sized(input)));
     try (var packet = compressed && Fields.number(frame) > 0 ? new DataInputStream(new InflaterInputStream(frame)) : frame) {

@@ -19,12 +19,15 @@ import javax.crypto.spec.SecretKeySpec;
 import net.kyori.adventure.text.Component;
 import net.kyori.adventure.text.serializer.gson.GsonComponentSerializer;
 import spawner.bridge.proxy.Outcome;
+import spawner.bridge.proxy.PublicPort;
 import spawner.testproxy.Link.Packet;
 
 /** One player's connection. It passes packets on unread, but for the few that a move, a kick and a command need. */
 final class Session {
   /** The numbers that differ between versions of Minecraft. Those of the login and the configuration do not. */
-  record Protocol(int login, int kickDisconnect, int systemChat, int startConfiguration, int configurationAcknowledged, int chatCommand) {}
+  record Protocol(
+      int login, int kickDisconnect, int systemChat, int transfer,
+      int startConfiguration, int configurationAcknowledged, int chatCommand) {}
 
   private static final int LOGIN_START = 0;
   private static final int LOGIN_DISCONNECT = 0;
@@ -43,6 +46,7 @@ final class Session {
   }
 
   final UUID id;
+  final PublicPort.Client origin;
   private final String name;
   private final Link client;
   private final int version;
@@ -62,7 +66,10 @@ final class Session {
   Session(Link client, Map<Integer, Protocol> protocols, byte[] secret) throws IOException {
     this.client = client;
     this.secret = secret;
-    version = Fields.number(client.read().fields());
+    var handshake = client.read().fields();
+    version = Fields.number(handshake);
+    var dialled = InetSocketAddress.createUnresolved(Fields.string(handshake), handshake.readUnsignedShort());
+    origin = new PublicPort.Client(version, client.peer(), dialled);
     protocol = protocols.get(version);
     name = Fields.string(client.read().fields());
     id = UUID.nameUUIDFromBytes(("OfflinePlayer:" + name).getBytes(UTF_8));
@@ -229,6 +236,10 @@ final class Session {
     } else {
       unread.add(message);
     }
+  }
+
+  synchronized void transfer(InetSocketAddress address) {
+    client.write(protocol.transfer(), new Fields().string(address.getHostString()).number(address.getPort()));
   }
 
   synchronized void disconnect(Component reason) {

@@ -9,6 +9,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.net.SocketException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -19,6 +20,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import java.util.logging.Logger;
 import net.kyori.adventure.text.Component;
 import spawner.bridge.link.Pace;
@@ -57,12 +59,17 @@ public final class TestProxy implements Proxy {
           IO.readln(); // All that Spawner types here is the order to stop.
           System.exit(0);
         });
-    try (var listener = new ServerSocket(Integer.parseInt(settings.required("SPAWNER_PORT")), 0, InetAddress.getLoopbackAddress())) {
-      proxy.bridge.listening();
+    var listener = new ServerSocket();
+    proxy.bridge.awaitPort(new TestPort(listener, proxy::sessionOf)).join();
+    listener.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(settings.required("SPAWNER_PORT"))));
+    proxy.bridge.listening();
+    try {
       while (true) {
         Socket socket = listener.accept();
         Thread.startVirtualThread(() -> proxy.serve(socket));
       }
+    } catch (SocketException _) {
+      new Semaphore(0).acquireUninterruptibly(); // The port is handed over, and the players stay.
     }
   }
 

@@ -2,6 +2,7 @@ package spawner.bridge.link;
 
 import java.io.IOException;
 import java.io.StringReader;
+import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
@@ -51,6 +52,11 @@ public final class Settings {
   /** Empty for a proxy that Spawner did not start. */
   public Optional<String> instanceId() {
     return optional("SPAWNER_INSTANCE_ID");
+  }
+
+  /** The address that a proxy holds in turn with others of its host. Empty for one that cannot hand it over. */
+  public Optional<InetSocketAddress> handover() {
+    return optional("SPAWNER_HANDOVER").map(text -> URI.create("//" + text)).map(at -> new InetSocketAddress(at.getHost(), at.getPort()));
   }
 
   /** The value of a variable that must be set. */

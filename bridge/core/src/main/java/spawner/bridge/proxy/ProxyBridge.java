@@ -48,8 +48,14 @@ public final class ProxyBridge implements AutoCloseable {
   private final PlayerCommands commands;
   private final Worker stream;
   private final Worker rounds;
+  private final Settings settings;
+  private final Directory directory;
+  private final CompletableFuture<Void> listening = new CompletableFuture<>();
+  private volatile Optional<Handover> handover = Optional.empty();
+  private volatile Optional<Worker> offers = Optional.empty();
 
   public ProxyBridge(Settings settings, Proxy proxy, Messages messages, Pace pace, Logger log) {
+    this.settings = settings;
     this.proxy = proxy;
     this.pace = pace;
     this.log = log;
@@ -60,7 +66,7 @@ public final class ProxyBridge implements AutoCloseable {
     reporter = settings.instanceId().map(id -> new Reporter(id, outboxOf(id), pace, log));
     queues = new Queues(this::outboxOf, pace.patience());
 
-    var directory = new Directory(proxy, log);
+    directory = new Directory(proxy, log);
     chat = new Chat(proxy, messages);
     var pings = new Pings(proxy, Clock.SYSTEM);
     moves = new Moves(proxy, directory, new Hubs(proxy, directory, System::nanoTime), pings, chat, Clock.SYSTEM);
@@ -83,8 +89,55 @@ public final class ProxyBridge implements AutoCloseable {
             });
   }
 
+  /**
+   * Completes when the proxy may listen. One that replaces another on its host is ready meanwhile, which is what makes
+   * the other close the port.
+   */
+  public CompletableFuture<Void> awaitPort(PublicPort port) {
+    handover = settings.handover().map(at -> new Handover(at, port, proxy, this::idleInHub, this::offerPort, pace, Clock.SYSTEM, log));
+    CompletableFuture<Void> free = handover.map(Handover::portFree).orElse(CompletableFuture.completedFuture(null));
+    if (!free.isDone()) {
+      log.info("Another proxy has the port. This one takes it over once its release has soaked");
+      reportReady();
+      free.thenCompose(none -> Clock.SYSTEM.after(pace.patience(), none)).thenRun(this::giveUpUnlessListening);
+    }
+    handover.filter(Handover::possible).ifPresent(own -> listening.thenRun(() -> keepOffering(own)));
+    return free;
+  }
+
+  private void giveUpUnlessListening() {
+    if (!listening.isDone()) {
+      log.severe("The port is free, and yet this proxy does not listen. It falls silent, so that Spawner replaces it");
+      reporter.ifPresent(Reporter::stop);
+    }
+  }
+
+  private void keepOffering(Handover own) {
+    Worker.Round round =
+        () -> {
+          own.round();
+          Thread.sleep(pace.heartbeat().toMillis());
+        };
+    offers = Optional.of(Worker.repeat("offer of the port", pace, log, round));
+  }
+
+  private Handover.Turn offerPort(JsonObject offer) throws InterruptedException {
+    Request request = Request.of("POST", "/instances/%s/port-offers", proxyId).with(offer);
+    return controllers.call(request, Duration.ZERO, System.nanoTime(), () -> true).as(Handover.Turn.class);
+  }
+
+  private boolean idleInHub(UUID player) {
+    boolean inHub = proxy.serverOf(player).flatMap(directory::named).filter(Backend::isHub).isPresent();
+    return inHub && !waits.has(player) && !moves.underWay(player);
+  }
+
   /** Says that the proxy accepts connections. One that Spawner started is ready once it also knows the servers. */
   public void listening() {
+    reportReady();
+    listening.complete(null);
+  }
+
+  private void reportReady() {
     reporter.ifPresent(own -> envelopes.synced.thenRun(() -> own.ready(Runnable::run, () -> Reporter.heartbeat(proxy.players()))));
   }
 
@@ -127,7 +180,9 @@ public final class ProxyBridge implements AutoCloseable {
     moves.forget(player);
     waits.forget(player);
     transfers.forget(player);
-    send(player, Request.of("POST", "/proxy/players/%s/disconnected", player));
+    if (!handover.map(own -> own.followed(player)).orElse(false)) {
+      send(player, Request.of("POST", "/proxy/players/%s/disconnected", player));
+    }
   }
 
   /** Waits a few seconds at most for unsent disconnects. */
@@ -135,6 +190,7 @@ public final class ProxyBridge implements AutoCloseable {
   public void close() {
     stream.stop();
     rounds.stop();
+    offers.ifPresent(Worker::stop);
     reads.close(Duration.ZERO);
     reporter.ifPresent(Reporter::stop);
     outboxes.stream().map(outbox -> outbox.close(pace.reply())).toList().forEach(CompletableFuture::join);

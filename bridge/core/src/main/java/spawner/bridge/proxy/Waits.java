@@ -94,6 +94,10 @@ final class Waits {
     }
   }
 
+  synchronized boolean has(UUID player) {
+    return waits.containsKey(player);
+  }
+
   synchronized void forget(UUID player) {
     waits.remove(player);
   }

@@ -1,6 +1,8 @@
 package spawner.bridge.velocity;
 
 import com.google.inject.Inject;
+import com.velocitypowered.api.event.EventTask;
+import com.velocitypowered.api.event.PostOrder;
 import com.velocitypowered.api.event.Subscribe;
 import com.velocitypowered.api.event.proxy.ProxyInitializeEvent;
 import com.velocitypowered.api.event.proxy.ProxyShutdownEvent;
@@ -52,6 +54,13 @@ public final class SpawnerPlugin {
     register(new ChatCommand("play", commands::play, commands::minigames));
     register(new ChatCommand("leave", (player, argument) -> commands.leave(player), typed -> List.of()));
     register(new ChatCommand("hub", (player, argument) -> commands.hub(player), typed -> List.of()));
+  }
+
+  /** Velocity listens once this event is over. Last, so that every other plugin has started while the old proxy still serves. */
+  @Subscribe(order = PostOrder.LAST)
+  @SuppressWarnings("deprecation") // as for ConnectionListener
+  public EventTask beforeListening(ProxyInitializeEvent event) {
+    return bridge == null ? null : EventTask.resumeWhenComplete(bridge.awaitPort(new VelocityPort(velocity)));
   }
 
   @Subscribe
