@@ -62,7 +62,7 @@ type watch struct {
 	// emptyUnconfirmed says that players went stale, and no roster since has confirmed that they are gone.
 	emptyUnconfirmed bool
 	emptySince       Time // the start of an unbroken run of empty rosters in a started game
-	desertedSince    Time // the same for pings
+	begun            bool // a game without a bridge has shown its start
 
 	memberlessSince Time // the start of an unbroken run of rosters in a started game that has no members
 

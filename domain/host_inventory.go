@@ -146,7 +146,7 @@ func (s *step) observeInstance(i *Instance, reported InstanceReport, stamp Stamp
 		if reported.Ping != nil {
 			s.observePing(i, *reported.Ping, reported.Game)
 		}
-		s.observeGame(i, reported.Game)
+		s.observeGame(i, reported)
 	case RuntimeExited:
 		if s.endedByExit(i, reported) {
 			return

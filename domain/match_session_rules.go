@@ -18,6 +18,8 @@ func (s *step) settleSession(session *Session) {
 		s.endSession(session, SessionEnded{State: SessionStateFailed, Reason: EndInstanceLost, Detail: string(i.Failure.Reason)})
 	case session.State.inLobby():
 		s.settleLobby(session)
+	case s.playsWithoutBridge(i) && (s.abandoned(i) || s.memberless(i)): // some send their players home, and reset in place
+		s.finishUnannounced(session)
 	case s.abandoned(i):
 		s.endSession(session, SessionEnded{State: SessionStateFailed, Reason: EndAbandoned})
 	case s.memberless(i):

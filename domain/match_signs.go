@@ -1,8 +1,6 @@
 package domain
 
 import (
-	"cmp"
-
 	"spawner/domain/signs"
 )
 
@@ -40,40 +38,35 @@ func (s *State) mayBecomeReady(i *Instance, stage GameStage) bool {
 
 // lobbyIsOpen reports whether there is evidence that more players would come before the game's start.
 func (s *step) lobbyIsOpen(i *Instance) bool {
-	return !s.playsWithoutBridge(i) || s.showsItsStart(i) && s.now <= s.watch(i).HeardAt.Add(signsFreshFor)
+	w := s.watch(i)
+	return !s.playsWithoutBridge(i) || s.showsItsStart(i) && !w.begun && s.now <= w.HeardAt.Add(signsFreshFor)
 }
 
-func (s *step) observeGame(i *Instance, stage GameStage) {
+func (s *step) observeGame(i *Instance, reported InstanceReport) {
 	if !s.playsWithoutBridge(i) || i.State != InstanceStateRunning {
 		return
 	}
+	w := s.watch(i)
+	w.begun = w.begun || reported.Game.Begun()
 	switch session := s.sessions[i.Session]; {
 	case session == nil || session.State.beforeTransfer():
-		if stage.Begun() {
+		if w.begun {
 			s.drain(i, DrainGameOver)
 		}
 	case session.State.Terminal():
-	case stage.Begun():
-		s.beginUnannounced(session)
-		if stage == GameStageEnded || s.deserted(i) {
-			s.finishUnannounced(session)
-		}
-	case session.State.inLobby():
-		s.touch(refTo(KindGroup, i.Group)) // a ticket may have waited for this look
-	case s.deserted(i):
+	case reported.Game == GameStageEnded:
 		s.finishUnannounced(session)
+	case !w.begun:
+		s.touch(refTo(KindGroup, i.Group)) // a ticket may have waited for this look
+	case !arrivalUnreported(session, reported.Ping):
+		s.beginUnannounced(session)
 	}
 }
 
-// deserted reports whether a game's server has been empty for long. Some games send their players home, and reset in place.
-func (s *step) deserted(i *Instance) bool {
-	w := s.watch(i)
-	if !w.seenEmpty || len(i.Players) > 0 {
-		w.desertedSince = 0
-		return false
-	}
-	w.desertedSince = cmp.Or(w.desertedSince, s.now)
-	return w.desertedSince.Add(s.timeouts(i).PlayerStale) <= s.now
+// arrivalUnreported is true while the sign of a start has overtaken a proxy's word of the player whose arrival caused it.
+func arrivalUnreported(session *Session, ping *PingResult) bool {
+	connected := session.count((*Member).connected)
+	return connected < session.count((*Member).active) && (ping == nil || ping.Players > connected)
 }
 
 // presumeStart begins a game that cannot show its start once its players are there. One that can is given until its lobby's
@@ -112,8 +105,8 @@ func (s *step) endedByExit(i *Instance, reported InstanceReport) bool {
 	if !begun || !reported.Clean && reported.Game != GameStageEnded {
 		return false
 	}
-	s.finishUnannounced(session)
 	s.stop(i, StopExited)
+	s.finishUnannounced(session)
 	return true
 }
 

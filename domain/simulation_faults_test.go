@@ -43,6 +43,9 @@ func (w *world) drawBlueprint() blueprint {
 		if (id == "lobby" || id == "edge") && w.chance(15) {
 			v.Ready = ReadyByPing
 		}
+		if id == "bedwars" && w.chance(30) {
+			w.buy(&v)
+		}
 		if id == "edge" || id == "gate" {
 			v.Bridge.Platform, v.Configurator = VelocityBridge, VelocityProxy
 		}

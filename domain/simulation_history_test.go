@@ -54,6 +54,7 @@ func (w *world) checkEvent(event storedEvent, fact Fact, changes *Changes) {
 	w.checkCatalog(event, fact, changes)
 	w.checkDownload(fact)
 	w.checkBridge(fact)
+	w.checkBoughtGame(fact)
 	w.checkWorld(fact)
 	w.checkHandover(fact)
 	for _, h := range changes.Hosts {

@@ -216,6 +216,7 @@ func (h *simHost) lose(server *simServer) {
 
 func (s *simServer) account() InstanceReport {
 	account := InstanceReport{Instance: s.instance, State: s.state, Group: s.group, Mark: s.mark, Failure: s.failure}
+	account.Game, account.Clean = s.shownStage(), s.orderly
 	if account.Orderly, account.Ended = s.orderly, s.ended; s.state == RuntimeRunning {
 		account.Endpoint = s.endpoint()
 	}

@@ -29,6 +29,7 @@ type simServer struct {
 
 	temper       temper
 	acknowledged int
+	stage        GameStage
 }
 
 // temper is how a plugin treats its match.
@@ -113,6 +114,7 @@ func (s *simServer) live() {
 	s.after(heartbeatInterval, s.live)
 	switch {
 	case s.variant.Ready == ReadyByPing:
+		s.playBought()
 		s.ping()
 	case !s.accepted:
 		ready := ServerReady{s.instance, pick(s.world, "", "", s.endpoint())}

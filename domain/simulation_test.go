@@ -153,6 +153,7 @@ func expectedLandmarks() []landmark {
 		catalogLandmarks(),
 		downloadLandmarks(),
 		bridgeLandmarks(),
+		signsLandmarks(),
 		jobLandmarks(),
 		handoverLandmarks(),
 		landmarksOf("owner", "lost a tail", "met a repeated request"),

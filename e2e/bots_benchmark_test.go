@@ -13,32 +13,26 @@ import (
 	"spawner/domain"
 )
 
-// BenchmarkBotsReachTheirMatch times a duel's last /play until both bots have spawned, and the same two bots' /server.
+// BenchmarkBotsReachTheirMatch plays the evening with its faults. While those bots stay online, it then times a duel's last
+// /play until both of two more bots have spawned, and the same two bots' /server.
 // Each goes to a ready server that has never had a player; "again" is a second /server to it, whose code is then loaded.
-// A match usually starts its server's replacement at once, and that competes for the same machine.
+// Each match starts its server's replacement, which competes for the same machine.
 func BenchmarkBotsReachTheirMatch(b *testing.B) {
 	if velocityJar == "" {
 		b.Skip("only Velocity has /server: set E2E_VELOCITY_JAR")
 	}
-	for _, maximum := range []int{1, 2} {
-		b.Run(fmt.Sprint("replacement=", maximum > 1), func(b *testing.B) {
-			m := newMinecraft(b, lobbies(1, 10, forever), duels("duel", 1, maximum, forever), duels("spare", 1, 1, forever),
-				permitEverything(b))
-			r := &race{minecraft: m, bots: []*bot{m.join("Alice"), m.join("Bob")}}
-			for range 3 { // for the proxy, the hub and the bots to warm up
-				r.round()
-			}
-			r.play.took, r.server.took, r.again.took = nil, nil, nil
-			for b.Loop() {
-				r.round()
-			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(r.play.percentile(50), "play-ms")
-			b.ReportMetric(r.server.percentile(50), "server-ms")
-			b.ReportMetric(r.play.percentile(50)/r.server.percentile(50), "play/server")
-			b.ReportMetric(r.again.percentile(50), "again-ms")
-		})
+	e := playEvening(b, duels("spare", 1, 1, forever), permitEverything(b))
+	r := &race{minecraft: e.minecraft, bots: []*bot{e.join("Alice"), e.join("Bob")}}
+	r.round() // for these two bots to warm up
+	r.play.took, r.server.took, r.again.took = nil, nil, nil
+	for b.Loop() {
+		r.round()
 	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(r.play.percentile(50), "play-ms")
+	b.ReportMetric(r.server.percentile(50), "server-ms")
+	b.ReportMetric(r.play.percentile(50)/r.server.percentile(50), "play/server")
+	b.ReportMetric(r.again.percentile(50), "again-ms")
 }
 
 func permitEverything(b *testing.B) files {

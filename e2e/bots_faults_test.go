@@ -24,9 +24,14 @@ var (
 
 func TestBotsPlayOnThroughFaults(t *testing.T) {
 	t.Parallel()
+	playEvening(t)
+}
+
+// playEvening returns when all its bots are back in a hub, and none is queued.
+func playEvening(t testing.TB, more ...files) *evening {
 	const usual = "startup: 30m"
 	arenas := min(*botCount/3, 4)
-	e := &evening{minecraft: newMinecraft(t, lobbies(2, 2**botCount, usual), duels("duel", 1, arenas, usual))}
+	e := &evening{minecraft: newMinecraft(t, append(more, lobbies(2, 2**botCount, usual), duels("duel", 1, arenas, usual))...)}
 	e.running("lobby", 2)
 	for n := range *botCount {
 		e.guests = append(e.guests, &guest{bot: e.join(fmt.Sprint("bot", n+1))})
@@ -52,6 +57,10 @@ func TestBotsPlayOnThroughFaults(t *testing.T) {
 	}
 	t.Logf("%d bots finished %d matches. The slowest answer to /play took %s, and the longest silence of a wait %s",
 		*botCount, e.finished(), e.slowestAnswer.Round(time.Millisecond), e.longestSilence.Round(time.Millisecond))
+	for _, g := range waiting {
+		g.asks("/leave", "You have left")
+	}
+	return e
 }
 
 // evening is bots who play one duel after another, and go only by what they are told.
