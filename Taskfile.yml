@@ -42,6 +42,10 @@ tasks:
     desc: Run the long form of the fault test (task faults -- -fault-seed 7)
     cmd: go test ./e2e -count=1 -timeout 1h -v -run TestNoFault -fault-rounds 10 {{.CLI_ARGS}}
 
+  world-faults:
+    desc: Run the long form of the worlds' fault test, as root (task world-faults -- -world-seed 7)
+    cmd: go test ./e2e -count=1 -timeout 1h -v -run TestWorldsOutlast -world-rounds 200 {{.CLI_ARGS}}
+
   demo:
     desc: Play matches on a throwaway network (task demo -- --duration 30s)
     cmd: go run ./cmd/spawner demo {{.CLI_ARGS}}

@@ -29,6 +29,9 @@ const (
 	saveOn  = "save-on"
 )
 
+// lockRetryInterval paces a backup that finds a server starting or stopping.
+const lockRetryInterval = 100 * time.Millisecond
+
 // retypeInterval paces the first line, which Paper throws away while it boots.
 const retypeInterval = 3 * time.Second
 
@@ -58,6 +61,33 @@ func serverSays(words ...string) *regexp.Regexp {
 }
 
 var errServerEnded = errors.New("the server ended during the backup")
+
+// whileUnwritten does work while nothing writes to the world: with its server's saving off, or with no server.
+func (w *worlds) whileUnwritten(ctx, running context.Context, hosted *hostedWorld, work func() error) error {
+	if err := hosted.console.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer hosted.console.Release(1)
+	for a := w.agent; ; {
+		if hosted.lock.TryAcquire(1) {
+			defer hosted.lock.Release(1)
+			if err := w.checkVacant(ctx, hosted); err != nil {
+				return err
+			}
+			return work()
+		}
+		if server := hosted.server.Load(); server != nil && server.wanted.Err() == nil {
+			if status, err := a.runtime.Inspect(ctx, server.id); err == nil && status.Phase == Running {
+				return a.whileSavingIsOff(ctx, running, server, work)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(lockRetryInterval):
+		}
+	}
+}
 
 // whileSavingIsOff has a running server write out its world and leave it alone during
 // work. It turns saving on again whatever happens, for as long as running lasts.

@@ -34,6 +34,7 @@ var errOccupied = errors.New("a server still runs in the world")
 type worlds struct {
 	agent *Agent
 	known knownWorlds
+	jobs  *jobs
 
 	mu      sync.Mutex
 	byGroup map[domain.GroupID]*hostedWorld
@@ -62,7 +63,9 @@ type worldServer struct {
 }
 
 func newWorlds(a *Agent) *worlds {
-	return &worlds{agent: a, byGroup: map[domain.GroupID]*hostedWorld{}}
+	w := &worlds{agent: a, byGroup: map[domain.GroupID]*hostedWorld{}}
+	w.jobs = &jobs{worlds: w, steps: map[domain.GroupID]*jobStep{}}
+	return w
 }
 
 func (w *worlds) dir() string {

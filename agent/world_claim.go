@@ -16,7 +16,7 @@ import (
 // knownWorldsDir has a file for each network. It lies outside worldsDir, so that it is there when that is not mounted.
 const knownWorldsDir = "known-worlds"
 
-// worldRefusal says that the files which a host has are not a world's own.
+// worldRefusal is a problem with a host's copy that only an operator can mend. It has a reason if the copy is not the world's own.
 type worldRefusal struct {
 	error
 	reason domain.FailureReason
@@ -70,7 +70,7 @@ func (w *worlds) mark(hosted *hostedWorld, mark domain.LogMark) error {
 }
 
 func (w *worlds) inventory() *domain.WorldInventory {
-	inventory := &domain.WorldInventory{Held: map[domain.GroupID]domain.LogMark{}, Known: w.known.all()}
+	inventory := &domain.WorldInventory{Held: map[domain.GroupID]domain.LogMark{}, Known: w.known.all(), Jobs: w.jobs.reports()}
 	found, _ := w.all() // Nothing is concluded from a world that is not listed.
 	for _, hosted := range found {
 		if hosted.HasFiles() {
@@ -84,6 +84,10 @@ func (w *worlds) inventory() *domain.WorldInventory {
 func (w *worlds) obey(ctx context.Context, order domain.Order) {
 	a := w.agent
 	switch order.Operation {
+	case domain.Work:
+		w.jobs.work(ctx, order)
+	case domain.Drop:
+		w.jobs.drop(order.Group, order.Job.Job)
 	case domain.Remember:
 		a.tasks.Go(func() {
 			if err := w.known.add(order.Group, order.Home); err != nil {

@@ -21,10 +21,8 @@ import (
 )
 
 const (
-	// lockRetryInterval paces a backup that finds a server starting or stopping.
-	lockRetryInterval = 100 * time.Millisecond
-	flawLimit         = 20
-	bufferSize        = 1 << 20
+	flawLimit  = 20
+	bufferSize = 1 << 20
 )
 
 // worldJob is one backup or restore. One goroutine carries it out; requests only feed it and look on.
@@ -219,35 +217,10 @@ func (j *worldJob) snapshot() (err error) {
 		_, deleted := j.hosted.Replaced(j.spec.Replaced)
 		return errors.Join(err, deleted)
 	}
-	return j.whileUnwritten(copyFiles)
-}
-
-// whileUnwritten does work while nothing writes to the world: with its server's saving off, or with no server.
-func (j *worldJob) whileUnwritten(work func() error) error {
-	if err := j.hosted.console.Acquire(j.ctx, 1); err != nil {
-		return err
+	if j.hosted.instance() != "" {
+		j.enter(domain.JobSaving, 0)
 	}
-	defer j.hosted.console.Release(1)
-	for a := j.service.agent; ; {
-		if j.hosted.lock.TryAcquire(1) {
-			defer j.hosted.lock.Release(1)
-			if err := j.service.checkVacant(j.ctx, j.hosted); err != nil {
-				return err
-			}
-			return work()
-		}
-		if server := j.hosted.server.Load(); server != nil && server.wanted.Err() == nil {
-			if status, err := a.runtime.Inspect(j.ctx, server.id); err == nil && status.Phase == Running {
-				j.enter(domain.JobSaving, 0)
-				return a.whileSavingIsOff(j.ctx, j.service.running, server, work)
-			}
-		}
-		select {
-		case <-j.ctx.Done():
-			return j.ctx.Err()
-		case <-time.After(lockRetryInterval):
-		}
-	}
+	return j.service.whileUnwritten(j.ctx, j.service.running, j.hosted, copyFiles)
 }
 
 // receive takes pieces in any order, and any number of times. The job's progress counts those that leave no gap.

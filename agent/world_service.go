@@ -24,12 +24,12 @@ type worldService struct {
 	// running ends with the agent. Jobs outlive the requests that begin them.
 	running context.Context
 
-	jobsMu sync.Mutex
-	jobs   map[domain.WorldJobID]*worldJob
+	transfersMu sync.Mutex
+	transfers   map[domain.WorldJobID]*worldJob
 }
 
 func newWorldService(running context.Context, w *worlds) *worldService {
-	return &worldService{worlds: w, running: running, jobs: map[domain.WorldJobID]*worldJob{}}
+	return &worldService{worlds: w, running: running, transfers: map[domain.WorldJobID]*worldJob{}}
 }
 
 // notFoundError is an [fs.ErrNotExist] with a message of its own.
@@ -78,6 +78,10 @@ func (s *worldService) List(ctx context.Context) (listed []domain.World, _ error
 	return listed, nil
 }
 
+func (s *worldService) Progress(group domain.GroupID) domain.JobProgress {
+	return s.jobs.progress(group)
+}
+
 func (s *worldService) Adopt(group domain.GroupID, mark domain.LogMark) error {
 	hosted, err := s.existing(group)
 	if err != nil {
@@ -115,30 +119,30 @@ func (s *worldService) Delete(ctx context.Context, group domain.GroupID, replace
 }
 
 func (s *worldService) Begin(ctx context.Context, id domain.WorldJobID, spec domain.WorldJobSpec) (domain.WorldJob, error) {
-	s.jobsMu.Lock()
-	defer s.jobsMu.Unlock()
-	if known := s.jobs[id]; known != nil {
+	s.transfersMu.Lock()
+	defer s.transfersMu.Unlock()
+	if known := s.transfers[id]; known != nil {
 		return known.account(), nil
 	}
 	job, err := s.newJob(ctx, spec)
 	if err != nil {
 		return domain.WorldJob{}, err
 	}
-	s.jobs[id] = job
+	s.transfers[id] = job
 	s.agent.tasks.Go(func() {
 		job.run()
-		s.jobsMu.Lock()
-		defer s.jobsMu.Unlock()
-		delete(s.jobs, id)
+		s.transfersMu.Lock()
+		defer s.transfersMu.Unlock()
+		delete(s.transfers, id)
 	})
 	return job.account(), nil
 }
 
 // job finds a job, and resets its idle timer.
 func (s *worldService) job(id domain.WorldJobID) (*worldJob, error) {
-	s.jobsMu.Lock()
-	defer s.jobsMu.Unlock()
-	job := s.jobs[id]
+	s.transfersMu.Lock()
+	defer s.transfersMu.Unlock()
+	job := s.transfers[id]
 	if job == nil || job.ctx.Err() != nil {
 		return nil, notFoundError(fmt.Sprintf("host %s does not know that backup or restore: "+
 			"its agent has restarted, or nobody asked about it for %s",

@@ -79,6 +79,7 @@ func New(ctx context.Context, config Config) http.Handler {
 	s.addHostRoutes()
 	s.addWorldRoutes()
 	s.addBackupRoutes()
+	s.addJobRoutes()
 	s.addConfigurationRoutes()
 	s.addSecretRoutes()
 	s.addRolloutRoutes()

@@ -59,7 +59,13 @@ func (s *service) addHostRoutes() {
 	handle(s, route{
 		pattern: "POST /hosts/{hostId}/drain", name: "drainHost", tag: tagHosts,
 		summary: "Empty a host. Replacements start first, and games play to their end.",
+		query:   []parameter{{"moveWorlds", "true moves its worlds to other hosts. Otherwise their servers stop until it is active again."}},
 	}, func(c *call, _ none) (encoded[wire.Accepted], error) {
+		if withWorlds, err := c.flag("moveWorlds"); err != nil {
+			return nil, err
+		} else if withWorlds {
+			return decideHostChange(c, domain.DrainHostAndWorlds{Host: c.host()})
+		}
 		return decideHostChange(c, domain.DrainHost{Host: c.host()})
 	})
 	handle(s, route{

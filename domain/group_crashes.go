@@ -98,6 +98,11 @@ func (g *Group) restBlocker(now Time) Blocker {
 		max(now.Until(g.Crashes.RestUntil), Second))}
 }
 
+func (s *step) endCrashStreak(g *Group) {
+	s.emit(&GroupCrashesChanged{Group: g.ID})
+	s.clear(groupTrouble("crash", g, ""))
+}
+
 func (s *step) settleCrashes(g *Group) {
 	t, streak := groupTrouble("crash", g, ""), g.Crashes
 	last := streak.Last
@@ -105,8 +110,7 @@ func (s *step) settleCrashes(g *Group) {
 	case streak.Rounds == 0:
 		return
 	case !g.Enabled, !g.serves(last.Variant, last.Checksum), s.reached(last.At.Add(crashMemory)):
-		s.emit(&GroupCrashesChanged{Group: g.ID})
-		s.clear(t)
+		s.endCrashStreak(g)
 		return
 	case streak.RestUntil > s.now:
 		s.wakeAt(streak.RestUntil)

@@ -54,15 +54,23 @@ func (c StartJob) repeat(s *step, receipt Receipt) (id JobID) {
 func (c StartJob) check() error {
 	switch {
 	case jobSteps[c.Kind] == nil:
-		return refuse(Invalid, "%.80q is no kind of job", c.Kind)
+		return refuse(Invalid, "%.80q is no kind of job: give BACKUP, MOVE, RESTORE or RESET", c.Kind)
+	case c.Kind == MoveJob && c.Host == "":
+		return refuse(Invalid, "a move needs the host to move to")
 	case (c.Kind == RestoreJob) != (c.Backup != ""), c.Kind != RestoreJob && c.Path+c.Minecraft != "":
 		return refuse(Invalid, "a restore names a backup, and no other job names a backup or a path")
-	case c.Path != "" && (!fs.ValidPath(c.Path) || c.Path == "."):
-		return refuse(Invalid, "%.80q is not a path inside the server's directory, such as world/region/r.0.0.mca", c.Path)
 	}
 	return cmp.Or(
-		checkText("the path", c.Path, 0, pathLimit), checkText("the backup's ID", string(c.Backup), 0, backupIDLimit),
+		CheckRestorePath(c.Path), checkText("the backup's ID", string(c.Backup), 0, backupIDLimit),
 		checkText("the game's version", c.Minecraft, 0, 64))
+}
+
+// CheckRestorePath accepts a path inside a server's directory, and the empty one, which stands for all of it.
+func CheckRestorePath(path string) error {
+	if path != "" && (!fs.ValidPath(path) || path == ".") {
+		return refuse(Invalid, "%.80q is not a path inside the server's directory, such as world/region/r.0.0.mca", path)
+	}
+	return checkText("the path", path, 0, pathLimit)
 }
 
 func (s *State) persistentGroup(id GroupID) (*Group, error) {

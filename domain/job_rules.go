@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// stepRetries is how often a step is repeated after a problem that may pass. A keep-alive lies between two attempts.
+// stepRetries is how often a step is repeated after a problem that may pass. All but the first repeat wait for a keep-alive.
 const stepRetries = 4
 
 // beginJob calls off the job under way, if there is one. Backup is the one to restore.
@@ -94,6 +94,9 @@ func (s *step) observeJob(g *Group, j *Job, reports []JobReport) {
 		s.completeStep(g, j, outcome)
 	case reported.Transient && j.Failures < stepRetries:
 		s.emit(&JobAdvanced{JobRef: j.ref(g), Step: j.Step, Failures: j.Failures + 1, JobOutcome: outcome})
+		if j.Failures == 1 {
+			s.orderStep(g, j)
+		}
 	default:
 		if reported.Refusal.refusesWorld() && j.Worker() == g.Home {
 			s.refuseWorld(g, reported.Refusal)

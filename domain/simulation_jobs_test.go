@@ -93,10 +93,13 @@ var worldActs = map[string]func(*simHost){
 		}
 	},
 	"adopt or delete": func(h *simHost) {
+		if g := h.replica.Group(simWorld); g != nil && g.HasWorld() && g.Home != h.id && g.Job() == nil && h.disk.copy == nil {
+			h.disk.copy = &simCopy{} // brought there by hand
+		}
 		if h.files() == nil || h.occupied(nil) || h.owner == nil || len(h.tail) > 0 || h.disk.step != nil {
 			return
 		}
-		act := pick(h.world, WorldAdopted, WorldDeleted)
+		act := pick(h.world, WorldAdopted, WorldAdopted, WorldDeleted)
 		if h.disk.copy.mark = h.replica.Position(); act == WorldDeleted {
 			h.disk.copy = nil
 		}
@@ -234,7 +237,7 @@ func (h *simHost) work(order Order, report *JobReport) {
 		case (job.Stopped || job.Step == StepInstall) && h.occupied(nil):
 			h.work(order, report)
 			return
-		case h.during(h.diskFullTill), !saves && h.during(h.disk.unmountedTill):
+		case h.during(h.diskFullTill), job.Reason == JobForUpgrade && !h.healed && h.chance(60), !saves && h.during(h.disk.unmountedTill):
 			report.Problem, report.Transient = "the disk is too full", h.chance(50)
 		case saves && !h.owns(WorldClaim{Since: order.World.Since}):
 			report.Problem, report.Refusal = "the files are not there", WorldAbsent

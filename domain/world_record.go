@@ -144,7 +144,9 @@ func (s *step) receiveWorld(g *Group, host HostID, since Position, minecraft str
 		spec.Host = host
 		s.configureGroup(spec)
 	}
-	s.forgiveStarts(g)
+	if s.forgiveStarts(g); g.Crashes.Rounds > 0 { // the former files or host may have been the cause
+		s.endCrashStreak(g)
+	}
 }
 
 // followAct keeps the record true to what an operator has done to a host's copy.

@@ -3,6 +3,7 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,12 @@ import (
 const binaryVariable = "E2E_BINARY"
 
 func TestMain(m *testing.M) {
+	if path := os.Getenv(ledgerVariable); path != "" {
+		if err := ledger(path).serve(); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	if os.Getenv(binaryVariable) != "" {
 		os.Exit(m.Run())
 	}

@@ -111,10 +111,15 @@ type machine struct {
 }
 
 func (s *site) joinMachine(id domain.HostID) *machine {
+	m := s.newMachine(id)
+	m.start(s.t)
+	return m
+}
+
+func (s *site) newMachine(id domain.HostID, flags ...string) *machine {
 	m := &machine{data: newDataDir(s.t)}
 	token := strings.Fields(s.run("host", "add", string(id)))[3]
-	m.args = slices.Concat([]string{"agent", "--join", token, "--data-dir", m.data}, agentFlags(newPortRange()))
-	m.start(s.t)
+	m.args = slices.Concat([]string{"agent", "--join", token, "--data-dir", m.data}, agentFlags(newPortRange()), flags)
 	return m
 }
 
@@ -133,12 +138,10 @@ func TestAPersistentServerGetsItsTimeIsNeverDoubledAndTellsOfAKill(t *testing.T)
 	first := operator.running(wire.Instance{})
 	operator.build(first, "a castle")
 
-	// Its host is lost and its stop is ordered, while another host has room. Even given that host, it waits.
+	// Its host is lost and its stop is ordered, while another host has room.
 	home.kill()
 	require.NoError(t, operator.StopInstance(ctx, first.ID, true))
 	operator.incident(domain.HostUnavailable)
-	s.write(files{"groups/survival.yml": survival("spare", 0, fmt.Sprintf(timeouts, "1m"))["groups/survival.yml"]})
-	s.run("apply", s.dir)
 	assert.Contains(t, s.run("why", "survival"), "two never share a world")
 	withCapacity := survival("home", 0, fmt.Sprintf(timeouts, "1m")+"\ncapacity: {maximum_instances: 2}")["groups/survival.yml"]
 	s.write(files{"groups/survival.yml": withCapacity})
@@ -162,7 +165,7 @@ func TestAPersistentServerGetsItsTimeIsNeverDoubledAndTellsOfAKill(t *testing.T)
 	operator.running(second)
 }
 
-func TestAWorldIsBackedUpRestoredMovedAndDeleted(t *testing.T) {
+func TestAWorldIsArchivedRestoredAdoptedAndDeleted(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, survival("home", 0, ""))
 	s.controller()
@@ -186,7 +189,7 @@ func TestAWorldIsBackedUpRestoredMovedAndDeleted(t *testing.T) {
 		assert.ErrorContains(t, err, why)
 	}
 	refused("exists already", "backup", "survival", archive)
-	refused("give --host", "backup", "creative")
+	refused("give --host", "backup", "creative", archive+".other")
 
 	operator.build(server, "a crater")
 	refused("is running in the world", "restore", "survival", archive)
@@ -205,8 +208,7 @@ func TestAWorldIsBackedUpRestoredMovedAndDeleted(t *testing.T) {
 	assert.Equal(t, 2, strings.Count(story, string(backup.Checksum[:12])), story)
 
 	s.run("world", "restore", "survival", archive, "--host", "spare")
-	s.write(survival("spare", 0, ""))
-	s.run("apply", s.dir)
+	s.run("world", "adopt", "survival", "--host", "spare")
 	assert.EqualValues(t, "spare", operator.running(server).Host)
 	assert.Equal(t, "spawn\na castle\n", savedIn(t, spare.data))
 	assert.Regexp(t, `survival +home .* no group runs it here`, s.run("world", "list"))
@@ -279,24 +281,24 @@ func TestAWorldSurvivesDownAndWaitsForAnOperatorAfterItsDatabaseIsLost(t *testin
 	})
 }
 
-func TestAfterALostDatabaseNoFreshWorldBeginsOnAHostThatNobodyNamed(t *testing.T) {
+func TestAfterALostDatabaseNoFreshWorldBeginsOnAnotherHost(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, hub("lobby"))
-	s.up("--id", "home")
-	s.readyServers("lobby", 1)
+	network := survival("home", 0, "")
+	s := newSite(t, network)
+	s.up("--id", "main")
+	home := s.joinMachine("home")
+	settler{s.operator(), t}.running(wire.Instance{})
+	eventually(t, func(c *assert.CollectT) {
+		assert.FileExists(c, filepath.Join(datadir.Dir(s.data).Agent(), "known-worlds", "default.json"))
+	})
+	home.stop(t)
 	s.run("down")
 	require.NoError(t, os.RemoveAll(datadir.Dir(s.data).Postgres()))
 
-	named := survival("home", 2*time.Second, "")
-	s.write(named)
-	s.write(files{"groups/survival.yml": strings.Replace(named["groups/survival.yml"], "host: home\n", "", 1)})
-	s.up("--id", "home")
-	eventually(t, func(c *assert.CollectT) { assert.Contains(c, s.run("why", "survival"), "give survival a `host`") })
-	assert.NotContains(t, s.run("world", "list"), "survival")
-
-	s.write(named)
-	s.run("apply", s.dir)
-	settler{s.operator(), t}.running(wire.Instance{})
+	s.write(files{"groups/survival.yml": strings.Replace(network["groups/survival.yml"], "host: home\n", "", 1)})
+	s.up("--id", "main")
+	eventually(t, func(c *assert.CollectT) { assert.Contains(c, s.run("why", "survival"), "must run on host home") })
+	assert.NoDirExists(t, worldIn(s.data))
 }
 
 func TestATransferGoesOnThroughAnotherReplica(t *testing.T) {

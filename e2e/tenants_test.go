@@ -207,6 +207,7 @@ var opensTo = map[string]string{
 	"listDashboardIncidents": "operator viewer", "createLoginLink": "operator viewer",
 
 	"listWorlds": "operator", "adoptWorld": "operator", "deleteWorld": "operator", "beginWorldJob": "operator", "readWorldJob": "operator",
+	"listBackups": "operator", "startJob": "operator", "listJobs": "operator", "readJob": "operator", "cancelJob": "operator",
 	"downloadWorld": "operator", "uploadWorld": "operator", "finishWorldJob": "operator", "dropWorldJob": "operator",
 
 	"readRecoveryKey": "only administrator", "openBackups": "only host", "listBackupFiles": "only host",

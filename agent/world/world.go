@@ -30,6 +30,9 @@ const (
 	incomingDir = "incoming"
 )
 
+// nameLayout names what is replaced after the time of that.
+const nameLayout = "2006-01-02-150405"
+
 // Home is the directory that holds all that a host keeps of one group's world.
 type Home string
 
@@ -98,7 +101,7 @@ func (h Home) setAside() (name string, _ error) {
 		return "", err
 	}
 	for at := time.Now().UTC(); name == "" || slices.Contains(taken, name); at = at.Add(time.Second) {
-		name = at.Format("2006-01-02-150405")
+		name = at.Format(nameLayout)
 	}
 	return name, move(h.Data(), h.join(replacedDir, name))
 }

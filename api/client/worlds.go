@@ -52,9 +52,7 @@ type WorldJob struct {
 
 // BeginWorldJob starts one, which [WorldJob.Close] ends.
 func (c *Client) BeginWorldJob(ctx context.Context, host domain.HostID, spec domain.WorldJobSpec) (*WorldJob, error) {
-	patient := *c
-	patient.config.Patience = jobRetryLimit
-	j := &WorldJob{client: &patient, path: path("/hosts/%v/world-jobs/%v", host, rand.Text()[:16])}
+	j := &WorldJob{client: c.Patient(), path: path("/hosts/%v/world-jobs/%v", host, rand.Text()[:16])}
 	if _, err := call[domain.WorldJob](ctx, c, http.MethodPut, j.path, spec); err != nil {
 		return nil, err
 	}

@@ -2,13 +2,14 @@ package audit
 
 import (
 	"fmt"
+	"strings"
 
 	"spawner/domain"
 )
 
 var jobReasons = map[domain.JobReason]string{
 	domain.JobOrdered:    "as ordered",
-	domain.JobDaily:      "as it does every day",
+	domain.JobDaily:      "as the daily one",
 	domain.JobScheduled:  "as scheduled",
 	domain.JobForUpgrade: "before a change of Minecraft's version",
 	domain.JobForHostKey: "because its group was given another host",
@@ -17,7 +18,7 @@ var jobReasons = map[domain.JobReason]string{
 
 var worldChanges = map[domain.WorldChange]string{
 	domain.WorldPlanned:  "is to be made on host %s",
-	domain.WorldFound:    "was found to be on host %s",
+	domain.WorldFound:    "was found on host %s",
 	domain.WorldLaunched: "had a server launched in it on host %s",
 	domain.WorldNamed:    "is on host %s, and the host that its group names was noted",
 	domain.WorldRefused:  "cannot be used on host %s",
@@ -28,13 +29,14 @@ var worldChanges = map[domain.WorldChange]string{
 }
 
 func (*narrator) ofJobs(e decodedEvent) string {
-	job := func(j domain.JobRef) string { return fmt.Sprintf("for the world of %s, %s", j.Group, j.Title()) }
+	job := func(j domain.JobRef) string { return fmt.Sprintf("the %s of %s", strings.ToLower(string(j.Kind)), j.Group) }
 	switch f := e.fact.(type) {
 	case *domain.WorldChanged:
 		return fmt.Sprintf("the world of %s "+phrase(worldChanges, f.Change), f.Group, f.Host) +
 			when(f.Change == domain.WorldRefused, ", where its server "+phrase(failureReasons, f.World.Refusal))
 	case *domain.JobBegan:
-		return job(f.JobRef) + " began, " + phrase(jobReasons, f.Reason) + when(f.Backup != "", ", from backup "+string(f.Backup))
+		return fmt.Sprintf("for the world of %s, %s began, %s", f.Group, f.Title(), phrase(jobReasons, f.Reason)) +
+			when(f.Backup != "", ", from backup "+string(f.Backup))
 	case *domain.JobAdvanced:
 		if f.Failures > 0 {
 			return fmt.Sprintf("%s failed at %s, and tries again: %s", job(f.JobRef), f.Activity(f.Step), f.Problem)

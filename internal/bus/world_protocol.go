@@ -19,6 +19,8 @@ type WorldHandler interface {
 	List(context.Context) ([]domain.World, error)
 	Adopt(domain.GroupID, domain.LogMark) error
 	Delete(ctx context.Context, group domain.GroupID, replaced string) error
+	// Progress measures the step of a job that the host has for a world.
+	Progress(domain.GroupID) domain.JobProgress
 
 	Begin(context.Context, domain.WorldJobID, domain.WorldJobSpec) (domain.WorldJob, error)
 	Job(domain.WorldJobID) (domain.WorldJob, error)
@@ -33,15 +35,16 @@ type WorldHandler interface {
 type worldVerb string
 
 const (
-	verbList   worldVerb = "list"
-	verbAdopt  worldVerb = "adopt"
-	verbDelete worldVerb = "delete"
-	verbBegin  worldVerb = "begin"
-	verbLook   worldVerb = "look"
-	verbRead   worldVerb = "read"
-	verbWrite  worldVerb = "write"
-	verbFinish worldVerb = "finish"
-	verbDrop   worldVerb = "drop"
+	verbList     worldVerb = "list"
+	verbAdopt    worldVerb = "adopt"
+	verbDelete   worldVerb = "delete"
+	verbProgress worldVerb = "progress"
+	verbBegin    worldVerb = "begin"
+	verbLook     worldVerb = "look"
+	verbRead     worldVerb = "read"
+	verbWrite    worldVerb = "write"
+	verbFinish   worldVerb = "finish"
+	verbDrop     worldVerb = "drop"
 )
 
 // pieceSize is well within the 1 MiB that NATS carries by default.
@@ -57,11 +60,12 @@ type worldRequest struct {
 }
 
 type worldReply struct {
-	Worlds  []domain.World  `json:"worlds,omitempty"`
-	Job     domain.WorldJob `json:"job,omitzero"`
-	Problem string          `json:"problem,omitempty"`
-	Missing bool            `json:"missing,omitempty"`
-	piece   []byte
+	Worlds   []domain.World     `json:"worlds,omitempty"`
+	Job      domain.WorldJob    `json:"job,omitzero"`
+	Progress domain.JobProgress `json:"progress,omitzero"`
+	Problem  string             `json:"problem,omitempty"`
+	Missing  bool               `json:"missing,omitempty"`
+	piece    []byte
 }
 
 // encodeWithPiece puts a piece of an archive, as it is, after one line of JSON.
@@ -104,6 +108,8 @@ func (r worldRequest) passTo(ctx context.Context, handler WorldHandler) (reply w
 		err = handler.Adopt(r.Spec.Group, r.Mark)
 	case verbDelete:
 		err = handler.Delete(ctx, r.Spec.Group, r.Spec.Replaced)
+	case verbProgress:
+		reply.Progress = handler.Progress(r.Spec.Group)
 	case verbBegin:
 		reply.Job, err = handler.Begin(ctx, r.Job, r.Spec)
 	case verbLook:

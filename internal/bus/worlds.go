@@ -90,6 +90,12 @@ func (w Worlds) Delete(ctx context.Context, group domain.GroupID, replaced strin
 	return w.tell(ctx, worldRequest{Verb: verbDelete, Spec: domain.WorldJobSpec{Group: group, Replaced: replaced}})
 }
 
+// Progress measures the step of a job that the host has for a world.
+func (w Worlds) Progress(ctx context.Context, group domain.GroupID) (domain.JobProgress, error) {
+	reply, err := w.ask(ctx, worldRequest{Verb: verbProgress, Spec: domain.WorldJobSpec{Group: group}})
+	return reply.Progress, err
+}
+
 // Begin starts a job, unless the host has it already.
 func (w Worlds) Begin(ctx context.Context, id domain.WorldJobID, spec domain.WorldJobSpec) (domain.WorldJob, error) {
 	return w.askForJob(ctx, worldRequest{Verb: verbBegin, Job: id, Spec: spec})

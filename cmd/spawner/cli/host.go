@@ -35,8 +35,7 @@ func newHostCommand() *cobra.Command {
 		newRegisterHostCommand(), newSetHostCommand(), newUpdateHostCommand(),
 		aboutOne(&cobra.Command{Use: "deactivate ID", Short: "Keep new servers off a host, and leave it those that it has"},
 			hostNames, deactivateHost),
-		hostAction("drain", "Empty a host: replacements start first, and games play to their end", (*client.Client).DrainHost,
-			"is draining, and will be in MAINTENANCE once it is empty"),
+		newDrainHostCommand(),
 		hostAction("activate", "End a host's maintenance or its deactivation, or call off its drain",
 			(*client.Client).ActivateHost, "takes work again"),
 		clientCommand(&cobra.Command{
@@ -73,6 +72,21 @@ func sweepHost(r remote, args []string) error {
 		return err
 	}
 	return r.print(swept, func(w io.Writer) { fmt.Fprintf(w, "Stopping %v.\n", swept) })
+}
+
+func newDrainHostCommand() *cobra.Command {
+	var withWorlds bool
+	drain := func(c *client.Client, ctx context.Context, id domain.HostID) error {
+		if withWorlds {
+			return c.DrainHostAndWorlds(ctx, id)
+		}
+		return c.DrainHost(ctx, id)
+	}
+	command := hostAction("drain", "Empty a host: replacements start first, and games play to their end", drain,
+		"is draining, and will be in MAINTENANCE once it is empty")
+	command.Flags().BoolVar(&withWorlds, "move-worlds", false,
+		"move its worlds to other hosts; without this, their servers stop until the host is active again")
+	return command
 }
 
 func hostAction(verb, short string, act func(*client.Client, context.Context, domain.HostID) error, outcome string) *cobra.Command {

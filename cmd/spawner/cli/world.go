@@ -16,8 +16,9 @@ import (
 
 func newWorldCommand() *cobra.Command {
 	command := nounCommand("world", []string{"worlds"}, newWorldListCommand,
-		newWorldBackupCommand(), newWorldRestoreCommand(), newWorldAdoptCommand(), newWorldDeleteCommand())
-	command.Short = "List, back up, restore and delete the worlds of persistent servers"
+		newWorldBackupCommand(), newWorldRestoreCommand(), newWorldAdoptCommand(), newWorldDeleteCommand(),
+		newWorldBackupsCommand(), newWorldMoveCommand(), newWorldResetCommand(), newWorldJobsCommand(), newWorldCancelCommand())
+	command.Short = "List, back up, restore, move and delete the worlds of persistent servers"
 	return command
 }
 
@@ -31,9 +32,33 @@ func (w worldChoice) String() string {
 	return fmt.Sprintf("the world of %s on host %s", w.group, w.host)
 }
 
-// worldCommand completes a command whose first argument names a group, and so a world.
-func worldCommand(command *cobra.Command, run func(r remote, world worldChoice, rest []string) error) *cobra.Command {
-	host := command.Flags().String("host", "", "the host that has the world (default: the group's own)")
+// worldAction is what a command does to a world, with the arguments after the group.
+type worldAction func(r remote, world worldChoice, rest []string) error
+
+// worldCommand completes a command about one host's copy of a world.
+func worldCommand(command *cobra.Command, run worldAction) *cobra.Command {
+	return aboutWorld(command, located(run))
+}
+
+// located finds the host, unless one was named.
+func located(run worldAction) worldAction {
+	return func(r remote, world worldChoice, rest []string) error {
+		if world.host == "" {
+			all, err := r.Worlds(r.ctx)
+			if err != nil {
+				return err
+			}
+			if world.host, err = locate(all, world.group, r.command.Name() == "delete"); err != nil {
+				return err
+			}
+		}
+		return run(r, world, rest)
+	}
+}
+
+// aboutWorld completes a command whose first argument names a group, and so a world.
+func aboutWorld(command *cobra.Command, run worldAction) *cobra.Command {
+	host := command.Flags().String("host", "", "the host that has the world, or is to have it (default: the group's own)")
 	_ = command.RegisterFlagCompletionFunc("host", complete(hostNames)) // the flag exists
 	command.ValidArgsFunction = func(command *cobra.Command, args []string, begun string) ([]string, cobra.ShellCompDirective) {
 		if len(args) > 0 {
@@ -45,15 +70,6 @@ func worldCommand(command *cobra.Command, run func(r remote, world worldChoice, 
 		world := worldChoice{domain.GroupID(args[0]), domain.HostID(*host)}
 		if err := domain.CheckConfigID(world.group); err != nil {
 			return fmt.Errorf("group: %w", err)
-		}
-		if world.host == "" {
-			all, err := r.Worlds(r.ctx)
-			if err != nil {
-				return err
-			}
-			if world.host, err = locate(all, world.group, command.Name() == "delete"); err != nil {
-				return err
-			}
 		}
 		return run(r, world, args[1:])
 	})
@@ -125,8 +141,8 @@ func sizeIfKnown(size domain.Bytes) string {
 
 func newWorldAdoptCommand() *cobra.Command {
 	return worldCommand(&cobra.Command{
-		Use: "adopt GROUP", Short: "Let this network start a world that another event log started last", Args: cobra.ExactArgs(1),
-		Long: "A world does not start after its database was replaced or restored, until somebody says that it is the right one.",
+		Use: "adopt GROUP", Short: "Make a host's copy the group's world", Args: cobra.ExactArgs(1),
+		Long: "A server starts only in the files that it left. After a database or a disk was lost or restored, this says which are right.",
 	}, func(r remote, world worldChoice, _ []string) error {
 		if err := r.AdoptWorld(r.ctx, world.host, world.group); err != nil {
 			return err

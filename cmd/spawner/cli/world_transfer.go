@@ -24,13 +24,13 @@ type worldOutcome struct {
 
 func newWorldBackupCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "backup GROUP [FILE]", Short: "Copy a world to a file on this machine, whether its server runs or not", Args: cobra.RangeArgs(1, 2),
-		Long: "A running server saves, and its saving is off only while its host makes a local copy. " +
-			"The file is a tar.gz, and appears only when it is whole.",
+		Use: "backup GROUP [FILE]", Short: "Back a world up now, whether its server runs or not", Args: cobra.RangeArgs(1, 2),
+		Long: "Without FILE, the backup joins the daily ones, and stores only what has changed. " +
+			"FILE is a tar.gz of the whole world on this machine, and appears only when it is whole.",
 		Example: "  spawner world backup survival\n  spawner world backup survival /backups/survival-$(date +%F).tar.gz",
 	}
 	replaced := command.Flags().String("replaced", "", "copy the replaced world of this name")
-	return worldCommand(command, func(r remote, world worldChoice, rest []string) error {
+	toFile := located(func(r remote, world worldChoice, rest []string) error {
 		path := fmt.Sprintf("%s-%s.tar.gz", world.group, time.Now().Format("2006-01-02-150405"))
 		if len(rest) > 0 {
 			path = rest[0]
@@ -52,6 +52,12 @@ func newWorldBackupCommand() *cobra.Command {
 				fmt.Fprintf(w, "The copy of %s may be torn, since the file kept changing.\n", oneLine(name))
 			}
 		})
+	})
+	return aboutWorld(command, func(r remote, world worldChoice, rest []string) error {
+		if len(rest) > 0 || *replaced != "" {
+			return toFile(r, world, rest)
+		}
+		return r.runJob(world, wire.JobRequest{Kind: domain.BackupJob})
 	})
 }
 
@@ -84,15 +90,18 @@ func (r remote) backUpWorld(world worldChoice, replaced, path string) (done doma
 
 func newWorldRestoreCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "restore GROUP FILE", Short: "Make a backup the group's world, and keep the one that it replaces", Args: cobra.ExactArgs(2),
-		Long:    "The host unpacks and verifies the whole archive before it touches the world, and never swaps it under a running server.",
-		Example: "  spawner world restore survival survival.tar.gz --stop\n  spawner world restore survival survival.tar.gz --host rack-2",
+		Use: "restore GROUP [FILE]", Short: "Make a backup the group's world, and keep the one that it replaces", Args: cobra.RangeArgs(1, 2),
+		Long: "Without FILE, it takes the latest of the world's backups, or the one that --at or --backup picks. " +
+			"The host verifies all of it before it touches the world, and never swaps it under a running server.",
+		Example: "  spawner world restore survival --at 18:00 --stop\n  spawner world restore survival --host rack-2\n" +
+			"  spawner world restore survival --path world/region/r.0.0.mca --stop\n  spawner world restore survival survival.tar.gz --stop",
 	}
 	spec := domain.WorldJobSpec{Act: domain.WorldRestored}
 	command.Flags().BoolVar(&spec.Await, "stop", false,
-		"stop a running server once the archive is verified; it starts again in the restored world")
+		"stop a running server once the backup is verified; it starts again in the restored world")
 	command.Flags().BoolVar(&spec.Unsealed, "unsealed", false, "accept a tar.gz that Spawner did not make, with the server's files at its top")
-	return worldCommand(command, func(r remote, world worldChoice, rest []string) error {
+	fromBackup := addBackupRestore(command)
+	fromFile := located(func(r remote, world worldChoice, rest []string) error {
 		archive, err := os.Open(rest[0])
 		if err != nil {
 			return err
@@ -115,7 +124,20 @@ func newWorldRestoreCommand() *cobra.Command {
 			if done.Replaced != "" {
 				fmt.Fprintf(w, "The one before is kept as %s.\n", oneLine(done.Replaced))
 			}
+			if g, _ := r.persistentGroup(world.group); g.PinnedHost != "" && g.PinnedHost != world.host {
+				fmt.Fprintf(w, "The server goes on in its world on host %s. To use this copy instead, run `spawner world adopt %s --host %s`.\n",
+					g.PinnedHost, world.group, world.host)
+			}
 		})
+	})
+	return aboutWorld(command, func(r remote, world worldChoice, rest []string) error {
+		if len(rest) == 0 {
+			return fromBackup(r, world, spec.Await)
+		}
+		if err := refuseFlags(command, backupRestoreFlags, "is for Spawner's own backups, and cannot go with a FILE"); err != nil {
+			return err
+		}
+		return fromFile(r, world, rest)
 	})
 }
 

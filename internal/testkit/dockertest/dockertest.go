@@ -53,11 +53,17 @@ type Engine struct {
 // or after happens in both copies, so make Run its only statement.
 func Run(t *testing.T, test func(t *testing.T, engine *Engine)) {
 	t.Helper()
+	Isolate(t, nil, func(t *testing.T) { test(t, startEngine(t)) })
+}
+
+// Isolate is [Run] without an engine, for a test that mounts disks. The copy is given the flags.
+func Isolate(t *testing.T, flags []string, test func(t *testing.T)) {
+	t.Helper()
 	if os.Getenv(insideVariable) != "" {
-		test(t, startEngine(t))
+		test(t)
 		return
 	}
-	arguments := []string{"-test.run=" + only(t, "test.run")}
+	arguments := append([]string{"-test.run=" + only(t, "test.run")}, flags...)
 	if deadline, limited := t.Deadline(); limited {
 		// The copy times out first, so that its stacks are shown and it does not linger.
 		arguments = append(arguments, "-test.timeout="+(time.Until(deadline)*9/10).String())
