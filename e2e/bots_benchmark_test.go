@@ -1,9 +1,6 @@
 package e2e
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -21,8 +18,8 @@ func BenchmarkBotsReachTheirMatch(b *testing.B) {
 	if velocityJar == "" {
 		b.Skip("only Velocity has /server: set E2E_VELOCITY_JAR")
 	}
-	e := playEvening(b, duels("spare", 1, 1, forever), permitEverything(b))
-	r := &race{minecraft: e.minecraft, bots: []*bot{e.join("Alice"), e.join("Bob")}}
+	e := playEvening(b, duels("spare", 1, 1, forever), permitStaff(b))
+	r := &race{minecraft: e.minecraft, bots: []*bot{e.join("StaffAlice"), e.join("StaffBob")}}
 	r.round() // for these two bots to warm up
 	r.play.took, r.server.took, r.again.took = nil, nil, nil
 	for b.Loop() {
@@ -33,16 +30,6 @@ func BenchmarkBotsReachTheirMatch(b *testing.B) {
 	b.ReportMetric(r.server.percentile(50), "server-ms")
 	b.ReportMetric(r.play.percentile(50)/r.server.percentile(50), "play/server")
 	b.ReportMetric(r.again.percentile(50), "again-ms")
-}
-
-func permitEverything(b *testing.B) files {
-	classes, jar, source := b.TempDir(), filepath.Join(b.TempDir(), "permit.jar"), filepath.Join(minecraftDir, "permit")
-	tools := filepath.Dir(requireJava25(b))
-	outputOf(b, filepath.Join(tools, "javac"), "-proc:none", "-cp", velocityJar, "-d", classes, filepath.Join(source, "Permit.java"))
-	outputOf(b, filepath.Join(tools, "jar"), "--create", "--file", jar, "-C", classes, ".", "-C", source, "velocity-plugin.json")
-	content, err := os.ReadFile(jar)
-	require.NoError(b, err)
-	return files{"templates/proxy/plugins/permit.jar": string(content)}
 }
 
 type race struct {
@@ -66,7 +53,7 @@ func (r *race) round() {
 	spare := r.fresh("spare")
 	for _, times := range []*timings{&r.server, &r.again} {
 		for _, b := range r.bots {
-			b.say(fmt.Sprintf("/server %s-%s", spare.Variant, spare.ID))
+			b.say("/server " + spare.Name)
 		}
 		r.clock(times, first)
 		time.Sleep(time.Second)

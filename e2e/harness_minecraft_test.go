@@ -161,6 +161,20 @@ func (m *minecraft) writeServer(java string) {
 	m.copy("../bridge/example-paper/target/last-standing.jar", "templates/game/plugins/last-standing.jar")
 }
 
+// permitStaff gives Velocity the permissions that the test proxy has: all to those whose names begin with "Staff", and /server to all.
+func permitStaff(t testing.TB) files {
+	if velocityJar == "" {
+		return nil
+	}
+	classes, jar, source := t.TempDir(), filepath.Join(t.TempDir(), "permit.jar"), filepath.Join(minecraftDir, "permit")
+	tools := filepath.Dir(requireJava25(t))
+	outputOf(t, filepath.Join(tools, "javac"), "-proc:none", "-cp", velocityJar, "-d", classes, filepath.Join(source, "Permit.java"))
+	outputOf(t, filepath.Join(tools, "jar"), "--create", "--file", jar, "-C", classes, ".", "-C", source, "velocity-plugin.json")
+	content, err := os.ReadFile(jar)
+	require.NoError(t, err)
+	return files{"templates/proxy/plugins/permit.jar": string(content)}
+}
+
 func (m *minecraft) copy(from, to string) {
 	content, err := os.ReadFile(from)
 	require.NoError(m.t, err)

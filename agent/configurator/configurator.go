@@ -243,6 +243,7 @@ func (s Settings) velocity(content []byte) ([]byte, error) {
 	// In their absence Velocity assumes example servers, and then refuses to start without them.
 	document.ensureTable("servers")
 	document.ensureEntry("servers", "try", "[]")
+	listNamedServers(document)
 	document.ensureTable("forced-hosts")
 	return document.text()
 }

@@ -47,7 +47,7 @@ final class Session {
 
   final UUID id;
   final PublicPort.Client origin;
-  private final String name;
+  final String name;
   private final Link client;
   private final int version;
   private final Protocol protocol;

@@ -26,6 +26,7 @@ import net.kyori.adventure.text.Component;
 import spawner.bridge.link.Pace;
 import spawner.bridge.link.Settings;
 import spawner.bridge.proxy.Destination;
+import spawner.bridge.proxy.Login;
 import spawner.bridge.proxy.Messages;
 import spawner.bridge.proxy.Outcome;
 import spawner.bridge.proxy.Proxy;
@@ -77,7 +78,7 @@ public final class TestProxy implements Proxy {
     try (socket) {
       var session = new Session(new Link(socket), protocols, secret);
       sessions.put(session.id, session);
-      bridge.playerLoggingIn(session.id).thenAccept(destination -> send(session, destination));
+      bridge.playerLoggingIn(new Login(session.id, session.name)).thenAccept(destination -> send(session, destination));
       session.relayFromClient(line -> obey(session.id, line));
       sessions.remove(session.id);
       bridge.playerDisconnected(session.id);
@@ -92,6 +93,8 @@ public final class TestProxy implements Proxy {
       case "play" -> bridge.commands().play(player, words[1].strip());
       case "leave" -> bridge.commands().leave(player);
       case "hub" -> bridge.commands().hub(player);
+      case "spawner" -> bridge.staff().run(player, words[1]);
+      case "server" -> bridge.playerConnecting(player, words[1].strip()).ifPresent(server -> connect(player, server));
       default -> {
         return false;
       }
@@ -103,11 +106,11 @@ public final class TestProxy implements Proxy {
     switch (destination) {
       case Destination.NoHub(Component reason) -> session.disconnect(reason);
       case Destination.Out(Component reason) -> session.disconnect(reason);
-      case Destination.Hub hub -> connect(session.id, hub.server()).thenAccept(outcome -> conclude(session, hub, outcome));
+      case Destination.Server hub -> connect(session.id, hub.server()).thenAccept(outcome -> conclude(session, hub, outcome));
     }
   }
 
-  private void conclude(Session session, Destination.Hub hub, Outcome outcome) {
+  private void conclude(Session session, Destination.Server hub, Outcome outcome) {
     if (outcome != Outcome.ARRIVED) {
       kicked(session, hub.server(), outcome instanceof Outcome.Refused(Component reason) ? Optional.of(reason) : Optional.empty());
     } else if (!hub.greeting().equals(Component.empty())) {
@@ -171,6 +174,16 @@ public final class TestProxy implements Proxy {
   @Override
   public boolean has(UUID player) {
     return sessions.containsKey(player);
+  }
+
+  @Override
+  public int playerCount() {
+    return sessions.size();
+  }
+
+  @Override
+  public boolean permits(UUID player, String permission) {
+    return sessionOf(player).filter(session -> session.name.startsWith("Staff")).isPresent();
   }
 
   @Override

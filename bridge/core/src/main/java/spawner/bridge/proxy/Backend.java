@@ -8,10 +8,11 @@ import java.util.regex.Pattern;
 /** An entry of the registry: a server that players can be sent to. */
 record Backend(
     String instanceId,
-    String variantId,
+    String name,
     String groupId,
     String groupType,
     String endpoint,
+    String availabilityState,
     int playerCount,
     int maximumPlayers) {
 
@@ -19,26 +20,31 @@ record Backend(
 
   Backend {
     Objects.requireNonNull(instanceId, "it has no instanceId");
-    Objects.requireNonNull(variantId, "it has no variantId");
+    Objects.requireNonNull(name, "it has no name, so the controller is older than this bridge");
     Objects.requireNonNull(groupId, "it has no groupId");
     parse(instanceId, endpoint);
-  }
-
-  /** Whether a name is that of an instance, even one that has left the registry. */
-  static boolean names(String name, String instanceId) {
-    return name.endsWith("-" + instanceId);
-  }
-
-  String name() {
-    return variantId + "-" + instanceId;
   }
 
   InetSocketAddress address() {
     return parse(instanceId, endpoint);
   }
 
+  /** Its name may have passed to another server, and its numbers change. */
+  boolean isSame(Backend other) {
+    return instanceId.equals(other.instanceId);
+  }
+
   boolean isHub() {
     return "hub".equals(groupType);
+  }
+
+  /** A match or an operator holds it. */
+  boolean reserved() {
+    return "RESERVED".equals(availabilityState);
+  }
+
+  boolean hasRoomBeside(int players) {
+    return maximumPlayers == 0 || players < maximumPlayers;
   }
 
   /** It leaves the lookup to the proxy, so that a slow name holds up no other server. */

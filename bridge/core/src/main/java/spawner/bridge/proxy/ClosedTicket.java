@@ -18,7 +18,7 @@ record ClosedTicket(String groupId, List<UUID> players, String reason) {
           case "WITHDRAWN" -> Message.CLOSED_WITHDRAWN;
           case "DISCONNECTED", "ABSENT", "PARTY_INCOMPLETE" -> players.size() > 1 ? Message.CLOSED_PARTY_LEFT : Message.CLOSED_OTHER;
           case "EXPIRED" -> Message.CLOSED_EXPIRED;
-          case "GROUP_DISABLED" -> Message.CLOSED_GAME_DISABLED;
+          case "GROUP_DISABLED", "MAINTENANCE" -> Message.CLOSED_GAME_DISABLED;
           case "PARTY_TOO_LARGE" -> Message.CLOSED_PARTY_TOO_LARGE;
           case "TRANSFER_FAILED" -> Message.CLOSED_TRANSFER_FAILED;
           case "LEFT_LOBBY" -> Message.CLOSED_LEFT_MATCH;

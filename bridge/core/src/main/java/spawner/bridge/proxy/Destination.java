@@ -5,11 +5,11 @@ import net.kyori.adventure.text.Component;
 /** Where the proxy is to send a player who is on no server. */
 public sealed interface Destination {
   /** @param greeting to show on arrival, unless it is empty */
-  record Hub(String server, Component greeting) implements Destination {}
+  record Server(String server, Component greeting) implements Destination {}
 
   /** No hub can take the player. Unless the proxy has a fallback of its own, it disconnects the player. */
   record NoHub(Component reason) implements Destination {}
 
-  /** A hub has thrown the player out, which holds for the whole network. */
+  /** The player is out of the whole network: a hub has thrown them out, or it is in maintenance. */
   record Out(Component reason) implements Destination {}
 }

@@ -21,16 +21,16 @@ final class Envelopes implements Consumer<String> {
 
   private record Envelope(int schemaVersion, String type, String occurredAt, long registryRevision, JsonElement payload) {}
 
-  private record Snapshot(long revision, List<JsonElement> servers, List<String> games) {
+  private record Snapshot(long revision, List<JsonElement> servers, Gate.Json gate, int playerCount) {
     Snapshot {
       Objects.requireNonNull(servers, "it has no servers");
-      Objects.requireNonNull(games, "it has no games, so the controller is older than this bridge");
+      Objects.requireNonNull(gate, "it has no gate, so the controller is older than this bridge");
     }
   }
 
   private record Unregistration(String instanceId, boolean silent) {}
 
-  private record Games(List<String> games) {}
+  private record Count(int playerCount) {}
 
   private record Wait(String groupId, List<UUID> players, String reason) {}
 
@@ -50,14 +50,16 @@ final class Envelopes implements Consumer<String> {
   private final Transfers transfers;
   private final Waits waits;
   private final Rescue rescue;
+  private final StaffOrders orders;
   private final Logger log;
 
-  Envelopes(Directory directory, Registry registry, Transfers transfers, Waits waits, Rescue rescue, Logger log) {
+  Envelopes(Directory directory, Registry registry, Transfers transfers, Waits waits, Rescue rescue, StaffOrders orders, Logger log) {
     this.directory = directory;
     this.registry = registry;
     this.transfers = transfers;
     this.waits = waits;
     this.rescue = rescue;
+    this.orders = orders;
     this.log = log;
   }
 
@@ -80,12 +82,16 @@ final class Envelopes implements Consumer<String> {
       case "REGISTRY_SNAPSHOT" -> {
         Snapshot snapshot = Json.read(payload, Snapshot.class);
         registry.snapshot(snapshot.revision(), snapshot.servers());
-        directory.setGames(snapshot.games());
+        directory.setGate(new Gate(snapshot.gate()));
+        directory.setNetworkPlayers(snapshot.playerCount());
         synced.complete(null);
       }
       case "SERVER_REGISTERED", "SERVER_UPDATED" -> registry.put(envelope.registryRevision(), payload);
       case "SERVER_UNREGISTERED" -> unregister(envelope.registryRevision(), Json.read(payload, Unregistration.class));
-      case "GAMES_CHANGED" -> directory.setGames(Json.read(payload, Games.class).games());
+      case "GATE_CHANGED" -> directory.setGate(new Gate(Json.read(payload, Gate.Json.class)));
+      case "PLAYERS_COUNTED" -> directory.setNetworkPlayers(Json.read(payload, Count.class).playerCount());
+      case "KICK_PLAYER" -> orders.kick(Json.read(payload, StaffOrders.Order.class));
+      case "BROADCAST" -> orders.broadcast(Json.read(payload, StaffOrders.Order.class));
       case "TRANSFER_PLAYERS" -> ifCurrent(envelope, () -> transfer(Json.read(payload, Transfer.class), envelope.occurredAt()));
       case "TICKET_CLOSED" -> ifCurrent(envelope, () -> announce(Json.read(payload, ClosedTicket.class)));
       case "PLAYERS_WAITING" -> ifCurrent(envelope, () -> announce(Json.read(payload, Wait.class)));

@@ -1,6 +1,7 @@
 package spawner.bridge.proxy;
 
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -13,7 +14,7 @@ import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 
 /**
- * Chooses the emptiest hub with room. It counts players who are still on their way, so that a burst
+ * Chooses the emptiest hub, or other server of a group, with room. It counts players who are still on their way, so that a burst
  * of logins spreads out, and avoids servers that have just failed a player, so that nobody bounces
  * between two for ever.
  */
@@ -41,27 +42,32 @@ final class Hubs {
     this.nanoTime = nanoTime;
   }
 
+  Optional<Backend> choose(UUID player, Predicate<Backend> usable) {
+    return choose(player, directory.hubs(), usable);
+  }
+
   /** Holds a place for the player, in place of any that was held before. */
-  synchronized Optional<Backend> choose(UUID player, Predicate<Backend> usable) {
+  synchronized Optional<Backend> choose(UUID player, Collection<Backend> servers, Predicate<Backend> usable) {
     Search search = renew(player);
     Optional<Backend> choice =
-        directory.hubs().stream()
-            .filter(hub -> !search.avoided.contains(hub.name()) && usable.test(hub))
+        servers.stream()
+            .filter(hub -> !hub.reserved() && !search.avoided.contains(hub.instanceId()) && usable.test(hub))
+            .filter(hub -> directory.gate().closure(hub.groupId(), player).isEmpty())
             .map(hub -> new Candidate(hub, load(hub)))
-            .filter(candidate -> candidate.load() < candidate.hub().maximumPlayers())
+            .filter(candidate -> candidate.hub().hasRoomBeside(candidate.load()))
             .min(Comparator.comparingInt(Candidate::load).thenComparing(candidate -> candidate.hub().instanceId()))
             .map(Candidate::hub);
-    search.headingTo = choice.map(Backend::name).orElse(null);
-    choice.ifPresent(hub -> expected.merge(hub.name(), 1, Integer::sum));
+    search.headingTo = choice.map(Backend::instanceId).orElse(null);
+    choice.ifPresent(hub -> expected.merge(hub.instanceId(), 1, Integer::sum));
     return choice;
   }
 
-  synchronized void avoid(UUID player, String server) {
-    renew(player).avoided.add(server);
+  synchronized void avoid(UUID player, Backend server) {
+    renew(player).avoided.add(server.instanceId());
   }
 
   boolean isFull(Backend hub) {
-    return present(hub) >= hub.maximumPlayers();
+    return !hub.hasRoomBeside(present(hub));
   }
 
   /** The player has arrived somewhere, or will not. */
@@ -75,7 +81,7 @@ final class Hubs {
   }
 
   private int load(Backend hub) {
-    return present(hub) + expected.getOrDefault(hub.name(), 0);
+    return present(hub) + expected.getOrDefault(hub.instanceId(), 0);
   }
 
   /** The registry counts every proxy's players, and this proxy knows its own sooner. */

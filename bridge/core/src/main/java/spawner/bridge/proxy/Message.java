@@ -17,6 +17,14 @@ enum Message {
   ALREADY_MOVING,
   NO_HUB,
 
+  ALREADY_THERE("server"),
+  SERVER_CLOSED("server"),
+  SERVER_DOWN("server"),
+  SERVER_FULL("server"),
+  SERVER_REFUSED("server", "reason"),
+  MATCH_PRIVATE("server", "game"),
+  GROUP_MAINTENANCE("group", "message"),
+
   QUEUED("game"),
   RETURNED("game"),
   WAITING_FOR_PLAYER("game", "place"),
@@ -48,6 +56,22 @@ enum Message {
   WAITING_FOR_HUB,
   HUB_REFUSED("reason"),
 
+  BROADCAST("text"),
+  STAFF_USAGE("verb", "arguments"),
+  STAFF_FAILED("reason"),
+  STAFF_FOUND("player", "server"),
+  STAFF_OFFLINE("player"),
+  STAFF_SERVER("server", "players"),
+  STAFF_TOTAL("count"),
+  STAFF_SENT("player", "server"),
+  STAFF_QUEUED("player", "game"),
+  STAFF_KICKED("player"),
+  STAFF_TYPED("count", "total"),
+  STAFF_PAST("text"),
+  STAFF_NOW("text"),
+
+  DISCONNECTED_MAINTENANCE("message"),
+  DISCONNECTED_BY_STAFF,
   DISCONNECTED_NO_HUB,
   DISCONNECTED_KICKED("reason");
 

@@ -30,6 +30,9 @@ final class Moves {
     volatile Backend target;
     volatile Component greeting = Component.empty();
 
+    /** Why the player is disconnected, should the proxy's own fallback lead nowhere either. */
+    volatile Component farewell;
+
     Move(UUID player, boolean byProxy) {
       this.player = player;
       this.byProxy = byProxy;
@@ -55,6 +58,14 @@ final class Moves {
 
   boolean underWay(UUID player) {
     return moves.containsKey(player);
+  }
+
+  boolean headsFor(UUID player, String server) {
+    return targetOf(player).filter(target -> target.name().equals(server)).isPresent();
+  }
+
+  private Optional<Backend> targetOf(UUID player) {
+    return Optional.ofNullable(moves.get(player)).map(move -> move.target);
   }
 
   CompletableFuture<Void> endOf(UUID player) {
@@ -90,26 +101,47 @@ final class Moves {
     return run(
         player,
         move ->
-            tryHubs(move, hub -> preferred == null || hub.name().equals(preferred.name()))
+            tryHubs(move, hub -> preferred == null || hub.isSame(preferred))
                 .thenApply(outcome -> conclude(move, outcome, greeting)));
   }
 
   CompletableFuture<Destination> afterLogin(UUID player) {
-    return destination(takeOver(player), Component.empty());
+    return destination(takeOver(player), hub -> true, Component.empty());
+  }
+
+  CompletableFuture<Destination> afterLogin(UUID player, Backend wanted) {
+    Move move = takeOver(player);
+    if (wanted.isHub()) {
+      return destination(move, wanted::isSame, Component.empty());
+    }
+    move.target = wanted;
+    return completedFuture(new Destination.Server(wanted.name(), Component.empty()));
+  }
+
+  /** Finds a place at once for a player who is on no server, and disconnects one for whom there is none. */
+  Optional<Backend> shelter(UUID player) {
+    Optional<Backend> place = targetOf(player).or(() -> hubs.choose(player, hub -> true));
+    if (place.isEmpty()) {
+      Optional<Component> farewell = Optional.ofNullable(moves.get(player)).map(move -> move.farewell);
+      proxy.disconnect(player, farewell.orElseGet(() -> chat.text(Message.DISCONNECTED_NO_HUB.with())));
+    }
+    return place;
   }
 
   CompletableFuture<Destination> afterKick(UUID player, String server, Optional<Component> reason) {
     Optional<Move> login = Optional.ofNullable(moves.get(player)).filter(move -> move.byProxy);
+    Optional<Backend> from = targetOf(player).filter(target -> target.name().equals(server)).or(() -> directory.serverOf(player, server));
     Move move = takeOver(player);
-    hubs.avoid(player, server);
-    Optional<Backend> hub = directory.named(server).filter(Backend::isHub);
+    from.ifPresent(failed -> hubs.avoid(player, failed));
+    Optional<Backend> hub = from.filter(Backend::isHub);
     Component lost = login.map(failed -> failed.greeting).orElseGet(() -> chat.text(Message.MOVED_SERVER_LOST.with()));
     if (reason.isEmpty()) {
-      return destination(move, lost);
+      return destination(move, any -> true, lost);
     }
     if (hub.isEmpty()) {
       Component screen = chat.text(Message.DISCONNECTED_KICKED.with(reason.get()));
-      return destination(move, chat.text(Message.MOVED_KICKED.with(reason.get())))
+      move.farewell = screen;
+      return destination(move, any -> true, chat.text(Message.MOVED_KICKED.with(reason.get())))
           .thenApply(found -> found instanceof Destination.NoHub ? new Destination.NoHub(screen) : found);
     }
     return meantIt(hub.get(), login.isPresent())
@@ -117,11 +149,16 @@ final class Moves {
             meant ->
                 meant
                     ? completedFuture(new Destination.Out(chat.text(Message.DISCONNECTED_KICKED.with(reason.get()))))
-                    : destination(move, lost));
+                    : destination(move, any -> true, lost));
   }
 
   void arrived(UUID player) {
-    Optional.ofNullable(moves.get(player)).filter(move -> move.byProxy).ifPresent(this::end);
+    Move move = moves.get(player);
+    if (move == null) {
+      hubs.stopExpecting(player);
+    } else if (move.byProxy) {
+      end(move);
+    }
   }
 
   void forget(UUID player) {
@@ -162,13 +199,13 @@ final class Moves {
     return moves.get(move.player) == move;
   }
 
-  private CompletableFuture<Destination> destination(Move move, Component greeting) {
+  private CompletableFuture<Destination> destination(Move move, Predicate<Backend> preferred, Component greeting) {
     move.greeting = greeting;
-    return findHub(move.player, hub -> true, PATIENCE, clock.nanoTime())
+    return findHub(move.player, preferred, PATIENCE, clock.nanoTime())
         .thenApply(
             hub -> {
               move.target = hub.orElse(null);
-              return hub.<Destination>map(found -> new Destination.Hub(found.name(), greeting))
+              return hub.<Destination>map(found -> new Destination.Server(found.name(), greeting))
                   .orElseGet(() -> new Destination.NoHub(chat.text(Message.DISCONNECTED_NO_HUB.with())));
             });
   }
@@ -202,7 +239,7 @@ final class Moves {
               if (outcome != Outcome.UNREACHABLE) {
                 return completedFuture(outcome);
               }
-              hubs.avoid(move.player, hub.name());
+              hubs.avoid(move.player, hub);
               return tryHubs(move, other -> true);
             });
   }
@@ -228,7 +265,8 @@ final class Moves {
 
   /** A server that is stopping, or a hub with no room for a login, has nothing against the player. */
   private CompletableFuture<Boolean> meantIt(Backend server, boolean atLogin) {
-    if (!directory.lists(server) || atLogin && server.isHub() && hubs.isFull(server)) {
+    Optional<Backend> now = directory.find(server.instanceId());
+    if (now.isEmpty() || atLogin && server.isHub() && hubs.isFull(now.get())) {
       return completedFuture(false);
     }
     return pings.livesOn(server).thenApply(lives -> lives && directory.lists(server));

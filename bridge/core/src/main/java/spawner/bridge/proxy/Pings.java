@@ -42,12 +42,12 @@ final class Pings {
   }
 
   boolean silentFor(Duration span, Backend server) {
-    Ping ping = latest.get(server.name());
+    Ping ping = latest.get(server.instanceId());
     return ping != null && ping.unanswered() && clock.passed(span, ping.silentSince());
   }
 
   void sendEvery(Duration interval, Backend server) {
-    Ping ping = latest.get(server.name());
+    Ping ping = latest.get(server.instanceId());
     if (ping == null || clock.passed(interval, ping.sentAt())) {
       send(server);
     }
@@ -63,8 +63,8 @@ final class Pings {
     return answers(server).thenCompose(yes -> yes ? clock.after(STOPPING, server).thenCompose(this::answers) : completedFuture(false));
   }
 
-  void keep(Set<String> servers) {
-    latest.entrySet().removeIf(entry -> !servers.contains(entry.getKey()) && entry.getValue().result().isDone());
+  void keep(Set<String> instanceIds) {
+    latest.entrySet().removeIf(entry -> !instanceIds.contains(entry.getKey()) && entry.getValue().result().isDone());
   }
 
   private CompletableFuture<Boolean> answers(Backend server) {
@@ -81,8 +81,8 @@ final class Pings {
     var result = new CompletableFuture<Result>();
     Ping ping =
         latest.compute(
-            server.name(),
-            (name, last) ->
+            server.instanceId(),
+            (id, last) ->
                 last != null && !last.result().isDone()
                     ? last
                     : new Ping(now, last != null && last.unanswered() ? last.silentSince() : now, result));

@@ -14,17 +14,17 @@ import spawner.bridge.link.Queues;
 
 /** What {@code /play}, {@code /leave} and {@code /hub} do. Each answers its player in chat. */
 public final class PlayerCommands {
-  private final Proxy proxy;
   private final Queues queues;
   private final Directory directory;
+  private final Access access;
   private final Pings pings;
   private final Moves moves;
   private final Waits waits;
   private final Chat chat;
   private final Logger log;
 
-  PlayerCommands(Proxy proxy, Queues queues, Directory directory, Pings pings, Moves moves, Waits waits, Chat chat, Logger log) {
-    this.proxy = proxy;
+  PlayerCommands(Access access, Queues queues, Directory directory, Pings pings, Moves moves, Waits waits, Chat chat, Logger log) {
+    this.access = access;
     this.queues = queues;
     this.directory = directory;
     this.pings = pings;
@@ -34,23 +34,58 @@ public final class PlayerCommands {
     this.log = log;
   }
 
-  /** The minigames to suggest: those that begin with what was typed. */
-  public List<String> minigames(String typed) {
-    return directory.games().stream().filter(game -> game.startsWith(typed.toLowerCase(Locale.ROOT))).toList();
+  /** What to suggest for {@code /play}: the minigames and open groups that begin with what was typed. */
+  public List<String> games(String typed) {
+    return directory.gate().groups().values().stream()
+        .filter(group -> group.open() && !group.isHub())
+        .map(Gate.Group::groupId)
+        .filter(game -> game.startsWith(typed.toLowerCase(Locale.ROOT)))
+        .sorted()
+        .toList();
   }
 
-  /** Queues a player alone, as a party that bears the player's UUID. */
+  /** Queues a player alone for a minigame, as a party that bears the player's UUID. Any other group or server is gone to at once. */
   public void play(UUID player, String typed) {
-    List<String> games = directory.games();
-    String game = typed.toLowerCase(Locale.ROOT);
-    if (games.contains(game)) {
-      enqueue(player, game);
-    } else if (games.isEmpty()) {
+    Access.Verdict verdict = access.judge(player, typed);
+    if (!(verdict instanceof Access.Foreign)) {
+      follow(player, verdict);
+      return;
+    }
+    String list = String.join(", ", games(""));
+    if (list.isEmpty()) {
       chat.tell(player, Message.NO_GAMES.with());
     } else {
-      String list = String.join(", ", games);
       chat.tell(player, typed.isEmpty() ? Message.GAMES.with(list) : Message.UNKNOWN_GAME.with(typed, list));
     }
+  }
+
+  void follow(UUID player, Access.Verdict verdict) {
+    if (verdict instanceof Access.Queue queue) {
+      enqueue(player, queue.game());
+    } else if (verdict instanceof Access.Refuse refuse) {
+      chat.tell(player, refuse.why());
+    } else if (verdict instanceof Access.Admit admit) {
+      goTo(player, admit.server());
+    }
+  }
+
+  private void goTo(UUID player, Backend server) {
+    if (directory.serverOf(player).filter(server::isSame).isPresent()) {
+      chat.tell(player, Message.ALREADY_THERE.with(server.name()));
+      return;
+    }
+    answer(player, moves.toServer(player, server).thenApply(outcome -> describe(server.name(), outcome)));
+  }
+
+  private static Optional<Message.Filled> describe(String server, Outcome outcome) {
+    if (outcome instanceof Outcome.Refused refused) {
+      return Optional.of(Message.SERVER_REFUSED.with(server, refused.reason()));
+    }
+    return switch ((Outcome.Plain) outcome) {
+      case ARRIVED -> Optional.empty();
+      case UNREACHABLE -> Optional.of(Message.SERVER_DOWN.with(server));
+      case NOT_TRIED -> Optional.of(Message.ALREADY_MOVING.with());
+    };
   }
 
   /** Withdraws the player's ticket, whoever made it. Its whole party hears that from the stream. */
@@ -65,7 +100,7 @@ public final class PlayerCommands {
       chat.tell(player, Message.ALREADY_MOVING.with());
       return;
     }
-    Optional<Backend> hub = proxy.serverOf(player).flatMap(directory::named).filter(Backend::isHub).filter(directory::lists);
+    Optional<Backend> hub = directory.serverOf(player).filter(Backend::isHub).filter(directory::lists);
     var content = hub.map(pings::awake).orElse(completedFuture(false));
     answer(player, content.thenCompose(stays -> stays ? completedFuture(Optional.of(Message.ALREADY_IN_HUB.with())) : goToHub(player)));
   }

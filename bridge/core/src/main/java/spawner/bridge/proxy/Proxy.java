@@ -12,6 +12,7 @@ import net.kyori.adventure.text.Component;
  * call these, and none may block.
  */
 public interface Proxy {
+  /** Replaces any server of that name. Players who are on that one stay there. */
   void register(String server, InetSocketAddress address);
 
   /** Players who are on the server stay there. */
@@ -20,10 +21,16 @@ public interface Proxy {
   /** Everybody on this proxy. */
   Collection<UUID> players();
 
+  /** How many they are. */
+  int playerCount();
+
   /** Whether a player is among them. */
   boolean has(UUID player);
 
-  /** How many of them are on a server. */
+  /** Whether a player has been granted a permission. One that is not set counts as denied. */
+  boolean permits(UUID player, String permission);
+
+  /** How many players are on a server. */
   int playersOn(String server);
 
   /** Empty for a player who is not on this proxy, or is between servers. It names an unregistered server too. */

@@ -38,18 +38,23 @@ public final class ProxyBridge implements AutoCloseable {
   private final Controllers controllers;
   private final List<Outbox> outboxes;
   private final Outbox reads;
+  private final Outbox errands;
   private final Optional<Reporter> reporter;
   private final Matchmaking queues;
+  private final Directory directory;
+  private final Presence presence;
   private final Chat chat;
   private final Moves moves;
   private final Waits waits;
   private final Transfers transfers;
   private final Envelopes envelopes;
   private final PlayerCommands commands;
+  private final StaffCommands staff;
+  private final Connections connections;
+  private final Worker rosters;
   private final Worker stream;
   private final Worker rounds;
   private final Settings settings;
-  private final Directory directory;
   private final CompletableFuture<Void> listening = new CompletableFuture<>();
   private volatile Optional<Handover> handover = Optional.empty();
   private volatile Optional<Worker> offers = Optional.empty();
@@ -59,23 +64,30 @@ public final class ProxyBridge implements AutoCloseable {
     this.proxy = proxy;
     this.pace = pace;
     this.log = log;
-    proxyId = settings.instanceId().orElse("external");
+    proxyId = settings.instanceId().orElseGet(() -> UUID.randomUUID().toString());
     controllers = new Controllers(settings, pace, log);
     outboxes = Stream.generate(() -> new Outbox(controllers, pace, log)).limit(OUTBOXES).toList();
     reads = new Outbox(controllers, pace, log); // so that no command waits behind them
+    errands = new Outbox(controllers, pace, log); // those of staff, which may take long
     reporter = settings.instanceId().map(id -> new Reporter(id, outboxOf(id), pace, log));
     queues = new Queues(this::outboxOf, pace.patience());
 
     directory = new Directory(proxy, log);
+    presence = new Presence(proxyId, this::send);
     chat = new Chat(proxy, messages);
     var pings = new Pings(proxy, Clock.SYSTEM);
-    moves = new Moves(proxy, directory, new Hubs(proxy, directory, System::nanoTime), pings, chat, Clock.SYSTEM);
+    var hubs = new Hubs(proxy, directory, System::nanoTime);
+    moves = new Moves(proxy, directory, hubs, pings, chat, Clock.SYSTEM);
     waits = new Waits(proxy, new Queues(player -> reads, pace.reply())::standingOf, chat, Clock.SYSTEM);
     var rescue = new Rescue(proxy, directory, pings, moves, Clock.SYSTEM, log);
     transfers = new Transfers(proxy, directory, moves, waits, chat, System::nanoTime, this::abandon);
     var registry = new Registry(directory, System::nanoTime, transfers::forgetAll, log);
-    envelopes = new Envelopes(directory, registry, transfers, waits, rescue, log);
-    commands = new PlayerCommands(proxy, new Queues(this::outboxOf, pace.command()), directory, pings, moves, waits, chat, log);
+    envelopes = new Envelopes(directory, registry, transfers, waits, rescue, new StaffOrders(proxy, chat), log);
+    var access = new Access(proxy, directory, hubs, transfers);
+    commands = new PlayerCommands(access, new Queues(this::outboxOf, pace.command()), directory, pings, moves, waits, chat, log);
+    staff = new StaffCommands(proxy, directory, request -> errands.ask(request, pace.reply()), chat);
+    connections = new Connections(proxy, directory, access, moves, commands, chat);
+    rosters = Worker.repeat("roster", pace, log, this::sendRoster);
     stream = Worker.repeat("event stream", pace, log, this::follow);
     rounds =
         Worker.repeat(
@@ -127,7 +139,7 @@ public final class ProxyBridge implements AutoCloseable {
   }
 
   private boolean idleInHub(UUID player) {
-    boolean inHub = proxy.serverOf(player).flatMap(directory::named).filter(Backend::isHub).isPresent();
+    boolean inHub = directory.serverOf(player).filter(Backend::isHub).isPresent();
     return inHub && !waits.has(player) && !moves.underWay(player);
   }
 
@@ -150,9 +162,28 @@ public final class ProxyBridge implements AutoCloseable {
     return commands;
   }
 
-  /** Says that a player logs in, and finds a hub that has room and answers. */
-  public CompletableFuture<Destination> playerLoggingIn(UUID player) {
-    return moves.afterLogin(player);
+  public StaffCommands staff() {
+    return staff;
+  }
+
+  /** What to answer a ping with. It counts the players of all proxies. */
+  public Listing listing() {
+    return directory.gate().listing(Math.max(directory.networkPlayers(), proxy.playerCount()));
+  }
+
+  /** Says that a player logs in, and finds a server that has room and lets the player in. */
+  public CompletableFuture<Destination> playerLoggingIn(Login login) {
+    presence.loggedIn(login.player(), login.name());
+    return connections.login(login);
+  }
+
+  /**
+   * Says that a player is about to be connected to a server, whoever asked for that.
+   *
+   * @return the server to connect to instead, or empty to call it off. The player has then been told why, queued or disconnected.
+   */
+  public Optional<String> playerConnecting(UUID player, String server) {
+    return connections.steer(player, server);
   }
 
   /** What to show a player who logs in and can be sent nowhere. */
@@ -172,7 +203,9 @@ public final class ProxyBridge implements AutoCloseable {
 
   /** Says that a player has reached a server. */
   public void playerConnected(UUID player) {
+    presence.arrived(player, directory.seat(player));
     moves.arrived(player);
+    connections.arrived(player);
   }
 
   /** Says that a player has left the network, which takes the player's party out of its queue. */
@@ -180,8 +213,12 @@ public final class ProxyBridge implements AutoCloseable {
     moves.forget(player);
     waits.forget(player);
     transfers.forget(player);
-    if (!handover.map(own -> own.followed(player)).orElse(false)) {
-      send(player, Request.of("POST", "/proxy/players/%s/disconnected", player));
+    connections.forget(player);
+    directory.unseat(player);
+    if (handover.map(own -> own.followed(player)).orElse(false)) {
+      presence.forget(player);
+    } else {
+      presence.left(player);
     }
   }
 
@@ -191,7 +228,9 @@ public final class ProxyBridge implements AutoCloseable {
     stream.stop();
     rounds.stop();
     offers.ifPresent(Worker::stop);
+    rosters.stop();
     reads.close(Duration.ZERO);
+    errands.close(Duration.ZERO);
     reporter.ifPresent(Reporter::stop);
     outboxes.stream().map(outbox -> outbox.close(pace.reply())).toList().forEach(CompletableFuture::join);
   }
@@ -199,6 +238,12 @@ public final class ProxyBridge implements AutoCloseable {
   private void follow() throws InterruptedException {
     controllers.follow(Request.of("GET", "/proxy/events"), envelopes);
     pace.pause(4);
+  }
+
+  /** It waits for the answer, so that an outage piles no rosters up. */
+  private void sendRoster() throws InterruptedException {
+    Thread.sleep(pace.heartbeat().toMillis());
+    presence.roster().ifPresent(roster -> outboxOf(proxyId).offer(roster).join().check());
   }
 
   private void abandon(Transfers.Order order, boolean refused) {

@@ -2,6 +2,7 @@ package spawner.bridge.proxy;
 
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -49,7 +50,7 @@ final class Rescue {
   /** A server whose game thread hangs still answers pings, but the controller calls it silent. That alone ends no game. */
   void fellSilent(Backend server) {
     if (server.isHub()) {
-      silentHubs.add(server.name());
+      silentHubs.add(server.instanceId());
     }
   }
 
@@ -59,22 +60,28 @@ final class Rescue {
     }
     lastRound = clock.nanoTime();
 
+    Map<String, Backend> watched = new HashMap<>();
     Map<String, List<UUID>> occupants = new HashMap<>();
     for (UUID player : proxy.players()) {
-      proxy.serverOf(player).ifPresent(server -> occupants.computeIfAbsent(server, name -> new ArrayList<>()).add(player));
+      directory
+          .serverOf(player)
+          .ifPresent(
+              server -> {
+                watched.put(server.instanceId(), server);
+                occupants.computeIfAbsent(server.instanceId(), id -> new ArrayList<>()).add(player);
+              });
     }
     Map<UUID, Backend> targets = moves.targets();
-    Set<String> watched = new HashSet<>(occupants.keySet());
-    targets.values().forEach(server -> watched.add(server.name()));
-    directory.hubs().forEach(hub -> watched.add(hub.name()));
-    directory.keepUnlisted(watched);
-    pings.keep(watched);
-    silentHubs.removeIf(name -> directory.named(name).filter(hub -> !directory.lists(hub)).isEmpty());
+    targets.values().forEach(server -> watched.put(server.instanceId(), server));
+    directory.hubs().forEach(hub -> watched.put(hub.instanceId(), hub));
+    directory.keepUnlisted(watched.keySet());
+    pings.keep(watched.keySet());
+    silentHubs.removeIf(id -> !watched.containsKey(id) || directory.find(id).isPresent());
 
-    frozen = findFrozen(watched);
+    frozen = findFrozen(watched.values());
     targets.forEach(
         (player, server) -> {
-          if (frozen.contains(server.name())) {
+          if (frozen.contains(server.instanceId())) {
             proxy.abortConnection(player);
           }
         });
@@ -83,14 +90,14 @@ final class Rescue {
     }
   }
 
-  private Set<String> findFrozen(Set<String> watched) {
+  private Set<String> findFrozen(Collection<Backend> watched) {
     Set<String> found = new HashSet<>();
-    for (Backend server : watched.stream().flatMap(name -> directory.named(name).stream()).toList()) {
+    for (Backend server : watched) {
       Watch watch = server.isHub() ? HUB : GAME;
       pings.sendEvery(watch.interval(), server);
-      if (pings.silentFor(watch.limit(), server) && steady() || silentHubs.contains(server.name())) {
-        found.add(server.name());
-        if (!frozen.contains(server.name())) {
+      if (pings.silentFor(watch.limit(), server) && steady() || silentHubs.contains(server.instanceId())) {
+        found.add(server.instanceId());
+        if (!frozen.contains(server.instanceId())) {
           log.warning(server.name() + " has stopped answering, so its players are moved to hubs");
         }
       }

@@ -3,7 +3,6 @@ package spawner.bridge.proxy;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.UUID;
 import java.util.function.LongSupplier;
 
@@ -69,6 +68,12 @@ final class Transfers {
     proceed(journey);
   }
 
+  /** Whether the player's latest order was for a match on that server. */
+  synchronized boolean called(UUID player, Backend server) {
+    Journey journey = journeys.get(player);
+    return journey != null && journey.order.match() && journey.order.target().equals(server.instanceId());
+  }
+
   synchronized void forget(UUID player) {
     journeys.remove(player);
   }
@@ -88,13 +93,13 @@ final class Transfers {
       moves.endOf(order.player()).thenRun(() -> resume(journey));
       return;
     }
-    Optional<String> here = proxy.serverOf(order.player());
-    if (here.isEmpty()) {
+    if (proxy.serverOf(order.player()).isEmpty()) {
       return;
     }
-    if (Backend.names(here.get(), order.target())) {
+    String here = directory.serverOf(order.player()).map(Backend::instanceId).orElse(null);
+    if (order.target().equals(here)) {
       journey.settled = true;
-    } else if (order.source() != null && !Backend.names(here.get(), order.source())) {
+    } else if (order.source() != null && !order.source().equals(here)) {
       journey.settled = true;
       abandon.order(order, false);
     } else {
@@ -114,7 +119,11 @@ final class Transfers {
 
   private synchronized void connected(Journey journey, Order order, Backend target, Outcome outcome) {
     if (outcome instanceof Outcome.Refused refused && !target.isHub()) {
-      chat.tell(order.player(), Message.MATCH_REFUSED.with(target.groupId(), refused.reason()));
+      chat.tell(
+          order.player(),
+          order.match()
+              ? Message.MATCH_REFUSED.with(target.groupId(), refused.reason())
+              : Message.SERVER_REFUSED.with(target.name(), refused.reason()));
       abandon.order(order, true);
     }
     if (journey.order.generation() == order.generation()) {

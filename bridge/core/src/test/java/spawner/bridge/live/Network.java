@@ -26,6 +26,7 @@ import java.util.logging.Logger;
 import spawner.bridge.link.Pace;
 import spawner.bridge.link.Settings;
 import spawner.bridge.proxy.Destination;
+import spawner.bridge.proxy.Login;
 import spawner.bridge.proxy.Messages;
 import spawner.bridge.proxy.Outcome;
 import spawner.bridge.proxy.ProxyBridge;
@@ -72,11 +73,11 @@ final class Network extends FakeProxy implements AutoCloseable {
   }
 
   boolean lists(FakeServer server) {
-    return servers.keySet().stream().anyMatch(name -> name.endsWith(server.bridge.instanceId()));
+    return servers.values().stream().anyMatch(address -> byPort.get(address.getPort()) == server);
   }
 
   void login(UUID player) {
-    connect(player, ((Destination.Hub) bridge.playerLoggingIn(player).join()).server());
+    connect(player, ((Destination.Server) bridge.playerLoggingIn(new Login(player, player.toString().substring(0, 8))).join()).server());
   }
 
   void logout(UUID player) {

@@ -88,7 +88,7 @@ class WholeMatch {
   }
 
   private void queueAndLeave() throws Exception {
-    assertEquals(List.of("squads"), commands.minigames("sq"));
+    assertEquals(List.of("squads"), commands.games("sq"));
     commands.leave(first);
     assertTold(first, "You are not in a queue.");
     commands.play(first, "chess");

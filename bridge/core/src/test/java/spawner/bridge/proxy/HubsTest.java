@@ -18,7 +18,7 @@ class HubsTest extends StreamRig {
   }
 
   private Optional<String> chooseAfterKick(UUID whose, String server) {
-    hubs.avoid(whose, server);
+    hubs.avoid(whose, directory.named(server).orElseThrow());
     return choose(whose);
   }
 

@@ -2,12 +2,16 @@ package spawner.bridge.proxy;
 
 import java.util.UUID;
 
-/** Lines of the proxy stream. Every server's variant is {@code v}, so its name is {@code v-} and its ID. */
+/** Lines of the proxy stream. A server's name is {@code v-} and its ID. */
 final class Lines {
+  private static final String GROUPS =
+      "{groupId:lobby, groupType:hub, open:true}, {groupId:duel, groupType:minigame, open:true},"
+          + " {groupId:squads, groupType:minigame, open:true}";
+
   private Lines() {}
 
   static String game(String id, String endpoint) {
-    return "{instanceId:%s, variantId:v, groupId:duel, groupType:minigame, endpoint:'%s'}".formatted(id, endpoint);
+    return "{instanceId:%s, name:v-%1$s, groupId:duel, groupType:minigame, endpoint:'%2$s'}".formatted(id, endpoint);
   }
 
   static String game(String id) {
@@ -15,8 +19,18 @@ final class Lines {
   }
 
   static String hub(String id, int players, int maximum) {
-    return "{instanceId:%s, variantId:v, groupId:lobby, groupType:hub, endpoint:'127.0.0.1:%d', playerCount:%d, maximumPlayers:%d}"
+    return "{instanceId:%s, name:v-%1$s, groupId:lobby, groupType:hub, endpoint:'127.0.0.1:%d', playerCount:%d, maximumPlayers:%d}"
         .formatted(id, port(id), players, maximum);
+  }
+
+  static String survival(String id) {
+    return "{instanceId:%s, name:survival, groupId:survival, groupType:persistent, endpoint:'127.0.0.1:%d'}".formatted(id, port(id));
+  }
+
+  /** The usual groups, an open survival and a closed build, and whatever else is given. */
+  static String gate(String more) {
+    String others = ", {groupId:survival, groupType:persistent, open:true}, {groupId:build, groupType:plain}";
+    return line("GATE_CHANGED", 0, "{groups:[" + GROUPS + others + "]" + more + "}");
   }
 
   static int port(String id) {
@@ -24,7 +38,7 @@ final class Lines {
   }
 
   static String snapshot(long revision, String... servers) {
-    String payload = "{revision:%d, games:[duel, squads], servers:[%s]}".formatted(revision, String.join(",", servers));
+    String payload = "{revision:%d, gate:{groups:[%s]}, servers:[%s]}".formatted(revision, GROUPS, String.join(",", servers));
     return line("REGISTRY_SNAPSHOT", revision, payload);
   }
 

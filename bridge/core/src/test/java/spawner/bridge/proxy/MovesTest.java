@@ -34,7 +34,7 @@ class MovesTest extends StreamRig {
 
   private static String describe(CompletableFuture<Destination> future) {
     Destination destination = future.getNow(null);
-    if (destination instanceof Destination.Hub hub) {
+    if (destination instanceof Destination.Server hub) {
       return hub.server() + ": " + plain(hub.greeting());
     }
     if (destination instanceof Destination.Out out) {

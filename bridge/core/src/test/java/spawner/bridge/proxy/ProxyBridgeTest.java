@@ -1,6 +1,7 @@
 package spawner.bridge.proxy;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static spawner.bridge.proxy.Lines.game;
@@ -16,6 +17,7 @@ import static spawner.bridge.testing.Tests.silentLog;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
@@ -123,7 +125,7 @@ class ProxyBridgeTest {
     open(PATIENCE);
     proxy.whereabouts.put(player, "v-hub");
     stream(first, snapshot(1, hub("hub", 1, 9)));
-    eventually("the games", () -> !bridge.commands().minigames("").isEmpty());
+    eventually("the games", () -> !bridge.commands().games("").isEmpty());
     return bridge.commands();
   }
 
@@ -148,7 +150,7 @@ class ProxyBridgeTest {
 
     assertTold("Choose a game with /play: duel, squads");
     assertTold("There is no game called <red>chess. Choose one of: duel, squads");
-    assertEquals(List.of("squads"), commands.minigames("Sq"));
+    assertEquals(List.of("squads"), commands.games("Sq"));
   }
 
   @Test
@@ -189,6 +191,56 @@ class ProxyBridgeTest {
     assertTrue(earliest <= deadline && deadline <= latest);
     assertNull(first.write().answer(201, "{entryId:t, state:QUEUED}").header("X-Request-Deadline"));
     assertTold("You are in the queue for duel. Use /leave to leave it.");
+  }
+
+  @Test
+  void connectingToAMinigameQueues() {
+    commandsInTheHub();
+
+    assertEquals(Optional.empty(), bridge.playerConnecting(player, "duel"));
+
+    assertEquals("duel", first.write().answer(201, "{entryId:t, state:QUEUED}").json().get("groupId").getAsString());
+  }
+
+  @Test
+  void reportsALoginEachArrivalAndTheDisconnect() {
+    commandsInTheHub();
+    bridge.playerLoggingIn(new Login(player, ".Bedrock Ben"));
+    bridge.playerConnected(player);
+    bridge.playerDisconnected(player);
+
+    assertEquals("{\"name\":\".Bedrock Ben\"}", first.write().accept().body());
+    assertEquals("hub", first.write().accept().json().get("instanceId").getAsString());
+    assertEquals("/api/v1/proxy/players/" + player + "/disconnected?proxyId=game1", first.write().accept().target());
+  }
+
+  @Test
+  void aLoginThatReachedNoServerIsNoDisconnect() {
+    PlayerCommands commands = commandsInTheHub();
+    bridge.playerLoggingIn(new Login(player, "Twice"));
+    bridge.playerDisconnected(player);
+    commands.play(player, "duel"); // It is sent after all else of this player.
+
+    first.write().accept();
+    assertEquals("/api/v1/queue/entries", first.write().answer(201, "{entryId:t, state:QUEUED}").target());
+  }
+
+  @Test
+  void staffMayUseOnlyTheVerbsThatTheyWereGranted() {
+    commandsInTheHub();
+    assertFalse(bridge.staff().isStaff(player));
+    proxy.permissions.add("spawner.staff.send");
+
+    bridge.staff().run(player, "kick Alex");
+    assertTold("/spawner send <player> <group or server>");
+    assertEquals(List.of("send"), bridge.staff().suggest(player, ""));
+    assertEquals(List.of("squads"), bridge.staff().suggest(player, "send Alex s"));
+
+    bridge.staff().run(player, "send ../Alex  lobby");
+    Call call = first.write().answer(409, "{error:CONFLICT, message:'the <red>player is not online'}");
+    assertEquals("/api/v1/players/%2E%2E%2FAlex/send", call.target());
+    assertEquals("{\"to\":\"lobby\",\"by\":\"" + player + "\"}", call.body());
+    assertTold("That did not work: the <red>player is not online");
   }
 
   @Test

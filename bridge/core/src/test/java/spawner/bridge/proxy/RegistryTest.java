@@ -38,12 +38,12 @@ class RegistryTest extends StreamRig {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "{instanceId:bad, variantId:v, groupId:g}",
-        "{instanceId:bad, variantId:v, groupId:g, endpoint:''}",
-        "{instanceId:bad, variantId:v, groupId:g, endpoint:'127.0.0.1'}",
-        "{instanceId:bad, variantId:v, groupId:g, endpoint:'127.0.0.1:99999'}",
-        "{instanceId:bad, variantId:v, groupId:g, endpoint:'127.0.0.1:1', playerCount:many}",
-        "{variantId:v, groupId:g, endpoint:'127.0.0.1:1'}",
+        "{instanceId:bad, name:v, groupId:g}",
+        "{instanceId:bad, name:v, groupId:g, endpoint:''}",
+        "{instanceId:bad, name:v, groupId:g, endpoint:'127.0.0.1'}",
+        "{instanceId:bad, name:v, groupId:g, endpoint:'127.0.0.1:99999'}",
+        "{instanceId:bad, name:v, groupId:g, endpoint:'127.0.0.1:1', playerCount:many}",
+        "{name:v, groupId:g, endpoint:'127.0.0.1:1'}",
         "null"
       })
   void aBadEntryIsSkippedAndItsNeighboursAreNot(String bad) {
@@ -70,11 +70,9 @@ class RegistryTest extends StreamRig {
 
   @Test
   void aServerThatTheProxyRefusesKeepsOutNoOther() {
-    proxy.register("v-a", createUnresolved("127.0.0.1", 1));
+    hear(snapshot(1, game("refused"), game("b")), unregistered(2, "refused"));
 
-    hear(snapshot(1, game("a"), game("b")), unregistered(2, "a"));
-
-    assertServers("v-a", "v-b");
+    assertServers("v-b");
   }
 
   @Test

@@ -33,17 +33,20 @@ abstract class StreamRig implements Clock {
   final Queue<CompletableFuture<Optional<Standing>>> reads = new ArrayDeque<>();
 
   private final Chat chat = new Chat(proxy, MESSAGES);
-  private final Directory directory = new Directory(proxy, silentLog());
+  final Directory directory = new Directory(proxy, silentLog());
   private final Pings pings = new Pings(proxy, this);
   final Hubs hubs = new Hubs(proxy, directory, this::nanoTime);
   final Moves moves = new Moves(proxy, directory, hubs, pings, chat, this);
   final Waits waits = new Waits(proxy, whose -> read(), chat, this);
   final Rescue rescue = new Rescue(proxy, directory, pings, moves, this, silentLog());
-  final PlayerCommands commands = new PlayerCommands(proxy, null, directory, pings, moves, waits, chat, silentLog());
   private final Transfers transfers =
       new Transfers(proxy, directory, moves, waits, chat, this::nanoTime, (order, refused) -> abandoned.add(order));
+  private final Access access = new Access(proxy, directory, hubs, transfers);
+  final PlayerCommands commands = new PlayerCommands(access, null, directory, pings, moves, waits, chat, silentLog());
+  final Connections connections = new Connections(proxy, directory, access, moves, commands, chat);
   private final Registry registry = new Registry(directory, this::nanoTime, transfers::forgetAll, silentLog());
-  private final Envelopes envelopes = new Envelopes(directory, registry, transfers, waits, rescue, silentLog());
+  private final Envelopes envelopes =
+      new Envelopes(directory, registry, transfers, waits, rescue, new StaffOrders(proxy, chat), silentLog());
 
   @Override
   public long nanoTime() {

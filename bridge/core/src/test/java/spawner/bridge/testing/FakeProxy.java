@@ -23,6 +23,13 @@ public class FakeProxy implements Proxy {
   public record Connection(UUID player, String server, CompletableFuture<Outcome> outcome) {}
 
   public final Map<String, InetSocketAddress> servers = new ConcurrentHashMap<>();
+
+  /** The names that are registered with no address to speak of. */
+  public final Map<String, InetSocketAddress> aliases = new ConcurrentHashMap<>();
+
+  /** What every player has been granted. */
+  public final List<String> permissions = new CopyOnWriteArrayList<>();
+
   public final Map<UUID, String> whereabouts = new ConcurrentHashMap<>();
   public final BlockingQueue<Connection> connections = new LinkedBlockingQueue<>();
   public final Map<UUID, String> disconnected = new ConcurrentHashMap<>();
@@ -44,14 +51,17 @@ public class FakeProxy implements Proxy {
 
   @Override
   public void register(String server, InetSocketAddress address) {
-    if (servers.putIfAbsent(server, address) != null) {
-      throw new IllegalArgumentException(server + " is already registered");
+    if (server.endsWith("refused")) {
+      throw new IllegalArgumentException(server + " is no name for this proxy");
     }
+    (address.getPort() == 0 ? servers : aliases).remove(server);
+    (address.getPort() == 0 ? aliases : servers).put(server, address);
   }
 
   @Override
   public void unregister(String server) {
     servers.remove(server);
+    aliases.remove(server);
   }
 
   @Override
@@ -62,6 +72,16 @@ public class FakeProxy implements Proxy {
   @Override
   public boolean has(UUID player) {
     return whereabouts.containsKey(player);
+  }
+
+  @Override
+  public int playerCount() {
+    return whereabouts.size();
+  }
+
+  @Override
+  public boolean permits(UUID player, String permission) {
+    return permissions.contains(permission);
   }
 
   @Override

@@ -10,17 +10,29 @@ import com.velocitypowered.api.event.player.KickedFromServerEvent.DisconnectPlay
 import com.velocitypowered.api.event.player.KickedFromServerEvent.RedirectPlayer;
 import com.velocitypowered.api.event.player.PlayerChooseInitialServerEvent;
 import com.velocitypowered.api.event.player.ServerPostConnectEvent;
+import com.velocitypowered.api.event.player.ServerPreConnectEvent;
+import com.velocitypowered.api.event.player.ServerPreConnectEvent.ServerResult;
 import com.velocitypowered.api.event.proxy.ListenerBoundEvent;
+import com.velocitypowered.api.event.proxy.ProxyPingEvent;
 import com.velocitypowered.api.network.ListenerType;
 import com.velocitypowered.api.permission.PermissionFunction;
 import com.velocitypowered.api.permission.PermissionProvider;
 import com.velocitypowered.api.permission.Tristate;
+import com.velocitypowered.api.proxy.Player;
 import com.velocitypowered.api.proxy.ProxyServer;
+import com.velocitypowered.api.proxy.config.ProxyConfig;
+import com.velocitypowered.api.proxy.server.RegisteredServer;
+import com.velocitypowered.api.proxy.server.ServerPing;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
 import net.kyori.adventure.text.Component;
 import net.kyori.adventure.text.TranslatableComponent;
 import spawner.bridge.proxy.Destination;
+import spawner.bridge.proxy.Listing;
+import spawner.bridge.proxy.Login;
 import spawner.bridge.proxy.ProxyBridge;
 
 /** Passes Velocity's events to the bridge. It chooses hubs early, so that other plugins can overrule it. */
@@ -29,7 +41,7 @@ public record ConnectionListener(ProxyServer velocity, ProxyBridge bridge) {
   private static final String SERVER_COMMAND = "velocity.command.server";
 
   /**
-   * Velocity offers {@code /server} to everybody, so a stranger could take a seat that a match needs.
+   * Velocity offers {@code /server} to everybody, and would list every server of the network to them.
    * Last, so that a permissions plugin can still grant it.
    */
   @Subscribe(order = PostOrder.LAST)
@@ -57,13 +69,20 @@ public record ConnectionListener(ProxyServer velocity, ProxyBridge bridge) {
     if (!event.getPlayer().isActive()) {
       return null; // Velocity asks even after the disconnect, and nothing would end this player's move.
     }
-    return EventTask.resumeWhenComplete(
-        bridge.playerLoggingIn(event.getPlayer().getUniqueId()).thenAccept(destination -> steer(event, destination)));
+    Player player = event.getPlayer();
+    ProxyConfig settings = velocity.getConfiguration();
+    String host = player.getVirtualHost().map(InetSocketAddress::getHostString).orElse("").toLowerCase(Locale.ROOT);
+    List<String> forced = settings.getForcedHosts().getOrDefault(host, List.of());
+    var login = new Login(player.getUniqueId(), player.getUsername(), forced, settings.getAttemptConnectionOrder());
+    return EventTask.resumeWhenComplete(bridge.playerLoggingIn(login).thenAccept(destination -> steer(event, destination)));
   }
 
   private void steer(PlayerChooseInitialServerEvent event, Destination destination) {
-    if (destination instanceof Destination.Hub hub) {
+    if (destination instanceof Destination.Server hub) {
       velocity.getServer(hub.server()).ifPresent(event::setInitialServer);
+    } else if (destination instanceof Destination.Out out) {
+      event.setInitialServer(null);
+      event.getPlayer().disconnect(out.reason());
     }
   }
 
@@ -73,6 +92,32 @@ public record ConnectionListener(ProxyServer velocity, ProxyBridge bridge) {
     if (event.getInitialServer().isEmpty()) {
       event.getPlayer().disconnect(bridge.noHub());
     }
+  }
+
+  /** Last, so that it judges where other plugins have sent the player. */
+  @Subscribe(order = PostOrder.LAST)
+  public void onConnecting(ServerPreConnectEvent event) {
+    event.getResult().getServer().ifPresent(wanted -> event.setResult(steer(event.getPlayer(), wanted)));
+  }
+
+  private ServerResult steer(Player player, RegisteredServer wanted) {
+    String name = wanted.getServerInfo().getName();
+    return bridge
+        .playerConnecting(player.getUniqueId(), name)
+        .filter(server -> player.isActive())
+        .flatMap(server -> velocity.getServer(server).or(() -> Optional.of(wanted))) // A plugin may hold on to one that has been replaced.
+        .map(ServerResult::allowed)
+        .orElse(ServerResult.denied());
+  }
+
+  /** Early, so that a plugin that sets a MOTD of its own keeps it. */
+  @Subscribe(order = PostOrder.EARLY)
+  public void onPing(ProxyPingEvent event) {
+    Listing listing = bridge.listing();
+    ServerPing.Builder ping = event.getPing().asBuilder().onlinePlayers(listing.players());
+    listing.motd().ifPresent(ping::description);
+    listing.maximumPlayers().ifPresent(ping::maximumPlayers);
+    event.setPing(ping.build());
   }
 
   @Subscribe(order = PostOrder.EARLY)
@@ -93,7 +138,7 @@ public record ConnectionListener(ProxyServer velocity, ProxyBridge bridge) {
   }
 
   private void steer(KickedFromServerEvent event, Destination destination) {
-    if (destination instanceof Destination.Hub hub) {
+    if (destination instanceof Destination.Server hub) {
       velocity.getServer(hub.server()).map(server -> RedirectPlayer.create(server, hub.greeting())).ifPresent(event::setResult);
     } else if (destination instanceof Destination.Out out) {
       event.setResult(DisconnectPlayer.create(out.reason()));

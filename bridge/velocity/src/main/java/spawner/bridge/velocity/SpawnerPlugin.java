@@ -19,6 +19,7 @@ import spawner.bridge.link.Settings;
 import spawner.bridge.proxy.Messages;
 import spawner.bridge.proxy.PlayerCommands;
 import spawner.bridge.proxy.ProxyBridge;
+import spawner.bridge.proxy.StaffCommands;
 
 /** Runs a {@link ProxyBridge} in Velocity. */
 public final class SpawnerPlugin {
@@ -51,9 +52,11 @@ public final class SpawnerPlugin {
     }
     velocity.getEventManager().register(this, new ConnectionListener(velocity, bridge));
     PlayerCommands commands = bridge.commands();
-    register(new ChatCommand("play", commands::play, commands::minigames));
+    register(new ChatCommand("play", commands::play, commands::games));
     register(new ChatCommand("leave", (player, argument) -> commands.leave(player), typed -> List.of()));
     register(new ChatCommand("hub", (player, argument) -> commands.hub(player), typed -> List.of()));
+    StaffCommands staff = bridge.staff();
+    register(new ChatCommand("spawner", player -> staff.isStaff(player.getUniqueId()), staff::run, staff::suggest));
   }
 
   /** Velocity listens once this event is over. Last, so that every other plugin has started while the old proxy still serves. */

@@ -17,6 +17,7 @@ import spawner.bridge.proxy.Proxy;
 record VelocityProxy(ProxyServer velocity) implements Proxy {
   @Override
   public void register(String server, InetSocketAddress address) {
+    unregister(server);
     velocity.registerServer(new ServerInfo(server, address));
   }
 
@@ -33,6 +34,16 @@ record VelocityProxy(ProxyServer velocity) implements Proxy {
   @Override
   public boolean has(UUID player) {
     return velocity.getPlayer(player).isPresent();
+  }
+
+  @Override
+  public int playerCount() {
+    return velocity.getPlayerCount();
+  }
+
+  @Override
+  public boolean permits(UUID player, String permission) {
+    return velocity.getPlayer(player).filter(online -> online.hasPermission(permission)).isPresent();
   }
 
   @Override
