@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -241,8 +240,7 @@ func (in *instance) seedWorld(variant domain.Variant) error {
 	}
 	defer a.worlds.discard(scratch)
 	if in.seeded, err = in.world.Seed(in.wanted, a.layers, variant, scratch); err == nil {
-		filledIn := func(file domain.LeftFile) bool { return slices.Contains(variant.FillIn, file.Path) } // and so always rewritten
-		in.record.Left = domain.ListLeft(slices.DeleteFunc(in.seeded.Left, filledIn), 0)
+		in.record.Left = domain.ListLeft(variant.WithoutFilledIn(in.seeded.Left), 0)
 	}
 	return err
 }

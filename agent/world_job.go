@@ -62,6 +62,11 @@ func (s *worldService) newJob(ctx context.Context, spec domain.WorldJobSpec) (*w
 	case spec.Act == domain.WorldBackedUp:
 		j.state.Phase, j.state.Replaced = domain.JobWaiting, spec.Replaced
 		j.hosted, err = s.existing(spec.Group)
+	case spec.Act == domain.WorldExported && spec.Replaced == "":
+		j.state.Phase = domain.JobWaiting
+		if j.hosted, err = s.existing(spec.Group); err == nil {
+			err = j.hosted.CheckLevel(spec.Level)
+		}
 	case spec.Act == domain.WorldRestored && spec.Size > 0:
 		j.state.Phase, j.state.Total = domain.JobReceiving, spec.Size
 		if j.hosted, err = s.named(spec.Group); err == nil && !spec.Await {
@@ -71,7 +76,7 @@ func (s *worldService) newJob(ctx context.Context, spec domain.WorldJobSpec) (*w
 			j.hosted.lock.Release(1)
 		}
 	default:
-		err = errors.New("a job is a backup, or the restore of an archive that is not empty")
+		err = errors.New("a job is a backup, an export, or the restore of an archive that is not empty")
 	}
 	if err != nil {
 		return nil, err
@@ -198,13 +203,18 @@ func (j *worldJob) snapshot() (err error) {
 			return err
 		}
 	}
+	take := func() (world.Flaws, error) { return world.Snapshot(j.ctx, source, j.files(), j.advance) }
+	if j.spec.Act == domain.WorldExported {
+		source = filepath.Join(source, j.spec.Level)
+		take = func() (world.Flaws, error) { return j.hosted.SnapshotMap(j.ctx, j.spec.Level, j.files(), j.advance) }
+	}
 	size := world.Size(j.ctx, source)
 	if err := j.service.checkRoom(int64(size)); err != nil {
 		return err
 	}
 	copyFiles := func() error {
 		j.enter(domain.JobCopying, size)
-		flaws, err := world.Snapshot(j.ctx, source, j.files(), j.advance)
+		flaws, err := take()
 		j.update(func(state *domain.WorldJob) {
 			state.Skipped = flaws.Skipped[:min(len(flaws.Skipped), flawLimit)]
 			state.Unsteady = flaws.Unsteady[:min(len(flaws.Unsteady), flawLimit)]

@@ -82,6 +82,14 @@ func (s *worldService) Progress(group domain.GroupID) domain.JobProgress {
 	return s.jobs.progress(group)
 }
 
+func (s *worldService) Compare(group domain.GroupID, outline []domain.TemplateFile) ([]domain.LeftFile, error) {
+	hosted, err := s.existing(group)
+	if err != nil {
+		return nil, err
+	}
+	return hosted.Compare(outline)
+}
+
 func (s *worldService) Adopt(group domain.GroupID, mark domain.LogMark) error {
 	hosted, err := s.existing(group)
 	if err != nil {
@@ -165,7 +173,7 @@ func (s *worldService) ReadArchive(id domain.WorldJobID, offset int64, piece []b
 	if err != nil {
 		return 0, err
 	}
-	if now := job.account(); now.Act != domain.WorldBackedUp || now.Phase != domain.JobReady {
+	if now := job.account(); now.Act == domain.WorldRestored || now.Phase != domain.JobReady {
 		return 0, fmt.Errorf("there is no archive to download: the job is %s", now.Phase)
 	}
 	n, err := job.archive.ReadAt(piece, offset)

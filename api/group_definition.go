@@ -35,6 +35,13 @@ func definitionOf(g domain.GroupSpec, edition domain.Position) wire.GroupDefinit
 	if g.Type == domain.Minigame {
 		d.Matchmaking = matchmakingOf(g.Matchmaking)
 	}
+	for _, e := range g.Schedule {
+		entry := wire.GroupScheduleEntry{Cron: e.Cron, TimeZone: e.TimeZone, Action: e.Action, Command: e.Command}
+		if e.Action == domain.ScheduledRestart && g.Type == domain.Persistent {
+			entry.Countdown = new(wire.FileDuration(e.Countdown))
+		}
+		d.Schedule = append(d.Schedule, entry)
+	}
 	if g.IsProxy() {
 		d.Public = &wire.GroupPublic{Address: g.Public.Address, Port: int(g.Public.Port)}
 	}

@@ -39,7 +39,7 @@ var factMakers = collectFacts(
 	makeFact[WorldChanged], makeFact[JobBegan], makeFact[JobAdvanced], makeFact[JobEnded],
 
 	makeFact[GroupDeleted], makeFact[GroupForgotten], makeFact[GroupStartRefused], makeFact[GroupRefusedStartsCleared],
-	makeFact[TemplatesListed], makeFact[ConfigurationApplied],
+	makeFact[TemplatesListed], makeFact[ScheduleAdvanced], makeFact[ConfigurationApplied],
 	makeFact[GroupCrashesChanged], makeFact[GroupContentProven], makeFact[GroupCommandsRecovered],
 	makeFact[InstanceEnded], makeFact[InstanceConsoleUsed],
 	makeFact[BlueprintDefined], makeFact[BlueprintDeleted], makeFact[PluginDefined], makeFact[PluginDeleted],

@@ -74,6 +74,8 @@ type watch struct {
 	seenEmpty  bool // the last ping was answered, and showed no players
 
 	countdown countdown
+	// restartHeldAt is when something last kept a scheduled restart from counting down.
+	restartHeldAt Time
 
 	orderedAt, pingedAt, evacuatedAt, soughtHubsAt Time
 }

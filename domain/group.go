@@ -31,6 +31,8 @@ type Group struct {
 	// Jobs holds the latest jobs on that world, oldest first.
 	Jobs   []*Job  `json:"jobs,omitempty"`
 	Killed Killing `json:"killed,omitzero"`
+	// Bookings holds the next run of each entry of the schedule.
+	Bookings []Booking `json:"bookings,omitempty"`
 
 	choices []VariantChoice // Variants, each with the checksum of the release that new servers get
 	pool    pool

@@ -68,6 +68,7 @@ func (s *step) settleGroup(g *Group) {
 	s.settleStartupPolicies(g)
 	s.settleCrashes(g)
 	s.handOver(g) // before a canary could start at another address
+	s.keepSchedule(g)
 	s.settleRollouts(g)
 	matched := g.Type != Minigame || !g.Enabled || s.matchmake(g)
 	if s.settleWorld(g); g.Type == Persistent {

@@ -100,6 +100,7 @@ func (g GroupSpec) Problems(unreadable func(key string) bool) []GroupProblem {
 		c.matchmaking()
 		c.public()
 		c.timeouts()
+		c.schedule()
 	} else {
 		c.fail("type", "must be one of %q, not %.80q", GroupTypes(), g.Type)
 	}

@@ -38,6 +38,7 @@ func (s *State) replaceSpec(g *Group, spec GroupSpec) {
 	s.reindexAround(g.pool.members, func() { g.GroupSpec = spec })
 	g.indexChoices()
 	s.indexWorld(g)
+	g.dropUnlistedBookings()
 	g.queue.grewAt = s.position // new rules may find a match in the same tickets
 	note(s, &s.changes.Groups, g)
 }

@@ -42,7 +42,8 @@ type GroupSpec struct {
 	// Host is where a persistent server's world begins. A change of it moves the world.
 	Host HostID `json:"hostId,omitempty"`
 	// NoDailyBackup leaves a persistent server's backups to its operator.
-	NoDailyBackup bool `json:"noDailyBackup,omitzero"`
+	NoDailyBackup bool            `json:"noDailyBackup,omitzero"`
+	Schedule      []ScheduleEntry `json:"schedule,omitempty"`
 	Labels
 	Recipe Recipe `json:"recipe,omitzero"`
 }

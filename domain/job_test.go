@@ -238,5 +238,6 @@ func TestAWorldIsBackedUpBeforeAnUpgradeAndNeverDowngraded(t *testing.T) {
 	n.finishSteps(g, StepSave)
 	n.boot("survival-1")
 	refused(n, running(3, "1.21.4"), Conflict, "would damage it")
+	refused(n, UndoRollout{g.ID}, Conflict, "would damage it")
 	refused(n, StartJob{Group: g.ID, Kind: RestoreJob, Stop: true, Backup: "newer", Minecraft: "26.1"}, Conflict, "would damage it")
 }

@@ -48,6 +48,11 @@ type ReleasePreview struct {
 	// Replace names the open servers that would give way, and Finish those whose games would end first.
 	Replace []string `json:"replace,omitempty"`
 	Finish  []string `json:"finish,omitempty"`
+	// WorldOn is the host of a persistent server's world. Left lists the files in which
+	// that would not follow the release, unless Uncompared says why they are unknown.
+	WorldOn    HostID     `json:"worldHostId,omitempty"`
+	Left       []LeftFile `json:"left,omitempty"`
+	Uncompared string     `json:"uncompared,omitempty"`
 }
 
 // ReleaseEffect says what becomes of a variant's files.
@@ -137,7 +142,9 @@ func (p *GroupPreview) previewRelease(s *State, choice VariantChoice, changed bo
 	case !changed:
 		release.Effect = Withheld
 	case g.Type == Persistent:
-		release.Effect = NextStart
+		if release.Effect = NextStart; g.HasWorld() {
+			release.WorldOn = g.Home
+		}
 	default:
 		release.Effect = RollsOut
 		for _, i := range g.pool.members {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -53,7 +54,10 @@ func (g GroupSpec) Settings() map[string]string {
 		delete(all, path+".checksum")
 	}
 	all.addPlacement(g.Placement)
-	g.Variants, g.Placement = nil, Placement{}
+	for n, entry := range g.Schedule {
+		all[fmt.Sprintf("schedule[%d]", n)] = entry.String()
+	}
+	g.Variants, g.Placement, g.Schedule = nil, Placement{}, nil
 	all.add("", encode(g))
 	for key, value := range all {
 		if strings.HasPrefix(key, "capacity.") && (g.Scaling.Mode != "" || g.Type == Persistent) {

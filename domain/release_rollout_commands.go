@@ -82,6 +82,9 @@ func (c UndoRollout) decide(s *step) (Done, error) {
 	if err != nil {
 		return Done{}, err
 	}
+	if err := s.checkWorldUndo(g); err != nil {
+		return Done{}, err
+	}
 	var undone bool
 	undo := func(choice VariantChoice, r Rollout) {
 		s.withdraw(g, choice.ID, ReleaseUndone, r.reversed(RolloutUndone))

@@ -327,7 +327,7 @@ func TestAPreviewTellsWhatTheRulesThenDo(t *testing.T) {
 	assert.Equal(t, []GroupPreview{
 		{
 			Group: "duel", Change: GroupEdited, Servers: 2, Settings: []SettingChange{{"capacity.maximum_instances", "5", "6"}},
-			Releases: []ReleasePreview{{"duel", RollsOut, 1, 2, []string{"duel-2"}, []string{"duel-1"}}},
+			Releases: []ReleasePreview{{Variant: "duel", Effect: RollsOut, From: 1, To: 2, Replace: []string{"duel-2"}, Finish: []string{"duel-1"}}},
 			Start:    []ServerPreview{{"duel-3", "duel", 2, "host-a", 0, "CANARY"}},
 		},
 		{Group: "lobby", Change: GroupRemoved, Servers: 1, Drain: []ServerPreview{{"lobby-1", "lobby", 1, "host-a", 0, "GROUP_DISABLED"}}},

@@ -34,6 +34,7 @@ const (
 	DrainIdle             DrainReason = "IDLE"     // it has no deadline, and moves nobody
 	DrainHandover         DrainReason = "HANDOVER" // nor has this, which is a proxy's whose heir has the port
 	DrainMoved            DrainReason = "HOST_CHANGED"
+	DrainScheduled        DrainReason = "SCHEDULED_RESTART"
 	DrainForJob           DrainReason = "WORLD_JOB"
 	DrainOrdered          DrainReason = "OPERATOR"
 )

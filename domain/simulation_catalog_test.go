@@ -54,6 +54,7 @@ func (w *world) defineGroup(id GroupID) {
 		spec = persistentOf(id, pick[HostID](w, "", "", "host-0", "host-1"))
 	}
 	w.drawTimeouts(&spec.Timeouts)
+	spec.Schedule = w.drawSchedule(spec.Type)
 	spec.Priority, spec.Rollout.Soak, spec.Enabled = w.between(-1, 1), w.plan.soak, w.healed || w.chance(90)
 	if w.healed {
 		spec.Host = HostID(map[GroupID]string{simWorld: "host-spare"}[id])
@@ -67,6 +68,10 @@ func (w *world) defineGroup(id GroupID) {
 	}
 	if id == simWorld && w.replica.Blueprint("versioned") != nil {
 		spec.Recipe.Image, spec.Recipe.Blueprint = "", "versioned"
+	}
+	if id == simWorld && w.replica.Plugin("perms") != nil && w.chance(60) {
+		spec.Recipe.Plugins = []PluginAssignment{{ID: "perms", Plugin: "perms", Version: pick(w, "1", "2"), Required: true}}
+		w.site.downTill = max(w.site.downTill, w.now.Add(w.seconds(0, 20)))
 	}
 	change := Change[GroupSpec]{Spec: spec}
 	if g := w.replica.Group(id); g != nil && !g.Deleted {

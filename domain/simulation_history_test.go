@@ -148,6 +148,7 @@ func (w *world) checkSessionChange(session *Session) {
 }
 
 func (w *world) checkFact(event storedEvent, fact Fact) {
+	w.checkSchedule(event, fact)
 	switch e := fact.(type) {
 	case *InstanceCreated:
 		w.reached.note("start", string(e.Reason))
@@ -173,6 +174,10 @@ func (w *world) checkFact(event storedEvent, fact Fact) {
 		w.checkEvidence(e)
 	case *InstanceStopped:
 		w.expect(event.header.Actor == Operator || w.server(e.Instance) == nil, "instance %s was freed while its host still has it", e.Instance)
+		if i := w.replica.Instance(e.Instance); e.Cutoff != "" {
+			w.reached.note("server", "cut off")
+			w.expect(w.replica.Group(i.Group).Killed.Instance == i.ID && i.ReadyAt != 0, "%s had no world with play to lose", i.ID)
+		}
 		if e.Killed {
 			w.reached.note("server", "killed")
 		}

@@ -162,6 +162,10 @@ func (h *simHost) remove(server *simServer, grace Duration) {
 	if killed {
 		delay = grace
 	}
+	var cutoff Cutoff
+	if server.state == RuntimeExited && !server.orderly {
+		cutoff = CutByCrash
+	}
 	server.enter(RuntimeStopping)
 	h.after(delay/2, func() {
 		if server.ended = true; h.servers[server.instance] == server {
@@ -175,7 +179,7 @@ func (h *simHost) remove(server *simServer, grace Duration) {
 		} else if h.servers[server.instance] == server {
 			delete(h.servers, server.instance)
 			h.graves[server.instance] = killed
-			h.report(InstanceReport{Instance: server.instance, State: RuntimeRemoved, Killed: killed})
+			h.report(InstanceReport{Instance: server.instance, State: RuntimeRemoved, Killed: killed, Cutoff: cutoff})
 		}
 	}
 	h.after(delay, finish)

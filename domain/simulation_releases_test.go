@@ -8,7 +8,7 @@ import (
 func releaseLandmarks() []landmark {
 	return slices.Concat(
 		landmarksOf("release", ReleaseBegan, ReleaseAdvanced, ReleaseCompleted, ReleasePaused, ReleaseResumed,
-			ReleaseRolledBack, ReleaseUndone, ReleaseDropped, ReleaseStaged),
+			ReleaseRolledBack, ReleaseUndone, ReleaseDropped, ReleaseStaged, ReleaseHeld),
 		landmarksOf("rolled back by", "a canary", "a later server"),
 		landmarksOf("canary", "soaked", "was needed at once"),
 		landmarksOf("start", StartForCanary, StartForRollout),

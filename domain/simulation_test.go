@@ -152,12 +152,13 @@ func expectedLandmarks() []landmark {
 		crashLandmarks(),
 		catalogLandmarks(),
 		downloadLandmarks(),
+		scheduleLandmarks(),
 		bridgeLandmarks(),
 		signsLandmarks(),
 		jobLandmarks(),
 		handoverLandmarks(),
 		landmarksOf("owner", "lost a tail", "met a repeated request"),
-		landmarksOf("server", "killed", "spared"),
+		landmarksOf("server", "killed", "spared", "cut off"),
 	)
 	for machine, arrows := range declaredArrows {
 		all = append(all, landmarksOf(machine, arrows...)...)

@@ -38,6 +38,8 @@ const (
 	// WorldAdopted lets this log start a world that another one started last.
 	WorldAdopted WorldAct = "ADOPTED"
 	WorldDeleted WorldAct = "DELETED"
+	// WorldExported copies the map of one level, for a template.
+	WorldExported WorldAct = "EXPORTED"
 )
 
 // WorldHandled records an act that a host has carried out.
@@ -69,14 +71,14 @@ func (c NoteWorld) decide(s *step) (Done, error) {
 	if CheckConfigID(c.Group) != nil || CheckConfigID(c.Host) != nil {
 		return Done{}, refuse(Invalid, "group %.80q and host %.80q name no world", c.Group, c.Host)
 	}
-	if !slices.Contains([]WorldAct{WorldBackedUp, WorldRestored, WorldAdopted, WorldDeleted}, c.Act) {
+	if !slices.Contains([]WorldAct{WorldBackedUp, WorldRestored, WorldAdopted, WorldDeleted, WorldExported}, c.Act) {
 		return Done{}, refuse(Invalid, "%.80q is nothing that is done to a world", c.Act)
 	}
 	if err := checkText("the world's checksum and name", string(c.Checksum)+c.Replaced, 0, 256); err != nil {
 		return Done{}, err
 	}
 	s.emit(new(WorldHandled(c)))
-	if g := s.groups[c.Group]; g != nil && c.Act != WorldBackedUp {
+	if g := s.groups[c.Group]; g != nil && c.Act != WorldBackedUp && c.Act != WorldExported {
 		if s.forgiveStarts(g); g.Type == Persistent {
 			s.followAct(g, WorldHandled(c))
 		}

@@ -35,9 +35,13 @@ func (s *step) firstBackupDue(w WorldRecord) Time {
 	return s.now.Add(firstBackupDelay)
 }
 
+func (s *step) canBackUp(g *Group) bool {
+	return g.HasWorld() && g.Job() == nil && g.World.Refusal == "" && s.answers(g.Home)
+}
+
 // backUp begins a backup, unless the world cannot be reached or has a job under way.
 func (s *step) backUp(g *Group, reason JobReason) {
-	if g.HasWorld() && g.Job() == nil && g.World.Refusal == "" && s.answers(g.Home) {
+	if s.canBackUp(g) {
 		s.beginJob(g, JobPlan{Kind: BackupJob, Reason: reason, To: g.Home}, "")
 	}
 }

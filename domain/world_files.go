@@ -1,6 +1,9 @@
 package domain
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // TemplateFile is a file that a stack of layers gives a world, or all the terrain of one level.
 type TemplateFile struct {
@@ -42,6 +45,11 @@ func (f LeftFile) String() string {
 	default:
 		return f.Path + " stays, since it did not come from the template"
 	}
+}
+
+// WithoutFilledIn drops the files that are written anew at each start, whoever has changed them.
+func (v Variant) WithoutFilledIn(left []LeftFile) []LeftFile {
+	return slices.DeleteFunc(left, func(file LeftFile) bool { return slices.Contains(v.FillIn, file.Path) })
 }
 
 // LeftFiles is the first of the paths in which a running server's world does not follow its template.

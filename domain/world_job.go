@@ -42,11 +42,13 @@ type WorldJob struct {
 
 // WorldJobSpec describes a backup or restore.
 type WorldJobSpec struct {
-	// Act is [WorldBackedUp] or [WorldRestored].
+	// Act is [WorldBackedUp], [WorldExported] or [WorldRestored].
 	Act   WorldAct `json:"act"`
 	Group GroupID  `json:"groupId"`
 	// Replaced backs up a world that a restore kept, and not the one in use.
 	Replaced string `json:"replaced,omitempty"`
+	// Level is the path of the level to export.
+	Level string `json:"level,omitempty"`
 
 	// Size is that of the archive to restore.
 	Size Bytes `json:"sizeBytes,omitempty"`

@@ -22,6 +22,18 @@ func (s *State) downloadFails(release Release) bool {
 	return missing != nil && missing.Failures > 0
 }
 
+// checkWorldUndo refuses to go back to a release on which a persistent server could not start.
+func (s *State) checkWorldUndo(g *Group) error {
+	for _, choice := range g.Variants {
+		if r := s.RolloutOf(g, choice); g.Type == Persistent && r.reversible() {
+			if v := s.variants[r.reversed(RolloutUndone).Serving.Checksum]; g.isDowngrade(v) {
+				return refuse(Conflict, "group %s: %s; %s", g.ID, g.describeDowngrade(v), downgradeRemedy)
+			}
+		}
+	}
+	return nil
+}
+
 // Divergence tells, in clauses, how a persistent server differs from what its applied files ask for.
 func (s *State) Divergence(g *Group) (clauses []string) {
 	if g.Type != Persistent {

@@ -9,7 +9,7 @@ import (
 
 var fileKeys = []string{
 	"id", "type", "enabled", "variants", "capacity", "timeouts", "rollout", "routing", "matchmaking", "public",
-	"scaling", "placement", "priority", "host", "open", "daily_backup", "tags", "properties", "workflows",
+	"scaling", "placement", "priority", "host", "open", "daily_backup", "schedule", "tags", "properties", "workflows",
 }
 
 // readFile returns a file's group, and the place of its ID.
@@ -60,6 +60,7 @@ func readSettings(fields map[string]*yamlfile.Value) domain.GroupSpec {
 	if spec.Type == domain.Proxy || spec.Type == domain.Persistent && fields["public"].Given() {
 		spec.Public = readPublic(fields["public"])
 	}
+	spec.Schedule = readSchedule(fields["schedule"], spec.Type)
 	spec.Timeouts = readTimeouts(fields["timeouts"], spec.Type)
 	spec.Rollout.Soak = yamlfile.Parse(fields["rollout"].Fields("soak")["soak"], domain.DefaultSoak, parseTimeout)
 	return spec

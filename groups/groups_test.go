@@ -121,6 +121,13 @@ func TestADisabledGroupNeedsNoVariant(t *testing.T) {
 
 func TestEachBrokenRuleIsOneProblem(t *testing.T) {
 	for want, text := range map[string]string{
+		":4: schedule[0].cron must be a minute, hour":   keptWorld + "schedule: [{cron: 0 0 4 * * *, action: backup}]",
+		"schedule[0].cron names a day that never comes": keptWorld + "schedule: [{cron: 0 0 30 2 *, action: backup}]",
+		"schedule[0].time_zone must be a time zone":     keptWorld + "schedule: [{cron: 0 0 * * *, time_zone: Berlin, action: backup}]",
+		"schedule[0].command is required":               keptWorld + "schedule: [{cron: 0 0 * * *, action: command}]",
+		"schedule[0].command must not contain control":  keptWorld + `schedule: [{cron: 0 0 * * *, action: command, command: "a\nop b"}]`,
+		"schedule[0].countdown is only for the restart": keptWorld + "schedule: [{cron: 0 0 * * *, action: backup, countdown: 1m}]",
+		"schedule[0].action can be backup only for":     hub + "schedule: [{cron: 0 0 * * *, action: backup}]",
 		":1: id is required":                            edit(hub, "id: lobby\n", ""),
 		`:1: id "My Lobby" is not an ID`:                edit(hub, "lobby", "My Lobby"),
 		":1: type is required":                          edit(hub, "type: hub\n", ""),

@@ -119,6 +119,14 @@ func (l *layer) holds(wanted func(path string) bool) bool {
 	return slices.ContainsFunc(l.manifest, func(entry layers.Entry) bool { return !entry.Directory && wanted(entry.Path) })
 }
 
+// DirectoryOf returns where a layer lies, or nothing.
+func (c *Catalog) DirectoryOf(id domain.LayerID) string {
+	if layer := c.layers[id]; layer != nil {
+		return layer.directory
+	}
+	return ""
+}
+
 // Layers returns the content of every layer, by its directory.
 func (c *Catalog) Layers() map[string]layers.Manifest {
 	contents := map[string]layers.Manifest{}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"spawner/domain"
+	"spawner/internal/layers"
 )
 
 // comparison is what it takes for a world to follow a template, as far as the server has not changed it.
@@ -107,7 +108,7 @@ func (c *comparison) compareTerrain(level domain.TemplateFile) {
 }
 
 func (c *comparison) hasTerrain(level string) bool {
-	parts := []string{levelFile, "region", "dimensions", "DIM-1", "DIM1"}
+	parts := []string{layers.LevelFile, "region", "dimensions", "DIM-1", "DIM1"}
 	return slices.ContainsFunc(parts, func(part string) bool { return !c.absent(path.Join(level, part)) })
 }
 

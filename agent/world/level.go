@@ -4,11 +4,11 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+
+	"spawner/internal/layers"
 )
 
 const (
-	// levelFile marks a level: the directory of one map, with its terrain.
-	levelFile = "level.dat"
 	// DefaultLevel is the level that a server loads unless its settings name another.
 	DefaultLevel   = "world"
 	propertiesFile = "server.properties"
@@ -44,7 +44,7 @@ func holds(files fs.FS, dir, name string) bool {
 func levelsIn(files fs.FS, dir string) (levels []string) {
 	entries, _ := fs.ReadDir(files, dir) // What cannot be read holds none.
 	for _, entry := range entries {
-		if holds(files, path.Join(dir, entry.Name()), levelFile) {
+		if holds(files, path.Join(dir, entry.Name()), layers.LevelFile) {
 			levels = append(levels, entry.Name())
 		}
 	}

@@ -51,7 +51,7 @@ func (h Home) Seed(ctx context.Context, source Source, variant domain.Variant, s
 		if err != nil {
 			return nil, err
 		}
-		c = compare(root, markDownloads(Outline(merged), variant.Layers, contents))
+		c = compare(root, markDownloads(layers.Outline(merged), variant.Layers, contents))
 		return c.selectFrom(merged), nil
 	}, added)
 	if err == nil {
@@ -102,9 +102,9 @@ func markDownloads(outline []domain.TemplateFile, stack []domain.Layer, contents
 
 // selectFrom lists the files to add, and the directories that the world has or can have.
 func (c *comparison) selectFrom(merged layers.Manifest) layers.Manifest {
-	levels := terrainOf(merged)
+	levels := layers.TerrainOf(merged)
 	return slices.DeleteFunc(merged, func(entry layers.Entry) bool {
-		if level := levels.levelOf(entry.Path); level != "" || !entry.Directory {
+		if level := levels.LevelOf(entry.Path); level != "" || !entry.Directory {
 			return !c.add[cmp.Or(level, entry.Path)]
 		}
 		return !isDirectory(c.root, entry.Path) && !c.absent(entry.Path) && !slices.Contains(c.remove, entry.Path)

@@ -96,7 +96,7 @@ func (w workshop) follow(files tree) map[string]domain.LeftReason {
 	layer := w.template(files)
 	manifest, err := w.store.Manifest(layer.Checksum)
 	require.NoError(w.t, err)
-	foretold, _ := w.Compare(Outline(manifest)) // It fails before the world exists.
+	foretold, _ := w.Compare(layers.Outline(manifest)) // It fails before the world exists.
 	left, reasons := w.seeded(layer).Left, map[string]domain.LeftReason{}
 	assert.ElementsMatch(w.t, left, foretold)
 	for _, file := range left {

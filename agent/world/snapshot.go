@@ -40,17 +40,18 @@ type Flaws struct {
 // Snapshot copies a world into an empty directory, as fast as the file system can: where it
 // has reflinks, no content moves. An unsteady region file is an error, and so is a link to data outside.
 func Snapshot(ctx context.Context, from, to string, progress Progress) (Flaws, error) {
-	return snapshotSome(ctx, from, to, progress, func(string, fs.FileMode) bool { return true })
-}
-
-func snapshotSome(ctx context.Context, from, to string, progress Progress, wanted func(string, fs.FileMode) bool) (Flaws, error) {
 	root, err := os.OpenRoot(from)
 	if err != nil {
 		return Flaws{}, err
 	}
 	defer root.Close()
+	return snapshotSome(ctx, root, to, progress, func(string, fs.FileMode) bool { return true })
+}
+
+func snapshotSome(ctx context.Context, root *os.Root, to string, progress Progress, wanted func(string, fs.FileMode) bool) (Flaws, error) {
 	c := copier{root: root, to: to, progress: progress, wanted: wanted, copies: map[inode]string{}}
-	if err = c.copyEntries(ctx, "."); err == nil {
+	err := c.copyEntries(ctx, ".")
+	if err == nil {
 		err = c.revisit(ctx)
 	}
 	return c.flaws, err
@@ -131,7 +132,7 @@ func (c *copier) has(dir string) func(fs.DirEntry) bool {
 func (c *copier) lacksSuccessor(dir string, entries []fs.DirEntry) bool {
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		name, isFormer := strings.CutSuffix(path.Join(dir, entry.Name()), ".dat_old")
-		return isFormer && c.wanted(name+".dat", 0) && !exists(filepath.Join(c.to, name+".dat"))
+		return isFormer && !exists(filepath.Join(c.to, name+".dat"))
 	})
 }
 

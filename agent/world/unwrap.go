@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"spawner/internal/layers"
 )
 
 // unwrap brings the server of an archive that somebody packed by hand to the top, and makes a lone level the server's.
@@ -16,7 +18,7 @@ func unwrap(root *os.Root) (from, to string, _ error) {
 	for from = "."; ; {
 		inner, lone := loneFolderIn(files, from)
 		switch {
-		case holds(files, from, levelFile):
+		case holds(files, from, layers.LevelFile):
 			return from, DefaultLevel, moveContent(root, from, DefaultLevel)
 		case isServer(files, from):
 			return from, ".", moveContent(root, from, ".")
@@ -47,7 +49,7 @@ func loneFolderIn(files fs.FS, dir string) (_ string, lone bool) {
 // refuseBuriedLevel fails for an archive whose map no server would find.
 func refuseBuriedLevel(files fs.FS) error {
 	return fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, _ error) error {
-		if path.Base(name) != levelFile {
+		if path.Base(name) != layers.LevelFile {
 			return nil
 		}
 		return fmt.Errorf("the archive holds more than the server in %.200q: pack only that folder", path.Dir(path.Dir(name)))

@@ -32,6 +32,8 @@ type GroupDefinition struct {
 	Host        domain.HostID  `json:"host,omitempty"`
 	DailyBackup *bool          `json:"daily_backup,omitempty" doc:"For a persistent server. Without it, true."`
 
+	Schedule []GroupScheduleEntry `json:"schedule,omitempty"`
+
 	Tags       []string          `json:"tags,omitempty"`
 	Properties domain.Properties `json:"properties,omitempty"`
 	Workflows  domain.Workflows  `json:"workflows,omitzero"`
@@ -117,6 +119,15 @@ type GroupTimeouts struct {
 	InstanceAcquisition FileDuration `json:"instance_acquisition,omitempty"`
 	LobbyStale          FileDuration `json:"lobby_stale,omitempty"`
 	Queue               FileDuration `json:"queue,omitempty"`
+}
+
+// GroupScheduleEntry is an item of a group's schedule.
+type GroupScheduleEntry struct {
+	Cron      string                `json:"cron" example:"30 4 * * *"`
+	TimeZone  string                `json:"time_zone,omitempty" example:"Europe/Berlin"`
+	Action    domain.ScheduleAction `json:"action" enum:"backup,restart,command"`
+	Command   string                `json:"command,omitempty"`
+	Countdown *FileDuration         `json:"countdown,omitempty"`
 }
 
 // GroupRollout is the section rollout.

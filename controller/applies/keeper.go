@@ -12,6 +12,7 @@ import (
 
 	"spawner/api/wire"
 	"spawner/domain"
+	"spawner/internal/bus"
 	"spawner/internal/layers"
 	"spawner/projections"
 )
@@ -20,6 +21,7 @@ import (
 type Keeper struct {
 	Layers   *layers.Library
 	Follower *projections.Follower
+	Fleet    *bus.Fleet
 	Settings domain.Settings
 }
 
@@ -64,6 +66,7 @@ func (k Keeper) Plan(ctx context.Context, by domain.Actor, request wire.PlanRequ
 	if plan.Groups, err = k.Preview(ctx, configuration); err != nil {
 		return plan, err
 	}
+	d.compareWorlds(ctx, k, plan.Groups, configuration.Variants)
 	if plan.Files, err = d.describeChanges(); err != nil {
 		return plan, err
 	}

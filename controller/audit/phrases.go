@@ -84,6 +84,7 @@ var drainReasons = map[domain.DrainReason]string{
 	domain.DrainMaintenance:      "because its host was being drained",
 	domain.DrainRollout:          "to make way for another release",
 	domain.DrainIdle:             "because it had been empty and needless for its idle time",
+	domain.DrainScheduled:        "for its scheduled restart",
 	domain.DrainForJob:           "so that its world can be moved or replaced",
 	domain.DrainHandover:         "because a new proxy was ready to take its port",
 	domain.DrainMoved:            "because its group was given another host",

@@ -233,6 +233,7 @@ func (o *currentStatus) ofGroup(g *domain.Group) {
 		}
 	}
 	o.ofAccess(g)
+	o.ofSchedule(g)
 	o.ofRollouts(g)
 	o.ofDownloads(g)
 	toldHere := []domain.IncidentKind{domain.CapacityBlocked, domain.InstanceFailureLoop, domain.DownloadFailed, domain.WorldMissing}

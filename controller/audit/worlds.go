@@ -20,6 +20,8 @@ func (*narrator) ofWorlds(e decodedEvent) string {
 	switch f.Act {
 	case domain.WorldBackedUp:
 		return world + " was backed up to " + archive
+	case domain.WorldExported:
+		return "a map was exported from " + world
 	case domain.WorldAdopted:
 		return world + " was adopted, so this log may start it"
 	default:

@@ -17,6 +17,8 @@ import (
 // An error that wraps [fs.ErrNotExist] says that there is no such world or job.
 type WorldHandler interface {
 	List(context.Context) ([]domain.World, error)
+	// Compare lists the files of a world that a template would leave as they are.
+	Compare(domain.GroupID, []domain.TemplateFile) ([]domain.LeftFile, error)
 	Adopt(domain.GroupID, domain.LogMark) error
 	Delete(ctx context.Context, group domain.GroupID, replaced string) error
 	// Progress measures the step of a job that the host has for a world.
@@ -39,6 +41,7 @@ const (
 	verbAdopt    worldVerb = "adopt"
 	verbDelete   worldVerb = "delete"
 	verbProgress worldVerb = "progress"
+	verbCompare  worldVerb = "compare"
 	verbBegin    worldVerb = "begin"
 	verbLook     worldVerb = "look"
 	verbRead     worldVerb = "read"
@@ -51,18 +54,20 @@ const (
 const pieceSize = 256 << 10
 
 type worldRequest struct {
-	Verb   worldVerb           `json:"verb"`
-	Job    domain.WorldJobID   `json:"jobId,omitempty"`
-	Spec   domain.WorldJobSpec `json:"spec,omitzero"`
-	Mark   domain.LogMark      `json:"mark,omitzero"`
-	Offset int64               `json:"offset,omitempty"`
-	piece  []byte
+	Verb    worldVerb             `json:"verb"`
+	Job     domain.WorldJobID     `json:"jobId,omitempty"`
+	Spec    domain.WorldJobSpec   `json:"spec,omitzero"`
+	Mark    domain.LogMark        `json:"mark,omitzero"`
+	Offset  int64                 `json:"offset,omitempty"`
+	Outline []domain.TemplateFile `json:"outline,omitempty"`
+	piece   []byte
 }
 
 type worldReply struct {
 	Worlds   []domain.World     `json:"worlds,omitempty"`
 	Job      domain.WorldJob    `json:"job,omitzero"`
 	Progress domain.JobProgress `json:"progress,omitzero"`
+	Left     []domain.LeftFile  `json:"left,omitempty"`
 	Problem  string             `json:"problem,omitempty"`
 	Missing  bool               `json:"missing,omitempty"`
 	piece    []byte
@@ -104,6 +109,8 @@ func (r worldRequest) passTo(ctx context.Context, handler WorldHandler) (reply w
 	switch r.Verb {
 	case verbList:
 		reply.Worlds, err = handler.List(ctx)
+	case verbCompare:
+		reply.Left, err = handler.Compare(r.Spec.Group, r.Outline)
 	case verbAdopt:
 		err = handler.Adopt(r.Spec.Group, r.Mark)
 	case verbDelete:

@@ -80,6 +80,12 @@ func (w Worlds) List(ctx context.Context) ([]domain.World, error) {
 	return reply.Worlds, err
 }
 
+// Compare lists the files of a world that a template would leave as they are.
+func (w Worlds) Compare(ctx context.Context, group domain.GroupID, outline []domain.TemplateFile) ([]domain.LeftFile, error) {
+	reply, err := w.ask(ctx, worldRequest{Verb: verbCompare, Spec: domain.WorldJobSpec{Group: group}, Outline: outline})
+	return reply.Left, err
+}
+
 // Adopt has a world remember a mark, so that the log which holds it may start the world.
 func (w Worlds) Adopt(ctx context.Context, group domain.GroupID, mark domain.LogMark) error {
 	return w.tell(ctx, worldRequest{Verb: verbAdopt, Spec: domain.WorldJobSpec{Group: group}, Mark: mark})

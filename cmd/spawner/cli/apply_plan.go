@@ -121,6 +121,12 @@ func describeRelease(w io.Writer, group domain.GroupID, r domain.ReleasePreview)
 	case domain.NextStart:
 		describeRow(w, "release",
 			fmt.Sprintf("%s takes effect when the server next starts; `spawner servers stop %s-1` restarts it.", r.Variant, group))
+		for _, file := range r.Left {
+			describeRow(w, "left", oneLine(file.String()))
+		}
+		if r.Uncompared != "" {
+			describeRow(w, "warning", "the world's files could not be compared with it: "+oneLine(r.Uncompared))
+		}
 	case domain.Withheld:
 		describeRow(w, "warning",
 			fmt.Sprintf("revision %d of %s was rolled back or undone, so revision %d keeps serving.", r.To, r.Variant, r.From),

@@ -16,7 +16,7 @@ import (
 
 func newWorldCommand() *cobra.Command {
 	command := nounCommand("world", []string{"worlds"}, newWorldListCommand,
-		newWorldBackupCommand(), newWorldRestoreCommand(), newWorldAdoptCommand(), newWorldDeleteCommand(),
+		newWorldBackupCommand(), newWorldRestoreCommand(), newWorldExportCommand(), newWorldAdoptCommand(), newWorldDeleteCommand(),
 		newWorldBackupsCommand(), newWorldMoveCommand(), newWorldResetCommand(), newWorldJobsCommand(), newWorldCancelCommand())
 	command.Short = "List, back up, restore, move and delete the worlds of persistent servers"
 	return command

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	worldfiles "spawner/agent/world"
 	"spawner/api/client"
 	"spawner/api/wire"
 	"spawner/domain"
@@ -38,7 +39,7 @@ func newWorldBackupCommand() *cobra.Command {
 		if err := checkFree(path); err != nil {
 			return err
 		}
-		done, err := r.backUpWorld(world, *replaced, path)
+		done, err := r.downloadWorld(world.host, domain.WorldJobSpec{Act: domain.WorldBackedUp, Group: world.group, Replaced: *replaced}, path)
 		if err != nil {
 			return err
 		}
@@ -46,7 +47,7 @@ func newWorldBackupCommand() *cobra.Command {
 		return r.print(outcome, func(w io.Writer) {
 			fmt.Fprintf(w, "Wrote %s to %s: %s, SHA-256 %s.\n", world, path, done.Size.Brief(), done.Checksum)
 			for _, name := range done.Skipped {
-				fmt.Fprintf(w, "Left out %s, which is a socket, a pipe or a link that leads out of the world.\n", oneLine(name))
+				fmt.Fprintf(w, "Left out %s, which is a socket, a pipe or a link that leads to no file.\n", oneLine(name))
 			}
 			for _, name := range done.Unsteady {
 				fmt.Fprintf(w, "The copy of %s may be torn, since the file kept changing.\n", oneLine(name))
@@ -61,8 +62,8 @@ func newWorldBackupCommand() *cobra.Command {
 	})
 }
 
-func (r remote) backUpWorld(world worldChoice, replaced, path string) (done domain.WorldJob, _ error) {
-	job, err := r.BeginWorldJob(r.ctx, world.host, domain.WorldJobSpec{Act: domain.WorldBackedUp, Group: world.group, Replaced: replaced})
+func (r remote) downloadWorld(host domain.HostID, spec domain.WorldJobSpec, path string) (done domain.WorldJob, _ error) {
+	job, err := r.BeginWorldJob(r.ctx, host, spec)
 	if err != nil {
 		return done, err
 	}
@@ -99,7 +100,8 @@ func newWorldRestoreCommand() *cobra.Command {
 	spec := domain.WorldJobSpec{Act: domain.WorldRestored}
 	command.Flags().BoolVar(&spec.Await, "stop", false,
 		"stop a running server once the backup is verified; it starts again in the restored world")
-	command.Flags().BoolVar(&spec.Unsealed, "unsealed", false, "accept a tar.gz that Spawner did not make, with the server's files at its top")
+	command.Flags().BoolVar(&spec.Unsealed, "unsealed", false, "accept a tar.gz that Spawner did not make, of a server or of one level")
+	consent := addConsent(command, "do not ask before restoring an archive of another group's world")
 	fromBackup := addBackupRestore(command)
 	fromFile := located(func(r remote, world worldChoice, rest []string) error {
 		archive, err := os.Open(rest[0])
@@ -113,6 +115,11 @@ func newWorldRestoreCommand() *cobra.Command {
 		}
 		if !info.Mode().IsRegular() || info.Size() == 0 {
 			return fmt.Errorf("%s is not an archive: it is empty, or no regular file", rest[0])
+		}
+		if spec.From = worldfiles.GroupOf(archive); spec.From != "" && spec.From != world.group {
+			if err := consent.ask(fmt.Sprintf("the archive holds the world of %s, not of %s", spec.From, world.group), "restore it"); err != nil {
+				return err
+			}
 		}
 		spec.Group, spec.Size = world.group, domain.Bytes(info.Size())
 		done, err := r.restoreWorld(world.host, spec, io.NewSectionReader(archive, 0, info.Size()))

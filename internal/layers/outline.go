@@ -1,21 +1,24 @@
-package world
+package layers
 
 import (
 	"path"
 	"strings"
 
 	"spawner/domain"
-	"spawner/internal/layers"
 )
 
-// terrain holds the levels of a template. All in them is terrain, but for their data packs.
-type terrain map[string]bool
+// LevelFile marks a level: the directory of one map, with its terrain.
+const LevelFile = "level.dat"
 
-func terrainOf(merged layers.Manifest) terrain {
-	levels := terrain{}
+// Terrain holds the levels of a template. All in them is terrain, but for their data packs.
+type Terrain map[string]bool
+
+// TerrainOf finds the levels of a merged stack.
+func TerrainOf(merged Manifest) Terrain {
+	levels := Terrain{}
 	for _, entry := range merged {
 		switch dir := path.Dir(entry.Path); {
-		case path.Base(entry.Path) == levelFile:
+		case path.Base(entry.Path) == LevelFile:
 			levels[dir] = true
 		case path.Ext(entry.Path) == ".mca" && path.Base(dir) == "region":
 			level, _, _ := strings.Cut(path.Dir(dir), "/dimensions/")
@@ -25,8 +28,8 @@ func terrainOf(merged layers.Manifest) terrain {
 	return levels
 }
 
-// levelOf returns the level of whose terrain a path is a part, or "".
-func (t terrain) levelOf(name string) (level string) {
+// LevelOf returns the level of whose terrain a path is a part, or "".
+func (t Terrain) LevelOf(name string) (level string) {
 	for dir := name; dir != "."; dir = path.Dir(dir) {
 		if t[dir] {
 			level = dir
@@ -39,10 +42,10 @@ func (t terrain) levelOf(name string) (level string) {
 }
 
 // Outline lists what a merged stack gives a world, with one entry for all the terrain of each level.
-func Outline(merged layers.Manifest) (outline []domain.TemplateFile) {
-	levels, parts := terrainOf(merged), map[string]layers.Manifest{}
+func Outline(merged Manifest) (outline []domain.TemplateFile) {
+	levels, parts := TerrainOf(merged), map[string]Manifest{}
 	for _, entry := range merged {
-		level := levels.levelOf(entry.Path)
+		level := levels.LevelOf(entry.Path)
 		switch {
 		case level == entry.Path:
 			outline = append(outline, domain.TemplateFile{Path: level, Terrain: true})

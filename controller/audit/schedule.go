@@ -1,0 +1,34 @@
+package audit
+
+import (
+	"fmt"
+
+	"spawner/domain"
+)
+
+func (*narrator) ofSchedules(e decodedEvent) string {
+	f, concerned := e.fact.(*domain.ScheduleAdvanced)
+	if !concerned {
+		return ""
+	}
+	run := fmt.Sprintf("%s of %s", f.Entry.Subject(), f.Group)
+	switch f.Outcome {
+	case domain.RunDone:
+		return fmt.Sprintf("%s ran for %s", run, f.Entry.Local(f.Due))
+	case domain.RunSkipped:
+		return fmt.Sprintf("%s was skipped for %s, since %s", run, f.Entry.Local(f.Due), f.Obstacle)
+	default:
+		return run + " was planned for " + f.Entry.Local(f.Next)
+	}
+}
+
+func (o *currentStatus) ofSchedule(g *domain.Group) {
+	for _, entry := range g.Schedule {
+		switch b, _ := g.BookingOf(entry); {
+		case b.At > o.now:
+			o.say("the next run of %s is on %s, in %s", entry.Subject(), entry.Local(b.At), span(o.now, b.At))
+		case b.At != 0:
+			o.say("%s was due on %s, and waits for its players' countdown, another job or its host", entry.Subject(), entry.Local(b.At))
+		}
+	}
+}

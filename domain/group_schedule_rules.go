@@ -1,0 +1,117 @@
+package domain
+
+import "fmt"
+
+// scheduleLateness is how late a restart or a command may still run. Players expect neither long after its time.
+const scheduleLateness = 30 * Minute
+
+// keepSchedule runs an entry once, however many of its runs have come due while no owner listened.
+func (s *step) keepSchedule(g *Group) {
+	if !g.Enabled {
+		return
+	}
+	cause := s.cause
+	defer s.because(cause)
+	for _, entry := range g.Schedule {
+		b, booked := g.BookingOf(entry)
+		if s.because(cause); booked {
+			s.apart() // only its time has come
+		}
+		switch {
+		case booked && (b.At == 0 || !s.reached(b.At.Add(-b.Countdown))):
+		case !booked, s.now >= b.At && entry.next(b.At-1) != b.At: // The clock was set back, or the zone's rules have changed.
+			s.emit(&ScheduleAdvanced{Group: g.ID, Entry: entry, Next: entry.next(s.now)})
+		case entry.Action == ScheduledBackup:
+			s.runBackup(g, b)
+		case b.At.Add(scheduleLateness) <= s.now:
+			obstacle := fmt.Sprintf("no controller could carry it out within %s", spoken(scheduleLateness))
+			s.skipRun(g, b, obstacle, s.now.Add(-scheduleLateness))
+		case entry.Action == ScheduledCommand:
+			s.runCommand(g, b)
+		case g.Type == Persistent:
+			s.runRestart(g, b)
+		default:
+			s.runRollingRestart(g, b)
+		}
+	}
+}
+
+// run records a run, as the cause of its action.
+func (s *step) run(g *Group, b Booking, action func()) {
+	s.emit(&ScheduleAdvanced{Group: g.ID, Entry: b.ScheduleEntry, Due: b.At, Outcome: RunDone, Next: b.next(s.now)})
+	action()
+}
+
+// skipRun also passes over the entry's other runs up to a time.
+func (s *step) skipRun(g *Group, b Booking, obstacle string, upTo Time) {
+	s.emit(&ScheduleAdvanced{Group: g.ID, Entry: b.ScheduleEntry, Due: b.At, Outcome: RunSkipped, Obstacle: obstacle, Next: b.next(upTo)})
+}
+
+// runBackup waits for as long as it must, since a late backup is better than none.
+func (s *step) runBackup(g *Group, b Booking) {
+	switch {
+	case !g.HasWorld():
+		s.skipRun(g, b, "it has no world yet", s.now)
+	case s.canBackUp(g):
+		s.run(g, b, func() { s.backUp(g, JobScheduled) })
+	default:
+		s.awaitingRoom[g.ID] = g.ID // its host may be away
+	}
+}
+
+// runningMembers lists the servers that have booted and take players.
+func (g *Group) runningMembers() (running []*Instance) {
+	for i := range byID(g.pool.members) {
+		if i.State == InstanceStateRunning && !i.booting() {
+			running = append(running, i)
+		}
+	}
+	return running
+}
+
+func (s *step) runCommand(g *Group, b Booking) {
+	running := g.runningMembers()
+	if running == nil {
+		s.skipRun(g, b, "no server was running", s.now)
+		return
+	}
+	s.run(g, b, func() {
+		for _, i := range running {
+			s.typeInto(i, b.Command)
+		}
+	})
+}
+
+// runRestart stops a persistent server at the entry's time. If its countdown could not begin in time, the players still get a short one.
+func (s *step) runRestart(g *Group, b Booking) {
+	running := g.runningMembers()
+	if running == nil {
+		if s.reached(b.At) {
+			s.skipRun(g, b, "its server was not running", s.now)
+		}
+		return
+	}
+	i := running[0]
+	w, obstacle := s.watch(i), s.obstacleOn(i.Host, g)
+	if g.Job() != nil || obstacle != "" {
+		if w.restartHeldAt = s.now; s.reached(b.At) && obstacle != "" {
+			s.skipRun(g, b, "it would have stayed down, since "+obstacle, s.now)
+		}
+		return
+	}
+	warnedFrom := s.sinceListening(max(b.BookedAt, w.restartHeldAt))
+	deadline := max(b.At, warnedFrom.Add(min(b.Countdown, DefaultCountdown)))
+	if over := s.countDown(i, deadline, "restarts"); s.reached(b.At) && over {
+		s.run(g, b, func() {
+			s.emit(&InstanceDraining{Instance: i.ID, Reason: DrainScheduled, EvacuateAt: s.now, Deadline: s.now.Add(g.Timeouts.Transfer)})
+		})
+	}
+}
+
+func (s *step) runRollingRestart(g *Group, b Booking) {
+	if g.anyRollout(RolloutState.UnderWay) {
+		s.skipRun(g, b, "a rollout was under way", s.now)
+		return
+	}
+	s.run(g, b, func() { _, _ = RestartGroup{g.ID}.decide(s) }) // Nothing else keeps an enabled group from it.
+}
