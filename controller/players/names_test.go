@@ -16,6 +16,8 @@ import (
 
 var nameCount = flag.Int("names", 1_000_000, "how many names the benchmark searches")
 
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
 func newNames(t testing.TB) (ours, theirs Names) {
 	pool, err := database.Open(t.Context(), pgtest.URL(t))
 	require.NoError(t, err)
