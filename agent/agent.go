@@ -38,6 +38,7 @@ type Link interface {
 	Credentials(context.Context, domain.InstanceID) (bus.Credentials, error)
 	Reconnected() <-chan struct{}
 	AppendLog(context.Context, domain.InstanceID, bus.LogBatch) error
+	SendRemains(context.Context, bus.Remains) error
 	ServeConsoles(bus.ConsoleHandler) (stop func(), err error)
 	ServeWorlds(bus.WorldHandler) (stop func(), err error)
 	LogHolds(context.Context, domain.LogMark) (bool, error)
@@ -84,6 +85,7 @@ type Agent struct {
 	host     domain.HostID
 	offer    domain.HostOffer
 	started  domain.Time
+	shutDown []domain.InstanceID
 	headroom domain.Bytes
 	pin      wire.Pin
 	runtime  Runtime
@@ -119,6 +121,7 @@ func New(config Config) (*Agent, error) {
 		host:      config.Host,
 		offer:     offer,
 		started:   domain.TimeOf(time.Now()),
+		shutDown:  dir.shutDown(),
 		headroom:  cmp.Or(config.DiskHeadroom, DefaultDiskHeadroom),
 		pin:       config.Pin,
 		runtime:   config.Runtime,

@@ -29,6 +29,8 @@ const (
 
 // controller plays the owner's part over a real bus, and keeps all that it hears.
 type controller struct {
+	remains sync.Map // by instance
+
 	t      testing.TB
 	key    auth.Key
 	server *bus.Embedded
@@ -62,6 +64,10 @@ func newController(t testing.TB) *controller {
 	go func() { served <- c.fleet.Serve(t.Context(), c) }()
 	t.Cleanup(func() { assert.NoError(t, <-served) })
 	go c.fleet.ServeMarks(t.Context(), func(_ context.Context, mark domain.LogMark) (bool, error) { return mark.Hash != foreignHash, nil })
+	go c.fleet.ServeRemains(t.Context(), func(_ context.Context, _ domain.HostID, remains bus.Remains) error {
+		c.remains.Store(remains.Instance, remains)
+		return nil
+	})
 	return c
 }
 

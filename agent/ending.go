@@ -119,6 +119,7 @@ func (in *instance) halt() {
 	})
 	if err == nil {
 		in.fail(haltFailure(status, in.record.mask()))
+		in.handInRemains(in.kept, in.record.Failure)
 	}
 }
 
@@ -141,6 +142,9 @@ func (in *instance) remove(ctx context.Context) {
 			if err := in.stop(ctx, period); err != nil {
 				return in.cutoff, err
 			}
+			in.ended = true
+			in.enter(domain.RuntimeStopping)
+			in.handInLastRemains(ctx)
 			in.leaveWorld()
 			if in.output != nil {
 				in.output.drain()

@@ -20,7 +20,7 @@ var hostErrors = []error{
 func startFailure(err error, secrets mask) domain.Failure {
 	failure := domain.Failure{
 		Reason: domain.CreateFailed,
-		Detail: plaintext.Head(secrets.scrub(err.Error()), domain.FailureDetailLimit),
+		Detail: plaintext.Head(plaintext.OneLine(secrets.scrub(err.Error())), domain.FailureDetailLimit),
 	}
 	if slices.ContainsFunc(hostErrors, func(target error) bool { return errors.Is(err, target) }) {
 		failure.Reason = domain.HostFault

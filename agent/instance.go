@@ -21,6 +21,7 @@ const (
 
 	bootingPingInterval = time.Second
 	readyPingInterval   = 3 * time.Second
+	remainsInterval     = 30 * time.Second
 )
 
 // instance is one server's life on this host. Other goroutines touch only its
@@ -42,6 +43,8 @@ type instance struct {
 	// seeded is set between the seeding of that world and the launch.
 	seeded    *world.Seeded
 	gameWatch gameWatch
+	// ended says that a stop has only files left to remove, and handedIn that the controller has the server's remains.
+	ended, handedIn bool
 
 	// kept is cancelled when the agent ends or a stop is ordered, and wanted also by a halt; see [endOrder].
 	kept, wanted            context.Context
@@ -87,13 +90,13 @@ func (in *instance) enter(state domain.RuntimeState) {
 
 func (in *instance) report() domain.InstanceReport {
 	account := domain.InstanceReport{Instance: in.id, State: in.state, Group: in.record.Group, Mark: in.record.Mark}
-	account.Game = in.record.Game.Stage
+	account.Game, account.Path, account.Ended = in.record.Game.Stage, in.serverDir(), in.ended
 	if in.state == domain.RuntimeRunning && in.record.Port != 0 {
 		account.Endpoint = net.JoinHostPort(in.record.Address, strconv.Itoa(int(in.record.Port)))
 		account.Left = in.record.Left
 	}
 	if in.state == domain.RuntimeExited {
-		account.Failure, account.Clean = in.record.Failure, in.record.Clean
+		account.Failure, account.Clean, account.Orderly = in.record.Failure, in.record.Clean, in.record.Orderly
 	}
 	return account
 }
@@ -102,14 +105,19 @@ func (in *instance) report() domain.InstanceReport {
 func (in *instance) supervise() {
 	in.watchGame()
 	sightings := in.gameWatch.sightings
-	var pingDue <-chan time.Time
+	var pingDue, remainsDue <-chan time.Time
 	pingInterval := bootingPingInterval
 	for in.wanted.Err() == nil {
 		if pingDue == nil && in.record.Ready == domain.ReadyByPing && in.state == domain.RuntimeRunning {
 			pingDue = time.After(pingInterval)
 		}
+		if remainsDue == nil && in.state == domain.RuntimeExited && in.handInRemains(in.wanted, in.record.Failure) {
+			remainsDue = time.After(remainsInterval)
+		}
 		select {
 		case <-in.wanted.Done():
+		case <-remainsDue:
+			remainsDue = nil
 		case <-in.checkWanted:
 			in.check()
 		case <-in.pingWanted:
@@ -143,7 +151,7 @@ func (in *instance) check() {
 		in.log.Debug("cannot look at the server", "error", err)
 	case status.Phase != Running:
 		in.readLastSightings(ctx)
-		in.record.Clean = status.Clean
+		in.judgeExit(status)
 		in.record.Ended, in.record.Cutoff = true, status.cutoff(false)
 		in.fail(endFailure(status, in.record.mask(), in.agent.diskFull()))
 	case in.state != domain.RuntimeRunning:

@@ -181,6 +181,7 @@ func (in *instance) commit(launch Launch) error {
 	if err := in.wanted.Err(); err != nil {
 		return err
 	}
+	in.noteOldReports()
 	if err := errors.Join(in.claimEdits(), in.agent.dir.saveRecord(in.id, in.record)); err != nil {
 		return fmt.Errorf("%w: %w", ErrHostFault, err)
 	}

@@ -17,18 +17,21 @@ const recordFile = "record.json"
 // record is what the next agent needs to adopt an instance. That it exists means
 // that the instance has had its one launch.
 type record struct {
-	Group    domain.GroupID   `json:"groupId"`
-	Mark     domain.LogMark   `json:"mark"`
-	Grace    domain.Duration  `json:"grace"`
-	Ready    domain.Readiness `json:"ready"`
-	Address  string           `json:"address"`
-	Port     uint16           `json:"port"`
-	Token    fingerprint      `json:"tokenFingerprint"`
-	Secrets  mask             `json:"secretFingerprints,omitempty"`
-	Failure  domain.Failure   `json:"failure,omitzero"`
-	Clean    bool             `json:"clean,omitempty"`
-	Game     game             `json:"game,omitzero"`
-	RCONPort uint16           `json:"rconPort,omitempty"`
+	Group   domain.GroupID   `json:"groupId"`
+	Mark    domain.LogMark   `json:"mark"`
+	Grace   domain.Duration  `json:"grace"`
+	Ready   domain.Readiness `json:"ready"`
+	Address string           `json:"address"`
+	Port    uint16           `json:"port"`
+	Token   fingerprint      `json:"tokenFingerprint"`
+	Secrets mask             `json:"secretFingerprints,omitempty"`
+	Failure domain.Failure   `json:"failure,omitzero"`
+	Clean   bool             `json:"clean,omitempty"`
+	Orderly bool             `json:"orderly,omitempty"`
+	// ReportsAfter is when the newest crash report that is not this server's was written.
+	ReportsAfter time.Time `json:"reportsAfter,omitzero"`
+	Game         game      `json:"game,omitzero"`
+	RCONPort     uint16    `json:"rconPort,omitempty"`
 	// ProxyHeader says that the server takes only connections that begin as a load balancer's do.
 	ProxyHeader mcping.ProxyHeader `json:"proxyHeader,omitempty"`
 

@@ -164,7 +164,7 @@ func (a *Agent) sendReports() {
 func (a *Agent) sendKeepAlive() {
 	keepAlive := domain.KeepAlive{
 		Offer: a.offer, Clock: domain.TimeOf(time.Now()), Disk: a.disk(), StartedAt: a.started, Update: a.updates.attempt(),
-		Worlds: a.worlds.inventory(),
+		Worlds: a.worlds.inventory(), ShutDown: a.shutDownNews(),
 	}
 	keepAlive.Report, keepAlive.Blind = a.reporter.inventory()
 	keepAlive.Host = a.host

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -41,6 +43,9 @@ func StopAll(ctx context.Context, path string, runtime Runtime, logger *slog.Log
 		if _, listed := servers[id]; !listed {
 			servers[id] = Absent
 		}
+	}
+	if err := dir.noteShutDown(slices.Collect(maps.Keys(servers))); err != nil {
+		logger.Warn("cannot note which servers are stopped, so the next start will report them as lost", "error", err)
 	}
 	var stops errgroup.Group
 	for id := range servers {

@@ -76,6 +76,7 @@ func New(ctx context.Context, config Config) http.Handler {
 	s.addHistoryRoutes()
 	s.addMaintenanceRoutes()
 	s.addTerminalRoutes()
+	s.addCrashRoutes()
 	s.addHostRoutes()
 	s.addWorldRoutes()
 	s.addBackupRoutes()

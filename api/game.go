@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"spawner/api/wire"
+	"spawner/controller/freetext"
 	"spawner/domain"
 	"spawner/projections"
 )
@@ -42,6 +43,9 @@ func report(c *call, event wire.GameEvent) (encoded[wire.Accepted], error) {
 	command, err := commandOf(c.instance(), event)
 	if err == nil {
 		_, err = decide(c, command)
+	}
+	if err == nil && event.Type == wire.GameCancelled && event.Reason != "" {
+		err = c.network.Texts.Put(c.context(), string(event.Session), freetext.CancelReason, event.Reason)
 	}
 	return accepted, err
 }

@@ -107,7 +107,7 @@ func listEvents(c *call, _ none) (wire.Events, error) {
 	if err := cmp.Or(badLimit, badFlag, err); err != nil {
 		return wire.Events{}, err
 	}
-	return c.network.History.Events(c.context(), filter, int(limit), latest)
+	return c.chronicle().Events(c.context(), filter, int(limit), latest)
 }
 
 func followEvents(c *call, _ none) (events stream[wire.Event], _ error) {
@@ -123,7 +123,7 @@ func followEvents(c *call, _ none) (events stream[wire.Event], _ error) {
 	events = openStream[wire.Event](c)
 	for err = events.send(keepAliveComment); err == nil && ctx.Err() == nil; err = events.send(keepAliveComment) {
 		advanced := c.network.Follower.Advanced()
-		page, err := withSearchSlot(c, func() (wire.Events, error) { return c.network.History.Events(ctx, filter, eventsPerPage, false) })
+		page, err := withSearchSlot(c, func() (wire.Events, error) { return c.chronicle().Events(ctx, filter, eventsPerPage, false) })
 		for n := 0; n < len(page.Items) && err == nil; n++ {
 			err = events.sendOne(page.Items[n])
 		}
@@ -150,7 +150,7 @@ func (c *call) explain(subject string) (wire.Explanation, error) {
 	if err != nil {
 		return wire.Explanation{}, err
 	}
-	return c.network.History.Why(c.context(), subject, int(limit))
+	return c.chronicle().Why(c.context(), subject, int(limit))
 }
 
 func (c *call) replay(when string) (wire.Moment, error) {

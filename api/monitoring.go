@@ -132,7 +132,7 @@ func (c *call) findQueues(filter projections.QueueFilter) ([]wire.Queue, error) 
 }
 
 func readSessionDetail(c *call, _ none) (wire.SessionDetail, error) {
-	session, err := find(c, c.network.Follower.ReadModels.Sessions, c.param("sessionId"))
+	session, err := readSession(c, none{})
 	if err != nil {
 		return wire.SessionDetail{}, err
 	}

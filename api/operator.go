@@ -45,15 +45,11 @@ func (s *service) addOperatorRoutes() {
 	handle(s, route{
 		pattern: "GET /sessions", name: "listSessions", tag: tagOperator, query: filterParameters,
 		summary: "List matches, newest first.",
-	}, func(c *call, _ none) (wire.Page[wire.Session], error) {
-		return list(c, c.network.Follower.ReadModels.Sessions)
-	})
+	}, listSessions)
 	handle(s, route{
 		pattern: "GET /sessions/{sessionId}", name: "readSession", tag: tagOperator,
 		summary: "Read a match, with its members and results.",
-	}, func(c *call, _ none) (wire.Session, error) {
-		return find(c, c.network.Follower.ReadModels.Sessions, c.param("sessionId"))
-	})
+	}, readSession)
 	handle(s, route{
 		pattern: "GET /incidents", name: "listIncidents", tag: tagOperator, query: filterParameters,
 		summary: "List incidents, newest first.",
@@ -88,6 +84,26 @@ func readInstance(c *call, _ none) (wire.Instance, error) {
 		instance.Vitals, err = models.Vitals(c.context(), instance.ID)
 	}
 	return instance, err
+}
+
+func listSessions(c *call, _ none) (wire.Page[wire.Session], error) {
+	page, err := list(c, c.network.Follower.ReadModels.Sessions)
+	sessions := make([]*wire.Session, len(page.Items))
+	for n := range page.Items {
+		sessions[n] = &page.Items[n]
+	}
+	if err == nil {
+		err = c.addReasons(sessions...)
+	}
+	return page, err
+}
+
+func readSession(c *call, _ none) (wire.Session, error) {
+	session, err := find(c, c.network.Follower.ReadModels.Sessions, c.param("sessionId"))
+	if err == nil {
+		err = c.addReasons(&session)
+	}
+	return session, err
 }
 
 func find[E, D any](c *call, table *projections.Table[E, D], idOrName string) (document D, err error) {

@@ -123,14 +123,14 @@ func overviewPage(c *call) (_ dashboard.View, err error) {
 	if view.History, err = c.history(""); err != nil {
 		return nil, err
 	}
-	first, err := c.network.History.Events(c.context(), wire.EventFilter{}, 1, false)
+	first, err := c.chronicle().Events(c.context(), wire.EventFilter{}, 1, false)
 	if err != nil || len(first.Items) == 0 {
 		return view, err
 	}
 	if view.LogBegins = first.Items[0].Time; view.Position == 0 {
 		return view, nil
 	}
-	view.Latest, err = c.network.History.Events(c.context(), wire.EventFilter{Types: headlines, UpTo: view.Position}, eventsOnOverview, true)
+	view.Latest, err = c.chronicle().Events(c.context(), wire.EventFilter{Types: headlines, UpTo: view.Position}, eventsOnOverview, true)
 	return view, err
 }
 
@@ -169,7 +169,7 @@ func groupPage(c *call) (_ dashboard.View, err error) {
 }
 
 func (c *call) timeline(kind domain.Kind, id string) (wire.Explanation, error) {
-	return c.network.History.Why(c.context(), domain.Ref{Kind: kind, ID: id}.String(), timelineLength)
+	return c.chronicle().Why(c.context(), domain.Ref{Kind: kind, ID: id}.String(), timelineLength)
 }
 
 func hostsPage(c *call) (dashboard.View, error) {
@@ -264,7 +264,7 @@ func eventsPage(c *call) (dashboard.View, error) {
 	if err != nil {
 		return nil, err
 	}
-	events, err := c.network.History.Events(c.context(), filter, eventsOnPage, true)
+	events, err := c.chronicle().Events(c.context(), filter, eventsOnPage, true)
 	return dashboard.Events{Place: c.place(), Events: events, Full: len(events.Items) == eventsOnPage}, err
 }
 

@@ -2,11 +2,14 @@ package api
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"net/http"
 	"time"
 
+	"spawner/api/journal"
 	"spawner/api/wire"
+	"spawner/controller/freetext"
 	"spawner/domain"
 	"spawner/internal/bus"
 	"spawner/projections"
@@ -17,6 +20,7 @@ const logLinger = 500 * time.Millisecond
 
 var logParameters = []parameter{
 	{"tail", "How many of the latest lines to begin with; all that are kept by default."},
+	{"onlyNew", "With true, leave out all the lines so far."},
 	{"follow", "With true, go on with new lines until their source has stopped."},
 }
 
@@ -42,6 +46,9 @@ func (c *call) logOptions() (options bus.LogOptions, _ error) {
 	if options.Tail = int(tail); err == nil {
 		options.Follow, err = c.flag("follow")
 	}
+	if err == nil {
+		options.OnlyNew, err = c.flag("onlyNew")
+	}
 	return options, err
 }
 
@@ -52,8 +59,12 @@ func readControllerLogs(c *call, _ none) (lines stream[wire.LogLine], err error)
 	}
 	ctx, cancel := c.untilClosing()
 	defer cancel()
+	tail := options.Tail
+	if options.OnlyNew {
+		tail = journal.NoTail
+	}
 	lines = openStream[wire.LogLine](c)
-	for line := range c.service.Journal.Lines(ctx, options.Tail, options.Follow) {
+	for line := range c.service.Journal.Lines(ctx, tail, options.Follow) {
 		if err := lines.sendOne(line); err != nil {
 			return lines, err
 		}
@@ -117,15 +128,17 @@ func typeIntoConsole(c *call, input wire.ConsoleInput) (none, error) {
 	if err != nil {
 		return none{}, err
 	}
-	if instance.State == domain.InstanceStateStopped {
-		return none{}, conflict("server %s has stopped", instance.Name)
+	if err := bus.CheckConsoleLine(input.Line); err != nil {
+		return none{}, invalid("%v", err)
 	}
-	if instance.Host == "" {
-		return none{}, conflict("server %s is still queued", instance.Name)
+	use := domain.UseConsole{Instance: instance.ID, Line: domain.CommandID(rand.Text()[:16])}
+	if err := c.network.Texts.Put(c.context(), string(use.Line), freetext.ConsoleLine, input.Line); err != nil {
+		return none{}, err
+	}
+	if _, err := decide(c, use); err != nil {
+		return none{}, err
 	}
 	switch err := c.network.Fleet.Console(c.context(), instance.Host, instance.ID, input.Line); {
-	case errors.Is(err, bus.ErrBadLine):
-		return none{}, invalid("%v", err)
 	case errors.Is(err, bus.ErrNoConsole):
 		return none{}, conflict("%v", err)
 	case err != nil:

@@ -38,6 +38,8 @@ func (n *Network) ownerDuties(ctx context.Context) ([]duty, error) {
 		func(ctx context.Context) { g.every(ctx, upkeepInterval, "index", n.Follower.RefreshIndex) },
 		func(ctx context.Context) { n.owner.Sampler.Run(ctx, g.reporter(ctx, "samples")) },
 		func(ctx context.Context) { n.Fleet.ServeMarks(ctx, n.log.ContainsLogMark) },
+		func(ctx context.Context) { n.Fleet.ServeRemains(ctx, n.keepRemains) },
+		n.expireTexts,
 		n.collectLayers,
 		n.tendBackups,
 		downloader{n, download.NewFetcher(config.Downloads)}.run,

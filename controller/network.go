@@ -9,6 +9,7 @@ import (
 	"spawner/controller/applies"
 	"spawner/controller/audit"
 	"spawner/controller/backups"
+	"spawner/controller/freetext"
 	"spawner/controller/logarchive"
 	"spawner/controller/monitoring"
 	"spawner/controller/notify/announce"
@@ -29,6 +30,7 @@ type Network struct {
 	Layers   *layers.Library
 	Applies  applies.Keeper
 	Samples  monitoring.Store
+	Texts    freetext.Store
 	Backups  *backups.Network
 	Names    players.Names
 	// LogArchive is nil if the controller has none.
@@ -74,7 +76,8 @@ func (t *tenant) load(ctx context.Context) (*Network, error) {
 		return nil, err
 	}
 	n.Names = players.Names{Pool: config.Pool, Network: n.ID}
-	n.History = audit.History{Log: n.log, Follower: n.Follower, Names: n.Names}
+	n.Texts = freetext.Store{Pool: config.Pool, Network: n.ID}
+	n.History = audit.History{Log: n.log, Follower: n.Follower, Names: n.Names, Texts: n.Texts}
 	n.Maintenance = audit.NewMaintenance(config.Pool, n.ID, t.archiveDir(), n.logger)
 	n.Backups = t.replica.Backups.Network(n.ID, directoryName(t.id, t.createdAt))
 	n.Samples = monitoring.Store{Pool: config.Pool, Network: n.ID}

@@ -34,6 +34,12 @@ type StartupPolicy struct {
 	Retained InstanceID `json:"retained,omitempty"`
 }
 
+// WithoutOutput returns the policy as anybody may see it.
+func (p StartupPolicy) WithoutOutput() StartupPolicy {
+	p.LastFailure = p.LastFailure.WithoutOutput()
+	return p
+}
+
 // GroupStartupPolicyChanged replaces a variant's policy, or with none clears it.
 type GroupStartupPolicyChanged struct {
 	Group   GroupID       `json:"groupId"`

@@ -73,6 +73,9 @@ type Order struct {
 	// carries it too, for stops that happen without the owner.
 	Grace Duration `json:"grace,omitzero"`
 
+	// Diagnose has a stop hand in the server's last output, since it failed while it ran.
+	Diagnose bool `json:"diagnose,omitzero"`
+
 	Update UpdateRequest `json:"update,omitzero"`
 	// Line is what to type.
 	Line string `json:"line,omitempty"`

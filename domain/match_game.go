@@ -174,7 +174,8 @@ func compactResults(results json.RawMessage) (json.RawMessage, error) {
 type GameCancelled struct {
 	Instance InstanceID
 	Session  SessionID
-	Reason   string
+	// Reason is only checked. It may name a player, so it is kept beside the log.
+	Reason string
 }
 
 func (c GameCancelled) decide(s *step) (Done, error) {
@@ -187,7 +188,7 @@ func (c GameCancelled) decide(s *step) (Done, error) {
 		return Done{}, err
 	case session.State == SessionStateCancelled:
 	case session.State.inLobby() || session.State.inGame():
-		s.endSession(session, SessionEnded{State: SessionStateCancelled, Reason: EndGameCancelled, Detail: cleanText(c.Reason, len(c.Reason))})
+		s.endSession(session, SessionEnded{State: SessionStateCancelled, Reason: EndGameCancelled})
 	default:
 		return Done{}, wrongState("GAME_CANCELLED", session)
 	}

@@ -122,7 +122,7 @@ func TestACancelledGameIsEvacuatedAndNotRequeued(t *testing.T) {
 	n.join(i, 1)
 	refused(n, GameCancelled{i.ID, session.ID, strings.Repeat("é", 513)}, Invalid, "at most 512")
 	do(n, GameCancelled{i.ID, session.ID, "no map"})
-	assert.Equal(t, "no map", session.EndDetail)
+	assert.Empty(t, session.EndDetail, "a game's own words stay out of the log")
 	assert.Equal(t, ClosedGameCancelled, ticket.CloseReason)
 	assert.Equal(t, "lobby-1", n.headedFor(1))
 	assert.True(t, n.transferOf[playerID(1)].Evacuation)

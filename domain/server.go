@@ -236,3 +236,27 @@ func (p *PlayerSet) UnmarshalJSON(data []byte) error {
 	}
 	return err
 }
+
+// InstanceDeadlines are those that a server is under now.
+type InstanceDeadlines struct {
+	Startup  Time `json:"startupDeadline,omitzero"`
+	Renewal  Time `json:"renewalDeadline,omitzero"`
+	Drain    Time `json:"drainDeadline,omitzero"`
+	Shutdown Time `json:"shutdownDeadline,omitzero"`
+}
+
+// Deadlines leaves out those that no longer apply.
+func (i *Instance) Deadlines() (d InstanceDeadlines) {
+	switch i.State {
+	case InstanceStateStarting:
+		d.Startup = i.StartupDeadline
+	case InstanceStateRunning:
+		d.Renewal = i.RenewalDeadline
+	case InstanceStateDraining, InstanceStateFailed:
+		d.Drain = i.DrainDeadline
+	case InstanceStateStopping:
+		d.Shutdown = i.Command.Deadline
+	default:
+	}
+	return d
+}

@@ -198,6 +198,7 @@ func (s *State) order(i *Instance, operation Operation) Order {
 		order.SharesPort = i.proxy() && s.sharesPort(i)
 	case Stop, Halt:
 		order.Command, order.Grace = i.Command.ID, cmp.Or(i.Command.Grace, s.grace(i)) // a removed host's servers never got a stop
+		order.Diagnose = i.Failure.Reason == HealthTimeout || i.Failure.Reason == StartupTimeout
 	default:
 	}
 	return order

@@ -180,6 +180,8 @@ var opensTo = map[string]string{
 	"readSession": "operator viewer", "listIncidents": "operator viewer", "listHosts": "operator viewer", "readLogs": "operator viewer",
 	"readCluster": "operator viewer",
 
+	"listCrashes": "operator viewer", "readCrash": "operator", "eraseText": "operator",
+
 	"retryStartup": "operator", "typeIntoConsole": "operator", "addHost": "operator", "drainHost": "operator", "activateHost": "operator",
 	"sweepHost": "operator", "removeHost": "operator", "addManifest": "operator", "addBlob": "operator", "configure": "operator",
 

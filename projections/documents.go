@@ -25,6 +25,26 @@ func instanceRow(i *domain.Instance) row[wire.Instance] {
 	}
 }
 
+// instanceOf describes a server for a reader, as [Follower.presentInstances] does a stored one.
+func instanceOf(i *domain.Instance) wire.Instance {
+	document := instanceRow(i).document
+	document.Failure, document.InstanceDeadlines = i.Failure.WithoutOutput(), i.Deadlines()
+	return document
+}
+
+// presentInstances drops the output that older logs have, and adds the deadlines, which only the state holds.
+func (f *Follower) presentInstances(documents []*wire.Instance) {
+	_, _ = Read(f, func(state *domain.State) (bool, error) {
+		for _, document := range documents {
+			document.Failure = document.Failure.WithoutOutput()
+			if i := state.Instance(document.ID); i != nil {
+				document.InstanceDeadlines = i.Deadlines()
+			}
+		}
+		return true, nil
+	})
+}
+
 func sessionRow(s *domain.Session) row[wire.Session] {
 	return row[wire.Session]{
 		id: string(s.ID), group: s.Group, state: string(s.State), live: !s.State.Terminal(), beganAt: s.FormedAt,
@@ -64,9 +84,13 @@ func (f *Follower) Groups() []wire.Group {
 }
 
 func groupOf(state *domain.State, g *domain.Group, at domain.Time) wire.Group {
+	startup := maps.Clone(g.Startup)
+	for variant, policy := range startup {
+		startup[variant] = policy.WithoutOutput()
+	}
 	return wire.Group{
 		GroupSpec: g.GroupSpec, Census: g.Census(), Blocker: state.GroupBlocker(g, at),
-		Startup: maps.Clone(g.Startup), PinnedHost: g.PinnedHost(), Divergence: state.Divergence(g),
+		Startup: startup, PinnedHost: g.PinnedHost(), Divergence: state.Divergence(g),
 	}
 }
 

@@ -13,16 +13,16 @@ func MomentOf(state *domain.State, mark domain.LogMark, at domain.Time) wire.Mom
 	return wire.Moment{
 		LogMark: mark, Time: at, Groups: groupsOf(state, at), Hosts: hostsOf(state), Queues: queuesOf(state, at, QueueFilter{}),
 		Players:   state.PlayersOnline(),
-		Instances: documentsOf(live.Instances, instanceRow),
-		Sessions:  documentsOf(live.Sessions, sessionRow),
-		Incidents: documentsOf(activatedIncidents(live), incidentRow),
+		Instances: documentsOf(live.Instances, instanceOf),
+		Sessions:  documentsOf(live.Sessions, func(s *domain.Session) wire.Session { return sessionRow(s).document }),
+		Incidents: documentsOf(activatedIncidents(live), func(i *domain.Incident) wire.Incident { return incidentRow(i).document }),
 	}
 }
 
-func documentsOf[E, D any](entities []*E, rowOf func(*E) row[D]) []D {
+func documentsOf[E, D any](entities []*E, documentOf func(*E) D) []D {
 	documents := make([]D, len(entities))
 	for n, entity := range entities {
-		documents[n] = rowOf(entity).document
+		documents[n] = documentOf(entity)
 	}
 	return documents
 }

@@ -64,7 +64,7 @@ func (f *Follower) Variants(group domain.GroupID) ([]wire.GroupVariant, error) {
 			v := state.Variant(choice.Checksum)
 			variants[n] = wire.GroupVariant{
 				VariantChoice: choice, Revision: v.Revision, Layers: v.Layers, Image: v.Image, Resources: v.Resources, Ready: v.Ready,
-				Startup: g.Startup[choice.ID],
+				Startup: g.Startup[choice.ID].WithoutOutput(),
 			}
 		}
 		return variants, nil

@@ -35,7 +35,7 @@ type ReadModels struct {
 
 func newReadModels(f *Follower) *ReadModels {
 	m := newTables()
-	m.follower = f
+	m.follower, m.Instances.present = f, f.presentInstances
 	m.tables = append(m.tables, &notices{models: m})
 	return m
 }

@@ -16,6 +16,7 @@ func (f *Follower) Rollouts() []wire.RolloutStatus {
 					Applied: state.Variant(choice.Checksum).Revision, Outdated: g.Outdated(choice.ID),
 					Disabled: !g.Enabled || !choice.Enabled, Persistent: g.Type == domain.Persistent, Divergence: state.Divergence(g),
 				}
+				status.Failure = status.Failure.WithoutOutput()
 				if i := g.Canary(choice.ID); i != nil {
 					status.Canary = wire.Canary{ID: i.ID, Name: i.Name(), ReadyAt: i.ReadyAt}
 				} else if status.State == domain.RolloutCanary || status.Outdated > 0 {

@@ -55,6 +55,8 @@ type Table[E, D any] struct {
 	noun    string // what operators call an entity
 	among   func(*domain.Changes) []*E
 	rowOf   func(*E) row[D]
+	// present, if set, turns stored documents into those that readers get.
+	present func([]*D)
 
 	// changed holds on to entities that the state may forget before they are saved.
 	changed map[*E]struct{}
@@ -225,7 +227,7 @@ func (t *Table[E, D]) readSaved(ctx context.Context, condition string, limit int
 		fmt.Sprintf(`SELECT id, began_at, document FROM %s WHERE network = $1 AND %s ORDER BY began_at DESC, id DESC LIMIT %d`,
 			t.sqlName, condition, limit),
 		append([]any{config.Network}, arguments...)...)
-	return pgx.CollectRows(rows, func(stored pgx.CollectableRow) (r row[D], err error) {
+	found, err := pgx.CollectRows(rows, func(stored pgx.CollectableRow) (r row[D], err error) {
 		var (
 			beganAt  time.Time
 			document []byte
@@ -236,4 +238,13 @@ func (t *Table[E, D]) readSaved(ctx context.Context, condition string, limit int
 		r.beganAt = domain.TimeOf(beganAt)
 		return r, fastjson.Unmarshal(document, &r.document)
 	})
+	if err != nil || t.present == nil {
+		return found, err
+	}
+	documents := make([]*D, len(found))
+	for n := range found {
+		documents[n] = &found[n].document
+	}
+	t.present(documents)
+	return found, nil
 }

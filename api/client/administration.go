@@ -69,6 +69,12 @@ func (c *Client) ControllerLogs(ctx context.Context, tail int, keepFollowing boo
 	return follow[wire.LogLine](ctx, c, path("/controller/logs")+logQuery(tail, keepFollowing), 0)
 }
 
+// NoTail asks for none of a log's lines so far.
+const NoTail = -1
+
 func logQuery(tail int, keepFollowing bool) string {
+	if tail == NoTail {
+		return fmt.Sprintf("?onlyNew=true&follow=%t", keepFollowing)
+	}
 	return fmt.Sprintf("?tail=%d&follow=%t", tail, keepFollowing)
 }

@@ -40,12 +40,15 @@ func (j *Journal) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
+// NoTail asks for none of the lines so far.
+const NoTail = -1
+
 // Lines yields the last lines, or with a tail of zero all that are kept. With follow it goes on until ctx ends.
 func (j *Journal) Lines(ctx context.Context, tail int, follow bool) iter.Seq[wire.LogLine] {
 	return func(yield func(wire.LogLine) bool) {
 		lines, seen, grown := j.after(0)
-		if tail > 0 {
-			lines = lines[max(0, len(lines)-tail):]
+		if tail != 0 {
+			lines = lines[max(0, len(lines)-max(tail, 0)):]
 		}
 		for {
 			for _, line := range lines {

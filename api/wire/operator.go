@@ -92,6 +92,8 @@ type Instance struct {
 	ReadyAt   domain.Time `json:"readyAt,omitzero"`
 	StoppedAt domain.Time `json:"stoppedAt,omitzero"`
 
+	domain.InstanceDeadlines
+
 	// Vitals is filled in when one instance is read, and may be some seconds old.
 	Vitals domain.Vitals `json:"vitals,omitzero"`
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"spawner/api/wire"
+	"spawner/controller/freetext"
 	"spawner/controller/players"
 	"spawner/domain"
 	"spawner/eventstore"
@@ -22,6 +23,9 @@ type History struct {
 	Log      *eventstore.Log
 	Follower *projections.Follower
 	Names    players.Names
+	Texts    freetext.Store
+	// Trusted says that the reader may see console lines, and what servers printed as they failed.
+	Trusted bool
 }
 
 func refuse(kind domain.RefusalKind, format string, args ...any) error {
@@ -48,11 +52,15 @@ func (h History) Events(ctx context.Context, filter wire.EventFilter, limit int,
 	if err != nil {
 		return events, err
 	}
+	texts, err := h.textsIn(ctx, decoded)
+	if err != nil {
+		return events, err
+	}
 	servers, err := h.serversIn(ctx, decoded)
 	for n, e := range decoded {
 		events.Items[n] = wire.Event{
-			Line: (&narrator{servers: servers}).line(e), Version: int(e.Version), Request: e.Request,
-			Concerns: strings.Fields(e.Concerns), Body: e.Body, Hash: e.Mark().LogMark().Hash,
+			Line: (&narrator{servers: servers, texts: texts}).line(e), Version: int(e.Version), Request: e.Request,
+			Concerns: strings.Fields(e.Concerns), Body: h.bodyOf(e), Hash: e.Mark().LogMark().Hash,
 		}
 	}
 	return events, err

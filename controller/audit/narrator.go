@@ -17,6 +17,7 @@ import (
 // that it named last, and from then on calls them "the match" and "the ticket".
 type narrator struct {
 	servers map[domain.InstanceID]server
+	texts   map[string]string
 	subject domain.Ref
 
 	lastMatch  domain.SessionID
@@ -164,15 +165,4 @@ func firstLine(text string, limit int) string {
 		return ""
 	}
 	return ": " + line
-}
-
-// lastOutput returns the last lines of the log that a failure quotes.
-func lastOutput(failure domain.Failure) []string {
-	const limit = 10
-	_, output, quoted := strings.Cut(strings.TrimSpace(plaintext.Clean(failure.Detail)), "\n")
-	if !quoted {
-		return nil
-	}
-	lines := strings.Split(output, "\n")
-	return lines[max(0, len(lines)-limit):]
 }

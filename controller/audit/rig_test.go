@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"spawner/api/wire"
+	"spawner/controller/freetext"
 	"spawner/controller/players"
 	"spawner/domain"
 	"spawner/eventstore"
@@ -59,7 +60,10 @@ func (r rig) play(duels int) (last *domain.Session) {
 }
 
 func (r rig) history() History {
-	return History{Log: r.Log, Follower: r.Follower(), Names: players.Names{Pool: r.Stage.Pool, Network: r.Stage.Network}}
+	return History{
+		Log: r.Log, Follower: r.Follower(), Names: players.Names{Pool: r.Stage.Pool, Network: r.Stage.Network},
+		Texts: freetext.Store{Pool: r.Stage.Pool, Network: r.Stage.Network}, Trusted: true,
+	}
 }
 
 func (r rig) sql(statement string, arguments ...any) {

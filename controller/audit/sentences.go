@@ -82,7 +82,8 @@ func (n *narrator) ofMatches(e decodedEvent) string {
 	case *domain.SessionAdvanced:
 		return n.ofAdvance(e, f)
 	case *domain.SessionEnded:
-		return n.match(f.Session) + " " + phrase(endReasons, f.Reason) + when(f.Reason != domain.EndInstanceLost, detail(f.Detail))
+		return n.match(f.Session) + " " + phrase(endReasons, f.Reason) +
+			when(f.Reason != domain.EndInstanceLost, detail(cmp.Or(f.Detail, n.texts[string(f.Session)])))
 	case *domain.SessionBackfillClosed:
 		return n.match(f.Session) + " stopped taking new players, who could no longer arrive in time"
 	case *domain.SessionMemberLeft:
@@ -164,7 +165,7 @@ func (n *narrator) ofServers(e decodedEvent) string {
 	case *domain.InstanceEnded:
 		return "server " + n.server(f.Instance) + " had stopped, and its files were being removed"
 	case *domain.InstanceConsoleUsed:
-		return "a line was sent to the console of " + n.serverInFull(f.Instance)
+		return "a line was sent to the console of " + n.serverInFull(f.Instance) + summary(n.texts[string(f.Line)])
 	case *domain.InstanceOrphaned:
 		return fmt.Sprintf("host %s still ran server %s, which nothing wanted any more", f.Host, f.Instance)
 	case *domain.InstanceHalting:

@@ -73,6 +73,13 @@ type currentStatus struct {
 
 	sentences []string
 	obstacles []wire.Obstacle
+	failing   []failingGroup
+}
+
+// failingGroup is a group whose failing servers are one of the obstacles.
+type failingGroup struct {
+	obstacle int
+	group    domain.GroupID
 }
 
 func (o *currentStatus) say(format string, args ...any) {
@@ -91,12 +98,8 @@ func (o *currentStatus) block(blocker domain.Blocker, group domain.GroupID, host
 		}
 		obstacle.Remedy = asSentence(strings.NewReplacer("{group}", groupName, "{host}", string(host)).Replace(remedy))
 	}
-	if g := o.state.Group(group); g != nil && blocker.Cause == domain.VariantsFailing {
-		for _, choice := range g.Variants {
-			if policy, failing := g.Startup[choice.ID]; failing && choice.Enabled && obstacle.Output == nil {
-				obstacle.Output = lastOutput(policy.LastFailure)
-			}
-		}
+	if blocker.Cause == domain.VariantsFailing || blocker.Cause == domain.CrashBackoff {
+		o.failing = append(o.failing, failingGroup{obstacle: len(o.obstacles), group: group})
 	}
 	o.obstacles = append(o.obstacles, obstacle)
 }

@@ -53,14 +53,19 @@ func (h History) Why(ctx context.Context, subject string, limit int) (explanatio
 	}
 	explanation = wire.Explanation{Kind: ref.Kind, ID: ref.ID}
 	s := &timeline{History: h, subject: ref}
-	_, _ = projections.Read(h.Follower, func(state *domain.State) (bool, error) {
+	failing, _ := projections.Read(h.Follower, func(state *domain.State) ([]failingGroup, error) {
 		present := currentStatus{state: state, now: domain.TimeOf(time.Now()), sentences: []string{}, obstacles: []wire.Obstacle{}}
 		if !present.describe(ref) {
 			present.say("%s", goneSentences[ref.Kind])
 		}
 		explanation.Now, explanation.Obstacles, s.upTo = present.sentences, present.obstacles, state.Position()
-		return true, nil
+		return present.failing, nil
 	})
+	for _, f := range failing {
+		if err := h.quoteCrash(ctx, &explanation.Obstacles[f.obstacle], f.group); err != nil {
+			return explanation, err
+		}
+	}
 	if explanation.Earlier, err = s.gather(ctx, limit); err != nil {
 		return explanation, err
 	}
@@ -247,16 +252,23 @@ func (s *timeline) tell(ctx context.Context) ([]wire.Episode, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.servers, err = s.serversIn(ctx, slices.AppendSeq(slices.Clone(s.events), maps.Values(causes))); err != nil {
+	all := slices.AppendSeq(slices.Clone(s.events), maps.Values(causes))
+	if s.servers, err = s.serversIn(ctx, all); err != nil {
 		return nil, err
 	}
-	teller, entries := narrator{servers: s.servers, subject: s.subject}, []wire.Episode{}
+	texts, err := s.textsIn(ctx, all)
+	if err != nil {
+		return nil, err
+	}
+	teller, entries := narrator{servers: s.servers, texts: texts, subject: s.subject}, []wire.Episode{}
 	for _, e := range fold(s.events) {
 		entry := wire.Episode{Line: teller.line(e)}
 		if faulted, failed := e.fact.(*domain.InstanceFailed); failed && s.subject.Kind == domain.KindInstance {
-			entry.Output = lastOutput(faulted.Failure)
+			if entry.Output, err = s.lastOutput(ctx, faulted.Instance, faulted.Failure); err != nil {
+				return nil, err
+			}
 		}
-		_, configured := e.fact.(*domain.GroupConfigured) // its recorded cause is merely an earlier event of the same command
+		_, configured := e.fact.(*domain.GroupConfigured) // in older logs its cause is merely an earlier event of the same command
 		for cause, untold := causes[e.Cause]; untold && !configured; cause, untold = causes[cause.Cause] {
 			aside := teller
 			entry.Causes = append(entry.Causes, aside.line(cause))

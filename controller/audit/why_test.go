@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"spawner/api/wire"
+	"spawner/controller/freetext"
 	"spawner/domain"
 	"spawner/projections/stage"
 )
@@ -125,9 +126,13 @@ func TestAPlayerWhoWaitsForAHubIsToldSo(t *testing.T) {
 func TestAGroupSaysWhichHostComesNearestAndWhatABlockedRevisionLastPrinted(t *testing.T) {
 	r := newRig(t)
 	r.Configure(stage.Duel("broken", 1))
-	r.Crash(r.Named("broken-1").ID, "Loading libraries\n\x1b[31mUnsupportedClassVersionError")
+	broken := r.Named("broken-1").ID
+	r.Crash(broken, "")
+	output := wire.Text{Name: freetext.Output, Body: "Loading libraries\n\x1b[31mUnsupportedClassVersionError"}
+	require.NoError(t, r.history().Texts.AddCrash(t.Context(), wire.Crash{Instance: broken, Group: "broken"}, []wire.Text{output}))
 	obstacle := r.why("broken").Obstacles[0]
 	assert.Contains(t, obstacle.Message, "revision 7 of variant broken is BLOCKED")
+	assert.Equal(t, []string{"Loading libraries", "UnsupportedClassVersionError"}, obstacle.Output)
 	assert.Contains(t, obstacle.Remedy, "`spawner retry broken`")
 	assert.Equal(t, domain.AwaitingDiagnosis, r.why("broken-1").Obstacles[0].Cause)
 

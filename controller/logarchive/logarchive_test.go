@@ -118,3 +118,16 @@ func TestNoErrorRepeatsThePassword(t *testing.T) {
 	require.ErrorContains(t, err, "password")
 	assert.NotContains(t, err.Error(), "hunter2")
 }
+
+func TestErasingTakesItsWordAsTextAndStaysInItsNetwork(t *testing.T) {
+	archive, _ := newArchive(t)
+	ours, theirs := archive.ForNetwork("a.ours.1"), archive.ForNetwork("a.theirs.1")
+	for _, shelf := range []*NetworkLogs{ours, theirs} {
+		require.NoError(t, shelf.store(t.Context(), []bus.Output{output("lobby_a", 0, "O'Gül joined", "Done")}, identify))
+	}
+
+	require.NoError(t, ours.Erase(t.Context(), "o'gÜl"))
+
+	assert.Equal(t, []string{"Done"}, found(t, ours, Search{}))
+	assert.Len(t, found(t, theirs, Search{}), 2)
+}

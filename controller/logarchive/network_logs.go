@@ -159,3 +159,13 @@ func (s *NetworkLogs) Search(ctx context.Context, search Search) ([]wire.FoundLi
 	slices.Reverse(lines)
 	return lines, err
 }
+
+// Erase deletes the lines that hold a word, in either case, and returns once they are gone.
+func (s *NetworkLogs) Erase(ctx context.Context, word string) error {
+	_, err := s.archive.run(ctx, statement{
+		sql: fmt.Sprintf("ALTER TABLE spawner_logs DELETE WHERE scope = unhex('%x') AND positionCaseInsensitiveUTF8(line, unhex('%x')) > 0",
+			s.scope, word),
+		settings: url.Values{"mutations_sync": {"1"}},
+	})
+	return err
+}

@@ -46,7 +46,8 @@ type consoleReply struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-func checkConsoleLine(line string) error {
+// CheckConsoleLine wraps [ErrBadLine] for anything but one line of plain text.
+func CheckConsoleLine(line string) error {
 	switch {
 	case len(line) > ConsoleLineLimit:
 		return fmt.Errorf("%w: it has %d bytes, and the limit is %d", ErrBadLine, len(line), ConsoleLineLimit)
@@ -59,7 +60,7 @@ func checkConsoleLine(line string) error {
 // Console types a line into a server's console, at most once: it is neither
 // stored nor repeated. What the server makes of it shows in [Terminals.Logs].
 func (t *Terminals) Console(ctx context.Context, host domain.HostID, instance domain.InstanceID, line string) error {
-	if err := checkConsoleLine(line); err != nil {
+	if err := CheckConsoleLine(line); err != nil {
 		return err
 	}
 	request, err := encode(namesOf(t.network, host).console(), consoleRequest{Instance: instance, Line: line})
@@ -101,7 +102,7 @@ func (l *HostLink) answerConsole(ctx context.Context, message *nats.Msg, handle 
 	}
 	ctx, cancel := context.WithTimeout(ctx, typingTimeout)
 	defer cancel()
-	if err = errors.Join(domain.CheckGeneratedID(request.Instance), checkConsoleLine(request.Line)); err == nil {
+	if err = errors.Join(domain.CheckGeneratedID(request.Instance), CheckConsoleLine(request.Line)); err == nil {
 		err = handle(ctx, request.Instance, request.Line)
 	}
 	var reply consoleReply

@@ -110,7 +110,7 @@ func (l *HostLink) checkOrder(subject string, order domain.Order) error {
 	case domain.Update:
 		return errors.Join(domain.CheckGeneratedID(order.Update.Command), order.Update.Version.Check())
 	case domain.Type:
-		return errors.Join(domain.CheckGeneratedID(order.Command), checkConsoleLine(order.Line))
+		return errors.Join(domain.CheckGeneratedID(order.Command), CheckConsoleLine(order.Line))
 	case domain.Work, domain.Drop:
 		if order.Job == nil {
 			return errors.New("it names no job")

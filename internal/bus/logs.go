@@ -35,6 +35,8 @@ type Line struct {
 type LogOptions struct {
 	// Tail, if positive, leaves out all but that many of the lines so far.
 	Tail int
+	// OnlyNew leaves them all out.
+	OnlyNew bool
 	// Follow goes on with new lines until the context ends, which is no error.
 	Follow bool
 }
@@ -81,7 +83,7 @@ func (t *Terminals) readLog(
 		return err
 	}
 	for _, line := range lines {
-		if !yield(line) {
+		if !options.OnlyNew && !yield(line) {
 			return nil
 		}
 	}

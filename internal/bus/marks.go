@@ -19,29 +19,33 @@ func (l *HostLink) LogHolds(ctx context.Context, mark domain.LogMark) (bool, err
 // ServeMarks answers [HostLink.LogHolds] until ctx ends or the connection is closed.
 // A failure gets no answer, so the host asks again.
 func (f *Fleet) ServeMarks(ctx context.Context, holds func(context.Context, domain.LogMark) (bool, error)) {
-	requests, err := f.conn.SubscribeSync(namesOfAnyHost(f.network).topicSubject(topicMark))
+	serveRequests(ctx, f, topicMark, func(_ domain.HostID, mark domain.LogMark) (bool, error) { return holds(ctx, mark) })
+}
+
+func serveRequests[Request, Reply any](ctx context.Context, f *Fleet, about topic, answer func(domain.HostID, Request) (Reply, error)) {
+	requests, err := f.conn.SubscribeSync(namesOfAnyHost(f.network).topicSubject(about))
 	if err != nil {
 		return
 	}
 	defer requests.Unsubscribe() //nolint:errcheck // It fails only once the connection has closed.
 	_ = f.receive(ctx, requests, func(request hostMessage) {
-		if err := f.answerMark(ctx, request, holds); err != nil && ctx.Err() == nil {
+		if err := answerRequest(f, request, answer); err != nil && ctx.Err() == nil {
 			f.logDropped(request.Msg, err)
 		}
 	})
 }
 
-func (f *Fleet) answerMark(ctx context.Context, request hostMessage, holds func(context.Context, domain.LogMark) (bool, error)) error {
-	if err := f.checkReplySubject(request); err != nil {
+func answerRequest[Request, Reply any](f *Fleet, message hostMessage, answer func(domain.HostID, Request) (Reply, error)) error {
+	if err := f.checkReplySubject(message); err != nil {
 		return err
 	}
-	mark, err := decode[domain.LogMark](request.Header, request.Data)
+	request, err := decode[Request](message.Header, message.Data)
 	if err != nil {
 		return err
 	}
-	held, err := holds(ctx, mark)
+	reply, err := answer(message.host, request)
 	if err != nil {
 		return err
 	}
-	return publish(f.conn, request.Reply, held)
+	return publish(f.conn, message.Reply, reply)
 }

@@ -47,6 +47,7 @@ const (
 	// for answers, and must not hold up the notices.
 	topicCredentials topic = "ask.credentials"
 	topicMark        topic = "ask.mark"
+	topicRemains     topic = "ask.remains"
 	// These two are followed by one more token, and miss anyNotice as well.
 	topicLog    topic = "log"
 	topicAnswer topic = "answer"

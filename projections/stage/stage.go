@@ -70,6 +70,14 @@ func Ask[R any](s *Stage, request domain.Request, command domain.Command[R]) R {
 	return result
 }
 
+// Inject appends an event that today's rules would not make, as an older release did.
+func (s *Stage) Inject(fact domain.Fact, concerns ...domain.Ref) {
+	event := domain.Event{Position: s.Position() + 1, Time: s.Now, Actor: domain.Spawner, Concerns: concerns, EndsStep: true, Fact: fact}
+	_, err := s.Apply(&event)
+	require.NoError(s.t, err)
+	s.unsaved = append(s.unsaved, event)
+}
+
 // Wait lets time pass, and deadlines with it.
 func (s *Stage) Wait(d domain.Duration) {
 	end := s.Now.Add(d)

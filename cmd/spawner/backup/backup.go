@@ -34,8 +34,8 @@ const (
 func tableEntry(table string) string { return "tables/" + table }
 
 // transient lists the tables that a backup leaves out: they describe the
-// running controllers and the browsers that are logged in.
-var transient = []string{"controllers", "leadership", "logins"}
+// running controllers and the browsers that are logged in, or hold text that must stay erasable.
+var transient = []string{"controllers", "leadership", "logins", "texts"}
 
 // Manifest says what a backup holds.
 type Manifest struct {

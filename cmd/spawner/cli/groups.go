@@ -83,7 +83,7 @@ func describeGroupNow(w io.Writer, g wire.Group) {
 	}
 	if m := g.Matchmaking; g.Type == domain.Minigame {
 		s.add("Matches", "%s, in %d teams of up to %d", between(m.MinimumPlayers, m.MaximumPlayers, "player"), m.TeamCount, m.TeamSize)
-		s.add("Queued", "%d players on %d tickets", g.Census.QueuedPlayers, g.Census.QueuedTickets)
+		s.add("Queued", "%s on %s", domain.Count(g.Census.QueuedPlayers, "player"), domain.Count(g.Census.QueuedTickets, "ticket"))
 	}
 	s.add("Differs", "%s", strings.Join(g.Divergence, "; "))
 	s.add("Held back by", "%s", g.Blocker.Message)
@@ -92,7 +92,7 @@ func describeGroupNow(w io.Writer, g wire.Group) {
 	writeTable(w, "VARIANT\tWEIGHT\tCHECKSUM\tSTARTS", g.Variants, func(choice domain.VariantChoice) string {
 		starts := "normally"
 		if policy, failing := g.Startup[choice.ID]; failing {
-			starts = fmt.Sprintf("%s after %d failures, the last %s", policy.State, policy.Failures, policy.LastFailure.Reason)
+			starts = fmt.Sprintf("%s after %s, the last %s", policy.State, domain.Count(policy.Failures, "failure"), policy.LastFailure.Reason)
 		}
 		return fmt.Sprintf("%s%s\t%d\t%.12s\t%s", choice.ID, disabledNote(choice.Enabled), choice.Weight, choice.Checksum, starts)
 	})

@@ -94,16 +94,19 @@ func describeRollouts(w io.Writer, rollouts []wire.RolloutStatus) {
 		for _, release := range s.Earlier {
 			earlier = append(earlier, fmt.Sprint(release.Revision))
 		}
-		return fmt.Sprintf("%s\t%s\t%s\t%d\t%d\t%d\t%s\t%.200s", s.Group, s.Variant, state,
-			s.Serving.Revision, s.Target.Revision, s.Outdated, strings.Join(earlier, ","), oneLine(explainRollout(s)))
+		serving := fmt.Sprint(s.Serving.Revision)
+		if s.Withheld() {
+			serving = "none"
+		}
+		return fmt.Sprintf("%s\t%s\t%s\t%s\t%d\t%d\t%s\t%.200s", s.Group, s.Variant, state,
+			serving, s.Target.Revision, s.Outdated, strings.Join(earlier, ","), oneLine(explainRollout(s)))
 	})
 }
 
 func explainRollout(s wire.RolloutStatus) string {
 	switch {
 	case s.State == domain.RolloutRolledBack:
-		cause, _, _ := strings.Cut(s.Failure.Detail, "\n")
-		return fmt.Sprintf("server %s failed with %s: %s", s.Culprit, s.Failure.Reason, cause)
+		return fmt.Sprintf("server %s failed with %s: %s", s.Culprit, s.Failure.Reason, s.Failure.Detail)
 	case s.Divergence != nil:
 		return strings.Join(s.Divergence, "; ")
 	case s.Canary.ReadyAt != 0:
@@ -122,6 +125,10 @@ func explainRollout(s wire.RolloutStatus) string {
 		return "outdated servers are being replaced, or finish their games"
 	case s.State == domain.RolloutReplacing:
 		return "the canary serves already, and has yet to stay up for " + s.Soak.String()
+	case s.Withheld():
+		return "the group does without this variant"
+	case s.MatchesToWatch > 0:
+		return fmt.Sprintf("is taken back if a match crashes before %d more have finished", s.MatchesToWatch)
 	case s.Applied != s.Serving.Revision:
 		return fmt.Sprintf("the applied files name revision %d", s.Applied)
 	default:

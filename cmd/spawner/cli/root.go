@@ -86,6 +86,8 @@ func newRootCommand() *cobra.Command {
 		newSessionsCommand(),
 		newQueuesCommand(),
 		newIncidentsCommand(),
+		newCrashesCommand(),
+		newEraseCommand(),
 		newRetryCommand(),
 		newHostCommand(),
 		newWorldCommand(),

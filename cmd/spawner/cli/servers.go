@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -29,7 +28,8 @@ func newServersCommand() *cobra.Command {
 		}
 		return r.print(instance, func(w io.Writer) { describeServer(w, instance) })
 	})
-	return nounCommand("servers", []string{"server", "instances", "instance"}, list, show, newStartServerCommand(), newStopServerCommand())
+	return nounCommand("servers", []string{"server", "instances", "instance"}, list, show,
+		newStartServerCommand(), newStopServerCommand(), newRestartServerCommand())
 }
 
 func newStopServerCommand() *cobra.Command {
@@ -77,6 +77,7 @@ func describeServer(w io.Writer, i wire.Instance) {
 		s.add("Variant", "%s, revision %d", i.Variant, i.Revision)
 		s.add("Host", "%s, reserving %s CPU and %s", i.Host, i.Resources.CPU, i.Resources.Memory)
 	}
+	s.add("Directory", "%s", i.Vitals.Path)
 	s.add("Properties", "%s", i.Properties)
 	s.add("Endpoint", "%s", i.Endpoint)
 	s.add("Players", "%d", i.PlayerCount)
@@ -88,11 +89,13 @@ func describeServer(w io.Writer, i wire.Instance) {
 	s.addTime("Ready", i.ReadyAt)
 	s.addTime("Last heard", i.Vitals.HeardAt)
 	s.addTime("Stopped", i.StoppedAt)
+	s.addDeadline("Must be ready", i.Startup)
+	s.addDeadline("Replaced", i.Renewal)
+	s.addDeadline("Drain ends", i.Drain)
+	s.addDeadline("Must be gone", i.Shutdown)
 	s.add("Started for", "%s", i.StartReason)
 	s.add("Drained for", "%s", i.DrainReason)
 	s.add("Failure", "%s", i.Failure.Reason)
-	for line := range strings.Lines(i.Failure.Detail) {
-		s.add("", "%s", line)
-	}
+	s.add("", "%s", i.Failure.Detail)
 	writeAligned(w, s)
 }

@@ -46,5 +46,11 @@ func (s *propertyList) addTime(name string, t domain.Time) {
 	}
 }
 
+func (s *propertyList) addDeadline(name string, t domain.Time) {
+	if t != 0 {
+		s.add(name, "%s, in %s", localTime(t).Format(time.DateTime), now().Until(t))
+	}
+}
+
 // oneLine keeps text that quotes a server or a player within its cell, and from steering the terminal.
 func oneLine(text string) string { return plaintext.OneLine(text) }

@@ -44,22 +44,33 @@ func newLogsCommand() *cobra.Command {
 	d := addTerminalFlags(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		search.Source, search.Limit = strings.Join(args, ""), *tail
+		tail := tailOf(command, *tail)
 		switch searching := command.Flags().Changed("search") || search.Since != 0; {
 		case searching && (*follow || search.Source == controllerName):
 			return errors.New("--search and --since read the past output of servers, so they go with neither --follow nor the controller")
+		case searching && tail == client.NoTail:
+			return errors.New("a search needs --tail of at least 1")
 		case searching:
 			return d.asOperator(func(r remote) error { return r.searchLogs(search) })
 		case len(args) == 0:
 			return errors.New("name a server or the controller, or give --search")
 		case args[0] == controllerName:
-			return d.asAdministrator(func(r remote) error { return r.printLogs(r.ctx, r.ControllerLogs(r.ctx, *tail, *follow), *follow) })
+			return d.asAdministrator(func(r remote) error { return r.printLogs(r.ctx, r.ControllerLogs(r.ctx, tail, *follow), *follow) })
 		}
 		return d.asOperator(func(r remote) error {
 			r.explainQueued(args[0])
-			return r.printLogs(r.ctx, r.Logs(r.ctx, args[0], *tail, *follow), *follow)
+			return r.printLogs(r.ctx, r.Logs(r.ctx, args[0], tail, *follow), *follow)
 		})
 	}
 	return command
+}
+
+// tailOf tells "--tail 0", which asks for no lines, from no flag.
+func tailOf(command *cobra.Command, tail int) int {
+	if tail == 0 && command.Flags().Changed("tail") {
+		return client.NoTail
+	}
+	return tail
 }
 
 // explainQueued says why a server has no output. After a failed start, its name passes at once to a queued successor.
@@ -114,11 +125,12 @@ func newAttachCommand() *cobra.Command {
 	tail := command.Flags().IntP("tail", "n", 20, "begin with this many of the latest lines")
 	d := addTerminalFlags(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
+		tail := tailOf(command, *tail)
 		ctx, leave := context.WithCancel(command.Context())
 		defer leave()
 		if args[0] == controllerName {
 			return d.asAdministrator(func(r remote) error {
-				return r.attach(ctx, leave, r.ControllerLogs(ctx, *tail, true), func(line string) error { d.runInConsole(ctx, line); return nil })
+				return r.attach(ctx, leave, r.ControllerLogs(ctx, tail, true), func(line string) error { d.runInConsole(ctx, line); return nil })
 			})
 		}
 		return d.asOperator(func(r remote) error {
@@ -128,7 +140,7 @@ func newAttachCommand() *cobra.Command {
 				return err
 			}
 			id := string(instance.ID)
-			return r.attach(ctx, leave, r.Logs(ctx, id, *tail, true), func(line string) error { return r.Console(ctx, id, line) })
+			return r.attach(ctx, leave, r.Logs(ctx, id, tail, true), func(line string) error { return r.Console(ctx, id, line) })
 		})
 	}
 	return command

@@ -46,12 +46,22 @@ func (a *Announcer) hearServer(event *domain.Event, i *domain.Instance) {
 	if a.remember(i); !a.shouldAnnounce(event) {
 		return
 	}
+	if before.phase == domain.PhaseStopping && now.phase == domain.PhaseStopped { // its files went too quickly to be reported
+		cleanup := serverStatus{domain.PhaseCleanup, before.state}
+		a.announceServer(event, i, before, cleanup, false)
+		before = cleanup
+	}
+	a.announceServer(event, i, before, now, adjusted)
+}
+
+func (a *Announcer) announceServer(event *domain.Event, i *domain.Instance, before, now serverStatus, adjusted bool) {
 	reason := i.Failure.Reason
 	a.send(&wire.ServerAnnouncement{
 		Announcement: a.heading(event), Instance: i.ID, Name: i.Name(), Group: i.Group, Number: i.Number,
-		State: now.phase, PreviousState: before.phase, LifecycleState: i.State,
+		State: now.phase, PreviousState: before.phase, LifecycleState: now.state,
 		Host: i.Host, Endpoint: i.Endpoint, Variant: i.Variant, Resources: i.Resources, PlayerCount: i.PlayerCount(), Adjustments: i.Adjustments,
-		Crashed: reason != "" && reason != domain.CreateCancelled && reason != domain.Forgotten, Failure: i.Failure, DrainReason: i.DrainReason,
+		Crashed: reason != "" && reason != domain.CreateCancelled && reason != domain.Forgotten,
+		Failure: i.Failure.WithoutOutput(), DrainReason: i.DrainReason,
 	}, a.serverSubjects(i, before, now, adjusted)...)
 }
 
