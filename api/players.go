@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"spawner/api/wire"
+	"spawner/controller"
 	"spawner/controller/players"
 	"spawner/domain"
 	"spawner/projections"
@@ -43,7 +44,7 @@ func (s *service) addPlayerRoutes() {
 	}, typeIntoGroup)
 	handle(s, route{
 		pattern: "DELETE /players/{player}", name: "forgetPlayer", tag: tagPlayers, status: http.StatusNoContent,
-		summary: "Erase a player's name.",
+		summary: "Erase a player's name, and the text that mentions it.",
 	}, forgetPlayer)
 }
 
@@ -133,6 +134,9 @@ func forgetPlayer(c *call, _ none) (none, error) {
 	known, err := c.namedPlayer()
 	if err == nil {
 		_, err = decide(c, domain.NoteStaffAct{Act: domain.ActForget, Player: known.ID})
+	}
+	if err == nil { // before the name, without which a second try could not find the text
+		_, err = c.network.EraseText(c.context(), slices.DeleteFunc([]string{known.ID.String(), known.Name}, controller.TooShortToErase)...)
 	}
 	if err == nil {
 		err = c.network.Names.Forget(c.context(), known)

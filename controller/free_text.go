@@ -55,12 +55,17 @@ func (n *Network) expireTexts(ctx context.Context) {
 	})
 }
 
+const shortestErased = 3
+
+// TooShortToErase reports whether a word would be found in nearly every line.
+func TooShortToErase(word string) bool { return len(strings.TrimSpace(word)) < shortestErased }
+
 // EraseText erases what mentions one of the words, in any case, from all the text that the controllers keep.
 func (n *Network) EraseText(ctx context.Context, words ...string) (erasure wire.Erasure, err error) {
-	const wordsLimit, shortest, longest = 16, 3, 256
-	unfit := func(word string) bool { return len(strings.TrimSpace(word)) < shortest || len(word) > longest }
+	const wordsLimit, longest = 16, 256
+	unfit := func(word string) bool { return TooShortToErase(word) || len(word) > longest }
 	if len(words) == 0 || len(words) > wordsLimit || slices.ContainsFunc(words, unfit) {
-		message := fmt.Sprintf("name 1 to %d words to erase, each of %d to %d bytes", wordsLimit, shortest, longest)
+		message := fmt.Sprintf("name 1 to %d words to erase, each of %d to %d bytes", wordsLimit, shortestErased, longest)
 		return erasure, &domain.Refusal{Kind: domain.Invalid, Message: message}
 	}
 	if erasure.Lines, err = n.Texts.Erase(ctx, freetext.Mentioning(words)); err == nil {

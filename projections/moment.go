@@ -15,9 +15,11 @@ func MomentOf(state *domain.State, mark domain.LogMark, at domain.Time) wire.Mom
 		Players:   state.PlayersOnline(),
 		Instances: documentsOf(live.Instances, instanceOf),
 		Sessions:  documentsOf(live.Sessions, func(s *domain.Session) wire.Session { return sessionRow(s).document }),
-		Incidents: documentsOf(activatedIncidents(live), func(i *domain.Incident) wire.Incident { return incidentRow(i).document }),
+		Incidents: documentsOf(activatedIncidents(live), incidentOf),
 	}
 }
+
+func incidentOf(i *domain.Incident) wire.Incident { return incidentRow(i).document }
 
 func documentsOf[E, D any](entities []*E, documentOf func(*E) D) []D {
 	documents := make([]D, len(entities))

@@ -31,7 +31,7 @@ func (f *Follower) Overview() wire.Overview {
 		return wire.Moment{
 			LogMark: domain.LogMark{Position: state.Position()}, Players: state.PlayersOnline(),
 			Groups: groupsOf(state, now()), Hosts: hostsOf(state), Queues: queuesOf(state, now(), QueueFilter{Head: 1}),
-			Incidents: documentsOf(activatedIncidents(open), incidentRow),
+			Incidents: documentsOf(activatedIncidents(open), incidentOf),
 		}, nil
 	})
 	return OverviewOf(moment)

@@ -133,7 +133,7 @@ func newBroadcastCommand() *cobra.Command {
 
 func newForgetPlayerCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "forget NAME", Short: "Erase a player's name, and what links it to their UUID",
+		Use: "forget NAME", Short: "Erase a player's name, and the output that mentions them",
 		Long: "The log keeps the UUID. The name is recorded again when the player next logs in or moves.",
 	}
 	consent := addConsent(command, "erase it without asking")
