@@ -2,14 +2,12 @@ package api
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"spawner/api/wire"
 	"spawner/domain"
-	"spawner/internal/bus"
 )
 
 const consolesAtOnce = 64
@@ -41,6 +39,13 @@ func typeIntoGroup(c *call, body wire.GroupCommand) ([]wire.Typing, error) {
 		return consoles, nil
 	})
 	if err == nil {
+		ids := make([]domain.InstanceID, len(consoles))
+		for n, server := range consoles {
+			ids[n] = server.id
+		}
+		err = c.recordLine(body.Line, ids...)
+	}
+	if err == nil {
 		_, err = decide(c, domain.NoteStaffAct{Act: domain.ActCommand, Group: group, By: body.By})
 	}
 	if err != nil {
@@ -53,10 +58,7 @@ func typeIntoGroup(c *call, body wire.GroupCommand) ([]wire.Typing, error) {
 	for n, server := range consoles {
 		typings[n].Server = server.name
 		typists.Go(func() error {
-			err := c.network.Fleet.Console(c.context(), server.host, server.id, body.Line)
-			if errors.Is(err, bus.ErrBadLine) {
-				return invalid("%v", err)
-			} else if err != nil {
+			if err := c.network.Fleet.Console(c.context(), server.host, server.id, body.Line); err != nil {
 				typings[n].Error = err.Error()
 			}
 			return nil

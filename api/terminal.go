@@ -128,14 +128,10 @@ func typeIntoConsole(c *call, input wire.ConsoleInput) (none, error) {
 	if err != nil {
 		return none{}, err
 	}
-	if err := bus.CheckConsoleLine(input.Line); err != nil {
-		return none{}, invalid("%v", err)
+	if instance.State == domain.InstanceStateStopped {
+		return none{}, conflict("server %s has stopped", instance.Name)
 	}
-	use := domain.UseConsole{Instance: instance.ID, Line: domain.CommandID(rand.Text()[:16])}
-	if err := c.network.Texts.Put(c.context(), string(use.Line), freetext.ConsoleLine, input.Line); err != nil {
-		return none{}, err
-	}
-	if _, err := decide(c, use); err != nil {
+	if err := c.recordLine(input.Line, instance.ID); err != nil {
 		return none{}, err
 	}
 	switch err := c.network.Fleet.Console(c.context(), instance.Host, instance.ID, input.Line); {
@@ -147,4 +143,17 @@ func typeIntoConsole(c *call, input wire.ConsoleInput) (none, error) {
 	// The line itself may hold a password.
 	c.service.Logger.Info("a line was typed into a console", "instance", instance.ID, "by", c.actor, "from", c.Request().RemoteAddr)
 	return none{}, nil
+}
+
+// recordLine comes before a line is typed. The log gets who sent it where, and its text is kept beside that.
+func (c *call) recordLine(line string, consoles ...domain.InstanceID) error {
+	if err := bus.CheckConsoleLine(line); err != nil {
+		return invalid("%v", err)
+	}
+	use := domain.UseConsole{Instances: consoles, Line: domain.CommandID(rand.Text()[:16])}
+	err := c.network.Texts.Put(c.context(), string(use.Line), freetext.ConsoleLine, line)
+	if err == nil {
+		_, err = decide(c, use)
+	}
+	return err
 }

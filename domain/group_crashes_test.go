@@ -83,7 +83,7 @@ func TestAnOrderlyExitIsNoCrashUnlessItKeepsHappening(t *testing.T) {
 	n := newScene(t, lobby())
 	for range 4 {
 		i := n.boot(n.creating()[0].Name())
-		do(n, UseConsole{i.ID, "aaaaaaaaaaaaaaaa"})
+		do(n, UseConsole{[]InstanceID{i.ID}, "aaaaaaaaaaaaaaaa"})
 		assert.Equal(t, []EventType{"instance.stopping", "instance.created", "instance.placed"}, n.eventsIn(func() { n.exitInOrder(i) }))
 		n.remove(i)
 	}

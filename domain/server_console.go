@@ -16,18 +16,29 @@ func (e *InstanceConsoleUsed) apply(s *State) {
 
 // UseConsole comes before a line is typed, so that none goes unrecorded. It lacks the line's text, since the log keeps a
 // digest of each command, from which a password could be guessed.
-type UseConsole InstanceConsoleUsed
+type UseConsole struct {
+	// Instances that have no console are passed over, unless none has one.
+	Instances []InstanceID
+	Line      CommandID
+}
 
 func (c UseConsole) decide(s *step) (Done, error) {
 	if err := CheckGeneratedID(c.Line); err != nil {
 		return Done{}, refuse(Invalid, "line: %v", err)
 	}
-	switch i := s.instances[c.Instance]; {
-	case i == nil || i.State == InstanceStateStopped:
-		return Done{}, refuse(Conflict, "server %.80q has stopped", c.Instance)
-	case i.queued():
-		return Done{}, refuse(Conflict, "server %s is still queued", i.Name())
+	refusal, before := refuse(Conflict, "the server has stopped"), s.position
+	for _, id := range c.Instances {
+		switch i := s.instances[id]; {
+		case i == nil || i.State == InstanceStateStopped:
+		case i.queued():
+			refusal = refuse(Conflict, "server %s is still queued", i.Name())
+		default:
+			s.apart()
+			s.emit(&InstanceConsoleUsed{Instance: id, Line: c.Line})
+		}
 	}
-	s.emit(new(InstanceConsoleUsed(c)))
+	if s.position == before {
+		return Done{}, refusal
+	}
 	return Done{}, nil
 }

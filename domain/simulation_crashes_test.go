@@ -27,7 +27,7 @@ func (h *simHost) shutDown(till Time) {
 
 // stopByConsole is an operator who types "stop".
 func (s *simServer) stopByConsole(Time) {
-	ask(s.world, Operator, UseConsole{s.instance, "aaaaaaaaaaaaaaaa"}, func(_ Done, err error) {
+	ask(s.world, Operator, UseConsole{[]InstanceID{s.instance}, "aaaaaaaaaaaaaaaa"}, func(_ Done, err error) {
 		if err == nil && s.state == RuntimeRunning {
 			s.orderly = true
 			s.exit(ServerExited)

@@ -140,7 +140,7 @@ func newForgetPlayerCommand() *cobra.Command {
 	return aboutOne(command, playerNames, func(r remote, name string) error {
 		p, err := r.Player(r.ctx, name)
 		if err == nil {
-			err = consent.ask(fmt.Sprintf("nothing brings back the name of %s once it is erased", playerName(p)), "erase it")
+			err = consent.ask(fmt.Sprintf("nothing brings back the name of %s, or the output that has it", playerName(p)), "erase them")
 		}
 		if err == nil {
 			err = r.ForgetPlayer(r.ctx, p.ID.String())
