@@ -30,11 +30,11 @@ type saveSpec struct {
 	Still func(work func() error) error
 }
 
-// savedBackup is a new backup, and the paths in which it falls short of its world.
+// savedBackup is a new backup, and the first of the files that may be torn in it.
 type savedBackup struct {
-	ID                domain.BackupID
-	Size, Stored      domain.Bytes
-	Skipped, Unsteady []string
+	ID       domain.BackupID
+	Size     domain.Bytes
+	Unsteady []string
 }
 
 // openBackups also returns how far the controller's clock is ahead.
@@ -68,9 +68,12 @@ func (w *worlds) saveBackup(ctx context.Context, hosted *hostedWorld, spec saveS
 	if err := repository.Check(ctx, saved.Snapshot, ""); err != nil {
 		return savedBackup{}, fmt.Errorf("the new backup cannot be read back: %w", err)
 	}
+	if len(saved.Skipped) > 0 && !spec.Draft {
+		w.agent.log.Warn("a backup leaves out sockets, pipes and links that lead nowhere",
+			"group", hosted.group, "files", saved.Skipped[:min(len(saved.Skipped), flawLimit)])
+	}
 	return savedBackup{
-		ID: saved.BackupID(), Size: domain.Bytes(saved.Summary.Size), Stored: domain.Bytes(saved.Summary.Stored),
-		Skipped: saved.Skipped[:min(len(saved.Skipped), flawLimit)], Unsteady: saved.Unsteady[:min(len(saved.Unsteady), flawLimit)],
+		ID: saved.BackupID(), Size: domain.Bytes(saved.Summary.Size), Unsteady: saved.Unsteady[:min(len(saved.Unsteady), flawLimit)],
 	}, nil
 }
 

@@ -34,7 +34,7 @@ func (c *Client) OpenBackups(ctx context.Context, group domain.GroupID, wanted w
 	patient.config.Timeout = slowAnswer
 	access, err := call[wire.BackupAccess](ctx, &patient, http.MethodPost, path("/backup-repositories/%v", group), wanted)
 	if HasCode(err, wire.CodeNotFound) {
-		err = absence{err}
+		err = absentError{err}
 	}
 	return access, err
 }
@@ -54,10 +54,10 @@ func (c *Client) PlaceFiles(place wire.PlaceID) restic.Store {
 	return remoteStore{c, wire.PeerBackupsPath + "/" + url.PathEscape(string(place))}
 }
 
-// absence makes a reply an [fs.ErrNotExist].
-type absence struct{ error }
+// absentError makes a reply an [fs.ErrNotExist].
+type absentError struct{ error }
 
-func (a absence) Unwrap() []error { return []error{a.error, fs.ErrNotExist} }
+func (a absentError) Unwrap() []error { return []error{a.error, fs.ErrNotExist} }
 
 type remoteStore struct {
 	client *Client
@@ -87,7 +87,7 @@ func (s remoteStore) Get(ctx context.Context, name string, span restic.Span) ([]
 		return err
 	})
 	if HasCode(err, wire.CodeNoFile) {
-		err = absence{err}
+		err = absentError{err}
 	}
 	return content.Bytes(), err
 }

@@ -47,7 +47,7 @@ func (n *Network) HostFiles(ctx context.Context, world domain.GroupID, id wire.P
 	return restic.AppendOnly(noting{restic.Below(files, n.pathOf(world)), n, world, id}), nil
 }
 
-// noting has each new snapshot checked.
+// noting has each new snapshot checked, and has what a failed backup has left pruned as soon as its job is over.
 type noting struct {
 	restic.Store
 	network *Network
@@ -56,8 +56,11 @@ type noting struct {
 }
 
 func (s noting) Put(ctx context.Context, name string, content []byte) error {
-	if err := s.Store.Put(ctx, name, content); err != nil || !restic.IsSnapshot(name) {
+	if err := s.Store.Put(ctx, name, content); err != nil {
+		_ = s.network.noteFailure(ctx, s.world, s.place) // Otherwise that waits for a day.
 		return err
+	} else if !restic.IsSnapshot(name) {
+		return nil
 	}
 	return s.network.noteSave(ctx, s.world, s.place)
 }
@@ -107,7 +110,9 @@ func (n *Network) prepare(ctx context.Context, world domain.GroupID, from origin
 			return place{}, err
 		}
 		if unseen, _ := n.RecoveryKeyUnseen(ctx); unseen {
-			n.config.Logger.Warn("backups open only with the recovery key: run `spawner recovery-key`, and keep it on another machine")
+			n.reminder.Do(func() {
+				n.config.Logger.Warn("if this installation is lost, only its recovery key opens the backups: run `spawner recovery-key`")
+			})
 		}
 		return p, nil
 	}

@@ -61,7 +61,8 @@ type Service struct {
 	// marking keeps two requests from giving a new directory two IDs.
 	marking sync.Mutex
 	// holders has the [peerFiles] of each place that another controller last answered for.
-	holders sync.Map
+	holders  sync.Map
+	reminder sync.Once
 }
 
 // New touches no place yet.

@@ -2,6 +2,8 @@ package backups
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -18,6 +20,7 @@ import (
 	"spawner/controller/installation"
 	"spawner/domain"
 	"spawner/internal/database"
+	"spawner/internal/disk"
 	"spawner/internal/restic"
 	"spawner/internal/testkit"
 	"spawner/internal/testkit/backuptest"
@@ -232,6 +235,30 @@ func TestOldDamageIsFoundWithinAMonthAndToldUntilTheNextBackup(t *testing.T) {
 	f.save(alpha, "beta", 0)
 	assert.NoError(t, upkeep.Run(t.Context(), time.Now()))
 	assert.True(t, f.list(alpha).Backups[0].Verified, "the world still had what was lost")
+}
+
+func TestWhatABackupHasLeftOnAFullDiskGoesAtOnce(t *testing.T) {
+	f := newFixture(t)
+	alpha := f.controller("alpha", "")
+	f.save(alpha, "beta", 0)
+	repository, err := f.open(alpha, "beta", wire.BackupRequest{})
+	require.NoError(t, err)
+	before, _ := repository.Size(t.Context())
+	sendPack := func(content []byte) error {
+		name := fmt.Sprintf("%x", sha256.Sum256(content))
+		return repository.Store.Put(t.Context(), "data/"+name[:2]+"/"+name, content)
+	}
+	require.NoError(t, sendPack([]byte("the first pack")))
+	alpha.config.Headroom = 1 << 30 * domain.GiB
+	_, err = f.open(alpha, "beta", wire.BackupRequest{})
+	require.ErrorContains(t, err, "down to its headroom")
+	repository, err = f.open(alpha, "beta", wire.BackupRequest{Backup: f.last(alpha).ID})
+	require.NoError(t, err, "a full disk can still be read")
+	require.ErrorIs(t, sendPack([]byte("the second")), disk.ErrFull)
+
+	require.NoError(t, alpha.Upkeep(idle).Run(t.Context(), time.Now()))
+	after, _ := repository.Size(t.Context())
+	assert.Equal(t, before, after)
 }
 
 func TestTheInstallationIsBackedUpWhenThatIsDue(t *testing.T) {

@@ -54,6 +54,12 @@ func (n *Network) noteSave(ctx context.Context, world domain.GroupID, place wire
 	return err
 }
 
+func (n *Network) noteFailure(ctx context.Context, world domain.GroupID, place wire.PlaceID) error {
+	_, err := n.config.Pool.Exec(ctx, `
+		UPDATE backup_repositories SET tidied_at = 'epoch' WHERE network = $1 AND world = $2 AND place = $3`, n.id, world, place)
+	return err
+}
+
 func (n *Network) noteCheck(ctx context.Context, e entry) error {
 	_, err := n.config.Pool.Exec(ctx, `
 		UPDATE backup_repositories SET checked_at = $4, tidied_at = $5, read_up_to = $6, verified = $7, damaged = $8, problem = $9

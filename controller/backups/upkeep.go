@@ -57,9 +57,9 @@ func (u *Upkeep) Run(ctx context.Context, now time.Time) error {
 		due := !e.SavedAt.Equal(e.CheckedAt) || now.Sub(e.TidiedAt).Abs() >= day || last.err != nil
 		if due && (now.Sub(last.at) >= retryAfter || !last.savedAt.Equal(e.SavedAt)) && !u.busy(e.World) {
 			switch last = (failure{u.tend(ctx, &e, now), now, e.SavedAt}); {
-			case last.err == nil, errors.Is(last.err, restic.ErrBusy):
+			case last.err == nil:
 				last = failure{}
-			case errors.Is(last.err, ErrAway): // If it is still in use, the next backup tells of that.
+			case errors.Is(last.err, restic.ErrBusy), errors.Is(last.err, ErrAway): // If a place is still needed, the next backup tells.
 				last.err = nil
 			}
 			u.failures[id] = last
@@ -103,13 +103,13 @@ func (u *Upkeep) tend(ctx context.Context, e *entry, now time.Time) error {
 	if err := e.judge(ctx, repository, snapshots, daily || len(badPacks) > 0); err != nil {
 		return err
 	}
-	if e.ReadUpTo = readUpTo; daily {
+	if err = unreadable; err == nil {
+		err = u.thin(ctx, *e, repository, snapshots, now, daily)
+	}
+	if e.ReadUpTo = readUpTo; daily && !errors.Is(err, restic.ErrBusy) {
 		e.TidiedAt = now
 	}
-	if err := u.noteCheck(ctx, *e); err != nil || unreadable != nil {
-		return cmp.Or(err, unreadable)
-	}
-	return u.thin(ctx, *e, repository, snapshots, now, daily)
+	return cmp.Or(u.noteCheck(ctx, *e), err)
 }
 
 // judge sorts the snapshots into whole and damaged ones. Unless all is set, it trusts those that were whole before.
@@ -144,7 +144,7 @@ func (u *Upkeep) thin(ctx context.Context, e entry, repository restic.Repository
 	damaged := slices.DeleteFunc(slices.Clone(all), func(s restic.Snapshot) bool { return !isDamaged(s) })
 	surplus := slices.Concat(u.config.Keep.surplus(whole, now), u.config.Keep.surplus(damaged, now))
 	if u.busy(e.World) {
-		return nil
+		return restic.ErrBusy
 	}
 	for _, s := range surplus {
 		if err := repository.Forget(ctx, s.ID); err != nil {

@@ -145,6 +145,10 @@ func runs(places []location) (grouped [][]location) {
 
 // readBlobs hands over each blob of a run, once it is checked.
 func (r Repository) readBlobs(ctx context.Context, run []location, take func(at location, plain []byte) error) error {
+	if err := inTransit.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer inTransit.Release(1)
 	start := int64(run[0].Offset)
 	part, err := r.readPack(ctx, run[0].pack.ID, Span{start, run[len(run)-1].end() - start})
 	if err != nil {

@@ -21,6 +21,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/restic/chunker"
 	"golang.org/x/crypto/scrypt"
+	"golang.org/x/sync/semaphore"
 )
 
 // The entries of a repository.
@@ -48,6 +49,10 @@ const (
 
 // ErrDamaged means that something in a repository is missing, or is not what was written.
 var ErrDamaged = errors.New("damaged")
+
+// inTransit bounds the packs on their way to or from a store, and so the memory, however many worlds are at work.
+// They take turns pack by pack, so that a move does not wait for another world's backup to end.
+var inTransit = semaphore.NewWeighted(workers)
 
 var (
 	compressor = sync.OnceValue(func() *zstd.Encoder {

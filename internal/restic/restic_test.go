@@ -26,7 +26,7 @@ import (
 	"spawner/domain"
 	"spawner/internal/disk"
 	"spawner/internal/restic"
-	. "spawner/internal/testkit/backuptest" //nolint:revive,staticcheck // its helpers are this file's vocabulary
+	"spawner/internal/testkit/backuptest"
 )
 
 const password = "a random password"
@@ -43,9 +43,9 @@ func newFixture(t *testing.T) fixture {
 	f := fixture{T: t, path: t.TempDir(), world: t.TempDir()}
 	f.Repository = restic.Repository{Store: restic.Dir{Path: f.path}, Key: restic.DeriveKey(password, "survival")}
 	require.NoError(t, f.Create(t.Context(), password))
-	Write(t, f.world, "world/region/r.0.0.mca", Noise(1, 3<<20))
-	Write(t, f.world, "world/region/r.0.1.mca", Noise(2, 1<<20+7))
-	Write(t, f.world, "world/playerdata/a.dat", []byte("a"))
+	backuptest.Write(t, f.world, "world/region/r.0.0.mca", backuptest.Noise(1, 3<<20))
+	backuptest.Write(t, f.world, "world/region/r.0.1.mca", backuptest.Noise(2, 1<<20+7))
+	backuptest.Write(t, f.world, "world/playerdata/a.dat", []byte("a"))
 	return f
 }
 
@@ -63,10 +63,12 @@ func (f fixture) fetched(snapshot restic.Snapshot) map[string]string {
 	dir := f.TempDir()
 	_, err := f.Fetch(f.Context(), snapshot, dir, restic.FetchOptions{})
 	require.NoError(f, err)
-	return Describe(f, dir)
+	return backuptest.Describe(f, dir)
 }
 
-func (f fixture) restic(args ...string) string { return Restic(f, f.path, password, args...) }
+func (f fixture) restic(args ...string) string {
+	return backuptest.Restic(f, f.path, password, args...)
+}
 
 func (f fixture) in(name string) string { return filepath.Join(f.world, name) }
 
@@ -79,7 +81,7 @@ func (f fixture) overwrite(name string, offset int64, content []byte) {
 
 func (f fixture) addOddities() {
 	for _, name := range []string{"empty", `q"uote\`, "line\nbreak", "latin-\xe9", "日本", "private/secret", "sparse"} {
-		Write(f, f.world, name, []byte(strings.TrimPrefix(name, "empty")))
+		backuptest.Write(f, f.world, name, []byte(strings.TrimPrefix(name, "empty")))
 	}
 	require.NoError(f, errors.Join(
 		os.Mkdir(f.in("hollow"), 0o750), os.Chmod(f.in("private"), 0o700), os.Chmod(f.in("日本"), 0o500), os.Truncate(f.in("sparse"), 8<<20),
@@ -90,7 +92,7 @@ func (f fixture) addOddities() {
 func TestResticRestoresWhatIsSavedFromThePasswordAlone(t *testing.T) {
 	f := newFixture(t)
 	f.addOddities()
-	saved, want := f.save(restic.SaveOptions{}), Describe(t, f.world)
+	saved, want := f.save(restic.SaveOptions{}), backuptest.Describe(t, f.world)
 
 	f.restic("check", "--read-data")
 	theirs, ours := t.TempDir(), t.TempDir()
@@ -98,7 +100,7 @@ func TestResticRestoresWhatIsSavedFromThePasswordAlone(t *testing.T) {
 	_, err := f.Fetch(t.Context(), saved.Snapshot, ours, restic.FetchOptions{})
 	require.NoError(t, err)
 	for _, dir := range []string{theirs, ours} {
-		assert.Equal(t, want, Describe(t, dir))
+		assert.Equal(t, want, backuptest.Describe(t, dir))
 		first, _ := os.Stat(filepath.Join(dir, "twin"))
 		second, _ := os.Stat(filepath.Join(dir, "private/secret"))
 		assert.True(t, os.SameFile(first, second), "a hard link stays one")
@@ -111,7 +113,7 @@ func TestResticAndThisPackageShareARepository(t *testing.T) {
 	f := newFixture(t)
 	f.addOddities()
 	first := f.save(restic.SaveOptions{})
-	Write(t, f.world, "world/region/r.0.0.mca", Noise(3, 9<<20))
+	backuptest.Write(t, f.world, "world/region/r.0.0.mca", backuptest.Noise(3, 9<<20))
 	f.restic("backup", f.world)
 	require.NoError(t, f.Forget(t.Context(), first.ID))
 	require.NoError(t, f.Prune(t.Context(), nil))
@@ -124,8 +126,8 @@ func TestResticAndThisPackageShareARepository(t *testing.T) {
 	dir := t.TempDir()
 	_, err = f.Fetch(t.Context(), snapshots[0], dir, restic.FetchOptions{})
 	require.NoError(t, err)
-	assert.Equal(t, Describe(t, f.world), Describe(t, filepath.Join(dir, f.world)))
-	assert.Equal(t, Describe(t, f.world), f.fetched(f.save(restic.SaveOptions{}).Snapshot))
+	assert.Equal(t, backuptest.Describe(t, f.world), backuptest.Describe(t, filepath.Join(dir, f.world)))
+	assert.Equal(t, backuptest.Describe(t, f.world), f.fetched(f.save(restic.SaveOptions{}).Snapshot))
 }
 
 func TestOnlyWhatDiffersIsReadStoredAndFetched(t *testing.T) {
@@ -138,26 +140,26 @@ func TestOnlyWhatDiffersIsReadStoredAndFetched(t *testing.T) {
 	before, _ := os.Stat(region)
 	f.overwrite(region, 1<<20, []byte("a chunk"))
 	require.NoError(t, errors.Join(os.Chtimes(region, time.Time{}, before.ModTime()), os.RemoveAll(f.in("world/playerdata"))))
-	Write(t, f.world, "world/playerdata", []byte("a file where a folder was"))
+	backuptest.Write(t, f.world, "world/playerdata", []byte("a file where a folder was"))
 	var read int64
 	saved := f.save(restic.SaveOptions{Progress: func(done, _ int64) { read = done }})
 	assert.InDelta(t, 3<<20, read, 100, "a change shows even if the size and the time are put back")
 	assert.Less(t, saved.Summary.Stored, int64(600<<10))
 
 	f.overwrite(filepath.Join(dir, "world/region/r.0.1.mca"), 1<<20, []byte("spoilt"))
-	Write(t, dir, "stray/file", nil)
+	backuptest.Write(t, dir, "stray/file", nil)
 	fetched, err := f.Fetch(t.Context(), saved.Snapshot, dir, restic.FetchOptions{Earlier: earlier})
 	require.NoError(t, err)
 	assert.Less(t, fetched.Downloaded, int64(600<<10))
-	assert.Equal(t, Describe(t, f.world), Describe(t, dir))
+	assert.Equal(t, backuptest.Describe(t, f.world), backuptest.Describe(t, dir))
 }
 
 func TestOnePathIsFetchedAndTheRestLeftAlone(t *testing.T) {
 	f := newFixture(t)
-	saved, old := f.save(restic.SaveOptions{}), Describe(t, f.world)
-	Write(t, f.world, "world/playerdata/a.dat", []byte("robbed"))
-	Write(t, f.world, "world/playerdata/b.dat", []byte("new"))
-	want := Describe(t, f.world)
+	saved, old := f.save(restic.SaveOptions{}), backuptest.Describe(t, f.world)
+	backuptest.Write(t, f.world, "world/playerdata/a.dat", []byte("robbed"))
+	backuptest.Write(t, f.world, "world/playerdata/b.dat", []byte("new"))
+	want := backuptest.Describe(t, f.world)
 	want["world/playerdata/a.dat"] = old["world/playerdata/a.dat"]
 
 	_, err := f.Fetch(t.Context(), saved.Snapshot, f.world, restic.FetchOptions{Path: "./world/playerdata/a.dat"})
@@ -166,7 +168,7 @@ func TestOnePathIsFetchedAndTheRestLeftAlone(t *testing.T) {
 		_, err := f.Fetch(t.Context(), saved.Snapshot, f.world, restic.FetchOptions{Path: path})
 		assert.ErrorIs(t, err, fs.ErrNotExist, path)
 	}
-	assert.Equal(t, want, Describe(t, f.world))
+	assert.Equal(t, want, backuptest.Describe(t, f.world))
 }
 
 func TestASnapshotIsOfTheTimeWhenTheWriterPauses(t *testing.T) {
@@ -176,10 +178,10 @@ func TestASnapshotIsOfTheTimeWhenTheWriterPauses(t *testing.T) {
 	saved := f.save(restic.SaveOptions{
 		Progress: func(done, _ int64) { read = done },
 		Still: func(work func() error) error {
-			Write(t, f.world, "world/level.dat", []byte("flushed"))
+			backuptest.Write(t, f.world, "world/level.dat", []byte("flushed"))
 			require.NoError(t, os.Remove(f.in("world/region/r.0.1.mca")))
-			want, readBefore = Describe(t, f.world), read
-			defer Write(t, f.world, "world/level.dat", []byte("later"))
+			want, readBefore = backuptest.Describe(t, f.world), read
+			defer backuptest.Write(t, f.world, "world/level.dat", []byte("later"))
 			return work()
 		},
 	})
@@ -201,9 +203,9 @@ func TestAFileBetweenTwoNamesIsWaitedFor(t *testing.T) {
 			if !strings.HasSuffix(name, "_old") {
 				return ""
 			} else if looks++; looks == 7 {
-				Write(t, f.world, "world/playerdata/a.dat", []byte("saved"))
+				backuptest.Write(t, f.world, "world/playerdata/a.dat", []byte("saved"))
 			}
-			Write(t, f.world, "world/playerdata/draft", nil) // The folder stays recent, however slow the machine.
+			backuptest.Write(t, f.world, "world/playerdata/draft", nil) // The folder stays recent, however slow the machine.
 			require.NoError(t, os.Remove(f.in("world/playerdata/draft")))
 			return strings.TrimSuffix(name, "_old")
 		},
@@ -263,12 +265,12 @@ func TestSavingAndPruningCanBeCutAtEveryStep(t *testing.T) {
 		f := fixture{T: t, path: t.TempDir(), world: t.TempDir()}
 		f.Repository = restic.Repository{Store: restic.Dir{Path: f.path}, Key: restic.DeriveKey(password, "survival")}
 		for n := range byte(3) {
-			Write(t, f.world, fmt.Sprint(n), Noise(n, 20_000))
+			backuptest.Write(t, f.world, fmt.Sprint(n), backuptest.Noise(n, 20_000))
 		}
 		first := f.save(restic.SaveOptions{})
-		Write(t, f.world, "0", Noise(9, 20_000))
-		second, secondWorld := f.save(restic.SaveOptions{}), Describe(t, f.world)
-		Write(t, f.world, "1", Noise(10, 20_000))
+		backuptest.Write(t, f.world, "0", backuptest.Noise(9, 20_000))
+		second, secondWorld := f.save(restic.SaveOptions{}), backuptest.Describe(t, f.world)
+		backuptest.Write(t, f.world, "1", backuptest.Noise(10, 20_000))
 
 		cut, left := f.Repository, new(atomic.Int64)
 		cut.Store = dying{f.Store, left}
@@ -287,7 +289,7 @@ func TestSavingAndPruningCanBeCutAtEveryStep(t *testing.T) {
 		last := f.save(restic.SaveOptions{})
 		require.NoError(t, errors.Join(f.Forget(t.Context(), first.ID), f.Prune(t.Context(), nil)))
 		require.Equal(t, secondWorld, f.fetched(second.Snapshot), "after %d steps", steps)
-		require.Equal(t, Describe(t, f.world), f.fetched(last.Snapshot), "after %d steps", steps)
+		require.Equal(t, backuptest.Describe(t, f.world), f.fetched(last.Snapshot), "after %d steps", steps)
 		size, _ := f.Size(t.Context())
 		require.Less(t, size, int64(5*20_000), "four contents are in use, after %d steps", steps)
 	}
@@ -300,7 +302,7 @@ func TestPruningGivesWayToASave(t *testing.T) {
 		return work()
 	}})
 	assert.NoError(t, f.Prune(t.Context(), nil))
-	assert.Equal(t, Describe(t, f.world), f.fetched(saved.Snapshot))
+	assert.Equal(t, backuptest.Describe(t, f.world), f.fetched(saved.Snapshot))
 }
 
 func TestDamageIsFoundAndTheNextSaveMendsIt(t *testing.T) {
@@ -318,7 +320,7 @@ func TestDamageIsFoundAndTheNextSaveMendsIt(t *testing.T) {
 	require.NoError(t, f.Prune(t.Context(), damaged))
 	require.ErrorIs(t, f.Check(t.Context(), saved.Snapshot, ""), restic.ErrDamaged)
 	assert.Less(t, f.save(restic.SaveOptions{}).Summary.Stored, int64(1100<<10), "what was sound in the pack has stayed")
-	assert.Equal(t, Describe(t, f.world), f.fetched(saved.Snapshot))
+	assert.Equal(t, backuptest.Describe(t, f.world), f.fetched(saved.Snapshot))
 	f.restic("check", "--read-data")
 }
 
@@ -326,7 +328,7 @@ func TestNoDiskIsTakenBelowItsHeadroom(t *testing.T) {
 	f := newFixture(t)
 	saved := f.save(restic.SaveOptions{})
 	f.Store = restic.Dir{Path: f.path, Headroom: 1 << 30 * domain.GiB}
-	Write(t, f.world, "new", []byte("new"))
+	backuptest.Write(t, f.world, "new", []byte("new"))
 	_, err := f.Save(t.Context(), f.world, restic.SaveOptions{})
 	assert.ErrorIs(t, err, disk.ErrFull)
 	_, err = f.Fetch(t.Context(), saved.Snapshot, t.TempDir(), restic.FetchOptions{Room: func(int64) error { return disk.ErrFull }})
@@ -339,7 +341,7 @@ func TestNoDiskIsTakenBelowItsHeadroom(t *testing.T) {
 
 func TestAStreamThatHasShiftedIsNotStoredAgain(t *testing.T) {
 	f := newFixture(t)
-	content, label := Noise(1, 6<<20), restic.Label{Name: "all.zip"}
+	content, label := backuptest.Noise(1, 6<<20), restic.Label{Name: "all.zip"}
 	_, err := f.SaveStream(t.Context(), label, bytes.NewReader(content))
 	require.NoError(t, err)
 	content = append([]byte("more"), content...)
@@ -363,7 +365,7 @@ func TestAnAppendOnlyStoreLosesNothing(t *testing.T) {
 	}
 	_, err := f.Store.List(t.Context(), "..")
 	assert.ErrorIs(t, err, fs.ErrInvalid)
-	assert.Equal(t, Describe(t, f.world), f.fetched(saved.Snapshot))
+	assert.Equal(t, backuptest.Describe(t, f.world), f.fetched(saved.Snapshot))
 
 	f.Key = restic.DeriveKey(password, "creative")
 	_, err = f.Snapshots(t.Context())

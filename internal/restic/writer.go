@@ -49,6 +49,10 @@ func (w *writer) add(ctx context.Context, kind blobKind, plain []byte) (ID, erro
 	if w.has(name) || !w.claim(name) {
 		return name.ID, nil
 	}
+	if err := inTransit.Acquire(ctx, 1); err != nil {
+		return name.ID, err
+	}
+	defer inTransit.Release(1)
 	buffer := compressionBuffers.Get().(*[]byte)
 	defer compressionBuffers.Put(buffer)
 	*buffer = compressor().EncodeAll(plain, (*buffer)[:0])

@@ -31,5 +31,5 @@ func newRecoveryKeyCommand() *cobra.Command {
 }
 
 func remindOfRecoveryKey(w io.Writer) {
-	fmt.Fprint(w, "\nBackups open only with the recovery key. Run `spawner recovery-key`, and keep it on another machine.\n")
+	fmt.Fprint(w, "\nIf this installation is lost, only its recovery key opens the backups. Run `spawner recovery-key` to get it.\n")
 }
