@@ -6,6 +6,8 @@ import "slices"
 type task struct {
 	ref   Ref
 	cause Position
+	// strand tells apart the unrelated things that one step does; see [step.apart].
+	strand int
 	// priority is set for groups. A group with a higher one is settled first, and so gets room on hosts first.
 	priority int
 }
@@ -33,7 +35,8 @@ type worklist struct {
 
 const shortWorklist = 16
 
-func (w *worklist) push(t task) {
+// push reports whether the entity was waiting already.
+func (w *worklist) push(t task) (repeated bool) {
 	waiting := w.tasks[w.next:]
 	if w.listed == nil && len(waiting) >= shortWorklist {
 		w.listed = map[Ref]struct{}{}
@@ -43,7 +46,7 @@ func (w *worklist) push(t task) {
 	}
 	sameEntity := func(other task) bool { return other.ref == t.ref }
 	if _, listed := w.listed[t.ref]; listed || w.listed == nil && slices.ContainsFunc(waiting, sameEntity) {
-		return
+		return true
 	}
 	if w.listed != nil {
 		w.listed[t.ref] = struct{}{}
@@ -53,6 +56,20 @@ func (w *worklist) push(t task) {
 		place--
 	}
 	w.tasks = slices.Insert(w.tasks, place, t)
+	return false
+}
+
+// disown takes the cause from a waiting task if another strand makes it necessary too, since nothing says which of the
+// two its events will follow from.
+func (w *worklist) disown(again task) {
+	for n := w.next; n < len(w.tasks); n++ {
+		if waiting := &w.tasks[n]; waiting.ref == again.ref {
+			if waiting.strand != again.strand {
+				waiting.cause = 0
+			}
+			return
+		}
+	}
 }
 
 func (w *worklist) pop() (task, bool) {

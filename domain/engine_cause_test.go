@@ -32,6 +32,14 @@ func TestServersThatEndInOneReportDoNotExplainEachOther(t *testing.T) {
 	assert.Equal(t, [][]EventType{{}, {}}, n.causesOf("instance.failed"))
 }
 
+func TestAReplacementIsNotExplainedByAnotherServerOfTheSameReport(t *testing.T) {
+	n := newScene(t, with(lobby(), Capacity{2, 2, 0, 2}))
+	crashed := InstanceReport{Instance: n.boot("lobby-1").ID, State: RuntimeExited}
+	launched := InstanceReport{Instance: n.named("lobby-2").ID, State: RuntimeRunning, Endpoint: "10.0.0.1:1"}
+	do(n, n.look("host-a", launched, crashed))
+	assert.Empty(t, n.causesOf("instance.created")[2])
+}
+
 func TestACleanDownIsNoFailure(t *testing.T) {
 	n := newScene(t, lobby(), duel()).bootAll()
 	stopped := []InstanceID{n.named("lobby-1").ID, n.named("duel-1").ID}

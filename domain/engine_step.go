@@ -16,7 +16,11 @@ type step struct {
 	fingerprint Fingerprint
 
 	cause Position // of the events emitted next
-	wake  Time     // the earliest deadline that the entity being settled waits for
+	// strand is the one that those events belong to, and strands how many the step has begun.
+	strand, strands int
+	wake            Time // the earliest deadline that the entity being settled waits for
+
+	settling bool // the command is done, and its reactions have begun
 
 	seated, started int // work done so far, which is bounded
 
@@ -80,32 +84,40 @@ func (s *step) emit(fact Fact) {
 		panic(err) // a rule is wrong; the owner drops this state
 	}
 	event.Concerns = s.scratch.listConcerns(changes)
-	if s.cause == 0 {
-		s.cause = event.Position
+	cause := event.Position
+	if _, proven := fact.(*GroupContentProven); proven || len(changes.Incidents) > 0 { // these only take note, and explain nothing
+		cause = event.Cause
+	}
+	if s.cause == 0 && !s.settling {
+		s.cause = cause
 	}
 	for _, ref := range event.Concerns {
 		if ref.Kind != KindPlayer {
-			s.schedule(task{ref: ref, cause: event.Position})
+			s.schedule(task{ref: ref, cause: cause})
 		}
 	}
 	// The rules of an instance read its session, and the other way round, so a change to one settles both.
 	for _, i := range changes.Instances {
 		if i.Session != "" {
-			s.schedule(task{ref: refTo(KindSession, i.Session), cause: event.Position})
+			s.schedule(task{ref: refTo(KindSession, i.Session), cause: cause})
 		}
 	}
 	for _, session := range changes.Sessions {
 		if session.Instance != "" {
-			s.schedule(task{ref: refTo(KindInstance, session.Instance), cause: event.Position})
+			s.schedule(task{ref: refTo(KindInstance, session.Instance), cause: cause})
 		}
 	}
 }
 
-// because names the cause of the events that are emitted next. With zero, the next has none and is the cause of the rest.
+// because names the cause of the events that are emitted next. With zero they have none, except that a
+// command's next event is the cause of the rest.
 func (s *step) because(cause Position) { s.cause = cause }
 
 // apart is for a rule that turns to something which does not follow from what it has emitted so far.
-func (s *step) apart() { s.because(0) }
+func (s *step) apart() {
+	s.strands++
+	s.cause, s.strand = 0, s.strands
+}
 
 // touch puts an entity on the agenda although no event changed it.
 func (s *step) touch(ref Ref) {
@@ -115,24 +127,25 @@ func (s *step) touch(ref Ref) {
 }
 
 func (s *step) schedule(t task) {
-	if t.ref.Kind != KindGroup {
+	if t.strand = s.strand; t.ref.Kind != KindGroup {
 		s.agenda.entities.push(t)
 	} else if g := s.groups[GroupID(t.ref.ID)]; g != nil {
-		t.priority = g.Priority
-		s.agenda.groups.push(t)
+		if t.priority = g.Priority; s.agenda.groups.push(t) && s.strands > 0 {
+			s.agenda.groups.disown(t)
+		}
 	}
 }
 
 // settle runs the rules of each entity on the agenda until none has more to
 // say. A rule that emits puts its entity back, so one action a call is enough.
 func (s *step) settle() {
-	s.request.Actor, s.fingerprint = Spawner, 0
+	s.request.Actor, s.fingerprint, s.settling = Spawner, 0, true
 	for {
 		next, ok := s.agenda.take()
 		if !ok {
 			return
 		}
-		if s.cause, s.wake = next.cause, 0; s.timers.overdue(next.ref, s.now) {
+		if s.cause, s.strand, s.wake = next.cause, next.strand, 0; s.timers.overdue(next.ref, s.now) {
 			s.apart() // the event only happens to come before the tick
 		}
 		switch id := next.ref.ID; next.ref.Kind {

@@ -286,6 +286,7 @@ func (c DeletePlugin) decide(s *step) (Done, error) {
 			s.configureRecipe(spec)
 		}
 	}
+	s.apart()
 	s.emit(&PluginDeleted{Plugin: p.ID, Name: p.Name})
 	return Done{}, nil
 }

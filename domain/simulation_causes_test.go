@@ -29,6 +29,9 @@ func (e storedEvent) concernsAny(kind Kind) bool {
 
 func (w *world) bearsOn(cause, effect storedEvent, fact Fact) bool {
 	shares := slices.ContainsFunc(effect.header.Concerns, cause.concerns)
+	if cause.of("incident") {
+		return false // an incident only tells of a trouble
+	}
 	switch e := fact.(type) {
 	case *InstanceSilenceChanged, *InstanceHung:
 		return false // only the server itself, or time, brings these about

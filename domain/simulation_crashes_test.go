@@ -1,8 +1,8 @@
 package domain
 
 import (
+	"bytes"
 	"slices"
-	"strings"
 )
 
 func crashLandmarks() []landmark {
@@ -58,7 +58,7 @@ func (w *world) addVariant() {
 
 func (w *world) checkCrashes(event storedEvent, fact Fact) {
 	now := event.header.Time
-	w.expect(!strings.Contains(string(toJSON(fact)), "last line"), "the log has a server's output: %s", toJSON(fact))
+	w.expect(!bytes.Contains(event.body, []byte("last line")), "the log has a server's output: %s", event.body)
 	switch e := fact.(type) {
 	case *GroupCrashesChanged:
 		w.expect(e.Streak.RestUntil <= now.Add(Minute), "group %s rests for more than a minute", e.Group)
