@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	"spawner/agent/configurator"
 	"spawner/agent/world"
 	"spawner/domain"
 	"spawner/internal/durable"
@@ -23,6 +24,7 @@ type jobStep struct {
 	domain.JobOrder
 	claim   domain.WorldClaim
 	mark    domain.LogMark
+	variant *domain.Variant
 	hosted  *hostedWorld
 	arrival world.Arrival
 	log     *slog.Logger
@@ -53,6 +55,9 @@ func (s *jobStep) carryOut(ctx context.Context) (outcome domain.JobOutcome, err 
 	case domain.StepDraft, domain.StepSave:
 		return s.save(ctx)
 	case domain.StepFetch:
+		if err := s.prepareServer(ctx); err != nil {
+			return outcome, fmt.Errorf("host %s could not run the server: %w", s.To, err)
+		}
 		return outcome, s.fetch(ctx)
 	case domain.StepInstall:
 		outcome.Replaced, err = s.install(ctx)
@@ -79,6 +84,16 @@ func (s *jobStep) save(ctx context.Context) (domain.JobOutcome, error) {
 		s.log.Warn("files kept changing during a backup, so their copies may be torn", "files", saved.Unsteady)
 	}
 	return domain.JobOutcome{Backup: saved.ID, Size: saved.Size, Unsteady: len(saved.Unsteady)}, err
+}
+
+// prepareServer pulls the image, so that the server is not down while that takes its time, or fails.
+func (s *jobStep) prepareServer(ctx context.Context) error {
+	if s.variant == nil {
+		return nil
+	}
+	variant, _ := configurator.Adjust(*s.variant) // The start tells of what that overrules.
+	_, err := s.agent.runtime.Prepare(ctx, variant, Isolated)
+	return err
 }
 
 // fetch makes the arrival's files those of the job's backup. A reset has none.

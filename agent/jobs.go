@@ -51,7 +51,7 @@ func (j *jobs) work(running context.Context, order domain.Order) {
 	}
 	ctx, cancel := context.WithCancel(running)
 	step := &jobStep{
-		worlds: j.worlds, JobOrder: *order.Job, claim: order.World, mark: order.Mark, hosted: j.of(order.Group),
+		worlds: j.worlds, JobOrder: *order.Job, claim: order.World, mark: order.Mark, variant: order.Variant, hosted: j.of(order.Group),
 		arrival: j.arrival(order.Group, order.Job.Job), running: running, cancel: cancel, ended: make(chan struct{}),
 		log: j.agent.log.With("group", order.Group, "job", order.Job.Job, "step", order.Job.Step),
 	}

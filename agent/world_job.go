@@ -61,7 +61,9 @@ func (s *worldService) newJob(ctx context.Context, spec domain.WorldJobSpec) (*w
 	switch {
 	case spec.Act == domain.WorldBackedUp:
 		j.state.Phase, j.state.Replaced = domain.JobWaiting, spec.Replaced
-		j.hosted, err = s.existing(spec.Group)
+		if j.hosted, err = s.existing(spec.Group); err == nil && spec.Replaced == "" && !j.hosted.HasFiles() {
+			err = notFoundError(fmt.Sprintf("the files of the world of %s are not on host %s", spec.Group, s.agent.host))
+		}
 	case spec.Act == domain.WorldExported && spec.Replaced == "":
 		j.state.Phase = domain.JobWaiting
 		if j.hosted, err = s.existing(spec.Group); err == nil {

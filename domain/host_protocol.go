@@ -30,6 +30,7 @@ const (
 	Update Operation = "update"
 
 	// Work has the agent carry out a step of a job, unless it has that step or a later one. A [JobReport] shows the effect.
+	// If the order has a variant, the agent also gets ready to run that.
 	Work Operation = "work"
 	// Drop ends the agent's work on a job, and removes the job's files.
 	Drop Operation = "drop"

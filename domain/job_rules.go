@@ -39,7 +39,12 @@ func (s *step) orderStep(g *Group, j *Job) {
 	if j.Kind != RestoreJob {
 		order.Minecraft = g.World.Minecraft
 	}
-	s.Orders = append(s.Orders, Order{Operation: Work, Host: j.Worker(), Group: g.ID, World: g.World.WorldClaim, Job: order})
+	work := Order{Operation: Work, Host: j.Worker(), Group: g.ID, World: g.World.WorldClaim, Job: order}
+	at := slices.IndexFunc(g.choices, func(choice VariantChoice) bool { return choice.Enabled })
+	if j.Step == StepFetch && j.To != j.From && g.Enabled && at >= 0 {
+		work.Variant = s.variants[g.choices[at].Checksum]
+	}
+	s.Orders = append(s.Orders, work)
 }
 
 func (s *step) dropJob(host HostID, group GroupID, job JobID) {

@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -52,7 +53,9 @@ func TestAMoveCopiesWarnsStopsSavesAndOnlyThenStartsElsewhere(t *testing.T) {
 	n.join(i, 1)
 	job := do(n, StartJob{Group: g.ID, Kind: MoveJob, Host: "host-b"})
 	assert.Equal(t, job, do(n, StartJob{Group: g.ID, Kind: MoveJob, Host: "host-b"}), "asking again joins it")
-	n.finishSteps(g, StepDraft, StepFetch)
+	n.finishSteps(g, StepDraft)
+	assert.NotNil(t, n.last.Orders[0].Variant, "the new host gets ready while the server still runs")
+	n.finishSteps(g, StepFetch)
 	assert.Equal(t, "say The server moves to another machine in 1 minute.", n.take(Type)[0].Line)
 
 	n.restart(Second)
@@ -176,6 +179,20 @@ func TestANewLogLearnsOfAWorldFromAnyHost(t *testing.T) {
 	start := n.take(Start)[0]
 	assert.EqualValues(t, "host-a", start.Host)
 	assert.False(t, start.World.Fresh)
+}
+
+func TestAWorldThatIsOlderThanItsRecordIsLearnedAtTheUpgrade(t *testing.T) {
+	n, _, i := worldScene(t)
+	do(n, StopInstance{Instance: i.ID, Force: true})
+	released := n.Snapshot().Copy()
+	released.Groups[0].World = WorldRecord{}
+	d := NewDecider(Restore(released), n.settings, rand.NewPCG(3, 4), n.now)
+	_, _, _ = Decide(d, n.now, Request{Actor: Spawner}, Resume{})
+	_, effects, err := Decide(d, n.now, Request{Actor: Spawner}, n.look(i.Host, InstanceReport{Instance: i.ID, State: RuntimeRemoved}))
+	require.NoError(t, err)
+	assert.Equal(t, Start, effects.Orders[0].Operation)
+	assert.False(t, effects.Orders[0].World.Fresh)
+	assert.Equal(t, n.now.Add(firstBackupDelay), d.Group("survival").NextBackup())
 }
 
 func TestARestoreLeavesADeadHostBehindForGood(t *testing.T) {

@@ -34,7 +34,8 @@ func jobLandmarks() []landmark {
 	return slices.Concat(
 		landmarksOf("job done", BackupJob, MoveJob, RestoreJob, ResetJob),
 		landmarksOf("job for", JobOrdered, JobForUpgrade, JobForHostKey, JobForDrain),
-		landmarksOf("world", WorldPlanned, WorldFound, WorldLaunched, WorldNamed, WorldRefused, WorldReturned, WorldSaved, WorldArrived, WorldErased),
+		landmarksOf("world", WorldPlanned, WorldFound, WorldLaunched, WorldNamed, WorldRefused, WorldReturned,
+			WorldSaved, WorldArrived, WorldErased),
 		landmarksOf("drain", DrainForJob),
 		landmarksOf("old copy", "set aside"),
 		landmarksOf("failure", WorldAbsent),

@@ -101,7 +101,8 @@ func (g *Group) PinnedHost() HostID {
 // planWorld precedes a group's first start: only that may make a world out of nothing.
 func (s *step) planWorld(g *Group, host HostID) {
 	if g.Type == Persistent && g.Home == "" {
-		s.emit(&WorldChanged{Group: g.ID, Change: WorldPlanned, Host: host, World: WorldRecord{WorldClaim: WorldClaim{Fresh: true}, Named: g.Host}})
+		planned := WorldRecord{WorldClaim: WorldClaim{Fresh: true}, Named: g.Host}
+		s.emit(&WorldChanged{Group: g.ID, Change: WorldPlanned, Host: host, World: planned})
 	}
 }
 
@@ -247,7 +248,8 @@ func (s *step) watchRefusal(g *Group) {
 	}
 	s.raise(t, symptom{kind: WorldMissing, severity: Critical, explain: func() (string, string) {
 		return string(g.World.Refusal), fmt.Sprintf("Persistent server %s does not start: %s. Otherwise adopt a copy that "+
-			"`spawner world list` shows, run `spawner world restore %[1]s`, or begin afresh with `spawner world reset %[1]s`.", g.ID, g.describeRefusal())
+			"`spawner world list` shows, run `spawner world restore %[1]s`, or begin afresh with `spawner world reset %[1]s`.",
+			g.ID, g.describeRefusal())
 	}})
 }
 

@@ -157,7 +157,8 @@ func regionOf(save int) (name string, content []byte) {
 
 // writeSave overwrites one region in place, as Minecraft does, and then replaces the file that has the save's number.
 func writeSave(number int) error {
-	if err := errors.Join(os.MkdirAll("world/region", 0o755), os.WriteFile(levelFile+"_new", []byte(strconv.Itoa(number)), 0o644)); err != nil {
+	err := errors.Join(os.MkdirAll("world/region", 0o755), os.WriteFile(levelFile+"_new", []byte(strconv.Itoa(number)), 0o644))
+	if err != nil {
 		return err
 	}
 	if err := overwrite(regionOf(number)); err != nil {

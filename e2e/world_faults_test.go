@@ -105,16 +105,15 @@ func newOrdeal(t *testing.T, source rand.Source) *ordeal {
 	o.settler = settler{o.operator(), t}
 	for _, id := range []domain.HostID{"spare", "home"} {
 		m := o.newMachine(id, "--disk-headroom", "1M")
-		smallDisk(t, worldsDisk(m), "64m")
+		smallDisk(t, worldsDisk(m), "32m")
 		disks, o.hosts[id] = append(disks, worldsDisk(m)), m
 		m.start(t)
 	}
 	o.awaitSaves()
 	for _, kind := range []domain.JobKind{domain.BackupJob, domain.MoveJob, domain.RestoreJob} {
-		began := time.Now()
 		job := o.carryOut(o.request(kind), func(wire.Job) {})
 		require.Equal(t, domain.JobStateDone, job.State, job.Problem)
-		o.takes[kind] = min(time.Duration(job.StartedAt.Until(job.EndedAt)), time.Since(began))
+		o.takes[kind] = time.Duration(job.StartedAt.Until(job.EndedAt))
 	}
 	return o
 }
@@ -131,6 +130,7 @@ func (o *ordeal) request(kind domain.JobKind) wire.JobRequest {
 	}
 	if ids := slices.Collect(maps.Keys(o.backups)); kind == domain.RestoreJob {
 		slices.SortFunc(ids, func(a, b domain.BackupID) int { return o.backups[a].least - o.backups[b].least })
+		// One draw, however many backups the faults have let succeed, so that the seed alone decides the later rounds.
 		asked.Backup = ids[int(o.random.Float64()*float64(len(ids)))]
 	}
 	return asked
@@ -172,14 +172,15 @@ func (o *ordeal) killServer() {
 		if e.what != entryPID {
 			continue
 		}
-		if dir, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", e.number)); dir == worldIn(o.hosts["home"].data) || dir == worldIn(o.hosts["spare"].data) {
+		dir, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", e.number))
+		if dir == worldIn(o.hosts["home"].data) || dir == worldIn(o.hosts["spare"].data) {
 			_ = syscall.Kill(e.number, syscall.SIGKILL) // It may just have ended.
 		}
 		return
 	}
 }
 
-// fill leaves no byte free for as long as the job would take.
+// fill leaves no byte free until the job ends, or has had a few times as long as it would take.
 func (o *ordeal) fill(disk string, job wire.Job) {
 	ballast, err := os.Create(filepath.Join(disk, ".ballast"))
 	require.NoError(o.t, err)
@@ -187,7 +188,7 @@ func (o *ordeal) fill(disk string, job wire.Job) {
 		_, err = ballast.Write(block)
 	}
 	require.ErrorIs(o.t, err, syscall.ENOSPC)
-	time.Sleep(o.takes[job.Kind])
+	_, _ = o.AwaitJob(within(o.t, 3*o.takes[job.Kind]), job, func(wire.Job) {})
 	require.NoError(o.t, errors.Join(ballast.Close(), os.Remove(ballast.Name())))
 }
 

@@ -55,11 +55,8 @@ func describeBackups(w io.Writer, list wire.BackupList) {
 	}
 }
 
-// The flags of `world restore` that go with only one of its two sources.
-var (
-	backupRestoreFlags = []string{"at", "backup", "path", "replace"}
-	fileRestoreFlags   = []string{"unsealed", "from"}
-)
+// backupRestoreFlags are those of `world restore` that cannot go with a file.
+var backupRestoreFlags = []string{"at", "backup", "path", "replace"}
 
 // addBackupRestore gives `world restore` its flags for Spawner's own backups, and returns what restores one.
 func addBackupRestore(command *cobra.Command) func(r remote, world worldChoice, stop bool) error {
@@ -75,7 +72,7 @@ func addBackupRestore(command *cobra.Command) func(r remote, world worldChoice, 
 		if asked.Stop = stop; asked.Path != "" {
 			asked.Path = path.Clean(filepath.ToSlash(asked.Path))
 		}
-		if err := refuseFlags(command, fileRestoreFlags, "needs a FILE"); err != nil {
+		if err := refuseFlags(command, []string{"unsealed"}, "needs a FILE"); err != nil {
 			return err
 		}
 		return r.runJob(world, asked)
