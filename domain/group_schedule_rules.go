@@ -1,6 +1,9 @@
 package domain
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // scheduleLateness is how late a restart or a command may still run. Players expect neither long after its time.
 const scheduleLateness = 30 * Minute
@@ -52,11 +55,24 @@ func (s *step) runBackup(g *Group, b Booking) {
 	switch {
 	case !g.HasWorld():
 		s.skipRun(g, b, "it has no world yet", s.now)
+	case g.restartsAround(b.At): // whose players would otherwise be counted down twice
 	case s.canBackUp(g):
 		s.run(g, b, func() { s.backUp(g, JobScheduled) })
 	default:
 		s.awaitingRoom[g.ID] = g.ID // its host may be away
 	}
+}
+
+// restartsAround says that a scheduled restart was counting down at a time, and has yet to stop its server.
+func (g *Group) restartsAround(at Time) bool {
+	for _, i := range g.pool.members {
+		if i.DrainReason == DrainScheduled {
+			return true
+		}
+	}
+	return slices.ContainsFunc(g.Bookings, func(b Booking) bool {
+		return b.Action == ScheduledRestart && b.At != 0 && b.At.Add(-b.Countdown) < at
+	})
 }
 
 // runningMembers lists the servers that have booted and take players.

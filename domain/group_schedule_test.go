@@ -87,15 +87,24 @@ func TestAfterALongOutageOnlyABackupIsMadeUpFor(t *testing.T) {
 	}
 }
 
-func TestARestartWaitsForABackupAndIsSkippedIfTheServerWouldStayDown(t *testing.T) {
+func TestABackupAndARestartTakeTurns(t *testing.T) {
 	n := scheduled(t, survival(""), hourlyBackup, hourlyRestart)
-	due := n.nextRun(hourlyRestart)
-	n.passTo(due.Add(Minute))
-	require.NotNil(t, n.Group("survival").Job())
-	assert.Equal(t, []string{"survival-1 RUNNING"}, n.fleet())
-	assert.Equal(t, due, n.nextRun(hourlyRestart))
+	g := n.Group("survival")
+	n.pass(Hour)
+	assert.Equal(t, []string{"survival-1 STOPPING"}, n.fleet())
+	assert.Nil(t, g.Job())
+	n.remove(n.named("survival-1"))
+	require.NotNil(t, g.Job())
 
-	n = scheduled(t, survival(""), hourlyRestart)
+	n.boot("survival-1")
+	n.pass(Hour + Minute)
+	assert.Equal(t, []string{"survival-1 RUNNING"}, n.fleet())
+	n.finishSteps(g, StepSave)
+	assert.Equal(t, []string{"survival-1 STOPPING"}, n.fleet())
+}
+
+func TestARestartIsSkippedIfTheServerWouldStayDown(t *testing.T) {
+	n := scheduled(t, survival(""), hourlyRestart)
 	n.agents["host-a"].disk = Disk{Free: 1, Headroom: GiB}
 	n.pass(Hour)
 	assert.Equal(t, []string{"survival-1 RUNNING"}, n.fleet())

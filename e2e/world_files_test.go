@@ -89,7 +89,7 @@ func TestAWorldIsSavedWhenItsMachineShutsDownAndACopyOfItsDataOwnsNothing(t *tes
 	operator := settler{s.operator(), t}
 	first := operator.running(wire.Instance{})
 
-	staging := filepath.Join(newDataDir(t), "staging")
+	staging := newDataDir(t)
 	_ = exec.Command("cp", "-a", s.data, staging).Run() // Files come and go meanwhile.
 	assert.Contains(t, run(t, "down", "--data-dir", staging, "--json"), `"servers": 0`)
 	operator.build(first, "a castle")

@@ -28,7 +28,7 @@ func (o *currentStatus) ofSchedule(g *domain.Group) {
 		case b.At > o.now:
 			o.say("the next run of %s is on %s, in %s", entry.Subject(), entry.Local(b.At), span(o.now, b.At))
 		case b.At != 0:
-			o.say("%s was due on %s, and waits for its players' countdown, another job or its host", entry.Subject(), entry.Local(b.At))
+			o.say("%s was due on %s, and waits for a countdown, another job or its host", entry.Subject(), entry.Local(b.At))
 		}
 	}
 }

@@ -46,6 +46,9 @@ type Server struct {
 	SaveTime time.Duration
 	Log      *log.Logger
 
+	// lastSave is held during the save before a stop, which a signal does not cut short.
+	lastSave sync.Mutex
+
 	prepared sync.Once
 	mu       sync.Mutex
 	roster   map[domain.PlayerID]*presence
@@ -78,6 +81,8 @@ func (s *Server) Run(ctx context.Context, listener net.Listener, console io.Read
 	if err := context.Cause(running); ctx.Err() == nil && !errors.Is(err, errStopped) {
 		return err
 	}
+	s.lastSave.Lock()
+	defer s.lastSave.Unlock()
 	s.Log.Print("Stopped")
 	return nil
 }
@@ -124,7 +129,9 @@ func (s *Server) readConsole(ctx context.Context, console io.Reader, stop contex
 				s.Log.Printf("%s does not answer: %v", text, err)
 			}
 		case "stop":
+			s.lastSave.Lock()
 			world.save()
+			s.lastSave.Unlock()
 			stop(errStopped)
 		case "crash":
 			stop(errors.New("crashed, as the console asked"))
