@@ -40,6 +40,7 @@ var definitions = []string{
 
 	`{"id": "survival", "type": "persistent", "enabled": false, "host": "home", "variants": [], "routing": {"maximum_players_per_instance": 8},
 	"tags": ["a: b", "\ud83d\ude00", "&aGreen"], "properties": {"floors": [1, 2.50], "<<": null},
+	"open": true, "daily_backup": false,
 	"schedule": [{"cron": "0 4 * * *", "time_zone": "Europe/Berlin", "action": "restart", "countdown": "0s"},
 	{"cron": "@hourly", "time_zone": "UTC", "action": "command", "command": "say hi"}],
 	"workflows": {"start": ["a"], "stop": ["b"], "manual": ["c"]}}`,
