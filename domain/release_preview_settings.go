@@ -8,6 +8,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -59,6 +60,9 @@ func (g GroupSpec) Settings() map[string]string {
 	}
 	g.Variants, g.Placement, g.Schedule = nil, Placement{}, nil
 	all.add("", encode(g))
+	if delete(all, "no_daily_backup"); g.Type == Persistent {
+		all["daily_backup"] = strconv.FormatBool(!g.NoDailyBackup)
+	}
 	for key, value := range all {
 		if strings.HasPrefix(key, "capacity.") && (g.Scaling.Mode != "" || g.Type == Persistent) {
 			if delete(all, key); g.Type != Persistent {

@@ -2,6 +2,7 @@ package domain
 
 import (
 	"fmt"
+	"iter"
 	"strings"
 )
 
@@ -46,6 +47,9 @@ type Provenance struct {
 }
 
 func (o Provenance) String() string {
+	if o.By == Files {
+		o.By = "a controller's files"
+	}
 	switch {
 	case o.Apply == 0:
 		return ""
@@ -68,6 +72,9 @@ func (s *State) AppliedVariants() map[VariantID]*Variant {
 	}
 	return applied
 }
+
+// Variants returns every content that is known, by checksum.
+func (s *State) Variants() iter.Seq[*Variant] { return byID(s.variants) }
 
 // defineVariants credits an apply with the content that it changes, and gives each content a revision of its own, by
 // which its servers are told from others. That is the file's revision if it is higher than all before, or else the next.

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -181,12 +182,20 @@ func TestAnEditorChangesTextOnTheControllerAndLosesNoRace(t *testing.T) {
 	_, err = operator.Apply(ctx, wire.ApplyRequest{FileEdit: editOf("templates/mute/late.txt", "")})
 	assert.True(t, client.HasCode(err, wire.CodeStale), err)
 
+	config := s.config()
+	for _, retry := range [][]string{nil, {wire.HeaderRetry, "true"}} {
+		status, body := call(t, "POST", config.URL+wire.Prefix+"/applies", `{"basis": 2, "files": {"templates/mute/a": {"text": "a"}}}`,
+			append(retry, wire.HeaderNetwork, "default", wire.HeaderSecret, config.Secret, wire.HeaderRequest, "once")...)
+		assert.Equal(t, http.StatusOK, status, body)
+		assert.Contains(t, body, `"number":3`)
+	}
+
 	huge := wire.AppliedFiles{}
 	for n := range 1 << 13 { // 128 TiB
 		name := fmt.Sprint(n)
 		huge["templates/"+name+"/map"] = &wire.AppliedFile{Checksum: layers.ChecksumOf([]byte(name)), Size: int64(layers.FileSizeLimit)}
 	}
-	_, err = operator.Plan(ctx, wire.PlanRequest{FileEdit: wire.FileEdit{Basis: 2, Files: huge}})
+	_, err = operator.Plan(ctx, wire.PlanRequest{FileEdit: wire.FileEdit{Basis: 3, Files: huge}})
 	assert.True(t, client.HasCode(err, wire.CodeDiskFull), err)
 }
 
@@ -211,4 +220,9 @@ func TestLeavingOutLitterStartsNoRelease(t *testing.T) {
 	assert.Equal(t, s.tree(), s.latestApply().Tree)
 	assert.Contains(t, s.run("apply", s.dir), "No group changes.")
 	assert.Regexp(t, `lobby +mute +COMPLETED +1 +1`, s.run("rollout", "status"))
+
+	s.write(files{"templates/mute/new.txt": "new"})
+	s.run("apply", s.dir)
+	s.run("history", "restore", "1", "--yes")
+	assert.Regexp(t, `lobby +mute +UNDONE +1 +2`, s.run("rollout", "status"))
 }

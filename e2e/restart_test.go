@@ -128,7 +128,7 @@ func TestARestartWithAnUnchangedDirectoryUndoesNoApply(t *testing.T) {
 
 	laptop := newSite(t, minigame("duel", 1, 1, 2, 1))
 	_, err := tryRun("apply", laptop.dir, "--data-dir", s.data)
-	require.ErrorContains(t, err, "group lobby has servers and is not in this directory")
+	require.ErrorContains(t, err, "group lobby has servers (1), and would be disabled")
 	assert.Contains(t, s.run("apply", laptop.dir, "--yes"), "Group lobby is disabled")
 	assert.Contains(t, s.run("apply", laptop.dir), "Files uploaded: 0")
 	eventually(t, func(c *assert.CollectT) {
@@ -143,7 +143,7 @@ func TestARestartWithAnUnchangedDirectoryUndoesNoApply(t *testing.T) {
 	up.stop(t)
 	s.write(hub("second"))
 	s.up()
-	assert.Equal(t, []domain.GroupID{"lobby", "second"}, enabled())
+	assert.Equal(t, []domain.GroupID{"duel"}, enabled(), "nor does one with an edit of the older files")
 }
 
 func TestAnInstallationStartsAgainWithoutItsDirectory(t *testing.T) {

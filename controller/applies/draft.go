@@ -28,7 +28,8 @@ type draft struct {
 	// changes leaves out directories.
 	changes []layers.Change
 	// texts holds the contents that came with the edit.
-	texts layers.Batch
+	texts       layers.Batch
+	differences map[[2]domain.Checksum]difference
 }
 
 func (k Keeper) draft(ctx context.Context, edit wire.FileEdit) (*draft, error) {
@@ -36,7 +37,7 @@ func (k Keeper) draft(ctx context.Context, edit wire.FileEdit) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{history: past, texts: layers.Batch{}}
+	d := &draft{history: past, texts: layers.Batch{}, differences: map[[2]domain.Checksum]difference{}}
 	n := d.index(edit.Basis)
 	if n >= 0 {
 		d.basis = d.applies[n]

@@ -123,11 +123,13 @@ func DescribeUndoing(undone []domain.Provenance) string {
 
 // history is the applies at one moment, and reads what they refer to. It serves one request.
 type history struct {
-	ctx       context.Context
-	library   *layers.Library
-	applies   []domain.Apply
-	latest    domain.Apply
-	variants  map[domain.VariantID]*domain.Variant
+	ctx      context.Context
+	library  *layers.Library
+	applies  []domain.Apply
+	latest   domain.Apply
+	variants map[domain.VariantID]*domain.Variant
+	// untraced holds the known variants that came without their files, and so may have been stored with litter.
+	untraced  []*domain.Variant
 	templates []domain.Layer
 	manifests map[domain.Checksum]layers.Manifest
 }
@@ -140,6 +142,7 @@ func (k Keeper) read(ctx context.Context) (*history, error) {
 		return &history{
 			ctx: ctx, library: k.Layers, manifests: map[domain.Checksum]layers.Manifest{},
 			applies: s.Applies(), latest: s.LatestApply(), variants: s.AppliedVariants(), templates: s.Templates(),
+			untraced: slices.DeleteFunc(slices.Collect(s.Variants()), func(v *domain.Variant) bool { return v.Origin.Apply != 0 }),
 		}, nil
 	})
 }

@@ -8,7 +8,6 @@ import (
 
 	"spawner/domain"
 	"spawner/groups"
-	"spawner/internal/layers"
 )
 
 // resolve loads the draft's configuration, unless the caller has, and compares its variants with those that are applied.
@@ -21,7 +20,7 @@ func (d *draft) resolve(given *domain.Configuration) (c domain.Configuration, er
 			return c, cmp.Or(files.failure, refuse(domain.Invalid, "%v", err))
 		}
 	}
-	c.Variants, c.Templates, c.Groups = slices.Clone(c.Variants), slices.Clone(c.Templates), slices.Clone(c.Groups)
+	c.Variants, c.Groups = slices.Clone(c.Variants), slices.Clone(c.Groups)
 	checksums := map[domain.VariantID]domain.Checksum{}
 	for n := range c.Variants {
 		if err := d.compareVariant(&c.Variants[n]); err != nil {
@@ -35,46 +34,71 @@ func (d *draft) resolve(given *domain.Configuration) (c domain.Configuration, er
 			c.Groups[n].Variants[at].Checksum = checksums[choice.ID]
 		}
 	}
-	for n, template := range c.Templates {
-		if c.Templates[n], _, err = d.compareLayer(template, d.templates); err != nil {
-			return c, err
-		}
-	}
-	return c, nil
+	c.Templates, _, err = d.compareStack(c.Templates, d.templates)
+	return c, err
 }
 
 // compareVariant names the files that changed. A variant that has only lost its litter stays the release that it was.
 func (d *draft) compareVariant(v *domain.Variant) error {
 	applied := cmp.Or(d.variants[v.ID], &domain.Variant{})
-	var stack []domain.Layer
-	var changed []string
-	for _, layer := range v.Layers {
-		same, paths, err := d.compareLayer(layer, applied.Layers)
-		if err != nil {
-			return err
-		}
-		stack, changed = append(stack, same), append(changed, paths...)
+	_, changed, err := d.compareStack(v.Layers, applied.Layers)
+	if v.Origin.ChangedFiles = domain.NameFiles(changed); err != nil || v.Checksum == applied.Checksum {
+		return err
 	}
-	if v.Origin.ChangedFiles = domain.NameFiles(changed); applied.ID != "" && slices.Equal(stack, applied.Layers) {
-		v.Checksum, v.Layers = applied.Checksum, applied.Layers
+	for _, known := range slices.Concat([]*domain.Variant{applied}, d.untraced) {
+		if known.ID != v.ID {
+			continue
+		}
+		if stack, _, err := d.compareStack(v.Layers, known.Layers); err != nil {
+			return err
+		} else if slices.Equal(stack, known.Layers) {
+			v.Checksum, v.Layers = known.Checksum, known.Layers
+			break
+		}
 	}
 	return nil
 }
 
-// compareLayer returns the applied layer if that has the same content, and otherwise the new one with its changed files.
-func (d *draft) compareLayer(layer domain.Layer, applied []domain.Layer) (_ domain.Layer, changed []string, err error) {
-	if slices.Contains(applied, layer) {
-		return layer, nil, nil
-	}
-	var old layers.Manifest
-	if n := slices.IndexFunc(applied, func(other domain.Layer) bool { return other.ID == layer.ID }); n >= 0 {
-		if old, err = d.manifest(applied[n].Checksum); err != nil && !errors.Is(err, fs.ErrNotExist) { // an apply mends that
-			return layer, nil, err
+// compareStack gives each layer's place to the applied one if that has the same content, and lists the changed files of the others.
+func (d *draft) compareStack(stack, applied []domain.Layer) (same []domain.Layer, changed []string, _ error) {
+	for _, layer := range stack {
+		var old domain.Layer
+		if n := slices.IndexFunc(applied, func(other domain.Layer) bool { return other.ID == layer.ID }); n >= 0 {
+			old = applied[n]
 		}
-		if old = old.WithoutLitter(); old.Checksum() == layer.Checksum {
-			return applied[n], nil, nil
+		difference, err := d.compareLayers(old.Checksum, layer.Checksum)
+		if err != nil {
+			return nil, nil, err
+		} else if difference.none {
+			layer = old
 		}
+		same, changed = append(same, layer), append(changed, difference.files...)
 	}
-	directory := d.tree.DirectoryOf(layer.Checksum)
-	return layer, pathsOf(directory, changedFiles(old, d.tree.Layer(directory))), nil
+	return same, changed, nil
+}
+
+// difference is between two versions of a layer. It may lie in directories alone.
+type difference struct {
+	none  bool
+	files []string
+}
+
+// compareLayers remembers its results, since many variants share a parent.
+func (d *draft) compareLayers(old, current domain.Checksum) (difference, error) {
+	pair := [2]domain.Checksum{old, current}
+	if known, compared := d.differences[pair]; compared {
+		return known, nil
+	} else if old == current {
+		return difference{none: old != ""}, nil
+	}
+	before, err := d.manifest(old)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrInvalid) { // a layer that is new, or lost
+		return difference{}, err
+	}
+	before = before.WithoutLitter()
+	directory := d.tree.DirectoryOf(current)
+	d.differences[pair] = difference{
+		none: err == nil && before.Checksum() == current, files: pathsOf(directory, changedFiles(before, d.tree.Layer(directory))),
+	}
+	return d.differences[pair], nil
 }

@@ -26,7 +26,7 @@ func (c *controllerNode) syncFiles(network *controller.Network) error {
 	if err == nil && noted != present {
 		err = c.applyPatiently(noted)
 	}
-	full := errors.Is(err, disk.ErrFull)
+	full := errors.Is(err, disk.ErrFull) && len(network.Follower.Groups()) > 0 // which need their controller
 	if full || isRefusal(err, domain.Unconfirmed) {
 		c.logger.Warn("the directory is not applied, and the network goes on as it was; `spawner apply --dry-run` shows what differs",
 			"dir", c.config.Dir, "reason", err)
