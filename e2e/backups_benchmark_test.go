@@ -4,9 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"regexp"
-	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -60,14 +57,11 @@ func BenchmarkSecondBackup(b *testing.B) {
 		o, t, s := backUp()
 		ours, theirs, stored = ours+o, theirs+t, stored+s
 	}
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", home.Process.Pid))
-	require.NoError(b, err)
-	peak, _ := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
 	rounds := float64(b.N)
 	for unit, value := range map[string]float64{
 		"ns/op": 0, "first-s": first.Seconds(), "restic-first-s": theirFirst.Seconds(),
 		"second-s": ours.Seconds() / rounds, "restic-second-s": theirs.Seconds() / rounds, "times-restic": float64(ours) / float64(theirs),
-		"stored-%": 100 * float64(stored) / rounds / float64(regions*len(content)), "agent-peak-MB": peak * 1024 / 1e6,
+		"stored-%": 100 * float64(stored) / rounds / float64(regions*len(content)), "agent-peak-MB": peakMegabytes(b, home.process),
 	} {
 		b.ReportMetric(value, unit)
 	}
