@@ -229,7 +229,11 @@ var faults = map[string]fault{
 		h.release(variant, pick(h.world, 0, 0, 0, cannotLaunch, crashesAtBoot, hangsAtBoot, crashesSoon, crashesInMatches))
 		h.configure()
 	},
-	"files applied":   func(h *simHost, _ *simServer, _ Time) { h.applyFiles() },
+	"files applied": func(h *simHost, _ *simServer, _ Time) {
+		for range h.between(1, 3) {
+			h.applyFiles()
+		}
+	},
 	"bridge dropped":  func(h *simHost, _ *simServer, _ Time) { h.dropBridge() },
 	"plugin added":    func(h *simHost, _ *simServer, till Time) { h.addPlugin(till) },
 	"rollout steered": func(h *simHost, _ *simServer, till Time) { h.steerRollout(till) },
