@@ -157,7 +157,8 @@ func strayContainerIsAdopted(t *testing.T, h *host, engine *dockertest.Engine) {
 	h.launch(order)
 	h.shutDown()
 	require.NoError(t, os.Rename(h.site().InstanceDir(order.Instance), filepath.Join(t.TempDir(), "moved")))
-	assert.Equal(t, []domain.InstanceReport{{Instance: order.Instance, State: domain.RuntimeRunning}}, h.restart().Runtimes)
+	adopted := domain.InstanceReport{Instance: order.Instance, State: domain.RuntimeRunning, Path: h.site().DataDir(order.Instance)}
+	assert.Equal(t, []domain.InstanceReport{adopted}, h.restart().Runtimes)
 	h.obeyed(stopOrder(order.Instance), domain.RuntimeRemoved)
 	assert.Empty(t, engine.Containers(t))
 }

@@ -114,6 +114,7 @@ func copyOwnsNothing(t *testing.T, h *host) {
 	moved := filepath.Join(t.TempDir(), "moved")
 	require.NoError(t, os.Rename(h.config.Dir, moved))
 	h.config.Dir = moved
+	running.Path = h.site().DataDir(order.Instance)
 	assert.Equal(t, []domain.InstanceReport{running}, h.restart().Runtimes, "a directory that is moved keeps its servers")
 	h.obeyed(stopOrder(order.Instance), domain.RuntimeRemoved)
 	h.shutDown()

@@ -13,7 +13,8 @@ import (
 )
 
 // crashOnDemand writes a report and exits with status 0 when it is told to crash, as Minecraft does.
-const crashOnDemand = `PID=$$ env > "$ANNOUNCE/.$SPAWNER_INSTANCE_ID" && mv "$ANNOUNCE/.$SPAWNER_INSTANCE_ID" "$ANNOUNCE/$SPAWNER_INSTANCE_ID"
+const crashOnDemand = `PID=$$ env > "$ANNOUNCE/.$SPAWNER_INSTANCE_ID"
+mv "$ANNOUNCE/.$SPAWNER_INSTANCE_ID" "$ANNOUNCE/$SPAWNER_INSTANCE_ID"
 echo "Alex[/203.0.113.7:50000] logged in"
 while read -r line && [ "$line" != stop ]; do
 	if [ "$line" = "crash hunter2" ]; then
@@ -52,6 +53,8 @@ func TestACrashIsKeptBesideTheLogWhereItCanBeErased(t *testing.T) {
 	assert.Contains(t, string(told), "sent to the console")
 	assert.NotRegexp(t, "hunter2|Alex", string(told))
 
+	_, err = operator.EraseText(ctx, "Alex", " a ")
+	assert.ErrorContains(t, err, "each of 3 to 256 bytes")
 	s.run("erase", "ALEX", "hunter2", "--yes")
 
 	assert.NotRegexp(t, "hunter2|Alex", s.run("crashes", "show", "lobby")+s.run("events", "--json")+s.run("logs", string(crashed)))

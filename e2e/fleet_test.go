@@ -256,7 +256,8 @@ func (f *playedFleet) isAtRest(c *assert.CollectT) {
 	}
 	incidents, err := f.operator.Incidents(ctx, client.Filter{})
 	require.NoError(c, err)
-	assert.Empty(c, incidents)
+	crashes := func(incident wire.Incident) bool { return incident.Kind == domain.ServersCrashing } // which stand for five minutes
+	assert.Empty(c, slices.DeleteFunc(incidents, crashes))
 }
 
 // serverProcesses names the instance of each process in the test's PID namespace that has one.

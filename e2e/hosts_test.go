@@ -128,8 +128,8 @@ PID=$$ env > "$ANNOUNCE/.draft" && mv "$ANNOUNCE/.draft" "$ANNOUNCE/$SPAWNER_INS
 	failed, err := s.operator().Instances(t.Context(), client.Filter{Ended: true})
 	require.NoError(t, err)
 	require.Len(t, failed, 2)
-	assert.Contains(t, failed[0].Failure.Detail, "Failed to load world")
 	eventually(t, func(c *assert.CollectT) {
+		assert.Contains(c, s.run("why", string(failed[0].ID)), "Failed to load world")
 		assert.Contains(c, s.run("logs", string(failed[0].ID)), "Failed to load world")
 	})
 

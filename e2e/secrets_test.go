@@ -83,7 +83,7 @@ environment: {DSN: "db://${secret.DB}@host", MEMORY: 16M}
 	forwarding := strings.Split(string(written), "'")[1]
 	require.Len(t, forwarding, 48)
 
-	// An agent that never knew the values still masks them, also in the reason for a failure.
+	// An agent that never knew the values still masks them, also in a failed server's last output.
 	up.stop(t)
 	again := s.up(keyFlags...)
 	_, err = tryRun("secret", "delete", "DB", "--data-dir", s.data)
@@ -94,8 +94,8 @@ environment: {DSN: "db://${secret.DB}@host", MEMORY: 16M}
 		instance, err := operator.Instance(ctx, string(lobby.id))
 		require.NoError(c, err)
 		assert.Equal(c, domain.InstanceStateStopped, instance.State)
-		assert.Contains(c, instance.Failure.Detail, "last words: db://[redacted]@host")
 	})
+	assert.Contains(t, s.run("crashes", "show", string(lobby.id)), "last words: db://[redacted]@host")
 	logs := s.run("logs", string(lobby.id))
 	assert.Contains(t, logs, "secret: '[redacted]'")
 	assert.Regexp(t, `(?s)UNUSED.*VELOCITY_SECRET`, s.run("secret", "list"))

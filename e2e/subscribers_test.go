@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"syscall"
 	"testing"
 
 	"github.com/nats-io/nats.go"
@@ -52,7 +53,14 @@ func TestASubscriberFollowsAServersLifeUntilItsKeyIsRevoked(t *testing.T) {
 	assert.Equal(t, "127.0.0.1:"+first.environment["SPAWNER_PORT"], news.Endpoint)
 	require.NoError(t, operator.Console(ctx, "lobby-1", "stop"))
 	news = next(stopped)
-	assert.Equal(t, []any{first.id, true, domain.ServerExited}, []any{news.Instance, news.Crashed, news.Failure.Reason})
+	assert.Equal(t, []any{first.id, false, domain.PhaseCleanup}, []any{news.Instance, news.Crashed, news.State})
+	for _, successor := range s.servers("lobby", 2) {
+		if successor.id != first.id {
+			require.NoError(t, syscall.Kill(successor.pid, syscall.SIGKILL))
+		}
+	}
+	news = next(stopped)
+	assert.Equal(t, []any{true, domain.ServerExited}, []any{news.Crashed, news.Failure.Reason})
 
 	s.write(minigame("duel", 0, 1, 2, 1))
 	s.run("apply", s.dir)

@@ -42,8 +42,12 @@ func TestTheTraceOfACrashIsItsRootCause(t *testing.T) {
 [12:00:01 INFO]: <Alex> look at com.example.Fake.frame(now)
 Exception in thread "main" java.lang.OutOfMemoryError: Java heap space
  at com.example.Cache.<init>(Cache.java:3)`},
-		"the JVM crashed at libc.so.6 memcpy":     {Name: "hs_err_pid7.log", Body: "# Problematic frame:\n# C  [libc.so.6+0x15e4a1]  memcpy+0x21\n"},
-		"the JVM crashed at com.example.Fast.run": {Name: "hs_err_pid7.log", Body: "# Problematic frame:\n# J 812 c2 com.example.Fast.run()V (9 bytes)"},
+		"the JVM crashed at libc.so.6 memcpy": {
+			Name: "hs_err_pid7.log", Body: "# Problematic frame:\n# C  [libc.so.6+0x15e4a1]  memcpy+0x21\n",
+		},
+		"the JVM crashed at com.example.Fast.run": {
+			Name: "hs_err_pid7.log", Body: "# Problematic frame:\n# J 812 c2 com.example.Fast.run()V (9 bytes)",
+		},
 		"": {Name: Output, Body: "<Alex> java.lang.OutOfMemoryError\nStopping server"},
 	} {
 		assert.Equal(t, headline, traceOf([]wire.Text{text}).headline())

@@ -158,8 +158,7 @@ func (n *narrator) describeServer(before, now wire.Instance) {
 		n.describeStart(now)
 	}
 	if before.Failure.Reason == "" && now.Failure.Reason != "" {
-		headline, _, _ := strings.Cut(now.Failure.Detail, "\n")
-		n.say(now.Name, "failed (%s): %s", words(now.Failure.Reason), headline)
+		n.say(now.Name, "failed (%s): %s", words(now.Failure.Reason), now.Failure.Detail)
 	}
 	if before.DrainReason == "" && !slices.Contains(unremarkableDrains, now.DrainReason) {
 		n.say(now.Name, "will stop once it is empty (%s)", words(now.DrainReason))
