@@ -119,7 +119,8 @@ func translate(err error, request *http.Request) *wire.Error {
 		errors.Is(err, installation.ErrUnknownSecret),
 		errors.Is(err, installation.ErrLoggedOut), errors.Is(err, installation.ErrLoginLink):
 		return unauthorized("%v", err)
-	case errors.Is(err, controller.ErrNotLoaded), errors.Is(err, controller.ErrCutOff), errors.Is(err, backups.ErrAway):
+	case errors.Is(err, controller.ErrNotLoaded), errors.Is(err, controller.ErrCutOff), errors.Is(err, backups.ErrAway),
+		errors.Is(err, controller.ErrDiskFull):
 		return unavailable("%v", err)
 	case errors.Is(err, disk.ErrFull): // no 5xx, which a client would try again
 		return wire.Errorf(http.StatusConflict, wire.CodeDiskFull, "on the controller, %v", err)
@@ -133,10 +134,18 @@ func translate(err error, request *http.Request) *wire.Error {
 		return unavailable("%v; retry with the same X-Request-ID, and the request takes effect once", err)
 	case errors.Is(err, bus.ErrAway):
 		return unavailable("%v", bus.ErrAway)
+	case databaseIsFull(err):
+		return unavailable("the database's disk is full")
 	case errors.Is(err, projections.ErrBehind), databaseIsAway(err):
 		return unavailable("the database cannot be read just now")
 	}
 	return nil
+}
+
+func databaseIsFull(err error) bool {
+	const diskFull = "53100"
+	said, answered := errors.AsType[*pgconn.PgError](err)
+	return answered && said.Code == diskFull
 }
 
 func databaseIsAway(err error) bool {

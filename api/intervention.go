@@ -11,7 +11,7 @@ import (
 func (s *service) addInterventionRoutes() {
 	handle(s, route{
 		pattern: "GET /queues", name: "listQueues", tag: tagOperator,
-		summary: "List each minigame's queued tickets, and what they wait for.",
+		summary: "List each minigame's first tickets, 10,000 in all at most, and what they wait for.",
 	}, func(c *call, _ none) ([]wire.Queue, error) {
 		return c.findQueues(projections.QueueFilter{})
 	})

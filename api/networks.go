@@ -43,6 +43,12 @@ func (s *service) addNetworkRoutes() {
 		pattern: "GET /cluster", name: "readCluster", tag: tagOperator,
 		summary: "List the living controllers: which leads, which owns this network, and how far each lags.",
 	}, readCluster)
+	handle(s, route{
+		pattern: "GET /cluster/troubles", name: "listTroubles", tag: tagOperator,
+		summary: "List what the controllers find wrong with themselves. It answers even while the database is away.",
+	}, func(c *call, _ none) ([]domain.ControllerTrouble, error) {
+		return c.service.Replica.Troubles(c.network.ID), nil
+	})
 }
 
 func (c *call) networkID() (domain.NetworkID, error) {

@@ -19,9 +19,9 @@ func (s *service) addSystemRoutes() {
 	s.echo.GET("/health/live", func(c echo.Context) error { return c.JSON(http.StatusOK, wire.Health{Status: "UP"}) })
 	s.echo.GET("/health/ready", func(c echo.Context) error {
 		if !s.Replica.Ready() {
-			return c.JSON(http.StatusServiceUnavailable, wire.Health{Status: "NOT_READY"})
+			return c.JSON(http.StatusServiceUnavailable, wire.Health{Status: "NOT_READY", Troubles: s.Replica.OwnTroubles()})
 		}
-		return c.JSON(http.StatusOK, wire.Health{Status: "READY"})
+		return c.JSON(http.StatusOK, wire.Health{Status: "READY", Troubles: s.Replica.OwnTroubles()})
 	})
 	s.echo.GET("/metrics", s.serveMetrics)
 	s.echo.POST(controller.ForwardPath, echo.WrapHandler(s.Replica.ForwardHandler()))

@@ -9,6 +9,9 @@ import (
 // ErrBusy means that the command was not looked at, and may be sent again.
 var ErrBusy = errors.New("too many commands are waiting for the database")
 
+// ErrDiskFull keeps what is left of a disk for the matches that are under way.
+var ErrDiskFull = errors.New("the controller's disk is full, so no queue takes players until some of it is freed")
+
 // How many commands may wait for the next commit before one of a kind is refused. New players
 // go first, and what shows that servers and hosts live last, so that an overload fails none of them.
 const (
@@ -16,6 +19,17 @@ const (
 	roomForRequests    = 8192
 	roomForSignsOfLife = 32768
 )
+
+func admit[R any](o *Owner, command domain.Command[R]) error {
+	room := roomFor(command)
+	switch {
+	case o.filling.commands >= room:
+		return ErrBusy
+	case room == roomForEnqueues && o.config.Health.DiskFull():
+		return ErrDiskFull
+	}
+	return nil
+}
 
 func roomFor[R any](command domain.Command[R]) int {
 	switch any(command).(type) {

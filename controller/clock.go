@@ -1,10 +1,12 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"spawner/domain"
+	"spawner/eventstore"
 )
 
 const (
@@ -38,6 +40,27 @@ func (c *clock) stalled(now domain.Time) bool {
 	last := c.lastRead
 	c.lastRead = now
 	return last.Add(stallLimit) < now
+}
+
+// wentBack also counts a time that was only read, since the decider would stamp its events with that.
+func (c *clock) wentBack(now, logged domain.Time) bool {
+	return now.Add(domain.ClockSlack) < max(logged, c.lastRead)
+}
+
+// findSetBack returns nil unless the log is ahead of the clock.
+func (o *Owner) findSetBack(ctx context.Context, state *domain.State, now domain.Time) (*domain.SetClockBack, error) {
+	if state.Time() <= now.Add(domain.ClockSlack) {
+		return nil, nil
+	}
+	first, err := o.config.Log.FirstAtOrAfter(ctx, now+1, state.Position())
+	if err != nil {
+		return nil, err
+	}
+	records, err := o.config.Log.At(ctx, []domain.Position{first})
+	if err != nil || len(records) == 0 {
+		return nil, cmp.Or(err, eventstore.ErrFenced)
+	}
+	return &domain.SetClockBack{To: now, Since: records[0].Time}, nil
 }
 
 func (o *Owner) keepTime(ctx context.Context) {

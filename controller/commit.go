@@ -96,12 +96,18 @@ func (o *Owner) commit(b *batch) error {
 	records, err := o.writer.Append(ctx, b.events)
 	if err != nil {
 		o.drop()
+		if len(b.events) > 0 {
+			o.failure.Store(&err)
+		}
 		if len(b.events) == 0 || errors.Is(err, eventstore.ErrFenced) {
 			b.finish(errNotTaken)
 		} else {
 			b.finish(ErrUnavailable)
 		}
 		return err
+	}
+	if len(records) > 0 {
+		o.failure.Store(nil)
 	}
 	o.config.Metrics.observeCommit(len(records), time.Since(began))
 	head := o.writer.Head()

@@ -42,6 +42,7 @@ func (n *Network) ownerDuties(ctx context.Context) ([]duty, error) {
 		n.expireTexts,
 		n.collectLayers,
 		n.tendBackups,
+		n.recordTroubles,
 		downloader{n, download.NewFetcher(config.Downloads)}.run,
 	}
 	if n.LogArchive != nil {

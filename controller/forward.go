@@ -1,23 +1,25 @@
 package controller
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
+	"reflect"
 	"time"
 
 	"spawner/domain"
+	"spawner/internal/fastjson"
 )
 
 // forwardRequest is a command on its way to the owner.
-type forwardRequest[C any] struct {
+type forwardRequest struct {
 	Network domain.NetworkID `json:"network"`
 	Request domain.Request   `json:"request"`
 	Type    string           `json:"type"`
-	Command C                `json:"command"`
+	Command json.RawMessage  `json:"command"`
 }
 
 // forwardReply is the owner's answer to a forwardRequest.
@@ -49,8 +51,12 @@ var receivers = index(
 	receive[domain.PinDownload], receive[domain.FailDownload], receive[domain.RetryDownload], receive[domain.UpdateDownload],
 )
 
-// receiver decides a forwardRequest of one type, and returns its encoded forwardReply.
-type receiver func(context.Context, *Owner, forwardRequest[json.RawMessage]) ([]byte, error)
+// receiver takes the commands of one type.
+type receiver struct {
+	command, result reflect.Type
+	// decide returns an encoded forwardReply.
+	decide func(context.Context, *Owner, forwardRequest) ([]byte, error)
+}
 
 func index(makers ...func() (string, receiver)) map[string]receiver {
 	byType := map[string]receiver{}
@@ -62,27 +68,27 @@ func index(makers ...func() (string, receiver)) map[string]receiver {
 }
 
 func receive[C domain.Command[R], R any]() (string, receiver) {
-	return domain.CommandName[R](*new(C)), func(ctx context.Context, o *Owner, p forwardRequest[json.RawMessage]) ([]byte, error) {
+	r := receiver{command: reflect.TypeFor[C](), result: reflect.TypeFor[R]()}
+	r.decide = func(ctx context.Context, o *Owner, p forwardRequest) ([]byte, error) {
 		var command C
-		if err := json.Unmarshal(p.Command, &command); err != nil {
-			return nil, err
+		if err := fastjson.UnmarshalExactly(p.Command, &command); err != nil {
+			return refuseNewer(err)
 		}
 		result, err := decide(ctx, o, p.Request, domain.Command[R](command))
 		refusal, refused := errors.AsType[*domain.Refusal](err)
 		if err != nil && !refused {
 			return nil, err
 		}
-		return encode(forwardReply[R]{result, refusal, o.position()})
+		return fastjson.MarshalSparse(forwardReply[R]{result, refusal, o.position()})
 	}
+	return domain.CommandName[R](*new(C)), r
 }
 
-// encode leaves a game's results as they were sent.
-func encode[T any](value T) ([]byte, error) {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return encoded.Bytes(), err
+// refuseNewer answers a command that this release would understand only in part.
+func refuseNewer(cause error) ([]byte, error) {
+	message := fmt.Sprintf("the controller that owns the network runs an older release, which cannot do this yet; "+
+		"upgrade the other controllers first (%v)", cause)
+	return fastjson.MarshalSparse(forwardReply[domain.Done]{Refusal: &domain.Refusal{Kind: domain.Conflict, Message: message}})
 }
 
 // ForwardHandler serves [ForwardPath].
@@ -94,29 +100,40 @@ func (p *Peers) forwardHandler(gatewayOf func(domain.NetworkID) *Gateway) http.H
 
 // decideForwarded never forwards in turn, so no command goes round in circles.
 func decideForwarded(r *http.Request, gatewayOf func(domain.NetworkID) *Gateway) ([]byte, error) {
-	var p forwardRequest[json.RawMessage]
-	if err := json.NewDecoder(r.Body).Decode(&p); err != nil {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
 		return nil, err
 	}
-	receive := receivers[p.Type]
-	if receive == nil {
-		return nil, fmt.Errorf("it runs a version that does not know the command %s", p.Type)
+	var p forwardRequest
+	if err := fastjson.UnmarshalExactly(body, &p); err != nil {
+		return refuseNewer(err)
+	}
+	receiver, known := receivers[p.Type]
+	if !known {
+		return refuseNewer(fmt.Errorf("it does not know the command %.80q", p.Type))
 	}
 	if g := gatewayOf(p.Network); g != nil {
 		if owner := g.direction.Load().local; owner != nil {
-			return receive(r.Context(), owner, p)
+			return receiver.decide(r.Context(), owner, p)
 		}
 	}
 	return nil, errNotTaken
+}
+
+// encodeForwarded leaves out the fields that are zero, so that an older owner takes a command which uses nothing new.
+func encodeForwarded[R any](network domain.NetworkID, request domain.Request, command domain.Command[R]) ([]byte, error) {
+	encoded, err := fastjson.MarshalSparse(command)
+	if err != nil {
+		return nil, err
+	}
+	return fastjson.MarshalSparse(forwardRequest{Network: network, Request: request, Type: domain.CommandName(command), Command: encoded})
 }
 
 // forward stops waiting for an owner as soon as another has taken its place.
 func forward[R any](
 	ctx context.Context, g *Gateway, to *direction, giveUp time.Time, request domain.Request, command domain.Command[R],
 ) (none R, _ error) {
-	body, err := encode(forwardRequest[domain.Command[R]]{
-		Network: g.network, Request: request, Type: domain.CommandName(command), Command: command,
-	})
+	body, err := encodeForwarded(g.network, request, command)
 	if err != nil {
 		return none, err
 	}

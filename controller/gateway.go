@@ -108,7 +108,7 @@ func (g *Gateway) Ready() bool {
 // Do has a command decided, and returns once all that its answer rests on is durable.
 func Do[R any](ctx context.Context, g *Gateway, request domain.Request, command domain.Command[R]) (result R, err error) {
 	var giveUp time.Time
-	for {
+	for began, age := time.Now(), request.Age; ; request.Age = age + domain.Duration(time.Since(began).Truncate(time.Millisecond)) {
 		d := g.direction.Load()
 		if d.local != nil {
 			result, err = decide(ctx, d.local, request, command)

@@ -64,6 +64,7 @@ func (t *tenant) load(ctx context.Context) (*Network, error) {
 	if n.Fleet, err = bus.NewFleet(config.Conn, n.ID, n.logger); err != nil {
 		return nil, err
 	}
+	n.Fleet.HoldOutput = config.Health.DiskFull
 	n.Follower, err = projections.NewFollower(ctx, projections.Config{
 		Network: n.ID, Pool: config.Pool, Log: n.log, Relay: relay, Logger: n.logger,
 	})
@@ -79,6 +80,7 @@ func (t *tenant) load(ctx context.Context) (*Network, error) {
 	n.Texts = freetext.Store{Pool: config.Pool, Network: n.ID}
 	n.History = audit.History{Log: n.log, Follower: n.Follower, Names: n.Names, Texts: n.Texts}
 	n.Maintenance = audit.NewMaintenance(config.Pool, n.ID, t.archiveDir(), n.logger)
+	n.Maintenance.RoomIfFull = config.Health.RoomIfFull
 	n.Backups = t.replica.Backups.Network(n.ID, directoryName(t.id, t.createdAt))
 	n.Samples = monitoring.Store{Pool: config.Pool, Network: n.ID}
 	if config.Redis != nil {
@@ -93,7 +95,7 @@ func (t *tenant) load(ctx context.Context) (*Network, error) {
 		Key: config.Installation.Key, Secrets: config.Secrets,
 		Log: eventstore.NewLog(config.OwnersPool, n.ID, n.logger), Relay: relay, Fleet: n.Fleet,
 		Follower: n.Follower, Sampler: monitoring.NewSampler(n.Samples, n.Follower),
-		Metrics: t.replica.metrics, Logger: n.logger,
+		Health: config.Health, Metrics: t.replica.metrics, Logger: n.logger,
 	}
 	if n.owner.Duties, err = n.ownerDuties(ctx); err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"spawner/controller/health"
 	"spawner/controller/monitoring"
 	"spawner/controller/secrets"
 	"spawner/domain"
@@ -43,6 +44,7 @@ type ownerConfig struct {
 	// Follower has the state that the owner starts from, and stores what servers and hosts last said.
 	Follower *projections.Follower
 	Sampler  *monitoring.Sampler
+	Health   *health.Watch
 	// Duties run for as long as the network is owned.
 	Duties  []duty
 	Metrics metrics
@@ -62,6 +64,8 @@ type Owner struct {
 	work      chan struct{} // the committer has something to do
 	unknown   chan unknownServers
 	committed atomic.Int64
+	// failure is why the last attempt to store events failed.
+	failure atomic.Pointer[error]
 
 	mu sync.Mutex
 	// decider is nil while the state in memory cannot be trusted.
@@ -107,14 +111,20 @@ func submit[R any](o *Owner, request domain.Request, command domain.Command[R]) 
 	if o.decider == nil {
 		return result, nil, errNotTaken
 	}
-	if o.filling.commands >= roomFor(command) {
-		return result, nil, ErrBusy
+	if err := admit(o, command); err != nil {
+		return result, nil, err
 	}
 	defer o.survivePanic(&err)
 	now := domain.TimeOf(time.Now())
+	if o.clock.wentBack(now, o.decider.Time()) {
+		o.config.Logger.Warn("the clock went back; reloading the state")
+		o.decider = nil
+		o.wakeCommitter()
+		return result, nil, errNotTaken
+	}
 	if o.clock.stalled(now) {
 		o.config.Logger.Warn("this process or its clock stood still; nobody is blamed for that silence")
-		o.listen(o.decider.State, now)
+		o.listen(o.decider.State, now, nil, domain.Resume{})
 	}
 	result, effects, err := domain.Decide(o.decider, now, request, command)
 	return result, o.record(effects), err

@@ -22,6 +22,7 @@ import (
 	"spawner/controller/backups"
 	"spawner/controller/cluster"
 	"spawner/controller/download"
+	"spawner/controller/health"
 	"spawner/controller/installation"
 	"spawner/controller/logarchive"
 	"spawner/controller/notify/redisfeed"
@@ -71,6 +72,7 @@ type Config struct {
 	Broker           bus.Broker
 	Conn             *nats.Conn
 	Peers            *Peers
+	Health           *health.Watch
 	Metrics          prometheus.Registerer
 	Logger           *slog.Logger
 
@@ -111,7 +113,7 @@ func Join(ctx context.Context, config Config) (_ *Replica, err error) {
 // Run serves the networks until ctx ends.
 func (r *Replica) Run(ctx context.Context) error {
 	var parts errgroup.Group
-	startDuties(ctx, &parts, r.peers.run, r.followCluster)
+	startDuties(ctx, &parts, r.peers.run, r.followCluster, r.watchHealth)
 	if r.config.LogArchive != nil {
 		startDuties(ctx, &parts, r.sweepLogArchive)
 	}
@@ -190,15 +192,6 @@ func (r *Replica) Networks() (networks []*Network) {
 	return networks
 }
 
-// Ready reports whether the default network takes commands. The troubles of another
-// network do not take a controller away from the rest.
-func (r *Replica) Ready() bool {
-	gateway := r.gateway(domain.DefaultNetwork)
-	view, _ := r.Member.View()
-	placed, _ := view.Network(domain.DefaultNetwork)
-	return r.admitting.Load() && gateway != nil && gateway.Ready() && !slices.Contains(r.peers.unreached(), placed.Owner)
-}
-
 func (r *Replica) gateway(id domain.NetworkID) *Gateway {
 	if network := r.loaded(id); network != nil {
 		return network.Gateway
@@ -214,7 +207,7 @@ func (r *Replica) report() cluster.Report {
 			statuses[t.id] = t.status()
 		}
 	}
-	return cluster.Report{Networks: statuses, Unreachable: r.peers.unreached()}
+	return cluster.Report{Networks: statuses, Unreachable: r.peers.unreached(), Troubles: r.config.Health.Troubles()}
 }
 
 // followCluster keeps a tenant for each network that the cluster lists.

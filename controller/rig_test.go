@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"spawner/controller/health"
 	"spawner/controller/installation"
 	"spawner/controller/monitoring"
 	"spawner/domain"
@@ -108,7 +109,7 @@ func (r *rig) addReplica(name string) *replica {
 	p.config = ownerConfig{
 		Network: network, Name: name, Settings: domain.DefaultSettings(), Key: r.keys.Key, Logger: logger,
 		Follower: follower, Sampler: monitoring.NewSampler(monitoring.Store{Pool: r.pool, Network: network}, follower),
-		Metrics: newMetrics(prometheus.NewRegistry()),
+		Health: health.NewWatch(health.Config{Controller: name, Logger: logger}), Metrics: newMetrics(prometheus.NewRegistry()),
 	}
 	overLink := fmt.Sprintf("postgres://%s@%s/%s?sslmode=disable", server.User, p.link.Address(), server.Database)
 	p.config.Log = eventstore.NewLog(r.open(overLink), network, logger)

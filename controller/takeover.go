@@ -64,28 +64,41 @@ func (o *Owner) load(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if log.Advance(ctx, state, at, head) != nil { // a restored database lacks the recent state
+	restored := log.Advance(ctx, state, at, head) != nil // a restored database lacks the recent state
+	if restored {
 		if state, err = log.Load(ctx, head); err != nil {
 			return err
 		}
 	}
 	o.committed.Store(int64(head.Position))
+	now := domain.TimeOf(time.Now())
+	setBack, err := o.findSetBack(ctx, state, now)
+	if err != nil {
+		return err
+	} else if setBack != nil {
+		o.config.Health.NoteClockJump(now.UTC().Sub(state.Time().UTC()))
+	}
+	restored = o.config.Follower.TakeRewound() || o.writer.FoundRestored() || restored
 
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	defer o.survivePanic(&err)
 	o.inFlight = nil
-	o.listen(state, domain.TimeOf(time.Now()))
+	o.listen(state, now, setBack, domain.Resume{Restored: restored})
 	return nil
 }
 
 // listen starts deciding from a state. The silence of servers and hosts counts only from now.
-func (o *Owner) listen(state *domain.State, now domain.Time) {
+func (o *Owner) listen(state *domain.State, now domain.Time, setBack *domain.SetClockBack, resume domain.Resume) {
 	var seed [32]byte
 	_, _ = crand.Read(seed[:]) // it never fails
 	o.decider = domain.NewDecider(state, o.config.Settings, rand.NewChaCha8(seed), now)
 	o.clock.lastRead = now
-	_, effects, _ := domain.Decide(o.decider, now, ownRequest, domain.Resume{})
+	if setBack != nil {
+		_, effects, _ := domain.Decide(o.decider, now, ownRequest, *setBack)
+		o.record(effects)
+	}
+	_, effects, _ := domain.Decide(o.decider, now, ownRequest, resume)
 	effects.Observed = false // whatever follows waits for proof that the log is still this owner's
 	o.record(effects)
 }

@@ -100,6 +100,9 @@ func (s *State) InstanceBlocker(i *Instance, now Time) Blocker {
 	case i.DrainReason == DrainHandover:
 		return blocked(AwaitingDepartures, "it has handed port %d over, and keeps its players (%d) until they leave or can follow from a hub",
 			i.Public.Port, i.PlayerCount())
+	case i.DrainReason == DrainStrangers:
+		return blocked(AwaitingDepartures, "it has players (%d) of no known match, so it gets none, and stops once they have left",
+			i.PlayerCount())
 	case i.DrainReason == DrainIdle:
 		return blocked(AwaitingDepartures, "it is no longer needed, and stops once it is seen to be empty")
 	case !i.proxy() && i.EvacuateAt <= now && s.hubsFor(i).firstWhere(func(hub *Instance) bool { return s.room(hub) > 0 }) == nil:

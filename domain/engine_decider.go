@@ -135,11 +135,18 @@ func (s *step) admit(request Request) error {
 }
 
 // Resume settles every entity, which books all deadlines after a takeover.
-type Resume struct{}
+type Resume struct {
+	// Restored says that the database has lost the end of the log, so that servers may have gone on without it.
+	Restored bool
+}
 
 func (Resume) isObservation() {}
 
-func (Resume) decide(s *step) (Done, error) {
+func (c Resume) decide(s *step) (Done, error) {
+	if c.Restored {
+		s.doubtWarmServers()
+		s.apart()
+	}
 	for i := range s.Instances() {
 		s.touch(refTo(KindInstance, i.ID))
 		s.touch(refTo(kindRoster, i.ID))
@@ -154,7 +161,7 @@ func (Resume) decide(s *step) (Done, error) {
 		s.touch(refTo(KindTicket, t.ID))
 	}
 	for incident := range s.Incidents() {
-		if incident.Scope == ScopeCluster {
+		if incident.Kind == ControlLoopFailure {
 			s.touch(refTo(kindTask, incident.ScopeID))
 		}
 	}

@@ -35,7 +35,7 @@ type EventType string
 
 var factMakers = collectFacts(
 	makeFact[VariantDefined], makeFact[GroupConfigured], makeFact[GroupStartupPolicyChanged], makeFact[RequestAnswered],
-	makeFact[SecretChanged], makeFact[WorldHandled],
+	makeFact[ClockSetBack], makeFact[SecretChanged], makeFact[WorldHandled],
 	makeFact[WorldChanged], makeFact[JobBegan], makeFact[JobAdvanced], makeFact[JobEnded],
 
 	makeFact[GroupDeleted], makeFact[GroupForgotten], makeFact[GroupStartRefused], makeFact[GroupRefusedStartsCleared],

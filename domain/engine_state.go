@@ -150,6 +150,11 @@ func insert[ID ~string, T any](entities map[ID]*T, id ID, entity *T) {
 // Position is that of the last event applied.
 func (s *State) Position() Position { return s.position }
 
+// Size counts the entities that grow with the players.
+func (s *State) Size() int {
+	return len(s.instances) + len(s.sessions) + len(s.tickets) + len(s.whereabouts) + len(s.receipts.queue)
+}
+
 // Time is that of the last event applied.
 func (s *State) Time() Time { return s.time }
 

@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -129,20 +130,28 @@ func (s *step) watchLoop(t trouble, kind IncidentKind, tally Tally, cause, summa
 }
 
 // watchCapacity raises an incident if the group lacks a server that it must have. The cause is what blocked its
-// start, if anything did. Failing variants have incidents of their own.
+// start, if anything did.
 func (s *step) watchCapacity(g *Group, cause BlockerCause) {
-	t, bounds := groupTrouble("capacity", g, ""), g.Capacity
-	short := g.pool.active-g.pool.silent < bounds.MinimumInstances || g.pool.ready.len()+g.pool.booting.len()+g.canaries() < bounds.MinimumWarm
-	if short = short || g.pool.requested.len() > 0; !short || cause != GroupMaximumReached && cause != InsufficientResources {
+	t, bounds, pool := groupTrouble("capacity", g, ""), g.Capacity, &g.pool
+	coming, lacking := pool.booting.len()+g.canaries(), bounds.MinimumInstances-(pool.active-pool.silent)
+	short := lacking > 0 || pool.ready.len()+coming < bounds.MinimumWarm || pool.requested.len() > 0
+	cramped := short && (cause == GroupMaximumReached || cause == InsufficientResources)
+	stalled := g.Enabled && lacking > 0 && coming == 0
+	toldElsewhere := g.World.Refusal != "" || g.Crashes.Rounds >= failureThreshold
+	if !cramped && (!stalled || toldElsewhere) {
 		s.clear(t)
 		return
 	}
 	s.raise(t, symptom{kind: CapacityBlocked, severity: Critical, activateAfter: s.settings.BlockedAfter, explain: func() (string, string) {
-		blocker, remedy := s.GroupBlocker(g, s.now), "Add a host or make room on one."
+		blocker, remedy := s.GroupBlocker(g, s.now), fmt.Sprintf("`spawner why %s` says what to do.", g.ID)
 		if cause == GroupMaximumReached {
 			remedy = "Raise " + g.maximumKey() + "."
+		} else if cause == InsufficientResources {
+			remedy = "Add a host or make room on one."
 		}
-		return string(blocker.Cause), fmt.Sprintf("Group %s lacks a server that it must have: %s. %s", g.ID, blocker.Message, remedy)
+		blocker = cmp.Or(blocker, Blocker{AwaitingHeartbeat, "one that it has does not report"})
+		reason, _, _ := strings.Cut(blocker.Message, "\n")
+		return string(blocker.Cause), fmt.Sprintf("Group %s lacks a server that it must have: %s. %s", g.ID, reason, remedy)
 	}})
 }
 

@@ -39,6 +39,8 @@ func (k KeepAlive) decide(s *step) (UnknownInstances, error) {
 	s.apart()
 	s.observeClock(h, k.Clock)
 	s.apart()
+	s.observeTwin(h, k.Twin)
+	s.apart()
 	s.observeVersion(h, k.Update)
 	s.observeWorlds(h, k.Worlds)
 	if k.Blind != "" {

@@ -215,6 +215,8 @@ type KeepAlive struct {
 	StartedAt Time            `json:"startedAt,omitzero"`
 	Update    UpdateAttempt   `json:"update,omitzero"`
 	Worlds    *WorldInventory `json:"worlds,omitempty"`
+	// Twin names the machine of a second agent that has lately claimed to be this host.
+	Twin string `json:"twin,omitempty"`
 }
 
 // Disk is the room on the file system that holds a host's instances. The zero value is unknown.

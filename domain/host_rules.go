@@ -7,7 +7,7 @@ func (s *step) settleHost(h *Host) {
 	if h.Health != HostOffline && s.due(s.sinceListening(s.watchHost(h.ID).heardAt).Add(s.settings.HostOfflineAfter)) {
 		s.changeHost(h, &HostHealthChanged{Host: h.ID, Health: HostOffline, Detail: "no keep-alive for " + s.settings.HostOfflineAfter.String()})
 		s.watchHost(h.ID).wentOffline = s.position
-		s.clearHostTroubles(h, topicClock, topicForeign) // only keep-alives could tell of them
+		s.clearHostTroubles(h, topicClock, topicTwin, topicForeign) // only keep-alives could tell of them
 	}
 	if s.due(h.PausedUntil) {
 		s.emit(&HostPauseChanged{Host: h.ID})
@@ -89,7 +89,7 @@ func (c RemoveHost) decide(s *step) (Done, error) {
 		s.emit(&InstanceStopped{Instance: i.ID})
 	}
 	s.apart()
-	s.clearHostTroubles(h, topicHealth, topicMaintenance, topicDisk, topicClock, topicForeign)
+	s.clearHostTroubles(h, topicHealth, topicMaintenance, topicDisk, topicClock, topicTwin, topicForeign)
 	s.apart()
 	s.emit(&HostRemoved{h.ID})
 	delete(s.observations.hosts, h.ID)

@@ -15,6 +15,7 @@ const (
 	topicMaintenance = "host-maintenance"
 	topicDisk        = "host-disk"
 	topicClock       = "host-clock"
+	topicTwin        = "host-cloned"
 	topicForeign     = "host-foreign"
 )
 
@@ -124,5 +125,17 @@ func (s *step) observeClock(h *Host, clock Time) {
 		return "CLOCK_SKEW", fmt.Sprintf("The clock of host %s is about %s %s the controller's. "+
 			"Deadlines do not depend on it, but the times in its logs do. Synchronise it.",
 			h.ID, skew.Abs().Round(10*time.Second), direction)
+	}})
+}
+
+func (s *step) observeTwin(h *Host, machine string) {
+	t := hostTrouble(topicTwin, h)
+	if machine == "" {
+		s.clear(t)
+		return
+	}
+	s.raise(t, symptom{kind: HostCloned, severity: Critical, explain: func() (string, string) {
+		return "SECOND_AGENT", fmt.Sprintf("A second agent, on the machine %.64q, has a copy of the credential of host %s, and was refused. "+
+			"Give that machine a new data directory, and a token from `spawner host add`.", machine, h.ID)
 	}})
 }

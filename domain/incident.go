@@ -31,6 +31,8 @@ const (
 	HostMaintenanceBlocked IncidentKind = "HOST_MAINTENANCE_BLOCKED"
 	HostDiskLow            IncidentKind = "HOST_DISK_LOW"
 	HostClockSkew          IncidentKind = "HOST_CLOCK_SKEW"
+	HostCloned             IncidentKind = "HOST_CLONED"
+	ControllerUnhealthy    IncidentKind = "CONTROLLER_UNHEALTHY"
 	ForeignRuntimes        IncidentKind = "FOREIGN_RUNTIMES"
 	TransferFailureLoop    IncidentKind = "TRANSFER_FAILURE_LOOP"
 	CommandFailureLoop     IncidentKind = "COMMAND_FAILURE_LOOP"
@@ -48,6 +50,7 @@ const (
 func IncidentKinds() []IncidentKind {
 	return []IncidentKind{
 		ServersCrashing, RosterTooLarge,
+		ControllerUnhealthy, HostCloned,
 		CapacityBlocked, InstanceFailureLoop, HostUnavailable, HostRecoveryStuck, HostMaintenanceBlocked, HostDiskLow,
 		HostClockSkew, ForeignRuntimes, TransferFailureLoop, CommandFailureLoop, ControlLoopFailure, RolloutFailed, RolloutBlocked,
 		DownloadFailed, WorldUnsaved,
@@ -100,7 +103,7 @@ type Incident struct {
 type Subject struct {
 	Fingerprint IncidentFingerprint `json:"fingerprint"`
 	Scope       IncidentScope       `json:"scope"`
-	// ScopeID is the ID of the group, variant or host, or the name of the task.
+	// ScopeID is the ID of the group, variant or host, or the name of the task or controller.
 	ScopeID string  `json:"scopeId"`
 	Group   GroupID `json:"groupId,omitempty"`
 }

@@ -76,6 +76,22 @@ var spells = map[IncidentKind]spell{
 		func(n *scene) { n.releaseWith(2, paperJar); n.failDownload(paperJar, notFound) }, 0,
 		func(n *scene) { n.release(3) },
 	},
+	ControllerUnhealthy: {
+		"controller:c1:DISK_FULL", Critical, "DISK_FULL",
+		func(n *scene) {
+			do(n, ReportControllers{[]ControllerTrouble{{Controller: "c1", Cause: DiskFull, Summary: "The disk of c1 is full."}}})
+		}, 0,
+		func(n *scene) { do(n, ReportControllers{}) },
+	},
+	HostCloned: {
+		"host-cloned:host-a", Critical, "SECOND_AGENT",
+		func(n *scene) {
+			keepAlive := n.keepAlive("host-a")
+			keepAlive.Twin = "spare-box"
+			do(n, keepAlive)
+		}, 0,
+		func(*scene) {},
+	},
 	HostUnavailable: {
 		"host-health:host-a", Critical, "HOST_OFFLINE",
 		func(n *scene) { n.agents["host-a"].cut = true }, 30 * Second,

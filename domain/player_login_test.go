@@ -92,6 +92,7 @@ func TestADuplicateLoginCostsNoMatch(t *testing.T) {
 
 func TestRostersAndReportsThatCrossKeepTheNewer(t *testing.T) {
 	n, hub, arena := withoutBridges(t)
+	n.match(8, 9) // or a player on it would be a stranger
 	onlyOn := func(i *Instance) ProxyRoster {
 		return ProxyRoster{Proxy: "a", Servers: map[InstanceID][]PlayerID{i.ID: playerIDs(1)}}
 	}

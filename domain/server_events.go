@@ -33,13 +33,17 @@ const (
 	DrainRollout          DrainReason = "ROLLOUT"
 	DrainIdle             DrainReason = "IDLE"     // it has no deadline, and moves nobody
 	DrainHandover         DrainReason = "HANDOVER" // nor has this, which is a proxy's whose heir has the port
+	DrainStrangers        DrainReason = "STRANGERS"
 	DrainMoved            DrainReason = "HOST_CHANGED"
 	DrainScheduled        DrainReason = "SCHEDULED_RESTART"
 	DrainForJob           DrainReason = "WORLD_JOB"
 	DrainOrdered          DrainReason = "OPERATOR"
 )
 
-func (r DrainReason) endless() bool { return r == DrainIdle || r == DrainHandover }
+// patient drains have no deadline, and move nobody.
+func (r DrainReason) patient() bool { return r == DrainIdle || r == DrainStrangers }
+
+func (r DrainReason) endless() bool { return r.patient() || r == DrainHandover }
 
 // StopReason says why an instance is stopped now.
 type StopReason string
@@ -175,6 +179,8 @@ func (e *InstanceReady) apply(s *State) {
 type InstanceSilenceChanged struct {
 	Instance InstanceID `json:"instanceId"`
 	Silent   bool       `json:"silent"`
+	// Restored says that it has only yet to report since the database was restored.
+	Restored bool `json:"restored,omitzero"`
 }
 
 // Type implements [Fact].

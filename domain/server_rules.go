@@ -44,6 +44,8 @@ func (s *step) settleRunning(i *Instance) {
 		s.settleBooting(i)
 	case i.Held && !s.groups[i.Group].Enabled:
 		s.drain(i, DrainGroupDisabled)
+	case s.hasStrangers(i):
+		s.emit(&InstanceDraining{Instance: i.ID, Reason: DrainStrangers})
 	default:
 		s.proveContent(i)
 		s.watchHealth(i)
@@ -124,15 +126,15 @@ func (s *step) settleDraining(i *Instance) {
 	case s.due(i.DrainDeadline):
 		s.stop(i, StopDrainDeadline)
 		return
-	case i.DrainReason == DrainIdle && !s.groups[i.Group].Enabled:
+	case i.DrainReason.patient() && !s.groups[i.Group].Enabled:
 		s.drain(i, DrainGroupDisabled)
-	case i.DrainReason == DrainIdle && s.hosts[i.Host].Admin == HostDraining:
+	case i.DrainReason.patient() && s.hosts[i.Host].Admin == HostDraining:
 		s.drain(i, DrainMaintenance)
 	case i.Hung && s.groups[i.Group].Type == Hub:
 		if s.every(evacuationInterval, &w.evacuatedAt) {
 			s.sendToHubs(i, i.Players.Sorted()) // it has left the registry, so proxies hear nothing of its silence
 		}
-	case i.DrainReason == DrainIdle:
+	case i.DrainReason.patient():
 	case !i.proxy() && s.reached(i.EvacuateAt) && s.every(evacuationInterval, &w.evacuatedAt):
 		s.sendToHubs(i, i.Players.Sorted())
 	}

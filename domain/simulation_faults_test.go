@@ -157,6 +157,10 @@ var faults = map[string]fault{
 			}
 		})
 	},
+	"clock ahead":            func(h *simHost, _ *simServer, _ Time) { h.runClockAhead() },
+	"controllers in trouble": func(h *simHost, _ *simServer, _ Time) { h.troubleControllers() },
+	"database restored":      func(h *simHost, s *simServer, _ Time) { h.findStrangers(s) },
+	"host cloned":            func(h *simHost, _ *simServer, till Time) { h.clonedTill = till },
 	"failing task": func(h *simHost, _ *simServer, _ Time) {
 		for range h.between(1, 4) {
 			decide(h.world, Request{Actor: Spawner}, TaskRan{"snapshot", pick(h.world, "", "no room", "no room", "no room")}, nil)
@@ -340,6 +344,7 @@ func (w *world) heal() {
 		h.limit(false, 0)
 	}
 	decide(w, Request{Actor: Spawner}, TaskRan{Task: "snapshot"}, nil)
+	decide(w, Request{Actor: Spawner}, ReportControllers{}, nil)
 	w.after(Minute, w.healCatalog) // once the late requests have landed
 	w.repeatedly(30*Second, w.retryBlocked)
 	w.repeatedly(30*Second, w.healWorld)

@@ -20,6 +20,8 @@ type history struct {
 	orderly    map[InstanceID]bool
 	lost       map[InstanceID]bool
 	missedPing map[InstanceID]Time
+
+	lackingSince map[GroupID]Time
 }
 
 // trait is one named thing about one entity.
@@ -35,6 +37,7 @@ func newHistory() history {
 		states: map[trait]string{}, deadlines: map[trait]Time{}, hosted: map[InstanceID]SessionID{}, lineups: map[SessionID]lineup{},
 		wasReady: map[Checksum]bool{}, orderly: map[InstanceID]bool{},
 		effective: map[Request]bool{}, projected: map[any]string{}, lost: map[InstanceID]bool{}, missedPing: map[InstanceID]Time{},
+		lackingSince: map[GroupID]Time{},
 	}
 }
 
@@ -57,6 +60,7 @@ func (w *world) checkEvent(event storedEvent, fact Fact, changes *Changes) {
 	w.checkBoughtGame(fact)
 	w.checkWorld(fact)
 	w.checkHandover(fact)
+	w.checkHealth(fact)
 	for _, h := range changes.Hosts {
 		w.checkArrow("health", string(h.ID), string(h.Health))
 		w.checkArrow("admin", string(h.ID), string(h.Admin))

@@ -20,7 +20,7 @@ type simHost struct {
 	stoppedByDown []InstanceID
 
 	// Each fault lasts until its time.
-	cutTill, unheardTill, blindTill, portsTakenTill, stopsStuckTill, diskFullTill, skewedTill, foreignTill Time
+	cutTill, unheardTill, blindTill, portsTakenTill, stopsStuckTill, diskFullTill, skewedTill, foreignTill, clonedTill Time
 }
 
 // foreignInstance was ordered by another log.
@@ -71,6 +71,9 @@ func (h *simHost) keepAlive() {
 	}
 	if h.during(h.skewedTill) {
 		k.Clock = h.now.Add(-20 * Minute)
+	}
+	if h.during(h.clonedTill) {
+		k.Twin = "spare-box"
 	}
 	if h.during(h.foreignTill) {
 		k.Runtimes = append(k.Runtimes, InstanceReport{Instance: foreignInstance, State: RuntimeRunning})

@@ -21,6 +21,7 @@ func (w *world) checkStep(changed bool) {
 	if wake := w.owner.NextWake(); (wake == 0 || wake > w.now) && (w.meticulous || changed || w.steps%8 == 0) {
 		w.checkNothingIsOverdue()
 		w.checkNoMatchWaits()
+		w.checkNoShortageIsSilent()
 		w.checkNobodyWaitsInVain()
 		w.checkNothingIsLeftUndone()
 	}

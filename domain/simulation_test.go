@@ -157,6 +157,7 @@ func expectedLandmarks() []landmark {
 		signsLandmarks(),
 		jobLandmarks(),
 		handoverLandmarks(),
+		landmarksOf("drain", DrainStrangers),
 		landmarksOf("owner", "lost a tail", "met a repeated request"),
 		landmarksOf("server", "killed", "spared", "cut off"),
 	)

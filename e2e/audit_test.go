@@ -51,7 +51,7 @@ func TestStatusNamesWhatBlocksEachGroupThatGotNoServer(t *testing.T) {
 	}
 	eventually(t, func(c *assert.CollectT) { assert.Contains(c, s.run("host", "list"), "ONLINE") })
 
-	status := s.run("status")
+	status := s.status()
 	assert.Len(t, regexp.MustCompile(`(?m)^\w\w +minigame +1/1( +\d){4}$`).FindAllString(status, -1), 3, status)
 	blocked := regexp.MustCompile(`(?m)^\w\w +minigame +0/1( +\d){4} +no host has 16M of memory free; small has the most, 8M$`)
 	assert.Len(t, blocked.FindAllString(status, -1), 2, status)

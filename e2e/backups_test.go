@@ -47,10 +47,10 @@ func TestAllIsRestoredFromTheRecoveryKeyAndTheBucketAlone(t *testing.T) {
 	first, operator := up(lost), settler{lost.operator(), t}
 	operator.build(operator.running(wire.Instance{}), "a castle")
 	lost.run("world", "backup", "survival")
-	assert.Contains(t, lost.run("status"), "spawner recovery-key")
+	assert.Contains(t, lost.status(), "spawner recovery-key")
 	var recovery wire.Recovery
 	require.NoError(t, json.Unmarshal([]byte(lost.run("recovery-key", "--json")), &recovery))
-	assert.NotContains(t, lost.run("status"), "spawner recovery-key")
+	assert.NotContains(t, lost.status(), "spawner recovery-key")
 	first.await(t, "backed up the installation")
 	lost.run("down")
 	require.NoError(t, os.RemoveAll(lost.data))

@@ -130,7 +130,7 @@ func TestTheDoctorNamesWhatWouldFail(t *testing.T) {
 		up.await(t, problem)
 	}
 	eventually(t, func(c *assert.CollectT) {
-		assert.Regexp(c, `no host takes work: \S+ has \d+ MiB of disk free`, s.run("status"))
+		assert.Regexp(c, `no host takes work: \S+ has \d+ MiB of disk free`, s.status())
 	})
 }
 
@@ -179,7 +179,7 @@ func TestAFirewallThatCutsContainersOffIsNamedWithTheRuleThatMendsIt(t *testing.
 
 				s.write(publicProxy(25565, false))
 				s.up("--runtime", "docker").await(t, way.Remedy)
-				eventually(t, func(c *assert.CollectT) { assert.Contains(c, s.run("status"), way.Remedy) })
+				eventually(t, func(c *assert.CollectT) { assert.Contains(c, s.status(), way.Remedy) })
 
 				mend(way)
 				awaitRunning(t, s, "lobby")

@@ -45,7 +45,7 @@ func TestEveryReplicaServesEveryRouteAndOutlivesTheOwner(t *testing.T) {
 	assert.Equal(t, entry.Ticket, ticket.Ticket)
 	_, err = viaSecond.Enqueue(ctx, wire.Enqueue{Group: "duel", Party: "other", Players: players[:1]})
 	assert.ErrorContains(t, err, "already has ticket "+string(entry.Ticket))
-	assert.Regexp(t, `c1 +owner, leader +\d[^\n]*\nc2 +replica +\d`, s.run("status"))
+	assert.Regexp(t, `c1 +owner, leader +\d[^\n]*\nc2 +replica +\d`, s.status())
 
 	invitation, err := viaSecond.AddHost(ctx, "host")
 	require.NoError(t, err)
@@ -57,7 +57,7 @@ func TestEveryReplicaServesEveryRouteAndOutlivesTheOwner(t *testing.T) {
 	_, err = game.Enqueue(ctx, partyOf("duel", players[1]))
 	require.NoError(t, err)
 	assert.Equal(t, game.id, awaitSession(t, viaSecond, domain.SessionStateTransferring).Instance)
-	assert.Regexp(t, `c2 +owner, leader`, s.run("status"))
+	assert.Regexp(t, `c2 +owner, leader`, s.status())
 
 	// A graceful stop hands over first, so a client with no patience and no ID sees nothing of it.
 	i.restart(first)
@@ -186,7 +186,7 @@ func TestACutOffControllerSendsItsClientsToTheOthers(t *testing.T) {
 
 	owner.toPeer.Partition()
 	awaitStatus(other, "/health/ready", http.StatusServiceUnavailable)
-	eventually(t, func(c *assert.CollectT) { assert.Contains(c, s.run("status"), "cannot reach the owner") })
+	eventually(t, func(c *assert.CollectT) { assert.Contains(c, s.status(), "cannot reach the owner") })
 	owner.toPeer.Break()
 	awaitStatus(other, "/health/ready", http.StatusOK)
 

@@ -128,6 +128,12 @@ func (s *site) run(args ...string) string {
 	return run(s.t, append(args, "--data-dir", s.data)...)
 }
 
+// status returns what `spawner status` prints, whether or not it finds all well.
+func (s *site) status() string {
+	output, _ := tryRun("status", "--data-dir", s.data)
+	return output
+}
+
 // config is that of the network's operator. It retries through a restart.
 func (s *site) config() client.Config {
 	address, err := datadir.Dir(s.data).Address()

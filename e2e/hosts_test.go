@@ -124,7 +124,7 @@ PID=$$ env > "$ANNOUNCE/.draft" && mv "$ANNOUNCE/.draft" "$ANNOUNCE/$SPAWNER_INS
 		s.controllerFlags(), agentFlags(s.ports)))
 	activated := awaitNotice(wire.IncidentActivated)
 	assert.Equal(t, domain.DefaultNetwork, activated.Network)
-	eventually(t, func(c *assert.CollectT) { assert.Contains(c, s.run("status"), "BLOCKED after 2 failed starts") })
+	eventually(t, func(c *assert.CollectT) { assert.Contains(c, s.status(), "BLOCKED after 2 failed starts") })
 	failed, err := s.operator().Instances(t.Context(), client.Filter{Ended: true})
 	require.NoError(t, err)
 	require.Len(t, failed, 2)

@@ -62,7 +62,7 @@ environment: {DSN: "db://${secret.DB}@host", MEMORY: 16M}
 	operator := s.operator()
 
 	eventually(t, func(c *assert.CollectT) {
-		assert.Regexp(c, "BLOCKED.*refers to a secret that is not set: run `spawner secret set DB`", s.run("status"))
+		assert.Regexp(c, "BLOCKED.*refers to a secret that is not set: run `spawner secret set DB`", s.status())
 	})
 	assert.Empty(t, s.serversSoFar("lobby"))
 	assert.True(t, client.HasCode(operator.SetSecret(ctx, domain.ForwardingSecret, ""), wire.CodeValidation))

@@ -170,9 +170,7 @@ func TestABadDownloadShowsItsCauseAndItsGroupCanBeRemoved(t *testing.T) {
 	awaitStatus := func(text string) {
 		t.Helper()
 		eventually(t, func(c *assert.CollectT) {
-			status, err := tryRun("status", "--data-dir", s.data)
-			require.NoError(c, err)
-			assert.Contains(c, status, text)
+			assert.Contains(c, s.status(), text)
 		})
 	}
 

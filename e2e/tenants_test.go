@@ -178,7 +178,7 @@ var opensTo = map[string]string{
 
 	"listGroups": "operator viewer", "listInstances": "operator viewer", "readInstance": "operator viewer", "listSessions": "operator viewer",
 	"readSession": "operator viewer", "listIncidents": "operator viewer", "listHosts": "operator viewer", "readLogs": "operator viewer",
-	"readCluster": "operator viewer",
+	"readCluster": "operator viewer", "listTroubles": "operator viewer",
 
 	"listCrashes": "operator viewer", "readCrash": "operator", "eraseText": "operator",
 

@@ -44,11 +44,11 @@ func TestAWorldFollowsItsTemplateIsImportedAndExported(t *testing.T) {
 	s.write(files{"templates/survival/plugins/Ranks-1.1.jar": "1.1", "templates/survival/bukkit.yml": "a: 2"})
 	const left = "bukkit.yml stays, since the server has changed it"
 	assert.Contains(t, s.run("apply", s.dir), left)
-	assert.Contains(t, s.run("status"), "survival: it runs revision 1, and takes revision 2 at its next start")
+	assert.Contains(t, s.status(), "survival: it runs revision 1, and takes revision 2 at its next start")
 	assert.Contains(t, s.run("rollout", "status", "survival", "--wait"), "WAITING")
 	s.run("servers", "stop", "survival-1")
 	second := operator.running(first)
-	assert.Contains(t, s.run("status"), "survival: "+left)
+	assert.Contains(t, s.status(), "survival: "+left)
 	assert.NoFileExists(t, filepath.Join(world, "plugins/Ranks-1.0.jar"))
 	assert.Equal(t, "1.1", readFile(t, world, "plugins/Ranks-1.1.jar"))
 

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -79,18 +80,35 @@ func (l *Log) ContainsLogMark(ctx context.Context, kept domain.LogMark) (bool, e
 }
 
 // FirstAtOrAfter returns the first position whose time is at or after t, or the one after head if there is none.
-func (l *Log) FirstAtOrAfter(ctx context.Context, t domain.Time, head domain.Position) (first domain.Position, err error) {
-	// Time never goes back in a log, so halving the range needs no index. What was pruned counts as earlier.
+// What a clock wrote while it was ahead counts as written when it was set back.
+func (l *Log) FirstAtOrAfter(ctx context.Context, t domain.Time, head domain.Position) (domain.Position, error) {
+	first, err := l.bisect(ctx, t, 1, head)
+	if err != nil {
+		return 0, err
+	}
+	setBacks, err := l.Search(ctx, Query{
+		After: first, UpTo: head, Types: []domain.EventType{new(domain.ClockSetBack).Type()}, Limit: pageSize, Latest: true,
+	})
+	for _, setBack := range slices.Backward(setBacks) {
+		if setBack.Time < t {
+			return l.bisect(ctx, t, setBack.Position, head)
+		}
+	}
+	return first, err
+}
+
+// bisect needs no index, since only a clock that is set back makes time go back. What was pruned counts as earlier.
+func (l *Log) bisect(ctx context.Context, t domain.Time, from, head domain.Position) (first domain.Position, err error) {
 	err = l.pool.QueryRow(ctx, `
 		WITH RECURSIVE search (low, high) AS (
-			VALUES (1::bigint, $3::bigint + 1)
+			VALUES ($4::bigint, $3::bigint + 1)
 			UNION ALL
 			SELECT CASE WHEN late THEN low ELSE middle + 1 END, CASE WHEN late THEN middle ELSE high END
 			FROM search, LATERAL (SELECT (low + high) / 2 AS middle) AS half,
 				LATERAL (SELECT EXISTS (SELECT FROM events WHERE network = $1 AND position = middle AND time >= $2) AS late) AS probe
 			WHERE low < high
 		)
-		SELECT max(low) FROM search`, l.network, t.UTC(), head).Scan(&first)
+		SELECT max(low) FROM search`, l.network, t.UTC(), head, from).Scan(&first)
 	return first, err
 }
 

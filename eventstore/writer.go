@@ -31,6 +31,8 @@ type Writer struct {
 	name  string
 	epoch int64
 	head  Mark
+	// previous is who owned the log before the last claim.
+	previous string
 
 	arguments bulk.Arguments
 }
@@ -44,16 +46,29 @@ func (l *Log) NewWriter(name string) *Writer { return &Writer{log: l, name: name
 // owns the log; a later one does not, and fails with [ErrDeposed].
 func (w *Writer) Claim(ctx context.Context) (Mark, error) {
 	err := w.log.pool.QueryRow(ctx, `
+		WITH before AS (SELECT owner FROM log_heads WHERE network = $1)
 		INSERT INTO log_heads AS head VALUES ($1, $2, $3::bigint + 1, 0, $4)
 		ON CONFLICT (network) DO UPDATE SET owner = $2, epoch = greatest(head.epoch, $3) + 1
 		WHERE `+mayClaim+`
-		RETURNING epoch, position, hash`,
-		w.log.network, w.name, w.epoch, make([]byte, len(Hash{}))).Scan(&w.epoch, &w.head.Position, &w.head.Hash)
+		RETURNING epoch, position, hash, coalesce((SELECT owner FROM before), '')`,
+		w.log.network, w.name, w.epoch, make([]byte, len(Hash{}))).Scan(&w.epoch, &w.head.Position, &w.head.Hash, &w.previous)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return Mark{}, ErrDeposed
 	}
 	return w.head, err
 }
+
+// restoredOwner stands in for the owner of a log that came from a backup. No writer has that name.
+const restoredOwner = "(restored)"
+
+// MarkRestored lets the next owner of each log know that it came from a backup.
+func MarkRestored(ctx context.Context, tx pgx.Tx) error {
+	_, err := tx.Exec(ctx, `UPDATE log_heads SET owner = $1`, restoredOwner)
+	return err
+}
+
+// FoundRestored reports whether the last claim was the first since [MarkRestored].
+func (w *Writer) FoundRestored() bool { return w.previous == restoredOwner }
 
 // CheckClaim returns [ErrDeposed] if a claim would, and changes nothing.
 func (w *Writer) CheckClaim(ctx context.Context) error {

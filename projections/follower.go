@@ -63,7 +63,9 @@ type Follower struct {
 	advanced    broadcast
 	impatient   chan struct{}
 	mustRestart atomic.Bool
+	rewound     atomic.Bool
 	failure     atomic.Pointer[error]
+	drafting    sync.Mutex
 	// Each of these belongs to the one caller of its Refresh method.
 	snapshotted, indexed domain.Position
 
@@ -170,6 +172,7 @@ func (f *Follower) catchUp(ctx context.Context) error {
 		} else if !ours {
 			f.config.Logger.Warn("the database no longer holds what was published; starting again from what it holds",
 				"published", f.chain.Last.Position, "head", head.Position)
+			f.rewound.Store(true)
 			f.mustRestart.Store(true)
 		}
 	}
@@ -249,6 +252,9 @@ func (f *Follower) apply(step []domain.Event) error {
 	return nil
 }
 
+// TakeRewound reports whether the database has lost events that were followed, since the last call.
+func (f *Follower) TakeRewound() bool { return f.rewound.Swap(false) }
+
 // Position is the end of the last step that readers can see.
 func (f *Follower) Position() domain.Position { return domain.Position(f.position.Load()) }
 
@@ -307,6 +313,24 @@ func (f *Follower) CopyState(ctx context.Context) (*domain.State, eventstore.Mar
 	}
 	snapshot, mark := f.snapshot()
 	return domain.Restore(snapshot), mark, nil
+}
+
+// copyLimit is how many entities can be copied without holding up a transfer for more than a few milliseconds.
+const copyLimit = 5000
+
+// Draft is [Follower.CopyState] for a caller that can wait. It loads a large state from the log, which holds up nobody.
+func (f *Follower) Draft(ctx context.Context) (*domain.State, error) {
+	if size, _ := Read(f, func(state *domain.State) (int, error) { return state.Size(), nil }); size <= copyLimit {
+		state, _, err := f.CopyState(ctx)
+		return state, err
+	}
+	f.drafting.Lock()
+	defer f.drafting.Unlock()
+	head, err := f.config.Log.Head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return f.config.Log.Load(ctx, head)
 }
 
 func (f *Follower) snapshot() (domain.Snapshot, eventstore.Mark) {

@@ -29,10 +29,13 @@ func documentsOf[E, D any](entities []*E, documentOf func(*E) D) []D {
 	return documents
 }
 
-// QueueFilter selects from the queues. Its zero value is every ticket of every one.
+// TicketsLimit is the most tickets that a read lists, since the follower stands still meanwhile.
+const TicketsLimit = 10_000
+
+// QueueFilter selects from the queues.
 type QueueFilter struct {
 	Group domain.GroupID
-	// Head is how many tickets to list of each.
+	// Head is how many tickets to list of each. With zero, the queues share [TicketsLimit].
 	Head int
 }
 
@@ -43,7 +46,13 @@ func (f *Follower) Queues(filter QueueFilter) []wire.Queue {
 }
 
 func queuesOf(state *domain.State, at domain.Time, filter QueueFilter) []wire.Queue {
-	queues := []wire.Queue{}
+	queues, waiting := []wire.Queue{}, 0
+	for g := range state.Groups() {
+		if g.Census().QueuedTickets > 0 && (filter.Group == "" || g.ID == filter.Group) {
+			waiting++
+		}
+	}
+	head := cmp.Or(filter.Head, max(1, TicketsLimit/max(1, waiting)))
 	for g := range state.Groups() {
 		if g.Type != domain.Minigame || filter.Group != "" && g.ID != filter.Group {
 			continue
@@ -53,7 +62,7 @@ func queuesOf(state *domain.State, at domain.Time, filter QueueFilter) []wire.Qu
 			Group: g.ID, Length: census.QueuedTickets, Players: census.QueuedPlayers,
 			WaitingFor: state.QueueBlocker(g, at), Tickets: []wire.QueuedTicket{},
 		}
-		for _, t := range g.Queue(cmp.Or(filter.Head, queue.Length)) {
+		for _, t := range g.Queue(head) {
 			queue.Tickets = append(queue.Tickets, wire.QueuedTicket{
 				ID: t.ID, Party: t.Party, Players: t.Players, QueuedAt: t.QueuedAt, Retries: t.Retries,
 			})

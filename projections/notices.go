@@ -26,7 +26,7 @@ func (*notices) name() string { return "notices" }
 func (n *notices) reset(state *domain.State) {
 	n.told, n.noted, n.unsaved = map[domain.IncidentID]domain.Severity{}, nil, nil
 	for incident := range state.Incidents() {
-		if incident.State == domain.IncidentStateActive {
+		if incident.State == domain.IncidentStateActive && incident.Kind != domain.ControllerUnhealthy {
 			n.told[incident.ID] = incident.Severity
 		}
 	}
@@ -34,6 +34,9 @@ func (n *notices) reset(state *domain.State) {
 
 func (n *notices) note(changes *domain.Changes) {
 	for _, incident := range activatedIncidents(changes) {
+		if incident.Kind == domain.ControllerUnhealthy { // each controller tells of its own, since the log may be out of reach
+			continue
+		}
 		before, known := n.told[incident.ID]
 		n.told[incident.ID] = incident.Severity
 		notice := wire.Notice{Network: n.models.follower.config.Network, Position: incident.ChangedAt, Incident: incidentRow(incident).document}

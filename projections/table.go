@@ -85,7 +85,9 @@ func (t *Table[E, D]) collect(asOf domain.Position) {
 	for entity := range t.changed {
 		row := t.rowOf(entity)
 		row.asOf = asOf
-		t.unsaved[row.id] = &row
+		if known := t.unsaved[row.id]; known == nil || known.version <= row.version { // setting the clock back makes entities anew
+			t.unsaved[row.id] = &row
+		}
 	}
 	clear(t.changed)
 }

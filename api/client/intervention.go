@@ -12,6 +12,11 @@ func (c *Client) Queues(ctx context.Context) ([]wire.Queue, error) {
 	return get[[]wire.Queue](ctx, c, path("/queues"))
 }
 
+// Troubles lists what the controllers find wrong with themselves.
+func (c *Client) Troubles(ctx context.Context) ([]domain.ControllerTrouble, error) {
+	return get[[]domain.ControllerTrouble](ctx, c, path("/cluster/troubles"))
+}
+
 // Incident reads an incident by its ID, or the latest one of a kind.
 func (c *Client) Incident(ctx context.Context, idOrKind string) (wire.Incident, error) {
 	return get[wire.Incident](ctx, c, path("/incidents/%v", idOrKind))

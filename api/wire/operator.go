@@ -144,7 +144,7 @@ const (
 type Notice struct {
 	Type    NoticeType       `json:"type"`
 	Network domain.NetworkID `json:"networkId"`
-	// Position is that of the event, and the same if the notice is sent again.
+	// Position is that of the event, and the same if the notice is sent again. It is zero for a controller's own trouble.
 	Position domain.Position `json:"position"`
 	Incident Incident        `json:"incident"`
 }

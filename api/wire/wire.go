@@ -2,7 +2,11 @@
 // document and the Go client share.
 package wire
 
-import "fmt"
+import (
+	"fmt"
+
+	"spawner/domain"
+)
 
 // Prefix begins the path of every route that needs credentials.
 const Prefix = "/api/v1"
@@ -66,6 +70,8 @@ func (e *Error) Error() string { return e.Message }
 // Health is the reply of the health routes.
 type Health struct {
 	Status string `json:"status" enum:"UP,READY,NOT_READY"`
+	// Troubles names what the controller finds wrong with itself, whether or not that keeps it from being ready.
+	Troubles []domain.TroubleCause `json:"troubles,omitempty"`
 }
 
 // Accepted says that a request has been applied.

@@ -76,7 +76,7 @@ func (k Keeper) Plan(ctx context.Context, by domain.Actor, request wire.PlanRequ
 
 // Preview tells what a configuration would do to each group.
 func (k Keeper) Preview(ctx context.Context, configuration domain.Configuration) ([]domain.GroupPreview, error) {
-	state, _, err := k.Follower.CopyState(ctx)
+	state, err := k.Follower.Draft(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -20,11 +20,13 @@ type Maintenance struct {
 	log     *eventstore.Log
 	// archives is the directory that takes what is pruned.
 	archives string
+	// RoomIfFull, if set, says whether the database's disk is full, and how much of it is free.
+	RoomIfFull func() (free domain.Bytes, full bool)
 }
 
 // NewMaintenance returns a network's maintenance, which writes its archives to a directory.
 func NewMaintenance(pool *pgxpool.Pool, network domain.NetworkID, archives string, logger *slog.Logger) *Maintenance {
-	return &Maintenance{pool, network, eventstore.NewLog(pool, network, logger), archives}
+	return &Maintenance{pool: pool, network: network, log: eventstore.NewLog(pool, network, logger), archives: archives}
 }
 
 var errBusy = refuse(domain.Conflict, "the log is being verified, rebuilt or pruned already; try again when that has ended")

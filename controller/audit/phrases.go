@@ -87,6 +87,7 @@ var drainReasons = map[domain.DrainReason]string{
 	domain.DrainScheduled:        "for its scheduled restart",
 	domain.DrainForJob:           "so that its world can be moved or replaced",
 	domain.DrainHandover:         "because a new proxy was ready to take its port",
+	domain.DrainStrangers:        "because it had players that no match of this log had sent",
 	domain.DrainMoved:            "because its group was given another host",
 	domain.DrainOrdered:          "on request",
 }

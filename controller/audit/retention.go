@@ -15,11 +15,16 @@ import (
 	"spawner/api/wire"
 	"spawner/domain"
 	"spawner/eventstore"
+	"spawner/internal/disk"
 	"spawner/internal/durable"
 	"spawner/projections"
 )
 
-const archiveSuffix = ".jsonl.gz"
+const (
+	archiveSuffix = ".jsonl.gz"
+	// archivedEventSize is what an event usually takes in an archive.
+	archivedEventSize = 128
+)
 
 // Retain prunes what is older than the age, again and again until ctx ends, and tells ran of each outcome.
 func (m *Maintenance) Retain(ctx context.Context, age time.Duration, ran func(wire.Pruning, error)) {
@@ -56,12 +61,39 @@ func (m *Maintenance) Prune(ctx context.Context, before domain.Time) (pruning wi
 			return nil
 		}
 		pruning.Base = base.LogMark()
-		return errors.Join(m.log.Prune(ctx), projections.Prune(ctx, conn, m.network, base.Position))
+		if err := errors.Join(m.log.Prune(ctx), projections.Prune(ctx, conn, m.network, base.Position)); err != nil {
+			return err
+		}
+		return m.compact(ctx, conn)
 	})
 	if damage, damaged := errors.AsType[*eventstore.DamageError](err); damaged {
 		err = refuse(domain.Conflict, "nothing was pruned, since %v; `spawner audit verify` says more", damage)
 	}
 	return pruning, err
+}
+
+// compact gives a full disk the room back, which PostgreSQL would keep for later rows. It locks each table while it
+// copies what is left, so that must be little enough to fit beside it.
+func (m *Maintenance) compact(ctx context.Context, conn *pgx.Conn) error {
+	if m.RoomIfFull == nil {
+		return nil
+	}
+	for _, table := range []string{"events", "sessions", "instances"} {
+		free, full := m.RoomIfFull()
+		if !full {
+			return nil
+		}
+		var left domain.Bytes
+		if err := conn.QueryRow(ctx, `SELECT coalesce(sum(pg_column_size(t.*)), 0) FROM `+table+` AS t`).Scan(&left); err != nil {
+			return err
+		}
+		if 3*left < free { // with its indexes, and the write-ahead log
+			if _, err := conn.Exec(ctx, `VACUUM FULL `+table); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // nextBase never passes the read models' checkpoint, from which every follower starts.
@@ -87,6 +119,10 @@ func (m *Maintenance) moveBase(ctx context.Context, to eventstore.Mark) (archive
 	state, from, err := m.log.LoadBase(ctx)
 	if err != nil {
 		return "", err
+	}
+	if err := disk.CheckRoom(m.archives, domain.Bytes(to.Position-from.Position)*archivedEventSize, disk.Floor/2); err != nil {
+		return "", refuse(domain.Conflict, "nothing was pruned, since the archive cannot be written: %v; "+
+			"prune less at a time, and move each archive to another disk", err)
 	}
 	if err := m.log.Advance(ctx, state, from, to); err != nil {
 		return "", err

@@ -133,7 +133,9 @@ func (n *narrator) ofServers(e decodedEvent) string {
 	case *domain.InstanceReady:
 		return "server " + n.server(f.Instance) + " was ready for players"
 	case *domain.InstanceSilenceChanged:
-		if f.Silent {
+		if f.Restored {
+			return "the database had been restored, so server " + n.server(f.Instance) + " got no match until it reported its players"
+		} else if f.Silent {
 			return "server " + n.server(f.Instance) + " stopped reporting, so it got no more players"
 		}
 		return "server " + n.server(f.Instance) + " reported again"
@@ -225,6 +227,8 @@ func (*narrator) ofGroups(e decodedEvent) string {
 			v.Revision, v.ID, v.Resources.CPU, v.Resources.Memory, when(v.Origin.Apply != 0, "; it came with "+v.Origin.String()))
 	case *domain.GroupConfigured:
 		return describeGroup(f.Group)
+	case *domain.ClockSetBack:
+		return fmt.Sprintf("the controller's clock was %s behind the log, so the deadlines were moved back with it", span(e.Time, f.From))
 	case *domain.SecretChanged:
 		return fmt.Sprintf("secret %s %s", f.Name, cmp.Or(when(f.Deleted, "was deleted"), "got a new value"))
 	case *domain.GroupStartupPolicyChanged:

@@ -53,7 +53,8 @@ func plan(view *View) moves {
 func (n Network) inHandover() bool { return n.Assigned != n.Owner }
 
 // fitFor leaves out controllers that cannot load the network, and then those that
-// hear fewer than half as many of its hosts as the best does. It never leaves out all.
+// hear fewer than half as many of its hosts as the best does. Of the rest it keeps the oldest release,
+// since all can read what that one writes. It never leaves out all.
 func fitFor(network domain.NetworkID, controllers []Controller) []Controller {
 	following := slices.DeleteFunc(slices.Clone(controllers), func(c Controller) bool {
 		_, follows := c.Networks[network]
@@ -66,7 +67,9 @@ func fitFor(network domain.NetworkID, controllers []Controller) []Controller {
 	for _, c := range following {
 		best = max(best, c.Networks[network].HostsHeard)
 	}
-	return slices.DeleteFunc(following, func(c Controller) bool { return 2*c.Networks[network].HostsHeard < best })
+	hearing := slices.DeleteFunc(following, func(c Controller) bool { return 2*c.Networks[network].HostsHeard < best })
+	oldest := slices.MinFunc(hearing, func(a, b Controller) int { return cmp.Compare(a.Format, b.Format) }).Format
+	return slices.DeleteFunc(hearing, func(c Controller) bool { return c.Format > oldest })
 }
 
 // weight is what owning a network costs.

@@ -42,6 +42,19 @@ func TestThePlan(t *testing.T) {
 			[]Network{owned("large", "a"), owned("small", "b")},
 			moves{"large": "b"},
 		},
+		"keeps every network with the older release while that stays": {
+			[]Controller{{ID: "new", Format: 2, Report: all}, {ID: "old", Format: 1, Report: all}},
+			[]Network{owned("large", "old"), owned("small", "old"), owned("tiny", "dead")},
+			moves{"tiny": "old"},
+		},
+		"hands over to the newer release when the last of the older leaves": {
+			[]Controller{{ID: "new", Format: 2, Report: all}, {ID: "old", Format: 1, Report: all, Leaving: true}},
+			[]Network{owned("large", "old")},
+			moves{"large": "new"},
+		},
+		"gives an older release no network that it can no longer read": {
+			[]Controller{{ID: "new", Format: 2, Report: all}, {ID: "old", Format: 1}}, []Network{owned("large", "new")}, nil,
+		},
 		"avoids a controller that cannot load the network": {
 			[]Controller{{ID: "a"}, {ID: "b", Report: all}}, []Network{owned("large", "b"), {ID: "tiny"}}, moves{"tiny": "b"},
 		},

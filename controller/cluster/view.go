@@ -27,6 +27,8 @@ type Controller struct {
 	PeerURL   string    `json:"peerUrl"`
 	Version   string    `json:"version"`
 	StartedAt time.Time `json:"startedAt"`
+	// Format is higher in a release that can store what an earlier one cannot read.
+	Format int `json:"format"`
 	// OwnBus says that it runs an embedded NATS, which no other controller can use.
 	OwnBus  bool `json:"ownBus"`
 	Leaving bool `json:"leaving"`
@@ -38,7 +40,8 @@ type Report struct {
 	// Networks holds those that it follows.
 	Networks map[domain.NetworkID]NetworkStatus `json:"networks"`
 	// Unreachable lists the living controllers that it cannot call.
-	Unreachable []ControllerID `json:"unreachable,omitempty"`
+	Unreachable []ControllerID             `json:"unreachable,omitempty"`
+	Troubles    []domain.ControllerTrouble `json:"troubles,omitempty"`
 }
 
 // NetworkStatus is how well one controller is placed to run one network.
@@ -71,6 +74,8 @@ type View struct {
 	Networks    []Network
 	// Stale says that the database has not answered since.
 	Stale bool
+	// Skew is how far this controller's clock is ahead of the database's.
+	Skew time.Duration
 
 	takenAt time.Time
 }
@@ -98,7 +103,12 @@ func readView(ctx context.Context, conn *pgx.Conn, self ControllerID, leasesAlon
 		view  = View{takenAt: time.Now()}
 		batch pgx.Batch
 	)
-	batch.Queue(`SELECT controller FROM leadership`).QueryRow(func(row pgx.Row) error { return row.Scan(&view.Leader) })
+	batch.Queue(`SELECT controller, now() FROM leadership`).QueryRow(func(row pgx.Row) error {
+		var now time.Time
+		err := row.Scan(&view.Leader, &now)
+		view.Skew = time.Since(now)
+		return err
+	})
 	batch.Queue(`
 		SELECT document FROM controllers
 		WHERE lease_until > now() AND (id = $1 OR $2 OR NOT pg_try_advisory_xact_lock_shared(lock)) ORDER BY name, id`,

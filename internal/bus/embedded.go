@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"path/filepath"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -41,6 +40,7 @@ type Embedded struct {
 	evictor
 	config    EmbeddedConfig
 	nats      *server.Server
+	store     server.JetStreamConfig
 	log       *serverLog
 	admission *nats.Conn
 }
@@ -66,6 +66,8 @@ func StartEmbedded(config EmbeddedConfig) (*Embedded, error) {
 			return nil, fmt.Errorf("start NATS: %w", err)
 		}
 	}
+	s.store = *s.nats.JetStreamConfig()
+	s.store.StoreDir = config.Dir
 	if err := s.open(admission); err != nil {
 		s.Close()
 		return nil, err
@@ -75,11 +77,13 @@ func StartEmbedded(config EmbeddedConfig) (*Embedded, error) {
 
 func serverOptions(config EmbeddedConfig, issuer string) (*server.Options, error) {
 	options := &server.Options{
-		ServerName:             "spawner",
-		NoSigs:                 true,
-		DontListen:             true, // until callouts are answered
-		JetStream:              true,
-		StoreDir:               config.Dir,
+		ServerName: "spawner",
+		NoSigs:     true,
+		DontListen: true, // until callouts are answered
+		JetStream:  true,
+		StoreDir:   config.Dir,
+		// Each stream has its own limit. By default they would all have to fit on the disk as it was at the start.
+		JetStreamMaxStore:      1 << 50,
 		DisableJetStreamBanner: true,
 		Users:                  []*server.User{{Username: natsconf.ControllerUser, Password: config.Key.ControllerPassword()}},
 		AuthCallout:            &server.AuthCallout{Issuer: issuer, AuthUsers: []string{natsconf.ControllerUser}},
@@ -114,9 +118,7 @@ func (s *Embedded) boot(options *server.Options) (err error) {
 		err = errors.New("the server did not become ready")
 	}
 	if err == nil {
-		if health := s.nats.Healthz(nil); health.Error != "" {
-			err = errors.New(health.Error)
-		}
+		err = s.CheckStore()
 	}
 	if err != nil {
 		s.Close()
@@ -127,9 +129,8 @@ func (s *Embedded) boot(options *server.Options) (err error) {
 // bootAfresh sets aside a store that did not open, in place of any earlier such. It
 // holds the output of servers, so it is put back if it proves not to be the cause.
 func (s *Embedded) bootAfresh(options *server.Options, cause error) error {
-	store := filepath.Join(s.config.Dir, server.JetStreamStoreDir)
-	aside := store + ".damaged"
-	if err := errors.Join(os.RemoveAll(aside), os.Rename(store, aside)); err != nil {
+	store, aside, err := s.setStoreAside()
+	if err != nil {
 		return errors.Join(cause, err)
 	}
 	if err := s.boot(options); err != nil {

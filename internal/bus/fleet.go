@@ -40,6 +40,9 @@ type FleetHandler interface {
 // replica may have one, but only the network's owner runs [Fleet.Serve].
 type Fleet struct {
 	*Terminals
+	// HoldOutput, if set, says when the output of servers must wait on their hosts.
+	HoldOutput func() bool
+
 	logger   *slog.Logger
 	commands commandStream
 	outbox   chan *queuedOrder

@@ -38,6 +38,7 @@ type HostLink struct {
 	logger      *slog.Logger
 	reconnected signal // for the agent
 	rebind      signal // for Orders
+	twins       twinWatch
 }
 
 // signal remembers that something happened, but not how often.
@@ -109,6 +110,7 @@ func (l *HostLink) Report(report domain.Report) error {
 
 // KeepAlive sends a keep-alive as [HostLink.Report] sends a report, and in order with those.
 func (l *HostLink) KeepAlive(keepAlive domain.KeepAlive) error {
+	keepAlive.Twin = l.twins.recent()
 	return sendRuntimes(l.conn, l.names.topicSubject(topicKeepAlive), &keepAlive, &keepAlive.Runtimes)
 }
 

@@ -84,6 +84,9 @@ func (in *logIntake) answer(batch hostMessage, outcome error) {
 }
 
 func (in *logIntake) store(ctx context.Context, batch hostMessage) (err error) {
+	if in.HoldOutput != nil && in.HoldOutput() {
+		return errors.New("the disk is full")
+	}
 	for range storeAttempts {
 		storing, cancel := context.WithTimeout(ctx, appendTimeout)
 		// The host's headers stay behind, since JetStream obeys some.

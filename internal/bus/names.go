@@ -93,21 +93,24 @@ func (n hostNames) console() string { return n.network + ".internal.console." + 
 // worlds takes an operator's requests about the host's persistent worlds.
 func (n hostNames) worlds() string { return n.network + ".internal.worlds." + n.host }
 
+// twins is where agents that have the same host's credential meet.
+func (n hostNames) twins() string { return n.network + ".internal.twins." + n.host }
+
 // keepAliveRequest asks every host of a network for a keep-alive.
 func (n hostNames) keepAliveRequest() string { return n.network + ".internal.roll-call" }
 
 // maySubscribe lists all that a host may receive: replies to itself, console
-// input, and requests for its worlds or a keep-alive.
+// input, and requests for its worlds or a keep-alive, and word of a twin.
 func (n hostNames) maySubscribe() []string {
-	return []string{n.inbox() + ".>", n.console(), n.worlds(), n.keepAliveRequest()}
+	return []string{n.inbox() + ".>", n.console(), n.worlds(), n.keepAliveRequest(), n.twins()}
 }
 
-// mayPublish lists all that a host may send: its own topics, and binding to,
+// mayPublish lists all that a host may send: its own topics, word to a twin, and binding to,
 // pulling from and acknowledging its own consumer.
 func (n hostNames) mayPublish() []string {
 	consumer := n.stream() + "." + n.consumer()
 	return []string{
-		n.topicSubject(">"),
+		n.topicSubject(">"), n.twins(), n.inbox() + ".>",
 		"$JS.API.CONSUMER.INFO." + consumer,
 		"$JS.API.CONSUMER.MSG.NEXT." + consumer,
 		"$JS.ACK." + consumer + ".>",

@@ -45,6 +45,9 @@ func (d Dir) Archives() string { return d.join("archives") }
 // Backups holds the backups that a controller keeps on its own disk.
 func (d Dir) Backups() string { return d.join("backups") }
 
+// Reserve is a file that keeps room back for the day on which the disk is full.
+func (d Dir) Reserve() string { return d.join("reserve") }
+
 // Agent holds this machine's servers.
 func (d Dir) Agent() string { return d.join("agent") }
 

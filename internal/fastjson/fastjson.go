@@ -44,6 +44,16 @@ func UnmarshalAnyCase[P any](data []byte, into P) error {
 	return json.Unmarshal(data, into)
 }
 
+// MarshalSparse is [Marshal] that leaves out every field whose value is zero.
+func MarshalSparse[T any](value T) ([]byte, error) {
+	return jsonv2.Marshal(value, writing, jsonv2.OmitZeroStructFields(true))
+}
+
+// UnmarshalExactly reads what [MarshalSparse] wrote, and refuses to lose a field.
+func UnmarshalExactly[P any](data []byte, into P) error {
+	return jsonv2.Unmarshal(data, into, writing, jsonv2.RejectUnknownMembers(true))
+}
+
 // Write is [Marshal] for a value so large that its JSON should not be in memory at once.
 func Write[T any](w io.Writer, value T) error { return jsonv2.MarshalWrite(w, value, writing) }
 

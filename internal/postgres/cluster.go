@@ -183,7 +183,7 @@ func (c *cluster) startPostmaster(ctx context.Context) (*postmaster, error) {
 		close(p.exited)
 	}()
 
-	for !c.dir.readPIDFile().ready {
+	for c.dir.readPIDFile().status != "ready" {
 		select {
 		case <-ctx.Done():
 			return nil, errors.Join(ctx.Err(), p.shutDown())

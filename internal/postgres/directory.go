@@ -136,7 +136,7 @@ func sameFile(a, b string) bool {
 type pidFile struct {
 	pid     int32
 	started time.Time
-	ready   bool
+	status  string
 }
 
 func (d *directory) readPIDFile() pidFile {
@@ -146,5 +146,5 @@ func (d *directory) readPIDFile() pidFile {
 	copy(lines[:], strings.Split(string(text), "\n"))
 	pid, _ := strconv.ParseUint(lines[pidLine], 10, 31)
 	started, _ := strconv.ParseInt(lines[startedLine], 10, 64)
-	return pidFile{pid: int32(pid), started: time.Unix(started, 0), ready: strings.TrimSpace(lines[statusLine]) == "ready"}
+	return pidFile{pid: int32(pid), started: time.Unix(started, 0), status: strings.TrimSpace(lines[statusLine])}
 }

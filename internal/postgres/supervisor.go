@@ -12,6 +12,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -91,10 +92,16 @@ func start(ctx context.Context, config Config, from sources) (_ *Supervisor, err
 
 // supervise keeps a postmaster running until ctx ends, and then shuts it down.
 func (s *Supervisor) supervise(ctx context.Context, running *postmaster) error {
-	for {
+	for checks := time.Tick(restartPause); ; {
 		select {
 		case <-ctx.Done():
 			return running.shutDown()
+		case <-checks:
+			// After a SIGTERM it takes no connections, and would wait for ever for those that are open.
+			if s.cluster.dir.readPIDFile().status == "stopping" {
+				_ = running.process.Signal(syscall.SIGINT) // fails only if it has exited
+			}
+			continue
 		case <-running.exited:
 			s.logger.Error("PostgreSQL died; starting it again", "error", running.err, "log", s.cluster.dir.log())
 		}

@@ -20,6 +20,7 @@ import (
 
 	"spawner/agent"
 	"spawner/domain"
+	"spawner/eventstore"
 	"spawner/internal/datadir"
 	"spawner/internal/durable"
 	"spawner/migrations"
@@ -196,7 +197,7 @@ func (f *File) restore(ctx context.Context, pool *pgxpool.Pool, dir datadir.Dir)
 				return err
 			}
 		}
-		return nil
+		return eventstore.MarkRestored(ctx, tx)
 	})
 	if err != nil {
 		return fmt.Errorf("nothing was restored: %w", err)

@@ -40,7 +40,7 @@ func describeQueues(w io.Writer, queues []wire.Queue, at domain.Time) {
 		if len(q.Tickets) > 0 {
 			since = q.Tickets[0].QueuedAt
 		}
-		return fmt.Sprintf("%s\t%d\t%d\t%s\t%.200s", q.Group, q.Players, len(q.Tickets), since.Until(at), oneLine(q.WaitingFor.Message))
+		return fmt.Sprintf("%s\t%d\t%d\t%s\t%.200s", q.Group, q.Players, q.Length, since.Until(at), oneLine(q.WaitingFor.Message))
 	})
 }
 
@@ -60,6 +60,9 @@ func showQueue(r remote, group string) error {
 			return fmt.Sprintf("%s\t%s\t%s\t%d\t%s",
 				t.ID, oneLine(string(t.Party)), ago(t.QueuedAt), t.Retries, strings.Trim(fmt.Sprint(t.Players), "[]"))
 		})
+		if more := queues[n].Length - len(queues[n].Tickets); more > 0 {
+			fmt.Fprintf(w, "… and %d more.\n", more)
+		}
 	})
 }
 

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -20,11 +22,14 @@ type status struct {
 	Queues    []wire.Queue    `json:"queues"`
 	Hosts     []wire.Host     `json:"hosts"`
 	Incidents []wire.Incident `json:"incidents"`
+	// Troubles are those of the controllers themselves.
+	Troubles []domain.ControllerTrouble `json:"troubles,omitempty"`
 }
 
 func newStatusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "status", Short: "Show controllers, groups, queues, hosts and whatever is wrong", Args: cobra.NoArgs,
+		Long:    "It exits with 1 while a critical incident is active, or a controller cannot do its work.",
 		Example: "  spawner status\n  spawner status --json | jq '.groups[] | select(.blocker)'",
 	}
 	return clientCommand(command, func(r remote, _ []string) error {
@@ -37,18 +42,38 @@ func newStatusCommand() *cobra.Command {
 		reads.Go(func() (err error) { s.Queues, err = r.Queues(r.ctx); return err })
 		reads.Go(func() (err error) { s.Hosts, err = r.Hosts(r.ctx); return err })
 		reads.Go(func() (err error) { s.Incidents, err = r.Incidents(r.ctx, client.Filter{}); return err })
+		reads.Go(func() (err error) { s.Troubles, err = r.Troubles(r.ctx); return err })
 		if err := reads.Wait(); err != nil {
-			return err
+			return errors.Join(s.alarm(), err)
 		}
-		return r.print(s, func(w io.Writer) {
+		return cmp.Or(r.print(s, func(w io.Writer) {
 			describeCluster(w, s.Cluster)
 			fmt.Fprintln(w)
 			s.describeNetwork(w, now())
 			if s.Cluster.RecoveryKeyUnseen {
 				remindOfRecoveryKey(w)
 			}
-		})
+		}), s.alarm())
 	})
+}
+
+// alarm names the first thing that needs a person now. Troubles come first, since the log may not have them.
+func (s status) alarm() error {
+	var summaries []string
+	for _, t := range s.Troubles {
+		if t.Cause.Severity() == domain.Critical {
+			summaries = append(summaries, t.Summary)
+		}
+	}
+	for _, incident := range s.Incidents {
+		if incident.Severity == domain.Critical {
+			summaries = append(summaries, incident.Summary)
+		}
+	}
+	if len(summaries) == 0 {
+		return nil
+	}
+	return errors.New(oneLine(summaries[0]))
 }
 
 func describeCluster(w io.Writer, cluster wire.Cluster) {

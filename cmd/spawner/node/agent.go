@@ -189,6 +189,10 @@ func (a *agentNode) start(link bus.HostConfig, layers agent.Layers) error {
 		return err
 	}
 	a.atEnd(host.Close)
+	if err := host.Claim(a.ctx, string(machineName())); err != nil {
+		return err
+	}
+	a.background(host.Guard)
 	backups, err := client.New(client.Config{URL: m.URL, HTTP: a.hostClient(), Patience: backupPatience})
 	if err != nil {
 		return err

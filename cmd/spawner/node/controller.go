@@ -24,12 +24,15 @@ import (
 	"spawner/cmd/spawner/netdir"
 	"spawner/controller"
 	"spawner/controller/cluster"
+	"spawner/controller/health"
 	"spawner/controller/installation"
 	"spawner/controller/secrets"
 	"spawner/domain"
+	"spawner/eventstore"
 	"spawner/internal/auth"
 	"spawner/internal/database"
 	"spawner/internal/datadir"
+	"spawner/internal/disk"
 	"spawner/internal/version"
 )
 
@@ -120,6 +123,7 @@ func prepareController(n *node, config ControllerConfig) (c *controllerNode, err
 			return nil, err
 		}
 	}
+	disk.Reserve(config.DataDir.Reserve()).SpendIfFull() // or neither the lock nor PostgreSQL could be written
 	lock, err := config.DataDir.Lock(datadir.ControllerRole)
 	if err != nil {
 		return nil, err
@@ -175,13 +179,18 @@ func (c *controllerNode) joinCluster() (err error) {
 		return err
 	}
 	peers := client.NewHTTPClient(e.identity.Pin())
+	watched := health.Config{Controller: c.name, Dir: c.config.DataDir, Conn: c.conn, Embedded: e.embedded, Logger: c.logger}
+	if c.config.DatabaseURL == "" {
+		watched.OwnDatabase = c.pool
+	}
 	c.replica, err = controller.Join(c.ctx, controller.Config{
 		Options: c.config.Options, LayersDir: c.config.DataDir.Layers(),
 		Self: cluster.Controller{
 			Name: c.name, URL: url, PeerURL: cmp.Or(e.PeerURL, e.own().URL), Version: version.String(), OwnBus: e.embedded != nil,
+			Format: eventstore.Format(),
 		},
 		Pool: c.pool, OwnersPool: c.ownersPool, Installation: c.installation, Secrets: c.secrets,
-		Broker: e.broker, Conn: c.conn,
+		Broker: e.broker, Conn: c.conn, Health: health.NewWatch(watched),
 		Peers:   &controller.Peers{Client: peers, Token: c.installation.Key.PeerToken()},
 		OwnDisk: ownDisk, DialPeer: c.backupPeers(peers), WriteBackup: c.writeBackup,
 		Metrics: c.metrics, Logger: c.logger,
