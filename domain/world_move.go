@@ -91,7 +91,8 @@ func (g *Group) leaves() bool { return g.Job() != nil && g.Job().To != g.Home }
 
 func (s *step) watchFailedMove(g *Group) {
 	t, j := groupTrouble("world-move", g, ""), g.lastJob(func(j *Job) bool { return j.Kind != BackupJob })
-	if j == nil || j.State != JobStateFailed || j.Reason == JobOrdered || j.From != g.Home || s.reached(j.EndedAt.Add(failedMoveNotice)) {
+	unwatched := j != nil && j.State == JobStateFailed && j.Reason != JobOrdered
+	if !unwatched || g.Deleted || j.From != g.Home || s.reached(j.EndedAt.Add(failedMoveNotice)) {
 		s.clear(t)
 		return
 	}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -19,8 +20,8 @@ import (
 
 var worldMegabytes = flag.Int("world-mb", 400, "the size of the world that BenchmarkMove moves")
 
-// BenchmarkMove compares how long a move keeps a server down with a copy of its world on one disk, which is the quickest
-// that a full copy can be. One region file in a hundred changes as the server stops.
+// BenchmarkMove compares how long a move keeps a server down with two full copies of its world: the first move's own, from
+// one host to the other, and cp's on one disk. One region file in a hundred changes as the server stops.
 func BenchmarkMove(b *testing.B) {
 	network, _ := numberedWorld(b)
 	s, ctx := newSite(b, network), b.Context()
@@ -38,10 +39,10 @@ func BenchmarkMove(b *testing.B) {
 	copied, began := filepath.Join(b.TempDir(), "copy"), time.Now()
 	require.NoError(b, exec.Command("cp", "-r", "--reflink=never", filepath.Join(world, bulkDir), copied).Run())
 	require.NoError(b, exec.Command("sync", "--file-system", copied).Run())
-	fullCopy := time.Since(began)
+	localCopy := time.Since(began)
 	require.NoError(b, os.RemoveAll(copied))
 
-	var down time.Duration
+	var down, fullCopy time.Duration
 	for from, to := domain.HostID("home"), domain.HostID("spare"); b.Loop(); from, to = to, from {
 		running := func() domain.InstanceID {
 			servers, err := operator.Instances(ctx, client.Filter{Group: "survival", State: string(domain.InstanceStateRunning)})
@@ -49,19 +50,21 @@ func BenchmarkMove(b *testing.B) {
 			require.Len(b, servers, 1)
 			return servers[0].ID
 		}
-		old := running()
+		old, asked := running(), domain.TimeOf(time.Now())
 		output, err := command(ctx, "world", "move", "survival", string(to), "--data-dir", s.data).CombinedOutput()
 		require.NoError(b, err, "%s", output)
 		stopped, err := operator.Instance(ctx, string(old))
 		require.NoError(b, err)
 		started, err := operator.Instance(ctx, string(running()))
 		require.NoError(b, err)
+		fullCopy = cmp.Or(fullCopy, time.Duration(asked.Until(stopped.StoppedAt)))
 		down += time.Duration(stopped.StoppedAt.Until(started.StartedAt))
 	}
 	down /= time.Duration(b.N)
 	b.ReportMetric(down.Seconds(), "down-s")
 	b.ReportMetric(fullCopy.Seconds(), "full-copy-s")
 	b.ReportMetric(down.Seconds()/fullCopy.Seconds(), "down/full-copy")
+	b.ReportMetric(localCopy.Seconds(), "cp-s")
 	b.ReportMetric(max(peakMegabytes(b, hosts["home"].process), peakMegabytes(b, hosts["spare"].process)), "agent-peak-MB")
 }
 
