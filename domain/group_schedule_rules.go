@@ -110,6 +110,7 @@ func (s *step) runRestart(g *Group, b Booking) {
 	i := running[0]
 	w, obstacle := s.watch(i), s.obstacleOn(i.Host, g)
 	if g.Job() != nil || obstacle != "" {
+		s.awaitingRoom[g.ID] = g.ID // its host may take work again in time
 		if w.restartHeldAt = s.now; s.reached(b.At) && obstacle != "" {
 			s.skipRun(g, b, "it would have stayed down, since "+obstacle, s.now)
 		}

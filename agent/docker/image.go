@@ -22,7 +22,8 @@ const pullSilenceLimit = 5 * time.Minute
 // loginWanted recognises a registry's refusal. The engine then advises `docker login`, which only its command line heeds.
 var loginWanted = regexp.MustCompile(`denied|[uU]nauthorized|no basic auth credentials`)
 
-// registryAway recognises a registry that this host cannot reach. A name that does not exist is the variant's slip, unless it is Docker's own.
+// registryAway recognises a registry that this host cannot reach.
+// A name that does not exist is the variant's slip, unless it is Docker's own.
 var registryAway = regexp.MustCompile(`connection refused|connection reset|network is unreachable|no route to host|i/o timeout|` +
 	`TLS handshake timeout|Client\.Timeout|deadline exceeded|proxyconnect|server misbehaving|failure in name resolution|x509: |` +
 	`HTTP status: 5\d\d|lookup \S*docker\.io`)
