@@ -68,6 +68,7 @@ func New(ctx context.Context, config Config) http.Handler {
 	s.addQueueRoutes()
 	s.addGameRoutes()
 	s.addProxyRoutes()
+	s.addCountRoutes()
 	s.addPlayerRoutes()
 	s.addGateRoutes()
 	s.addOperatorRoutes()

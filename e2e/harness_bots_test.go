@@ -58,6 +58,8 @@ const (
 	botSpawned botEventKind = "spawned"
 	botKicked  botEventKind = "kicked"
 	botLeft    botEventKind = "disconnected"
+	// botSaw has the lines of a sign that changed, or the items of a menu in JSON.
+	botSaw botEventKind = "saw"
 	// botTransferred is followed by a new login at the address in its text.
 	botTransferred botEventKind = "transferred"
 )

@@ -52,6 +52,7 @@ type Follower struct {
 	Assignments *Assignments
 	Proxies     *Proxies
 	ReadModels  *ReadModels
+	Counts      *Counts
 
 	config      Config
 	projections []projection
@@ -78,6 +79,7 @@ type Follower struct {
 func NewFollower(ctx context.Context, config Config) (*Follower, error) {
 	f := &Follower{config: config, impatient: make(chan struct{}, 1)}
 	f.Assignments, f.Proxies, f.ReadModels = newAssignments(f), newProxies(f), newReadModels(f)
+	f.Counts = &Counts{follower: f}
 	f.projections = []projection{f.Assignments, f.Proxies, f.ReadModels, &f.watchers}
 	f.mustRestart.Store(true)
 	return f, f.catchUp(ctx)

@@ -61,3 +61,8 @@ func (c *Client) Acknowledge(ctx context.Context, instance domain.InstanceID, re
 func (c *Client) SendToHub(ctx context.Context, instance domain.InstanceID, players []domain.PlayerID) (domain.HubTransfer, error) {
 	return call[domain.HubTransfer](ctx, c, http.MethodPost, path("/instances/%v/hub-transfers", instance), wire.HubRequest{Players: players})
 }
+
+// Counts counts players by group, and on every server.
+func (c *Client) Counts(ctx context.Context) (wire.Counts, error) {
+	return get[wire.Counts](ctx, c, "/counts")
+}

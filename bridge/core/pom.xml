@@ -10,11 +10,18 @@
   <artifactId>spawner-core</artifactId>
 
   <dependencies>
-    <!-- Only the proxy's side uses it, and Velocity brings its own: keep to what versions 4.17 and 5 share. -->
+    <!-- Paper and Velocity bring their own: keep to what versions 4.17 and 5 share. -->
     <dependency>
       <groupId>net.kyori</groupId>
       <artifactId>adventure-text-minimessage</artifactId>
       <version>4.17.0</version>
+      <scope>provided</scope>
+    </dependency>
+    <!-- Only lobbies use it, and Paper brings its own. -->
+    <dependency>
+      <groupId>org.yaml</groupId>
+      <artifactId>snakeyaml</artifactId>
+      <version>2.2</version>
       <scope>provided</scope>
     </dependency>
   </dependencies>

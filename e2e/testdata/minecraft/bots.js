@@ -39,6 +39,9 @@ function join (name, { endpoint, protocol, transferred }) {
     const write = bot._client.write.bind(bot._client)
     bot._client.write = (packet, fields) => write(packet, packet === 'set_protocol' ? { ...fields, nextState: 3 } : fields)
   }
+  bot._client.on('tile_entity_data', ({ nbtData }) => report(name, 'saw', signText(bot, nbtData)))
+  bot._client.on('open_window', ({ windowId }) => { bot.menu = windowId })
+  bot._client.on('window_items', ({ windowId, items }) => windowId > 0 && report(name, 'saw', JSON.stringify(items.filter(isItem))))
   answerEveryServer(bot._client)
   bots.set(name, bot)
 }
@@ -79,6 +82,33 @@ function hit (name) {
   }
 }
 
+function signText (bot, data) {
+  const lines = data?.value.front_text?.value.messages.value
+  return lines?.value.map(value => plain(bot, lines.type === 'string' ? value : { type: lines.type, value })).join('|') ?? ''
+}
+
+function isItem (slot) {
+  return slot.itemCount > 0
+}
+
+// It right-clicks the block at "x y z".
+function touch (name, { text }) {
+  const [x, y, z] = text.split(' ').map(Number)
+  const cursor = { cursorX: 0.5, cursorY: 0.5, cursorZ: 0.5, insideBlock: false, worldBorderHit: false }
+  bots.get(name)._client.write('block_place', { hand: 0, location: { x, y, z }, direction: 1, sequence: 0, ...cursor })
+}
+
+function use (name) {
+  bots.get(name).activateItem()
+}
+
+// It clicks a slot of the open menu.
+function click (name, { text }) {
+  const bot = bots.get(name)
+  const cursorItem = bot.registry.version['>=']('1.21.5') ? undefined : { itemCount: 0 }
+  bot._client.write('window_click', { windowId: bot.menu, stateId: 0, slot: Number(text), mouseButton: 0, mode: 0, changedSlots: [], cursorItem })
+}
+
 function quit (name) {
   bots.get(name).quit()
 }
@@ -86,7 +116,7 @@ function quit (name) {
 readline.createInterface({ input: process.stdin })
   .on('line', line => {
     const order = JSON.parse(line)
-    const act = { join, say, hit, quit }[order.verb]
+    const act = { join, say, hit, touch, use, click, quit }[order.verb]
     act(order.bot, order)
   })
   .on('close', () => process.exit())

@@ -66,6 +66,22 @@ public interface Spawner extends Matchmaking {
   /** Sends players from this server to a hub, together if one has room for all. */
   CompletableFuture<HubTransfer> sendToHub(Collection<UUID> players);
 
+  /**
+   * The newest counts of players, which are about a second old. The first call begins to follow them, and
+   * returns {@link Counts#NONE}. While no controller answers, the last ones stay.
+   */
+  Counts counts();
+
+  /** Calls the listener with the counts once they are known, and then whenever they change. */
+  Subscription onCounts(Consumer<Counts> listener);
+
+  /**
+   * Adds a server, or all those of a group, to {@link Counts#servers} from now on.
+   *
+   * @return false if 256 other names have been added already
+   */
+  boolean countServers(String name);
+
   /** A listener's registration. */
   interface Subscription {
     /** Stops further calls. */

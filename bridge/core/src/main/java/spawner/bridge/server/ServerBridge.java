@@ -12,6 +12,7 @@ import java.util.function.Consumer;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import spawner.bridge.Assignment;
+import spawner.bridge.Counts;
 import spawner.bridge.HubTransfer;
 import spawner.bridge.Spawner;
 import spawner.bridge.SpawnerException;
@@ -40,6 +41,7 @@ public final class ServerBridge implements Spawner, AutoCloseable {
   private final Queues queues;
   private final Assignments assignments;
   private final Worker poll;
+  private final LiveCounts counts;
 
   private CompletableFuture<Void> prepared = CompletableFuture.completedFuture(null);
   private boolean loaded;
@@ -58,6 +60,7 @@ public final class ServerBridge implements Spawner, AutoCloseable {
     queues = new Queues(party -> outbox, pace.patience());
     assignments = new Assignments(server, log);
     assignments.listen(this::acknowledge);
+    counts = new LiveCounts(controllers, server, pace, log);
     poll = Worker.repeat("assignment reader", pace, log, new AssignmentPoll(instanceId, controllers, pace, assignments::offer));
   }
 
@@ -86,6 +89,7 @@ public final class ServerBridge implements Spawner, AutoCloseable {
   @Override
   public void close() {
     poll.stop();
+    counts.close();
     reporter.stop();
     outbox.close(pace.reply()).join();
   }
@@ -158,6 +162,21 @@ public final class ServerBridge implements Spawner, AutoCloseable {
     body.add("playerIds", Json.players(players));
     var request = Request.of("POST", "/instances/%s/hub-transfers", instanceId).with(body);
     return onGameThread(outbox.insist(request).thenApply(reply -> reply.as(HubTransfer.class)));
+  }
+
+  @Override
+  public Counts counts() {
+    return counts.current();
+  }
+
+  @Override
+  public Subscription onCounts(Consumer<Counts> listener) {
+    return counts.listen(listener);
+  }
+
+  @Override
+  public boolean countServers(String name) {
+    return counts.add(name);
   }
 
   @Override

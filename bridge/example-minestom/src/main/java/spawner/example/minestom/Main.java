@@ -1,6 +1,7 @@
 package spawner.example.minestom;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.concurrent.Executor;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.command.builder.Command;
@@ -15,14 +16,16 @@ import net.minestom.server.instance.Instance;
 import net.minestom.server.instance.WorldBorder;
 import net.minestom.server.instance.block.Block;
 import net.minestom.server.world.DimensionType;
+import spawner.bridge.lobby.Lobby;
 import spawner.bridge.minestom.SpawnerServer;
 import spawner.example.LastStanding;
 import spawner.example.Timing;
 
-/** A whole Minestom server that plays {@link LastStanding} on a small lawn. */
+/** A whole Minestom server that plays {@link LastStanding} on a small lawn. With a lobby's file, the lawn has a sign too. */
 public final class Main {
   private static final int VIEW_DISTANCE = 2;
   private static final Pos SPAWN = new Pos(8, 1, 8);
+  private static final Pos SIGN = new Pos(8, 1, 10);
   private static final float HIT = 4;
 
   private final Instance world = lawn();
@@ -39,7 +42,12 @@ public final class Main {
     System.getProperties().putIfAbsent("minestom.chunk-view-distance", String.valueOf(VIEW_DISTANCE));
     Timing timing = Timing.of(System.getenv());
     SpawnerServer server = SpawnerServer.init();
-    new Main(server, timing).install();
+    var main = new Main(server, timing);
+    main.install();
+    if (Files.exists(Lobby.FILE)) {
+      main.world.setBlock(SIGN, Block.OAK_SIGN);
+      server.lobby(main.world);
+    }
     new Moderation().install();
     server.start();
   }

@@ -16,10 +16,12 @@ import net.minestom.server.entity.Player;
 import net.minestom.server.event.player.AsyncPlayerPreLoginEvent;
 import net.minestom.server.event.player.PlayerDisconnectEvent;
 import net.minestom.server.event.player.PlayerSpawnEvent;
+import net.minestom.server.instance.Instance;
 import net.minestom.server.timer.TaskSchedule;
 import spawner.bridge.Spawner;
 import spawner.bridge.link.Pace;
 import spawner.bridge.link.Settings;
+import spawner.bridge.lobby.Lobby;
 import spawner.bridge.server.ServerBridge;
 
 /** A Minestom server that Spawner runs. Call {@link #init}, set up your worlds and game, and call {@link #start}. */
@@ -59,6 +61,11 @@ public final class SpawnerServer {
   /** Runs tasks where Spawner's listeners run. Minestom calls its own listeners on other threads too. */
   public Executor gameThread() {
     return gameThread;
+  }
+
+  /** Gives an instance the menu and the join signs of {@code plugins/Spawner/lobby.yml}, and adds their commands. */
+  public Lobby lobby(Instance world) {
+    return new MinestomLobby(bridge, world, gameThread, LOG).install();
   }
 
   /** Listens on the server's port, and tells Spawner that it is ready once the {@link Spawner#readyAfter} work is done. */

@@ -28,6 +28,7 @@ public final class SpawnerPlugin extends JavaPlugin implements Listener {
     getServer().getServicesManager().register(Spawner.class, bridge, this, ServicePriority.Normal);
     getServer().getPluginManager().registerEvents(this, this);
     // The first tick comes after the worlds have loaded and every plugin is enabled.
+    getServer().getScheduler().runTask(this, () -> new PaperLobby(this, bridge).install());
     getServer().getScheduler().runTask(this, bridge::loaded);
   }
 
