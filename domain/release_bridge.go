@@ -10,8 +10,9 @@ type BridgePlatform string
 
 // The platforms.
 const (
-	PaperBridge    BridgePlatform = "paper"
-	VelocityBridge BridgePlatform = "velocity"
+	PaperBridge      BridgePlatform = "paper"
+	VelocityBridge   BridgePlatform = "velocity"
+	BungeeCordBridge BridgePlatform = "bungeecord"
 )
 
 // oldestBridged is the api-version of the plugin for Paper.
@@ -31,6 +32,8 @@ func (w Software) BridgePlatform() BridgePlatform {
 	switch {
 	case w.is("velocity"):
 		return VelocityBridge
+	case w.isProxy():
+		return BungeeCordBridge
 	case w.is("paper", "purpur", "pufferfish", "leaf"):
 		return PaperBridge
 	default:

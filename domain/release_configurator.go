@@ -20,6 +20,10 @@ const (
 	SpigotBehindBungeeCord Configurator = "spigot"
 	PaperBehindBungeeCord  Configurator = "paper_bungeecord"
 	BungeeCordProxy        Configurator = "bungeecord"
+	// GuardedVelocityProxy forwards as BungeeCord does, with BungeeGuard's token, for servers too old for anything else.
+	GuardedVelocityProxy Configurator = "velocity_bungeeguard"
+	// UnguardedSpigot is how an operator accepts a server that believes whoever reaches its port.
+	UnguardedSpigot Configurator = "spigot_unguarded"
 )
 
 // ProxyMode says whether a proxy has Mojang authenticate its players. The servers behind it must know.
@@ -33,7 +37,10 @@ const (
 
 // Configurators lists them all.
 func Configurators() []Configurator {
-	return []Configurator{PaperBehindVelocity, StandaloneServer, VelocityProxy, SpigotBehindBungeeCord, PaperBehindBungeeCord, BungeeCordProxy}
+	return []Configurator{
+		PaperBehindVelocity, StandaloneServer, VelocityProxy, SpigotBehindBungeeCord, PaperBehindBungeeCord, BungeeCordProxy,
+		GuardedVelocityProxy, UnguardedSpigot,
+	}
 }
 
 func (c Configurator) check() error {
@@ -44,10 +51,39 @@ func (c Configurator) check() error {
 }
 
 // IsProxy reports whether the configurator is a proxy's.
-func (c Configurator) IsProxy() bool { return c == VelocityProxy || c == BungeeCordProxy }
+func (c Configurator) IsProxy() bool { return c.IsVelocity() || c == BungeeCordProxy }
+
+// IsVelocity reports whether it is Velocity's, with either kind of forwarding.
+func (c Configurator) IsVelocity() bool { return c == VelocityProxy || c == GuardedVelocityProxy }
+
+// NeedsGuard reports whether it is for a server that only BungeeGuard keeps from admitting anybody under any name.
+func (c Configurator) NeedsGuard() bool {
+	return c == SpigotBehindBungeeCord || c == PaperBehindBungeeCord
+}
+
+// Forwarding is how a proxy tells a server who a player is. The two must agree.
+type Forwarding string
+
+// The kinds of forwarding.
+const (
+	ModernForwarding     Forwarding = "MODERN"
+	BungeeCordForwarding Forwarding = "BUNGEECORD"
+)
+
+// Forwarding is empty for a server that is behind no proxy.
+func (c Configurator) Forwarding() Forwarding {
+	switch c {
+	case PaperBehindVelocity, VelocityProxy:
+		return ModernForwarding
+	case SpigotBehindBungeeCord, PaperBehindBungeeCord, UnguardedSpigot, BungeeCordProxy, GuardedVelocityProxy:
+		return BungeeCordForwarding
+	default:
+		return ""
+	}
+}
 
 // Forwards reports whether the configurator needs the [ForwardingSecret].
-func (c Configurator) Forwards() bool { return c == PaperBehindVelocity || c == VelocityProxy }
+func (c Configurator) Forwards() bool { return c.Forwarding() != "" && c != UnguardedSpigot }
 
 var (
 	// paperTypes are the itzg image's names for servers that read Paper's settings. A custom jar may be one.

@@ -54,7 +54,7 @@ func (s *step) broadcast(i *Instance, text string) {
 	switch configurator := s.variants[i.Checksum].Configurator; {
 	case configurator == BungeeCordProxy:
 		s.typeInto(i, "alert "+text)
-	case configurator != VelocityProxy:
+	case !configurator.IsVelocity():
 		s.typeInto(i, "say "+text)
 	}
 }

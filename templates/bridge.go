@@ -14,8 +14,10 @@ import (
 // bridgeOf looks for the plugin that a variant's servers need in order to become ready.
 func (c *Catalog) bridgeOf(final *layer, variant domain.Variant, software domain.Software) domain.Bridge {
 	platform := software.BridgePlatform()
-	if variant.Configurator == domain.VelocityProxy {
+	if variant.Configurator.IsVelocity() {
 		platform = domain.VelocityBridge
+	} else if variant.Configurator == domain.BungeeCordProxy {
+		platform = domain.BungeeCordBridge
 	}
 	if platform == "" || variant.Ready != domain.ReadyByBridge {
 		return domain.Bridge{}

@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 
+	"gopkg.in/yaml.v3"
+
 	"spawner/domain"
 )
 
@@ -30,6 +32,9 @@ type Settings struct {
 	// ReserveRCON returns the port for a server's RCON, which is the wanted one if that is free. It is nil for a server with a
 	// network of its own.
 	ReserveRCON func(wanted uint16) (uint16, error)
+
+	// guarded has Velocity send BungeeGuard's token.
+	guarded bool
 }
 
 const (
@@ -66,6 +71,9 @@ func Apply(configurator domain.Configurator, dir string, settings Settings) erro
 		return err
 	}
 	defer root.Close()
+	if configurator.NeedsGuard() && !HasGuard(root.FS(), jarsIn(root.FS())) {
+		return fmt.Errorf("the server %w", ErrUnguarded)
+	}
 	for _, e := range edits {
 		if err := e.apply(root); err != nil {
 			return fmt.Errorf("configure %s: %w", e.file, err)
@@ -92,14 +100,18 @@ func (s Settings) editsOf(configurator domain.Configurator) ([]edit, error) {
 			{file: spigotFile, change: withoutBungeeCord},
 		}, nil
 	case domain.SpigotBehindBungeeCord, domain.PaperBehindBungeeCord:
+		unguarded, err := s.editsOf(domain.UnguardedSpigot)
+		return append(unguarded, edit{file: allowedTokensFile, change: s.allowedTokens}), err
+	case domain.UnguardedSpigot:
 		return []edit{
 			s.serverProperties(behindProxy),
 			{file: spigotFile, change: withBungeeCord},
 			{file: paperFile, change: withoutVelocity},
 		}, nil
 	case domain.BungeeCordProxy:
-		return []edit{{file: bungeeCordFile, change: s.bungeeCord}}, nil
-	case domain.VelocityProxy:
+		return []edit{{file: bungeeCordFile, change: s.bungeeCord}, {file: tokenFile, change: s.token}}, nil
+	case domain.VelocityProxy, domain.GuardedVelocityProxy:
+		s.guarded = configurator == domain.GuardedVelocityProxy
 		secret := func([]byte) ([]byte, error) { return []byte(s.ForwardingSecret), nil }
 		return []edit{{file: velocityFile, change: s.velocity}, {file: secretFile, change: secret}}, nil
 	}
@@ -208,13 +220,31 @@ func withoutVelocity(content []byte) ([]byte, error) {
 func (s Settings) bungeeCord(content []byte) ([]byte, error) {
 	return editYAML(content, func(document section) {
 		document.set("ip_forward", yamlBool(true))
+		if document.isOn("reject_transfers") { // which is how an old proxy hands its players over
+			document.set("reject_transfers", yamlBool(false))
+		}
 		listener := document.firstOf("listeners")
+		declarePriorities(document, listener)
 		listener.set("host", yamlString(s.Bind.String()))
 		listener.set("query_port", yamlInt(int(s.Bind.Port())))
 		if s.MaximumPlayers > 0 {
 			listener.set("max_players", yamlInt(s.MaximumPlayers))
 		}
 	})
+}
+
+// declarePriorities lets the list name Spawner's groups, since BungeeCord refuses to start with a name that it does not know.
+// The bridge removes a server that has this address.
+func declarePriorities(document, listener section) {
+	names := []*yaml.Node{{Value: "lobby"}} // which BungeeCord assumes, at the address of what is usually the proxy itself
+	if listed := listener.find("priorities"); listed != nil && len(listed.Content) > 0 {
+		names = listed.Content
+	}
+	for _, name := range names {
+		if servers := document.section("servers"); !servers.has(resolved(name).Value) {
+			servers.section(resolved(name).Value).set("address", yamlString("127.0.0.1:0"))
+		}
+	}
 }
 
 func (s Settings) velocity(content []byte) ([]byte, error) {
@@ -233,7 +263,11 @@ func (s Settings) velocity(content []byte) ([]byte, error) {
 	if s.MaximumPlayers > 0 {
 		document.set("show-max-players", strconv.Itoa(s.MaximumPlayers))
 	}
-	document.set("player-info-forwarding-mode", `"modern"`)
+	mode := `"modern"`
+	if s.guarded {
+		mode = `"bungeeguard"`
+	}
+	document.set("player-info-forwarding-mode", mode)
 	document.set("forwarding-secret-file", strconv.Quote(secretFile))
 	if document.table("query")["enabled"] == true {
 		document.setEntry("query", "port", strconv.Itoa(int(s.Bind.Port())))

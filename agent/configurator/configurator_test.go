@@ -27,7 +27,7 @@ var settings = configurator.Settings{
 func filesIn(t *testing.T, dir string) map[string]string {
 	files := map[string]string{}
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		if err == nil && !entry.IsDir() && filepath.Ext(name) != ".jar" {
 			content, err := os.ReadFile(filepath.Join(dir, name))
 			require.NoError(t, err)
 			files[name] = string(content)
@@ -56,6 +56,9 @@ func TestEachConfiguratorOnExistingFilesAndOnNone(t *testing.T) {
 		for _, before := range append(existing, filepath.Join("testdata", cases, "empty", "before")) {
 			t.Run(string(name)+"/"+filepath.Base(filepath.Dir(before)), func(t *testing.T) {
 				dir, after := write(t, t.TempDir(), filesIn(t, before)), filepath.Join(before, "../after")
+				if name.NeedsGuard() {
+					write(t, dir, map[string]string{"plugins/guard.jar": guardJar(t)})
+				}
 				require.NoError(t, configurator.Apply(name, dir, settings))
 				if *update {
 					write(t, after, filesIn(t, dir))

@@ -30,7 +30,7 @@ func ExpectsProxyHeader(configurator domain.Configurator, files fs.FS) bool {
 	switch configurator {
 	case "":
 		return false
-	case domain.VelocityProxy:
+	case domain.VelocityProxy, domain.GuardedVelocityProxy:
 		document, err := parseTOML(read(velocityFile))
 		return err == nil && document.table("advanced")["haproxy-protocol"] == true
 	case domain.BungeeCordProxy:

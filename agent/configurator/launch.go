@@ -17,6 +17,8 @@ var overriding = map[domain.Configurator][]string{
 
 	domain.SpigotBehindBungeeCord: {"SERVER_IP", "SERVER_PORT", "ONLINE_MODE"},
 	domain.PaperBehindBungeeCord:  {"SERVER_IP", "SERVER_PORT", "ONLINE_MODE"},
+	domain.UnguardedSpigot:        {"SERVER_IP", "SERVER_PORT", "ONLINE_MODE"},
+	domain.GuardedVelocityProxy:   {"SERVER_PORT", "VELOCITY_FORWARDING_SECRET"},
 	domain.BungeeCordProxy:        {"SERVER_PORT"},
 }
 
@@ -40,7 +42,7 @@ func Adjust(variant domain.Variant) (_ domain.Variant, overruled []string) {
 func SkipMigrationDelay(variant domain.Variant) {
 	const option = "-Dpaper.disableMigrationDelay=true"
 	switch {
-	case variant.Configurator == domain.VelocityProxy, variant.Configurator == domain.BungeeCordProxy:
+	case variant.Configurator.IsProxy():
 	case variant.Command == nil && strings.Contains(variant.Image, "itzg/minecraft-server"):
 		addOption(variant.Environment, "JVM_OPTS", option) // which spares the image's helpers
 	case variant.Command == nil: // setting a variable would drop the options that the image has in it

@@ -23,7 +23,7 @@ func (d *Directory) Warnings() []string {
 	jars := map[string]jar{} // variants share their parents' files
 	for _, variant := range d.Configuration.Variants {
 		files := serverFiles{d.Path, d.catalog.Sources(variant.ID)}
-		for _, warning := range slices.Concat(files.unreadableSettings(variant.Configurator), files.badJars(jars)) {
+		for _, warning := range slices.Concat(files.unreadableSettings(variant.Configurator), files.badJars(jars), d.mismatches(variant)) {
 			if !slices.Contains(warnings, warning) {
 				warnings = append(warnings, warning)
 			}

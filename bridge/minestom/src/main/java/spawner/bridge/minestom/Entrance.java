@@ -7,9 +7,11 @@ import java.io.StringReader;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
+import java.util.Set;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.constructor.SafeConstructor;
@@ -21,6 +23,7 @@ import org.yaml.snakeyaml.error.MarkedYAMLException;
  */
 record Entrance(InetSocketAddress address, Identity identity, int maximumPlayers) {
   private static final String PAPER_FILE = "config/paper-global.yml";
+  private static final String GUARD_FILE = "plugins/BungeeGuard/config.yml";
 
   /** Who says what a player's name is. */
   sealed interface Identity {}
@@ -31,6 +34,14 @@ record Entrance(InetSocketAddress address, Identity identity, int maximumPlayers
     @Override
     public String toString() {
       return "Velocity";
+    }
+  }
+
+  /** Agents look for this class by name, to tell that a server checks the token. */
+  record BungeeGuard(Set<String> tokens) implements Identity {
+    @Override
+    public String toString() {
+      return "BungeeGuard";
     }
   }
 
@@ -48,13 +59,19 @@ record Entrance(InetSocketAddress address, Identity identity, int maximumPlayers
     }
     int maximumPlayers = number(properties, "max-players", String.valueOf(Integer.MAX_VALUE));
 
-    Map<?, ?> velocity = section(section(paperSettings(directory), "proxies"), "velocity");
+    Map<?, ?> velocity = section(section(yaml(directory, PAPER_FILE), "proxies"), "velocity");
     if (Boolean.TRUE.equals(velocity.get("enabled"))) {
       String secret = Objects.toString(velocity.get("secret"), "");
       if (secret.isBlank()) {
         throw new IllegalArgumentException("proxies.velocity.secret in " + PAPER_FILE + " is empty");
       }
       return new Entrance(address, new Velocity(secret), maximumPlayers);
+    }
+    if (Boolean.TRUE.equals(section(yaml(directory, "spigot.yml"), "settings").get("bungeecord"))
+        && yaml(directory, GUARD_FILE) instanceof Map<?, ?> guard
+        && guard.get("allowed-tokens") instanceof List<?> tokens
+        && !tokens.isEmpty()) {
+      return new Entrance(address, new BungeeGuard(Set.copyOf(tokens.stream().map(String::valueOf).toList())), maximumPlayers);
     }
     if (!properties.getProperty("online-mode", "true").strip().equalsIgnoreCase("false")) {
       return new Entrance(address, new Mojang(), maximumPlayers);
@@ -76,12 +93,12 @@ record Entrance(InetSocketAddress address, Identity identity, int maximumPlayers
     }
   }
 
-  private static Object paperSettings(Path directory) throws IOException {
+  private static Object yaml(Path directory, String file) throws IOException {
     try {
-      return new Yaml(new SafeConstructor(new LoaderOptions())).load(text(directory.resolve(PAPER_FILE)));
+      return new Yaml(new SafeConstructor(new LoaderOptions())).load(text(directory.resolve(file)));
     } catch (MarkedYAMLException e) {
       // Its own message quotes the line, which may hold the secret.
-      throw new IllegalArgumentException(PAPER_FILE + ":" + (e.getProblemMark().getLine() + 1) + ": " + e.getProblem());
+      throw new IllegalArgumentException(file + ":" + (e.getProblemMark().getLine() + 1) + ": " + e.getProblem());
     }
   }
 

@@ -83,6 +83,7 @@ public final class SpawnerServer {
     return MinecraftServer.init(
         switch (identity) {
           case Entrance.Velocity(String secret) -> new Auth.Velocity(secret);
+          case Entrance.BungeeGuard guard -> new Auth.Bungee(guard.tokens());
           case Entrance.Mojang() -> new Auth.Online();
           case Entrance.Unchecked() -> new Auth.Offline();
         });
