@@ -9,6 +9,7 @@
 
   <modules>
     <module>core</module>
+    <module>bungeecord</module>
     <module>example</module>
   </modules>
 

@@ -24,9 +24,12 @@ import (
 
 // These name jars that take the place of the test proxy, and of the Minestom example as Maven builds it.
 var (
-	velocityJar = os.Getenv("E2E_VELOCITY_JAR")
-	paperJar    = os.Getenv("E2E_PAPER_JAR")
-	minestomJar = os.Getenv("E2E_MINESTOM_JAR")
+	velocityJar   = os.Getenv("E2E_VELOCITY_JAR")
+	paperJar      = os.Getenv("E2E_PAPER_JAR")
+	minestomJar   = os.Getenv("E2E_MINESTOM_JAR")
+	bungeeCordJar = os.Getenv("E2E_BUNGEECORD_JAR")
+	// bungeeGuardJar is for that BungeeCord, which has Minestom behind it.
+	bungeeGuardJar = os.Getenv("E2E_BUNGEEGUARD_JAR")
 )
 
 // minecraft is a network of real servers behind a proxy. Its hubs are the group "lobby", and all its servers run the example game.
@@ -130,6 +133,16 @@ rollout: {soak: 1s}
 		"templates/proxy/velocity.toml":             "online-mode = false\n[advanced]\nlogin-ratelimit = 0\n",
 		"templates/proxy/plugins/bStats/config.txt": "enabled=false\nserver-uuid=00000000-0000-0000-0000-000000000000\n",
 	})
+	if bungeeCordJar != "" {
+		m.write(files{
+			"templates/proxy/variant.yml": javaVariant("proxy", java, "768M", domain.BungeeCordProxy, ""),
+			"templates/proxy/config.yml":  "online_mode: false\nconnection_throttle: -1\n",
+		})
+		m.copy(bungeeCordJar, "templates/proxy/server.jar")
+		m.copy(bungeeGuardJar, "templates/proxy/plugins/BungeeGuard.jar")
+		m.copy("../bridge/bungeecord/target/spawner-bungeecord.jar", "templates/proxy/plugins/spawner-bungeecord.jar")
+		return
+	}
 	if velocityJar != "" {
 		m.copy(velocityJar, "templates/proxy/server.jar")
 		m.copy("../bridge/velocity/target/spawner-velocity.jar", "templates/proxy/plugins/spawner-velocity.jar")
@@ -141,8 +154,12 @@ rollout: {soak: 1s}
 
 func (m *minecraft) writeServer(java string) {
 	const pace = "LAST_STANDING_COUNTDOWN: 1, LAST_STANDING_TIME_LIMIT: 1800, LAST_STANDING_ENDING: 0.2"
+	behind := domain.PaperBehindVelocity
+	if bungeeCordJar != "" {
+		behind = domain.SpigotBehindBungeeCord
+	}
 	if paperJar == "" {
-		m.write(files{"templates/game/variant.yml": javaVariant("game", java, "512M", domain.PaperBehindVelocity, "") +
+		m.write(files{"templates/game/variant.yml": javaVariant("game", java, "512M", behind, "") +
 			fmt.Sprintf("environment: {%s}\n", pace)})
 		m.copy(cmp.Or(minestomJar, "../bridge/example-minestom/target/last-standing-minestom.jar"), "templates/game/server.jar")
 		return

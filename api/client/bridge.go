@@ -64,5 +64,5 @@ func (c *Client) SendToHub(ctx context.Context, instance domain.InstanceID, play
 
 // Counts counts players by group, and on every server.
 func (c *Client) Counts(ctx context.Context) (wire.Counts, error) {
-	return get[wire.Counts](ctx, c, "/counts")
+	return get[wire.Counts](ctx, c, path("/counts"))
 }

@@ -3,6 +3,7 @@ package netdir_test
 import (
 	"archive/zip"
 	"slices"
+	"spawner/cmd/spawner/netdir"
 	"strings"
 	"testing"
 
@@ -38,4 +39,27 @@ func TestWhatWouldStopAStartOrBeIgnoredIsNamedOnce(t *testing.T) {
 			assert.Contains(t, added[0], want)
 		}
 	}
+}
+
+func TestAServerOnBungeeCordsForwardingChecksTheTokenOrIsRefused(t *testing.T) {
+	const variant = "revision: 1\ndocker: {image: 'a:1', memory: 1G, cpu: 1}\nready: ping\n"
+	old := map[string]string{"templates/duel/variant.yml": variant + "id: duel\nconfigurator: spigot"}
+	_, err := netdir.Load(example(t, old))
+	require.ErrorContains(t, err, "variant duel, with the configurator spigot, would let whoever reaches its port join as any player")
+
+	const mismatch = "variant duel (spigot) would refuse every player from proxy velocity (velocity), whose forwarding differs"
+	old["templates/duel/plugins/guard.jar"] = jarOf(t, "BungeeGuard")
+	warnings := func() string { return strings.Join(load(t, example(t, old)).Warnings(), "\n") }
+	assert.Contains(t, warnings(), mismatch)
+
+	old["templates/velocity/variant.yml"] = variant + "id: velocity\nconfigurator: velocity_bungeeguard"
+	assert.NotContains(t, warnings(), "variant duel")
+	assert.Contains(t, warnings(), "variant lobby (paper_velocity) would refuse every player")
+
+	old["templates/velocity/variant.yml"] = variant + "id: velocity\nconfigurator: bungeecord"
+	assert.Contains(t, warnings(), "put BungeeGuard's jar in the proxy's plugins/ too")
+
+	delete(old, "templates/duel/plugins/guard.jar")
+	old["templates/duel/variant.yml"] += "_unguarded"
+	assert.NotContains(t, warnings(), "variant duel")
 }

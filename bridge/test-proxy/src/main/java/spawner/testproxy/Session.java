@@ -39,6 +39,9 @@ final class Session {
   private static final int CONFIGURATION_DISCONNECT = 2;
   private static final int FINISH_CONFIGURATION = 3;
 
+  /** How a plugin message begins that asks for a move: the channel and the verb, each after its length. */
+  private static final String CONNECT = "\17bungeecord:main\0\7Connect";
+
   private enum Phase {
     LOGIN,
     CONFIGURATION,
@@ -55,6 +58,7 @@ final class Session {
   private final Semaphore acknowledged = new Semaphore(0);
   private final List<Component> unread = new ArrayList<>();
   private final AtomicReference<Link> connecting = new AtomicReference<>();
+  private volatile Predicate<String> commands;
   private volatile Link server;
   private volatile String serverName;
   private volatile boolean switching;
@@ -81,6 +85,7 @@ final class Session {
 
   /** Returns when the client has gone. Commands that the test accepts go no further. */
   void relayFromClient(Predicate<String> obey) {
+    commands = obey;
     try (client) {
       for (Phase sending = Phase.LOGIN; ; ) {
         Packet packet = client.read();
@@ -200,6 +205,13 @@ final class Session {
       }
       if (phase == Phase.PLAY && packet.id() == 0) {
         return false; // It brackets a bundle, which a move could leave open.
+      }
+      if (new String(packet.body(), 0, Math.min(packet.body().length, CONNECT.length()), UTF_8).equals(CONNECT)) {
+        var fields = packet.fields();
+        fields.skipNBytes(CONNECT.length());
+        String line = "server " + fields.readUTF();
+        Thread.startVirtualThread(() -> commands.test(line));
+        return false;
       }
       client.write(packet);
       if (phase == Phase.CONFIGURATION) {
