@@ -14,6 +14,7 @@ type blueprint struct {
 	templates     []Layer
 	slowestBoot   int // in seconds
 	soak          Duration
+	crashesTill   Time // every server crashes soon after it has booted
 	bootsFailTill Time // something that every server needs is away
 }
 
@@ -173,6 +174,7 @@ var faults = map[string]fault{
 	"false roster":  onServer((*simServer).inflateRoster),
 	"variant added": func(h *simHost, _ *simServer, _ Time) { h.addVariant() },
 	"down":          func(h *simHost, _ *simServer, till Time) { h.shutDown(till) },
+	"crash loop":    func(h *simHost, _ *simServer, till Time) { h.plan.crashesTill = till },
 	"database away": func(h *simHost, _ *simServer, till Time) { h.plan.bootsFailTill = till },
 	"server hang":   onServer((*simServer).hang),
 	"server lost":   onServer(func(s *simServer, _ Time) { s.lose(s) }),

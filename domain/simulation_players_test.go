@@ -92,6 +92,8 @@ func (s *simServer) launch() {
 	s.after(s.seconds(0, s.plan.slowestBoot), func() {
 		if s.during(s.plan.bootsFailTill) {
 			s.exit(ServerExited)
+		} else if s.during(s.plan.crashesTill) {
+			s.after(s.seconds(1, 4), func() { s.exit(ServerExited) })
 		}
 		switch s.plan.defects[s.variant.Checksum] {
 		case crashesAtBoot:
