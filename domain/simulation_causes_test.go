@@ -38,6 +38,9 @@ func (w *world) bearsOn(cause, effect storedEvent, fact Fact) bool {
 	case *InstanceFailed:
 		if e.Reason != CreateCancelled { // a start is called off for its group's sake
 			i := w.replica.Instance(e.Instance)
+			if e.Reason == HostLost && cause.of("world") { // its world was given to another host
+				return cause.concerns(refTo(KindGroup, i.Group))
+			}
 			return cause.of("instance") && cause.concerns(refTo(KindInstance, i.ID)) || cause.of("host") && cause.concerns(refTo(KindHost, i.Host))
 		}
 	case *PlayerLeft:

@@ -177,7 +177,10 @@ func (w *world) checkFact(event storedEvent, fact Fact) {
 	case *InstanceFailed:
 		w.checkEvidence(e)
 	case *InstanceStopped:
-		w.expect(event.header.Actor == Operator || w.server(e.Instance) == nil, "instance %s was freed while its host still has it", e.Instance)
+		i := w.replica.Instance(e.Instance)
+		g := w.replica.Group(i.Group)
+		abandoned := g != nil && g.Job() != nil && g.Job().To != i.Host && i.Failure.Reason == HostLost // by an operator's job
+		w.expect(event.header.Actor == Operator || abandoned || w.server(i.ID) == nil, "instance %s was freed while its host still has it", i.ID)
 		if i := w.replica.Instance(e.Instance); e.Cutoff != "" {
 			w.reached.note("server", "cut off")
 			w.expect(w.replica.Group(i.Group).Killed.Instance == i.ID && i.ReadyAt != 0, "%s had no world with play to lose", i.ID)

@@ -244,7 +244,7 @@ func (w *world) unsettled() string {
 		}
 	}
 	for incident := range s.Incidents() {
-		if incident.Kind == WorldUnsaved { // it stands for an hour
+		if incident.Kind == WorldUnsaved || incident.Kind == MoveFailed { // they stand for an hour
 			continue
 		}
 		if incident.Kind == ServersCrashing && incident.Severity == Warning && !w.meticulous { // it takes five minutes to pass
