@@ -138,8 +138,15 @@ func (s *step) watchCapacity(g *Group, cause BlockerCause) {
 	cramped := short && (cause == GroupMaximumReached || cause == InsufficientResources)
 	stalled := g.Enabled && lacking > 0 && coming == 0
 	toldElsewhere := g.World.Refusal != "" || g.Crashes.Rounds >= failureThreshold
-	if !cramped && (!stalled || toldElsewhere) {
+	switch {
+	case cramped:
+	case !stalled:
 		s.clear(t)
+		return
+	case toldElsewhere: // its time runs on, in case the other incident ends first
+		watched := cmp.Or(s.observations.troubles[t.fingerprint()], &troubleWatch{since: s.now})
+		s.clear(t)
+		s.observations.troubles[t.fingerprint()] = watched
 		return
 	}
 	s.raise(t, symptom{kind: CapacityBlocked, severity: Critical, activateAfter: s.settings.BlockedAfter, explain: func() (string, string) {
