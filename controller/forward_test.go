@@ -98,7 +98,7 @@ func fill(t *testing.T, v reflect.Value) {
 	case v.Type() == reflect.TypeFor[json.RawMessage]():
 		v.SetBytes([]byte(`{"winner":"<red>"}`))
 	case v.Type() == reflect.TypeFor[domain.Properties]():
-		v.SetString(`{"map":"<red>"}`)
+		v.SetString(`{"map":"red"}`)
 	case kind == reflect.Struct:
 		for field, value := range v.Fields() {
 			require.True(t, field.IsExported() || field.Anonymous, "%s.%s would be lost between controllers", v.Type(), field.Name)
