@@ -175,7 +175,7 @@ func (r *released) assertAllIsThere() {
 	assert.Regexp(t, `(?s)Name +Shop.*never on attic.*\{"floors":\[1,2.50\]\}`, r.run("groups", "show", "shop"))
 	assert.Contains(t, r.run("blueprints"), "1.21.4")
 	assert.Regexp(t, `Priority +7`, r.run("groups", "show", "squads"), "the directory is unchanged, so it undoes no later apply")
-	r.run("status", "--network-secret", r.facts.Viewer)
+	r.run("groups", "--network-secret", r.facts.Viewer)
 	r.run("status", "--network", "rival", "--network-secret", r.facts.Rival)
 	r.run("network", "create", "third")
 }
