@@ -2,7 +2,6 @@ package domain
 
 import (
 	"cmp"
-	"slices"
 )
 
 // PlayerJoined records a player on a server, and completes a transfer that awaits the player there.
@@ -300,10 +299,10 @@ func (s *State) PlayersOnline() int {
 	return players
 }
 
-// ServerOf is nil for a player who is on none. Of two servers during a move, it takes the one that changed last.
+// ServerOf is nil for a player who is on none. Of two servers during a move, it takes the later to list the player.
 func (s *State) ServerOf(player PlayerID) *Instance {
-	if len(s.whereabouts[player]) == 0 {
-		return nil
+	if on := s.whereabouts[player]; len(on) > 0 {
+		return on[len(on)-1]
 	}
-	return slices.MaxFunc(s.whereabouts[player], func(a, b *Instance) int { return cmp.Compare(a.ChangedAt, b.ChangedAt) })
+	return nil
 }

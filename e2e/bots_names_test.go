@@ -25,14 +25,16 @@ func TestBotsReachSurvivalByNameAndStaffFindThem(t *testing.T) {
 			assert.Equal(c, server, found.Server)
 		})
 	}
-	// The proxy may hear of a new server a moment after the test has.
+	// A broadcast reaches the proxy after all that the test has seen or done.
+	catchUp := func(b *bot) {
+		m.run("players", "broadcast", "Caught up")
+		b.reads("^Caught up$")
+	}
 	goesTo := func(server, command string) {
-		m.eventually(func(c *assert.CollectT) {
-			alice.say(command)
-			found, err := m.operator.Player(t.Context(), alice.name)
-			require.NoError(c, err)
-			assert.Equal(c, server, found.Server)
-		})
+		catchUp(alice)
+		alice.say(command)
+		alice.spawns()
+		isOn(alice, server)
 	}
 
 	goesTo("survival", "/play survival")
@@ -47,6 +49,7 @@ func TestBotsReachSurvivalByNameAndStaffFindThem(t *testing.T) {
 
 	staff.asks("/spawner send Alice lobby", "Alice is being sent to lobby-1")
 	isOn(alice, "lobby-1")
+	isOn(staff, "lobby-1")
 	staff.asks("/spawner list", "^lobby-1: Alice, StaffSam$")
 	staff.asks("/spawner why Alice", "The player is on lobby-1")
 	staff.asks("/spawner run lobby marker", "reached 1 of 1 servers")
@@ -57,8 +60,8 @@ func TestBotsReachSurvivalByNameAndStaffFindThem(t *testing.T) {
 	m.run("maintenance", "allow", "StaffSam")
 	m.run("maintenance", "on", "--message", "Back at six")
 	m.run("maintenance", "on", "survival")
-	m.run("players", "broadcast", "Closed") // the proxy hears this after the rest
-	alice.reads("^Closed$")
+	assert.Contains(t, m.run("status"), "The network is in maintenance. Back at six")
+	catchUp(alice)
 	alice.asks("/play survival", "survival is closed for maintenance")
 	m.run("players", "kick", "alice", "Time", "for", "bed")
 	alice.await(botKicked, "^Time for bed$")
@@ -73,9 +76,9 @@ func TestBotsReachSurvivalByNameAndStaffFindThem(t *testing.T) {
 		require.NoError(c, err)
 		assert.Equal(c, mcping.Status{Version: status.Version, MOTD: "Season 2", Players: mcping.Players{Online: 1, Max: 2000}}, status)
 	})
-	m.run("maintenance", "allow", "Bob")
-	m.run("players", "broadcast", "Allowed")
-	staff.reads("^Allowed$")
+	m.eventually(func(c *assert.CollectT) { assert.NoError(c, m.operator.SetExemption(t.Context(), "Bob", true)) })
+	assert.Contains(t, m.run("maintenance"), "Bob")
+	catchUp(staff)
 	bob := m.crowd.connect("Bob", strings.Replace(m.endpoint, "127.0.0.1", "localhost", 1), m.protocol)
 	isOn(bob, "survival")
 }

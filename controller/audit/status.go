@@ -146,6 +146,9 @@ func (o *currentStatus) ofPlayer(player domain.PlayerID) {
 		o.block(domain.Blocker{Cause: domain.AwaitingArrivals, Message: "a proxy has yet to move the player to " + target}, "", "")
 	}
 	ifHeld(o.state.TicketOf(player), o.ofTicket)
+	if len(o.sentences) == 0 && o.state.InMaintenance("") && !o.state.Exempt(player) {
+		o.say("the player is on no server, and cannot log in while the network is in maintenance; `spawner maintenance allow` lets them")
+	}
 }
 
 func (o *currentStatus) ofTicket(t *domain.Ticket) {

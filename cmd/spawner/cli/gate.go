@@ -26,16 +26,19 @@ func newMaintenanceCommand() *cobra.Command {
 			return err
 		}
 		return r.print(gate, func(w io.Writer) {
-			for _, closure := range gate.Maintenance {
-				fmt.Fprintln(w, strings.TrimSpace(closedThing(closure.Group)+" is in maintenance. "+oneLine(closure.Message)))
-			}
-			if len(gate.Maintenance) == 0 {
+			if describeClosures(w, gate.Maintenance); len(gate.Maintenance) == 0 {
 				fmt.Fprintln(w, "Nothing is in maintenance.")
 			}
 			allowed, _ := namesOf(gate.Exempt, nil, playerName)
 			fmt.Fprintf(w, "Allowed during maintenance: %s\n", cmp.Or(strings.Join(allowed, ", "), "nobody"))
 		})
 	})
+}
+
+func describeClosures(w io.Writer, closures []domain.Closure) {
+	for _, closure := range closures {
+		fmt.Fprintln(w, strings.TrimSpace(closedThing(closure.Group)+" is in maintenance. "+oneLine(closure.Message)))
+	}
 }
 
 func closedThing(group domain.GroupID) string {

@@ -158,6 +158,9 @@ func newRunOnGroupCommand() *cobra.Command {
 		Example: "  spawner groups run lobby time set day", Args: cobra.MinimumNArgs(2), ValidArgsFunction: completeFirst(groupNames),
 	}
 	return clientCommand(command, func(r remote, args []string) error {
+		if _, err := r.Cluster(r.ctx); err != nil { // it finds a controller that answers, since the line gets no second attempt
+			return err
+		}
 		typings, err := r.GroupConsole(r.ctx, domain.GroupID(args[0]), strings.Join(args[1:], " "))
 		if err != nil {
 			return err

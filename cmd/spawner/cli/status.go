@@ -24,6 +24,7 @@ type status struct {
 	Incidents []wire.Incident `json:"incidents"`
 	// Troubles are those of the controllers themselves.
 	Troubles []domain.ControllerTrouble `json:"troubles,omitempty"`
+	Gate     wire.GateStatus            `json:"gate,omitzero"`
 }
 
 func newStatusCommand() *cobra.Command {
@@ -43,11 +44,13 @@ func newStatusCommand() *cobra.Command {
 		reads.Go(func() (err error) { s.Hosts, err = r.Hosts(r.ctx); return err })
 		reads.Go(func() (err error) { s.Incidents, err = r.Incidents(r.ctx, client.Filter{}); return err })
 		reads.Go(func() (err error) { s.Troubles, err = r.Troubles(r.ctx); return err })
+		reads.Go(func() (err error) { s.Gate, err = r.Gate(r.ctx); return err })
 		if err := reads.Wait(); err != nil {
 			return errors.Join(s.alarm(), err)
 		}
 		return cmp.Or(r.print(s, func(w io.Writer) {
 			describeCluster(w, s.Cluster)
+			describeClosures(w, s.Gate.Maintenance)
 			fmt.Fprintln(w)
 			s.describeNetwork(w, now())
 			if s.Cluster.RecoveryKeyUnseen {

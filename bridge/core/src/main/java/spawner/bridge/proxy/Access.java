@@ -55,7 +55,8 @@ record Access(Proxy proxy, Directory directory, Hubs hubs, Transfers transfers) 
   }
 
   private Verdict judgeMatch(UUID player, Backend arena) {
-    boolean welcome = transfers.called(player, arena) || proxy.permits(player, ENTER) || arena.reserved() && proxy.permits(player, SPECTATE);
+    boolean welcome =
+        transfers.called(player, arena) || proxy.permits(player, ENTER) || arena.reserved() && proxy.permits(player, SPECTATE);
     return welcome ? new Admit(arena) : new Refuse(Message.MATCH_PRIVATE.with(arena.name(), arena.groupId()));
   }
 }

@@ -118,14 +118,15 @@ final class Moves {
     return completedFuture(new Destination.Server(wanted.name(), Component.empty()));
   }
 
-  /** Finds a place at once for a player who is on no server, and disconnects one for whom there is none. */
+  /** Finds a place at once for a player who is on no server. */
   Optional<Backend> shelter(UUID player) {
-    Optional<Backend> place = targetOf(player).or(() -> hubs.choose(player, hub -> true));
-    if (place.isEmpty()) {
-      Optional<Component> farewell = Optional.ofNullable(moves.get(player)).map(move -> move.farewell);
-      proxy.disconnect(player, farewell.orElseGet(() -> chat.text(Message.DISCONNECTED_NO_HUB.with())));
-    }
-    return place;
+    return targetOf(player).or(() -> hubs.choose(player, hub -> true));
+  }
+
+  /** Disconnects a player for whom there is no place. */
+  void turnAway(UUID player) {
+    Optional<Component> farewell = Optional.ofNullable(moves.get(player)).map(move -> move.farewell);
+    proxy.disconnect(player, farewell.orElseGet(() -> chat.text(Message.DISCONNECTED_NO_HUB.with())));
   }
 
   CompletableFuture<Destination> afterKick(UUID player, String server, Optional<Component> reason) {

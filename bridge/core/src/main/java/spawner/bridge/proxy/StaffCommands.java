@@ -20,7 +20,7 @@ import spawner.bridge.SpawnerException;
 import spawner.bridge.link.Reply;
 import spawner.bridge.link.Request;
 
-/** What {@code /spawner} does. Each verb needs the permission {@code spawner.staff.<verb>}, and reaches all proxies through a controller. */
+/** What {@code /spawner} does, through a controller. Each verb needs the permission {@code spawner.staff.<verb>}. */
 public final class StaffCommands {
   private enum Verb {
     FIND("<player>", 1),
@@ -88,8 +88,8 @@ public final class StaffCommands {
   public List<String> suggest(UUID player, String line) {
     String[] words = line.toLowerCase(Locale.ROOT).split(" ", -1);
     int groupAt = words[0].equals("send") ? 3 : List.of("list", "run", "why").contains(words[0]) ? 2 : 0;
-    Stream<String> offered =
-        words.length == 1 ? verbsOf(player).map(Verb::word) : directory.gate().groups().keySet().stream().filter(id -> words.length == groupAt);
+    Stream<String> groups = words.length == groupAt ? directory.gate().groups().keySet().stream() : Stream.empty();
+    Stream<String> offered = words.length == 1 ? verbsOf(player).map(Verb::word) : groups;
     return offered.filter(word -> word.startsWith(words[words.length - 1])).sorted().toList();
   }
 
@@ -157,8 +157,8 @@ public final class StaffCommands {
   }
 
   private static List<Message.Filled> sent(String player, Sending sending) {
-    return List.of(
-        sending.server() == null ? Message.STAFF_QUEUED.with(player, sending.groupId()) : Message.STAFF_SENT.with(player, sending.server()));
+    String server = sending.server();
+    return List.of(server == null ? Message.STAFF_QUEUED.with(player, sending.groupId()) : Message.STAFF_SENT.with(player, server));
   }
 
   private static List<Message.Filled> typed(Typing[] typings) {

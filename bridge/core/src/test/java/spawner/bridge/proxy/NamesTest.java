@@ -148,6 +148,16 @@ class NamesTest extends StreamRig {
   }
 
   @Test
+  void withoutAHubEachOfTheUsualServersGetsOneTry() {
+    logIn(List.of(), List.of("lobby", "build", "own", "survival"));
+    moves.forget(player);
+    hear(unregistered(2, "a"), unregistered(3, "b"));
+
+    assertEquals(List.of("own", "survival", "nowhere"), List.of(connect("lobby"), connect("lobby"), connect("lobby")));
+    assertTrue(proxy.disconnected.containsKey(player));
+  }
+
+  @Test
   void maintenanceLetsInOnlyTheExempt() {
     String closures = ", maintenance:[{message:'<red>Back at six'}, {groupId:survival}, {groupId:duel, message:Soon}]";
     proxy.permissions.add(Access.ENTER);
