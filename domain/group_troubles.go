@@ -136,7 +136,8 @@ func (s *step) watchCapacity(g *Group, cause BlockerCause) {
 	coming, lacking := pool.booting.len()+g.canaries(), bounds.MinimumInstances-(pool.active-pool.silent)
 	short := lacking > 0 || pool.ready.len()+coming < bounds.MinimumWarm || pool.requested.len() > 0
 	cramped := short && (cause == GroupMaximumReached || cause == InsufficientResources)
-	stalled := g.Enabled && lacking > 0 && coming == 0
+	held := g.Job() != nil && g.Job().holdsWorld() && s.answers(g.Home) // a large world takes its time
+	stalled := g.Enabled && lacking > 0 && coming == 0 && !held
 	toldElsewhere := g.World.Refusal != "" || g.Crashes.Rounds >= failureThreshold
 	switch {
 	case cramped:

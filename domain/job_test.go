@@ -116,6 +116,8 @@ func TestADrainMovesWorldsWhenAskedAndEndsOnceTheyHaveLeft(t *testing.T) {
 	assert.Empty(t, n.troubles())
 	n.finishSteps(g, StepDraft, StepFetch)
 	n.remove(i)
+	n.pass(5 * Minute)
+	assert.Empty(t, n.troubles(), "a server that its move holds down lacks no capacity")
 	assert.Equal(t, HostDraining, n.Host("host-a").Admin)
 	n.finishSteps(g, StepSave, StepInstall)
 	assert.Equal(t, HostMaintenance, n.Host("host-a").Admin)

@@ -50,15 +50,15 @@ func BenchmarkMove(b *testing.B) {
 			require.Len(b, servers, 1)
 			return servers[0].ID
 		}
-		old, asked := running(), domain.TimeOf(time.Now())
+		old, asked := running(), time.Now()
 		output, err := command(ctx, "world", "move", "survival", string(to), "--data-dir", s.data).CombinedOutput()
 		require.NoError(b, err, "%s", output)
 		stopped, err := operator.Instance(ctx, string(old))
 		require.NoError(b, err)
 		started, err := operator.Instance(ctx, string(running()))
 		require.NoError(b, err)
-		fullCopy = cmp.Or(fullCopy, time.Duration(asked.Until(stopped.StoppedAt)))
-		down += time.Duration(stopped.StoppedAt.Until(started.StartedAt))
+		fullCopy = cmp.Or(fullCopy, stopped.StoppedAt.UTC().Sub(asked))
+		down += started.StartedAt.UTC().Sub(stopped.StoppedAt.UTC())
 	}
 	down /= time.Duration(b.N)
 	b.ReportMetric(down.Seconds(), "down-s")

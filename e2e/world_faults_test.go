@@ -113,7 +113,7 @@ func newOrdeal(t *testing.T, source rand.Source) *ordeal {
 	for _, kind := range []domain.JobKind{domain.BackupJob, domain.MoveJob, domain.RestoreJob} {
 		job := o.carryOut(o.request(kind), func(wire.Job) {})
 		require.Equal(t, domain.JobStateDone, job.State, job.Problem)
-		o.takes[kind] = time.Duration(job.StartedAt.Until(job.EndedAt))
+		o.takes[kind] = job.EndedAt.UTC().Sub(job.StartedAt.UTC())
 	}
 	return o
 }
@@ -152,13 +152,19 @@ func (o *ordeal) round(number int) {
 	names := slices.Sorted(maps.Keys(worldFaults))
 	fault, point := names[o.random.IntN(len(names))], o.random.Float64()
 	began := time.Now()
+	var struck domain.Time
 	job := o.carryOut(o.request(kind), func(job wire.Job) {
 		o.t.Logf("round %d: %s, at %.0f%% of %s", number, fault, 100*point, job.Title())
-		time.Sleep(time.Duration(point * float64(o.takes[kind])))
+		time.Sleep(time.Until(job.StartedAt.UTC().Add(time.Duration(point * float64(o.takes[kind])))))
+		struck = domain.TimeOf(time.Now())
 		worldFaults[fault](o, job)
 	})
 	o.t.Logf("  %s after %s: %s", job.State, time.Since(began).Round(time.Millisecond), job.Problem)
 	o.outcomes[fmt.Sprint(job.Kind, " ", job.State)]++
+	if job.EndedAt < struck { // The fault then met the server's start. Later ones are aimed within the quicker job.
+		o.outcomes["struck after its end"]++
+		o.takes[kind] = job.EndedAt.UTC().Sub(job.StartedAt.UTC())
+	}
 }
 
 func (o *ordeal) killAgent(host domain.HostID) {
@@ -180,7 +186,7 @@ func (o *ordeal) killServer() {
 	}
 }
 
-// fill leaves no byte free until the job ends, or has had a few times as long as it would take.
+// fill leaves no byte free until the job ends, or for a second.
 func (o *ordeal) fill(disk string, job wire.Job) {
 	ballast, err := os.Create(filepath.Join(disk, ".ballast"))
 	require.NoError(o.t, err)
@@ -188,7 +194,7 @@ func (o *ordeal) fill(disk string, job wire.Job) {
 		_, err = ballast.Write(block)
 	}
 	require.ErrorIs(o.t, err, syscall.ENOSPC)
-	_, _ = o.AwaitJob(within(o.t, 3*o.takes[job.Kind]), job, func(wire.Job) {})
+	_, _ = o.AwaitJob(within(o.t, time.Second), job, func(wire.Job) {})
 	require.NoError(o.t, errors.Join(ballast.Close(), os.Remove(ballast.Name())))
 }
 
