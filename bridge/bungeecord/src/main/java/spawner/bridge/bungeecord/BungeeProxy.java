@@ -3,6 +3,7 @@ package spawner.bridge.bungeecord;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
@@ -24,6 +25,9 @@ import spawner.bridge.proxy.Outcome;
 import spawner.bridge.proxy.Proxy;
 
 final class BungeeProxy implements Proxy {
+  /** BungeeCord says nothing of a server that hangs up on a ping. Another must fit in before the server counts as frozen. */
+  private static final Duration PING_LIMIT = Duration.ofSeconds(3);
+
   private final ProxyServer bungee;
 
   /** BungeeCord tells only whether a server picks up. Its events tell the rest, which ends these. */
@@ -144,7 +148,7 @@ final class BungeeProxy implements Proxy {
                 answered.completeExceptionally(failure);
               }
             });
-    return answered.orTimeout(timeout(), MILLISECONDS); // It says nothing of a server that hangs up.
+    return answered.orTimeout(PING_LIMIT.toMillis(), MILLISECONDS);
   }
 
   @Override

@@ -16,6 +16,7 @@ import net.md_5.bungee.api.event.PlayerDisconnectEvent;
 import net.md_5.bungee.api.event.PostLoginEvent;
 import net.md_5.bungee.api.event.ProxyPingEvent;
 import net.md_5.bungee.api.event.ServerConnectEvent;
+import net.md_5.bungee.api.event.ServerConnectedEvent;
 import net.md_5.bungee.api.event.ServerKickEvent;
 import net.md_5.bungee.api.event.ServerSwitchEvent;
 import net.md_5.bungee.api.plugin.Listener;
@@ -34,6 +35,7 @@ import spawner.bridge.proxy.ProxyBridge;
  */
 public final class ConnectionListener implements Listener {
   private static final String LIMBO = "spawner:limbo";
+  private static final int CONFIGURATION_PROTOCOL = 764;
 
   private final Plugin plugin;
   private final BungeeProxy proxy;
@@ -112,7 +114,8 @@ public final class ConnectionListener implements Listener {
     ProxiedPlayer player = event.getPlayer();
     Component reason = BungeeProxy.text(event.getReason());
     boolean connecting = event.getState() == ServerKickEvent.State.CONNECTING;
-    boolean ours = connecting && proxy.conclude(player.getUniqueId(), new Outcome.Refused(reason));
+    boolean byNext = connecting || !event.getKickedFrom().getName().equals(servers.get(player));
+    boolean ours = byNext && proxy.conclude(player.getUniqueId(), new Outcome.Refused(reason));
     boolean stranded = !ours && (!connecting || player.getServer() == null);
     event.setCancelled(ours || stranded);
     event.setCancelServer(limbo);
@@ -141,8 +144,25 @@ public final class ConnectionListener implements Listener {
   }
 
   @EventHandler
-  public void onConnected(ServerSwitchEvent event) {
-    ProxiedPlayer player = event.getPlayer();
+  public void onSwitched(ServerSwitchEvent event) {
+    if (!isConfigured(event.getPlayer())) {
+      arrived(event.getPlayer());
+    }
+  }
+
+  @EventHandler
+  public void onConnected(ServerConnectedEvent event) {
+    if (isConfigured(event.getPlayer())) {
+      arrived(event.getPlayer());
+    }
+  }
+
+  /** From Minecraft 1.20.2 a client is switched, then configured, and only then in the world. Before that, the switch is last. */
+  private static boolean isConfigured(ProxiedPlayer player) {
+    return player.getPendingConnection().getVersion() >= CONFIGURATION_PROTOCOL;
+  }
+
+  private void arrived(ProxiedPlayer player) {
     servers.replace(player, player.getServer().getInfo().getName());
     bridge.playerConnected(player.getUniqueId());
     proxy.conclude(player.getUniqueId(), Outcome.ARRIVED);
