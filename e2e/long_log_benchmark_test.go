@@ -20,6 +20,7 @@ import (
 	"spawner/eventstore"
 	"spawner/internal/auth"
 	"spawner/internal/datadir"
+	"spawner/migrations"
 	"spawner/projections/stage"
 )
 
@@ -33,6 +34,7 @@ const (
 
 // writeLongLog plays 500 duels at a time, 50 a second, so that each player has about ten.
 func writeLongLog(b *testing.B, pool *pgxpool.Pool) error {
+	require.NoError(b, migrations.Apply(b.Context(), pool))
 	s := stage.New(b, pool, domain.DefaultNetwork, domain.TimeOf(time.Now().Add(-24*time.Hour)))
 	for n := range 20 {
 		s.AddHost(domain.HostID("host-"+strconv.Itoa(n)), 50)

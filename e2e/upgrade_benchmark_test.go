@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -34,6 +35,10 @@ func writeReleasedLog(b *testing.B, data string) {
 	code, err := os.ReadFile(path)
 	require.NoError(b, err)
 	code = regexp.MustCompile(`(longLogEvents\s+= )[\d_]+`).ReplaceAll(code, []byte("${1}"+strconv.Itoa(*upgradeEvents)))
+	if imported := `"spawner/migrations"`; !strings.Contains(string(code), imported) { // the first release forgot its schema here
+		code = []byte(strings.NewReplacer("import (", "import (\n"+imported,
+			"s := stage.New(", "require.NoError(b, migrations.Apply(b.Context(), pool))\ns := stage.New(").Replace(string(code)))
+	}
 	require.NoError(b, os.WriteFile(path, code, 0o600))
 	do(source, "go", "test", "./e2e", "-run", "^$", "-bench", "LongLog/start", "-benchtime", "1x", "-timeout", "1h", "-long-log", data)
 }
