@@ -15,7 +15,7 @@ import (
 
 const (
 	// countsPerSecond bounds what all the lobbies of a network cost a controller: with more of them, each hears less often.
-	countsPerSecond = 2000
+	countsPerSecond = 1000
 	// longestCountsPause is how long a stream may be silent before its reader gives it up.
 	longestCountsPause = 10 * time.Second
 )
