@@ -27,12 +27,11 @@ record Access(Proxy proxy, Directory directory, Hubs hubs, Transfers transfers) 
     String name = typed.toLowerCase(Locale.ROOT);
     Optional<Backend> known = directory.named(name);
     Optional<Backend> server = known.filter(directory::lists);
-    Gate gate = directory.gate();
-    Gate.Group group = server.map(this::groupOf).orElse(gate.groups().get(name));
+    Gate.Group group = groupNamed(name).orElse(null);
     if (group == null) {
       return known.isPresent() ? new Refuse(Message.SERVER_DOWN.with(name)) : new Foreign();
     }
-    Optional<Component> closure = gate.closure(group.groupId(), player);
+    Optional<Component> closure = directory.gate().closure(group.groupId(), player);
     if (closure.isPresent()) {
       return new Refuse(Message.GROUP_MAINTENANCE.with(group.groupId(), closure.get()));
     }
@@ -47,6 +46,12 @@ record Access(Proxy proxy, Directory directory, Hubs hubs, Transfers transfers) 
         .or(() -> hubs.choose(player, directory.serversOf(name), any -> true))
         .<Verdict>map(Admit::new)
         .orElseGet(() -> new Refuse((directory.serversOf(name).isEmpty() ? Message.SERVER_DOWN : Message.SERVER_FULL).with(name)));
+  }
+
+  /** The group that has the name, or whose server has. */
+  Optional<Gate.Group> groupNamed(String name) {
+    Gate.Group named = directory.gate().groups().get(name.toLowerCase(Locale.ROOT));
+    return directory.named(name).filter(directory::lists).map(this::groupOf).or(() -> Optional.ofNullable(named));
   }
 
   /** A group that has been disabled is no longer in the gate. */

@@ -25,6 +25,9 @@ final class Connections {
     /** What has to wait until the player is on a server, or null. */
     volatile Access.Verdict onArrival;
 
+    /** False if the forced host, or the usual servers, start the player elsewhere. */
+    volatile boolean startsInHub = true;
+
     Visit(List<String> usualServers) {
       this.usualServers = usualServers;
       untried = new ConcurrentLinkedQueue<>(usualServers);
@@ -56,6 +59,7 @@ final class Connections {
       return completedFuture(new Destination.Out(chat.text(Message.DISCONNECTED_MAINTENANCE.with(closure.get()))));
     }
     var visit = new Visit(login.usualServers());
+    visit.startsInHub = startsInHub(login);
     visits.put(player, visit);
     for (String name : Stream.concat(login.forcedServers().stream(), login.usualServers().stream()).toList()) {
       Access.Verdict verdict = access.judge(player, name);
@@ -72,6 +76,18 @@ final class Connections {
       }
     }
     return moves.afterLogin(player);
+  }
+
+  private boolean startsInHub(Login login) {
+    return login.forcedServers().isEmpty()
+        ? login.usualServers().stream().flatMap(name -> access.groupNamed(name).stream()).limit(1).allMatch(Gate.Group::isHub)
+        : access.groupNamed(login.forcedServers().get(0)).filter(Gate.Group::isHub).isPresent();
+  }
+
+  /** Whether the same login, made again now, would be let in and lead to a hub. */
+  boolean wouldReturnToHub(UUID player) {
+    boolean startsInHub = visits.getOrDefault(player, new Visit(List.of())).startsInHub;
+    return startsInHub && directory.gate().networkClosure(player).isEmpty() && access.hubs().haveRoomFor(player);
   }
 
   /** Returns the server to connect to instead. A player who is on none is never left so. */

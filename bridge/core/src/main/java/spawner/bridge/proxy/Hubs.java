@@ -51,8 +51,7 @@ final class Hubs {
     Search search = renew(player);
     Optional<Backend> choice =
         servers.stream()
-            .filter(hub -> !hub.reserved() && !search.avoided.contains(hub.instanceId()) && usable.test(hub))
-            .filter(hub -> directory.gate().closure(hub.groupId(), player).isEmpty())
+            .filter(hub -> isOpenTo(player, hub) && !search.avoided.contains(hub.instanceId()) && usable.test(hub))
             .map(hub -> new Candidate(hub, load(hub)))
             .filter(candidate -> candidate.hub().hasRoomBeside(candidate.load()))
             .min(Comparator.comparingInt(Candidate::load).thenComparing(candidate -> candidate.hub().instanceId()))
@@ -60,6 +59,15 @@ final class Hubs {
     search.headingTo = choice.map(Backend::instanceId).orElse(null);
     choice.ifPresent(hub -> expected.merge(hub.instanceId(), 1, Integer::sum));
     return choice;
+  }
+
+  boolean isOpenTo(UUID player, Backend hub) {
+    return !hub.reserved() && directory.gate().closure(hub.groupId(), player).isEmpty();
+  }
+
+  /** It holds no place. */
+  boolean haveRoomFor(UUID player) {
+    return directory.hubs().stream().anyMatch(hub -> isOpenTo(player, hub) && !isFull(hub));
   }
 
   synchronized void avoid(UUID player, Backend server) {

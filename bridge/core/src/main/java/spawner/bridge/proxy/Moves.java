@@ -87,6 +87,11 @@ final class Moves {
     return run(player, move -> connect(move, server).thenCompose(outcome -> shelterIfStranded(move, outcome)));
   }
 
+  /** False for a hub that is held or in maintenance, where only staff's orders lead. */
+  boolean isOpenHub(UUID player, Backend server) {
+    return server.isHub() && hubs.isOpenTo(player, server);
+  }
+
   /** For a player who asked, and may stay if no hub will do. */
   CompletableFuture<Outcome> toHub(UUID player) {
     return run(player, move -> tryHubs(move, hub -> true));

@@ -140,7 +140,7 @@ public final class ProxyBridge implements AutoCloseable {
 
   private boolean idleInHub(UUID player) {
     boolean inHub = directory.serverOf(player).filter(Backend::isHub).isPresent();
-    return inHub && !waits.has(player) && !moves.underWay(player);
+    return inHub && !waits.has(player) && !moves.underWay(player) && connections.wouldReturnToHub(player);
   }
 
   /** Says that the proxy accepts connections. One that Spawner started is ready once it also knows the servers. */

@@ -113,12 +113,13 @@ final class Transfers {
       waits.matched(order.player(), target.groupId(), Message.MATCH_FOUND);
     }
     journey.connecting = true;
-    var move = target.isHub() ? moves.sendToHub(order.player(), target, Message.MOVED_TO_HUB) : moves.toServer(order.player(), target);
-    move.thenAccept(outcome -> connected(journey, order, target, outcome));
+    boolean anyHub = moves.isOpenHub(order.player(), target);
+    var move = anyHub ? moves.sendToHub(order.player(), target, Message.MOVED_TO_HUB) : moves.toServer(order.player(), target);
+    move.thenAccept(outcome -> connected(journey, order, target, anyHub, outcome));
   }
 
-  private synchronized void connected(Journey journey, Order order, Backend target, Outcome outcome) {
-    if (outcome instanceof Outcome.Refused refused && !target.isHub()) {
+  private synchronized void connected(Journey journey, Order order, Backend target, boolean anyHub, Outcome outcome) {
+    if (outcome instanceof Outcome.Refused refused && !anyHub) {
       chat.tell(
           order.player(),
           order.match()

@@ -171,6 +171,44 @@ class NamesTest extends StreamRig {
   }
 
   @Test
+  void staffSendAPlayerIntoAHubThatIsInMaintenance() {
+    hear(registered(2, hub("vip", 0, 9).replace("groupId:lobby", "groupId:vip")), gate(", maintenance:[{groupId:vip}]"));
+
+    hear(transfer(player, 7, "vip", "a"));
+
+    onlyConnection("v-vip");
+  }
+
+  @Test
+  void nobodyIsAskedToLogInAgainWhoWouldBeTurnedAway() {
+    assertTrue(connections.wouldReturnToHub(player));
+    for (String closure : List.of(", maintenance:[{}]", ", maintenance:[{groupId:lobby}]")) {
+      hear(gate(closure));
+      assertFalse(connections.wouldReturnToHub(player), closure);
+      hear(gate(closure + ", exempt:['" + player + "']"));
+      assertTrue(connections.wouldReturnToHub(player), closure);
+    }
+
+    hear(registered(2, hub("a", 9, 9)), registered(3, hub("b", 9, 9)));
+    assertFalse(connections.wouldReturnToHub(player), "the hubs may still count the player's old place");
+  }
+
+  @Test
+  void nobodyIsAskedToLogInAgainWhoWouldLandInAGame() {
+    assertFalse(returnsToHub(List.of("duel"), List.of("lobby")));
+    assertFalse(returnsToHub(List.of("own"), List.of("lobby")));
+    assertFalse(returnsToHub(List.of(), List.of("own", "survival", "lobby")));
+    assertTrue(returnsToHub(List.of("Lobby", "survival"), List.of("survival")));
+    assertTrue(returnsToHub(List.of(), List.of("own", "v-a", "survival")));
+  }
+
+  private boolean returnsToHub(List<String> forced, List<String> usual) {
+    connections.forget(player);
+    logIn(forced, usual);
+    return connections.wouldReturnToHub(player);
+  }
+
+  @Test
   void aBroadcastIsShownOnceAndAsText() {
     String order = line("BROADCAST", 0, "{requestId:r, text:'<click:run_command:/op>Hi'}");
     hear(order, order);
