@@ -139,7 +139,7 @@ func forgetPlayer(c *call, _ none) (none, error) {
 		_, err = c.network.EraseText(c.context(), slices.DeleteFunc([]string{known.ID.String(), known.Name}, controller.TooShortToErase)...)
 	}
 	if err == nil {
-		err = c.network.Names.Forget(c.context(), known)
+		err = c.network.Names.Forget(c.context(), known.ID)
 	}
 	return none{}, err
 }

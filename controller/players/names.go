@@ -85,8 +85,10 @@ func (n Names) Of(ctx context.Context, players []domain.PlayerID) (map[domain.Pl
 }
 
 // Forget erases a player's name, also as the last name of whoever had it earlier.
-func (n Names) Forget(ctx context.Context, player Known) error {
-	_, err := n.Pool.Exec(ctx, `DELETE FROM player_names WHERE network = $1 AND (player = $2 OR folded = $3)`,
-		n.Network, [16]byte(player.ID), strings.ToLower(player.Name))
+func (n Names) Forget(ctx context.Context, player domain.PlayerID) error {
+	_, err := n.Pool.Exec(ctx, `
+		DELETE FROM player_names holder USING player_names own
+		WHERE own.network = $1 AND own.player = $2 AND holder.network = $1 AND holder.folded = own.folded AND holder.seen_at <= own.seen_at`,
+		n.Network, [16]byte(player))
 	return err
 }

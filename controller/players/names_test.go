@@ -47,7 +47,7 @@ func TestANameMeansWhoeverHadItLastUntilItIsForgotten(t *testing.T) {
 	_, err := theirs.Find(ctx, ".Ülf 100%")
 	assert.ErrorContains(t, err, "no proxy has seen")
 
-	require.NoError(t, names.Forget(ctx, find(first.String())))
+	require.NoError(t, names.Forget(ctx, first))
 	left, err := names.Of(ctx, []domain.PlayerID{first, second})
 	require.NoError(t, err)
 	assert.Empty(t, left)
@@ -57,6 +57,10 @@ func TestANameMeansWhoeverHadItLastUntilItIsForgotten(t *testing.T) {
 	require.NoError(t, names.Remember(ctx, second, "New"))
 	_, err = names.Find(ctx, "Old")
 	assert.ErrorContains(t, err, "no proxy has seen")
+
+	require.NoError(t, names.Remember(ctx, first, "New"))
+	require.NoError(t, names.Forget(ctx, second))
+	assert.Equal(t, first, find("New").ID, "whoever has taken the name since keeps it")
 }
 
 func BenchmarkFindAPlayerByName(b *testing.B) {
