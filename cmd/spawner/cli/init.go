@@ -81,8 +81,7 @@ func (r initResult) remainingSteps(jars string, missing []string) (steps []strin
 	}
 	return append(steps,
 		"In the network's directory, run `spawner up`, which needs Docker.",
-		"Join this machine with Minecraft 26.3 and type /play duel. Only the proxy's port, 25565, is public.\n"+
-			"Players have no command for survival yet: docs/start/first-network.md says how to send them there.",
+		"Join this machine with Minecraft 26.3 and type /play duel or /play survival. Only the proxy's port, 25565, is public.",
 	)
 }
 

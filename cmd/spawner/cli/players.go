@@ -105,11 +105,19 @@ func awaitArrival(r remote, name string, sending domain.Sending) error {
 	}
 }
 
+// takeFreeText is for a command that ends in words of any kind. Flags still count among them, or a secret could be broadcast.
+func takeFreeText(command *cobra.Command) {
+	command.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; if that is part of the text, put the whole text in quotes, or see `%s --help`", err, command.CommandPath())
+	})
+}
+
 func newKickPlayerCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "kick NAME [REASON...]", Short: "Disconnect a player, on whichever proxy",
 		Example: "  spawner players kick Alex Please cool down", Args: cobra.MinimumNArgs(1), ValidArgsFunction: completeFirst(playerNames),
 	}
+	takeFreeText(command)
 	return clientCommand(command, func(r remote, args []string) error {
 		if err := r.KickPlayer(r.ctx, args[0], strings.Join(args[1:], " ")); err != nil {
 			return err
@@ -123,6 +131,7 @@ func newBroadcastCommand() *cobra.Command {
 		Use: "broadcast TEXT...", Short: "Show a line of chat to every player",
 		Example: "  spawner players broadcast The event begins in five minutes", Args: cobra.MinimumNArgs(1),
 	}
+	takeFreeText(command)
 	return clientCommand(command, func(r remote, args []string) error {
 		if err := r.Broadcast(r.ctx, strings.Join(args, " ")); err != nil {
 			return err
@@ -157,6 +166,7 @@ func newRunOnGroupCommand() *cobra.Command {
 		Use: "run GROUP COMMAND...", Short: "Type a command into the console of each running server of a group",
 		Example: "  spawner groups run lobby time set day", Args: cobra.MinimumNArgs(2), ValidArgsFunction: completeFirst(groupNames),
 	}
+	takeFreeText(command)
 	return clientCommand(command, func(r remote, args []string) error {
 		if _, err := r.Cluster(r.ctx); err != nil { // it finds a controller that answers, since the line gets no second attempt
 			return err

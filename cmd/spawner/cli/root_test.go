@@ -27,6 +27,12 @@ func TestAMistakeIsOneLineOnStandardError(t *testing.T) {
 		execute(t, "validate", "--loud"))
 }
 
+func TestADashInFreeTextIsToldToBeQuoted(t *testing.T) {
+	for _, line := range []string{"groups run lobby tp @a 0 64 -5", "players broadcast Prices -50%", "players kick Alex -.-"} {
+		assert.Contains(t, execute(t, strings.Fields(line)...).stderr, "put the whole text in quotes", line)
+	}
+}
+
 func TestVersionIsPrinted(t *testing.T) {
 	assert.Equal(t, outcome{stdout: "spawner version " + version.String() + "\n"}, execute(t, "--version"))
 	assert.Equal(t, execute(t, "--version"), execute(t, "version"))
