@@ -98,6 +98,25 @@ func TestAMoveThatIsCalledOffOrFailsLeavesTheServerWhereItWas(t *testing.T) {
 	assert.Equal(t, []string{"survival-1 RUNNING"}, n.fleet())
 }
 
+func TestAWorldThatIsComingBackIsNotTakenForTheCopyThatItLeft(t *testing.T) {
+	n, g, i := worldScene(t)
+	moveUpToInstall := func(to HostID) {
+		do(n, StartJob{Group: g.ID, Kind: MoveJob, Host: to})
+		n.finishSteps(g, StepDraft, StepFetch)
+		n.remove(i)
+		n.finishSteps(g, StepSave)
+	}
+	moveUpToInstall("host-b")
+	n.finishSteps(g, StepInstall)
+	i = n.boot("survival-1")
+	moveUpToInstall("host-a")
+
+	n.orders = nil
+	n.tellOfWorlds("host-a", holding(0)) // its agent died between the swap and the mark
+	assert.Empty(t, n.take(SetAside))
+	assert.Len(t, n.take(Work), 1)
+}
+
 func TestAWorldOnTheTargetIsNeverReplacedUnasked(t *testing.T) {
 	n, g, _ := worldScene(t)
 	n.tellOfWorlds("host-b", holding(1))
@@ -232,6 +251,22 @@ func TestAWorldIsBackedUpDailyAndAMissedBackupIsAnIncident(t *testing.T) {
 
 	n.edit(func(g *GroupSpec) { g.NoDailyBackup = true })
 	assert.Zero(t, g.NextBackup())
+}
+
+func TestAWorldThatReplacesAnotherDoesNotWaitADayForItsBackup(t *testing.T) {
+	n, g, i := worldScene(t)
+	n.pass(firstBackupDelay)
+	n.finishSteps(g, StepSave)
+	do(n, StartJob{Group: g.ID, Kind: RestoreJob, Stop: true, Backup: "older"})
+	n.finishSteps(g, StepFetch)
+	n.remove(i)
+	n.finishSteps(g, StepInstall)
+	n.boot("survival-1")
+	n.pass(firstBackupDelay)
+	n.finishSteps(g, StepSave)
+
+	do(n, NoteWorld{Act: WorldRestored, Group: g.ID, Host: "host-a"})
+	assert.Equal(t, n.now.Add(firstBackupDelay), g.NextBackup())
 }
 
 func TestAWorldIsBackedUpBeforeAnUpgradeAndNeverDowngraded(t *testing.T) {

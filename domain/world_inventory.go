@@ -45,9 +45,10 @@ func (s *step) observeWorlds(h *Host, inventory *WorldInventory) {
 
 // observeFiles handles a host's word that it has a copy of a group's world.
 func (s *step) observeFiles(h *Host, g *Group, mark LogMark) {
-	switch {
+	switch j := g.Job(); {
 	case g.Home == "":
 		s.touch(refTo(KindGroup, g.ID))
+	case g.Home != h.ID && j != nil && j.To == h.ID && j.Step == StepInstall: // it may be the new one, yet to be marked
 	case g.Home != h.ID:
 		ifPresent(g.outdating(h.ID, mark), func(j *Job) { s.setAside(h.ID, g, j) })
 	case mark.Position < g.World.Since:

@@ -134,8 +134,8 @@ func (s *step) refuseWorld(g *Group, reason FailureReason) {
 func (s *step) receiveWorld(g *Group, host HostID, since Position, minecraft string) {
 	w := g.World
 	w.WorldClaim, w.Refusal, w.Minecraft = WorldClaim{Since: since}, "", minecraft
-	if j := g.Job(); j == nil || j.Kind != MoveJob {
-		w.Upgradable, w.Unchanged, w.BackupDue = false, false, max(w.BackupDue, s.firstBackupDue(w))
+	if j := g.Job(); j == nil || j.Kind != MoveJob { // until its next backup, the latest is of the world that was replaced
+		w.Upgradable, w.Unchanged, w.BackupDue = false, false, s.now.Add(firstBackupDelay)
 	}
 	if g.Job() == nil || g.Home == "" { // the operator's latest word outranks an earlier change of the file
 		w.Named = g.Host

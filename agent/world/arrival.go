@@ -2,6 +2,7 @@ package world
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -43,6 +44,9 @@ func (h Home) Install(a Arrival, only string, mark domain.LogMark) (replaced str
 	}
 	if err := errors.Join(err, h.noteBlank()); err != nil {
 		return "", err
+	}
+	if !h.HasFiles() {
+		return "", fmt.Errorf("the files that were fetched are no longer in %s", h.Data())
 	}
 	return replaced, move(Home(a).join(markFile), h.join(markFile))
 }
