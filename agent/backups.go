@@ -58,7 +58,7 @@ func (w *worlds) saveBackup(ctx context.Context, hosted *hostedWorld, spec saveS
 	options := restic.SaveOptions{
 		Label: restic.WorldLabel(hosted.group, w.agent.host, spec.Minecraft, spec.Draft),
 		Rough: spec.Draft, Still: spec.Still, Progress: progress,
-		Vital: isRegion, Successor: playerFileAfter, Link: world.PortableLink,
+		Vital: isRegion, Successor: playerFileAfter, Link: world.SavedLink,
 	}
 	options.Skew = skew
 	saved, err := repository.Save(ctx, dir, options)
@@ -69,7 +69,7 @@ func (w *worlds) saveBackup(ctx context.Context, hosted *hostedWorld, spec saveS
 		return savedBackup{}, fmt.Errorf("the new backup cannot be read back: %w", err)
 	}
 	if len(saved.Skipped) > 0 && !spec.Draft {
-		w.agent.log.Warn("a backup leaves out sockets, pipes and links that lead nowhere",
+		w.agent.log.Warn("a backup leaves out sockets, pipes and devices",
 			"group", hosted.group, "files", saved.Skipped[:min(len(saved.Skipped), flawLimit)])
 	}
 	return savedBackup{

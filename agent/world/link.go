@@ -28,7 +28,16 @@ func PortableLink(root *os.Root, name string) (target string, _ error) {
 		return filepath.Rel(path.Dir(name), inner)
 	}
 	return "", fmt.Errorf("%.200q is a link to %.200q, outside the server's directory, so a copy would lack it: "+
-		"put the files themselves there, or mount their disk there", name, target)
+		"put the files themselves there; to keep worlds on another disk, mount it at agent/worlds", name, target)
+}
+
+// SavedLink is [PortableLink] that keeps a link to no data as it is. In the server's container it may well lead to a
+// level, and a server that lacked the link would make a blank one.
+func SavedLink(root *os.Root, name string) (string, error) {
+	if target, err := PortableLink(root, name); target != "" || err != nil {
+		return target, err
+	}
+	return root.Readlink(name)
 }
 
 // staysInside judges a link whose own path holds no link. It may climb only at

@@ -32,7 +32,7 @@ type SaveOptions struct {
 	Vital func(name string) bool
 	// Successor names the file that is about to be renamed into place if only this one is there, or returns "".
 	Successor func(name string) string
-	// Link returns the target to store, or "" to skip the link. It defaults to the target as it is. No link is followed.
+	// Link returns the target to store. It defaults to the target as it is. No link is followed.
 	Link     func(root *os.Root, name string) (string, error)
 	Progress Progress
 }
@@ -40,7 +40,7 @@ type SaveOptions struct {
 // Saved is a new snapshot, and the paths in which it falls short of its directory.
 type Saved struct {
 	Snapshot
-	// Skipped are sockets, pipes, devices and the links that were left out.
+	// Skipped are sockets, pipes and devices.
 	Skipped []string
 	// Unsteady kept changing. Such a file may be torn, and such a folder holds every file that was seen in it.
 	Unsteady []string
@@ -156,7 +156,7 @@ func (s *scanner) addTrees(ctx context.Context, summary *Summary) (ID, error) {
 		for _, name := range children[dir] {
 			e := s.seen[name].entry
 			switch {
-			case name == "." || e.skipped():
+			case name == "." || special(e.mode):
 				continue
 			case e.mode.IsDir():
 				id, err := add(name)

@@ -52,10 +52,6 @@ type sighting struct {
 
 func special(mode fs.FileMode) bool { return mode.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 }
 
-func (e *entry) skipped() bool {
-	return special(e.mode) || e.mode.Type() == fs.ModeSymlink && e.target == ""
-}
-
 func (s *scanner) scan(ctx context.Context) error {
 	s.firstKept = 1
 	if err := s.makePass(ctx); err != nil || s.Rough {
@@ -124,7 +120,7 @@ func (s *scanner) kept(yield func(string, *sighting) bool) {
 
 func (s *scanner) flaws() (skipped, unsteady []string) {
 	for name, seen := range s.kept {
-		if seen.skipped() {
+		if special(seen.mode) {
 			skipped = append(skipped, name)
 		} else if !s.Rough && (seen.torn || seen.mode.IsDir() && seen.changedIn == s.pass) {
 			unsteady = append(unsteady, name)
