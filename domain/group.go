@@ -22,9 +22,9 @@ type Group struct {
 	Replacement InstanceID     `json:"replacement,omitempty"`
 	Failures    RecentFailures `json:"recentFailures,omitzero"`
 	Crashes     CrashStreak    `json:"crashes,omitzero"`
-	// Proven holds, for each variant, the latest content that new servers got and that has been ready.
-	Proven  map[VariantID]Checksum `json:"proven,omitempty"`
-	Refused []RefusedStart         `json:"refusedStarts,omitempty"`
+	// Proven lists content that has been ready, for as long as the group may serve it.
+	Proven  []Checksum     `json:"proven,omitempty"`
+	Refused []RefusedStart `json:"refusedStarts,omitempty"`
 	// Home is the host of a persistent server's world.
 	Home  HostID      `json:"home,omitempty"`
 	World WorldRecord `json:"world,omitzero"`

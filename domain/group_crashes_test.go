@@ -116,6 +116,24 @@ func TestBlockedContentThatHasBeenReadyIsProbedEveryFiveMinutes(t *testing.T) {
 	assert.Nil(t, n.incidents["instance-failure:lobby:lobby:1"])
 }
 
+func TestAReleaseThatIsGoneBackToHasBeenReady(t *testing.T) {
+	n := newScene(t, duel()).bootAll()
+	n.rollOut(2)
+	do(n, UndoRollout{Group: "duel"})
+	n.block()
+	assert.Equal(t, 1, n.policy().Revision)
+	assert.Equal(t, n.now.Add(reprobeInterval), n.policy().RetryAt)
+}
+
+func TestContentThatRunsSinceBeforeAnUpgradeHasBeenReady(t *testing.T) {
+	n := newScene(t, lobby()).bootAll()
+	n.Group("lobby").Proven = nil
+	do(n, Resume{})
+	do(n, StopInstance{Instance: n.named("lobby-1").ID})
+	n.block()
+	assert.Equal(t, n.now.Add(reprobeInterval), n.policy().RetryAt)
+}
+
 func TestOneBadHostAmongGoodOnesKeepsItsIncident(t *testing.T) {
 	n := newScene(t, with(lobby(), Capacity{3, 4, 0, 4}))
 	bad := n.creating()

@@ -72,26 +72,30 @@ func (*GroupContentProven) Type() EventType { return "group.content_proven" }
 
 func (e *GroupContentProven) apply(s *State) {
 	g := existing(s.groups, e.Group)
-	proven := map[VariantID]Checksum{e.Variant: e.Checksum}
-	for _, choice := range g.Variants { // which leaves out the variants that are gone
-		if checksum := g.Proven[choice.ID]; checksum != "" && choice.ID != e.Variant {
-			proven[choice.ID] = checksum
-		}
-	}
-	g.Proven = proven
+	others := slices.DeleteFunc(slices.Clone(g.Proven), func(old Checksum) bool { return old == e.Checksum || !g.mayServe(old) })
+	g.Proven = slices.Concat(others, []Checksum{e.Checksum})
 	note(s, &s.changes.Groups, g)
+}
+
+// mayServe reports whether the group's new servers get some content, or could get it without another apply.
+func (g *Group) mayServe(checksum Checksum) bool {
+	has := func(r Release) bool { return r.Checksum == checksum }
+	return slices.ContainsFunc(g.Variants, func(choice VariantChoice) bool {
+		r := g.Rollouts[choice.ID]
+		return choice.Checksum == checksum || r != nil && (has(r.Serving) || slices.ContainsFunc(r.Earlier, has))
+	})
 }
 
 // proveContent is for a server that is ready.
 func (s *step) proveContent(i *Instance) {
-	if g := s.groups[i.Group]; g.Proven[i.Variant] != i.Checksum && !i.Soaking && g.serves(i.Variant, i.Checksum) {
+	if g := s.groups[i.Group]; !slices.Contains(g.Proven, i.Checksum) && !i.Soaking && g.serves(i.Variant, i.Checksum) {
 		s.emit(&GroupContentProven{Group: g.ID, Variant: i.Variant, Checksum: i.Checksum})
 	}
 }
 
 // proveByMembers is for a variant whose new servers may now get content that older ones still run.
 func (s *step) proveByMembers(g *Group, variant VariantID) {
-	if choice, _ := g.choice(variant); g.Proven[variant] == choice.Checksum {
+	if choice, _ := g.choice(variant); slices.Contains(g.Proven, choice.Checksum) {
 		return
 	}
 	for i := range byID(g.pool.members) {
@@ -133,7 +137,7 @@ func (s *step) blameVariant(i *Instance) {
 	} else if i.Failure.Reason != RuntimeMissing && g.Type != Persistent {
 		policy.Retained = i.ID
 	}
-	if policy.State == StartupBlocked && g.Proven[i.Variant] == i.Checksum {
+	if policy.State == StartupBlocked && slices.Contains(g.Proven, i.Checksum) {
 		policy.RetryAt = s.now.Add(reprobeInterval)
 	}
 	s.emit(&GroupStartupPolicyChanged{Group: g.ID, Variant: i.Variant, Policy: policy})
