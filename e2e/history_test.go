@@ -141,6 +141,17 @@ func TestNoRestartUndoesAnApplyOrRemovesAGroupInUse(t *testing.T) {
 	assert.Equal(t, s.tree(), s.latestApply().Tree)
 }
 
+func TestAControllerStartsThoughItsDirectoryIsAtOddsWithTheNetwork(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, hub("lobby"))
+	controller := s.controller()
+	s.run("groups", "create", "arena", "--active=false")
+	controller.stop(t)
+	s.write(hub("arena"))
+	assert.Regexp(t, "the directory is not applied.*made through the API", s.controller().output.String())
+	assert.EqualValues(t, 1, s.latestApply().Number)
+}
+
 func TestAStartWithAnEmptyDirectoryDisablesNothing(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, hub("lobby"))

@@ -26,13 +26,14 @@ func (c *controllerNode) syncFiles(network *controller.Network) error {
 	if err == nil && noted != present {
 		err = c.applyPatiently(noted)
 	}
-	full := errors.Is(err, disk.ErrFull) && len(network.Follower.Groups()) > 0 // which need their controller
-	if full || isRefusal(err, domain.Unconfirmed) {
+	// Groups need their controller. The obstacle may pass, so the next start tries again.
+	later := (errors.Is(err, disk.ErrFull) || isRefusal(err, domain.Conflict)) && len(network.Follower.Groups()) > 0
+	if later || isRefusal(err, domain.Unconfirmed) {
 		c.logger.Warn("the directory is not applied, and the network goes on as it was; `spawner apply --dry-run` shows what differs",
 			"dir", c.config.Dir, "reason", err)
 		err = nil
 	}
-	if err == nil && !full { // with room, the next start applies it
+	if err == nil && !later {
 		err = c.installation.NoteFiles(c.ctx, network.ID, c.name, present)
 	}
 	if err != nil {
