@@ -162,7 +162,8 @@ func (d *draft) describeChanges() ([]wire.FileChange, error) {
 		} else if change.To.Hash == "" {
 			described[n].Change = wire.FileRemoved
 		}
-		if d.basis.Tree == "" || diffs == wire.DiffedFiles || change.To.Hash == "" || change.To.Size > layers.SmallLimit {
+		if d.basis.Tree == "" || diffs == wire.DiffedFiles || change.To.Hash == "" || change.To.Size > layers.SmallLimit ||
+			keyFile.MatchString(change.Path) {
 			continue
 		}
 		diffs++
@@ -183,5 +184,5 @@ func (d *draft) diff(change layers.Change) (string, error) {
 	if !found {
 		return "", err
 	}
-	return strings.TrimPrefix(udiff.Unified("", "", from, to), "--- \n+++ \n"), nil
+	return hidePasswords(strings.TrimPrefix(udiff.Unified("", "", from, to), "--- \n+++ \n")), nil
 }
