@@ -120,7 +120,7 @@ func describeRelease(w io.Writer, group domain.GroupID, r domain.ReleasePreview)
 		describeRow(w, "release", lines...)
 	case domain.NextStart:
 		describeRow(w, "release",
-			fmt.Sprintf("%s takes effect when the server next starts; `spawner servers stop %s-1` restarts it.", r.Variant, group))
+			fmt.Sprintf("%s takes effect when the server next starts; `spawner servers restart %s-1` does that now.", r.Variant, group))
 		for _, file := range r.Left {
 			describeRow(w, "left", oneLine(file.String()))
 		}
