@@ -22,7 +22,7 @@ func (s *service) addCrashRoutes() {
 		pattern: "POST /erasures", name: "eraseText", tag: tagOperator,
 		summary: "Erase what mentions some words from servers' output, crash reports and console lines.",
 	}, func(c *call, body wire.EraseRequest) (wire.Erasure, error) {
-		erasure, err := c.network.EraseText(c.context(), body.Containing...)
+		erasure, err := c.network.EraseText(c.context(), freetext.Search{Words: body.Containing})
 		c.service.Logger.Info("text was erased", "lines", erasure.Lines, "batches", erasure.Batches, "by", c.actor)
 		return erasure, err
 	})

@@ -7,6 +7,7 @@ import (
 
 	"spawner/api/wire"
 	"spawner/controller"
+	"spawner/controller/freetext"
 	"spawner/controller/players"
 	"spawner/domain"
 	"spawner/projections"
@@ -136,7 +137,8 @@ func forgetPlayer(c *call, _ none) (none, error) {
 		_, err = decide(c, domain.NoteStaffAct{Act: domain.ActForget, Player: known.ID})
 	}
 	if err == nil { // before the name, without which a second try could not find the text
-		_, err = c.network.EraseText(c.context(), slices.DeleteFunc([]string{known.ID.String(), known.Name}, controller.TooShortToErase)...)
+		words := slices.DeleteFunc([]string{known.ID.String(), known.Name}, controller.TooShortToErase)
+		_, err = c.network.EraseText(c.context(), freetext.Search{Words: words, Whole: true})
 	}
 	if err == nil {
 		err = c.network.Names.Forget(c.context(), known.ID)

@@ -60,21 +60,20 @@ const shortestErased = 3
 // TooShortToErase reports whether a word would be found in nearly every line.
 func TooShortToErase(word string) bool { return len(strings.TrimSpace(word)) < shortestErased }
 
-// EraseText erases what mentions one of the words, in any case, from all the text that the controllers keep.
-func (n *Network) EraseText(ctx context.Context, words ...string) (erasure wire.Erasure, err error) {
+// EraseText erases what a search finds from all the text that the controllers keep.
+func (n *Network) EraseText(ctx context.Context, search freetext.Search) (erasure wire.Erasure, err error) {
 	const wordsLimit, longest = 16, 256
 	unfit := func(word string) bool { return TooShortToErase(word) || len(word) > longest }
-	if len(words) == 0 || len(words) > wordsLimit || slices.ContainsFunc(words, unfit) {
+	if words := search.Words; len(words) == 0 || len(words) > wordsLimit || slices.ContainsFunc(words, unfit) {
 		message := fmt.Sprintf("name 1 to %d words to erase, each of %d to %d bytes", wordsLimit, shortestErased, longest)
 		return erasure, &domain.Refusal{Kind: domain.Invalid, Message: message}
 	}
-	if erasure.Lines, err = n.Texts.Erase(ctx, freetext.Mentioning(words)); err == nil {
-		erasure.Batches, err = n.Fleet.EraseLogs(ctx, freetext.Mentioning(words))
+	mentions := search.Matcher()
+	if erasure.Lines, err = n.Texts.Erase(ctx, mentions); err == nil {
+		erasure.Batches, err = n.Fleet.EraseLogs(ctx, mentions)
 	}
-	for _, word := range words {
-		if err == nil && n.LogArchive != nil {
-			err = n.LogArchive.Erase(ctx, word)
-		}
+	if err == nil && n.LogArchive != nil {
+		err = n.LogArchive.Erase(ctx, search.Pattern())
 	}
 	return erasure, err
 }

@@ -4,7 +4,6 @@ package freetext
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -87,14 +86,6 @@ func (s Store) Erase(ctx context.Context, mentions func(line string) bool) (line
 		return 0, err
 	}
 	return rewrites.Len(), s.Pool.SendBatch(ctx, &rewrites).Close()
-}
-
-// Mentioning returns a test for lines that hold one of the words, in any case.
-func Mentioning(words []string) func(line string) bool {
-	return func(line string) bool {
-		line = strings.ToLower(line)
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(line, strings.ToLower(word)) })
-	}
 }
 
 // Expire deletes the texts that were kept before a time, and the traces whose last crash was.

@@ -119,11 +119,21 @@ func TestErasingBlanksOnlyTheLinesThatMentionAWord(t *testing.T) {
 	require.NoError(t, s.Put(t.Context(), "a", Output, "Done\nGÜL[/203.0.113.7:5] logged in\n\n100% of gül_ left"))
 	require.NoError(t, s.Put(t.Context(), "b", Output, "gal"))
 
-	lines, err := s.Erase(t.Context(), Mentioning([]string{"Gül", "g_l"}))
+	lines, err := s.Erase(t.Context(), Search{Words: []string{"Gül", "g_l"}}.Matcher())
 
 	require.NoError(t, err)
 	assert.Equal(t, 2, lines)
 	texts, err := s.Named(t.Context(), Output, "a", "b")
 	require.NoError(t, err)
 	assert.Equal(t, map[string]string{"a": "Done\n[erased]\n\n[erased]", "b": "gal"}, texts)
+}
+
+func TestAPlayersNameIsNotFoundInsideOtherWords(t *testing.T) {
+	mentions := Search{Words: []string{"Ava"}, Whole: true}.Matcher()
+	for line, want := range map[string]bool{
+		"Ava[/203.0.113.7:5] logged in": true, "<§cAVA> hi": true, "op ava": true, "java is here, and Ava's too": true,
+		"java.lang.Error": false, "Ava_2 left": false, "no place is available": false,
+	} {
+		assert.Equal(t, want, mentions(line), line)
+	}
 }

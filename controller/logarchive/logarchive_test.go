@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"spawner/api/wire"
+	"spawner/controller/freetext"
 	"spawner/domain"
 	"spawner/internal/bus"
 	"spawner/internal/testkit"
@@ -123,11 +124,12 @@ func TestErasingTakesItsWordAsTextAndStaysInItsNetwork(t *testing.T) {
 	archive, _ := newArchive(t)
 	ours, theirs := archive.ForNetwork("a.ours.1"), archive.ForNetwork("a.theirs.1")
 	for _, shelf := range []*NetworkLogs{ours, theirs} {
-		require.NoError(t, shelf.store(t.Context(), []bus.Output{output("lobby_a", 0, "O'Gül joined", "Done")}, identify))
+		require.NoError(t, shelf.store(t.Context(), []bus.Output{output("lobby_a", 0, "O'Gül joined", "§aAva left", "Done, java")}, identify))
 	}
 
-	require.NoError(t, ours.Erase(t.Context(), "o'gÜl"))
+	require.NoError(t, ours.Erase(t.Context(), freetext.Search{Words: []string{"o'gÜl", "d.ne"}}.Pattern()))
+	require.NoError(t, ours.Erase(t.Context(), freetext.Search{Words: []string{"Ava"}, Whole: true}.Pattern()))
 
-	assert.Equal(t, []string{"Done"}, found(t, ours, Search{}))
-	assert.Len(t, found(t, theirs, Search{}), 2)
+	assert.Equal(t, []string{"Done, java"}, found(t, ours, Search{}))
+	assert.Len(t, found(t, theirs, Search{}), 3)
 }

@@ -13,6 +13,7 @@ import (
 
 	"spawner/api/wire"
 	"spawner/domain"
+	"spawner/internal/backoff"
 	"spawner/internal/bus"
 )
 
@@ -160,12 +161,22 @@ func (s *NetworkLogs) Search(ctx context.Context, search Search) ([]wire.FoundLi
 	return lines, err
 }
 
-// Erase deletes the lines that hold a word, in either case, and returns once they are gone.
-func (s *NetworkLogs) Erase(ctx context.Context, word string) error {
-	_, err := s.archive.run(ctx, statement{
-		sql: fmt.Sprintf("ALTER TABLE spawner_logs DELETE WHERE scope = unhex('%x') AND positionCaseInsensitiveUTF8(line, unhex('%x')) > 0",
-			s.scope, word),
-		settings: url.Values{"mutations_sync": {"1"}},
-	})
-	return err
+const (
+	eraseLines       = `ALTER TABLE spawner_logs DELETE WHERE scope = unhex('%x') AND match(lowerUTF8(line), unhex('%x'))`
+	pendingDeletions = `SELECT mutation_id FROM system.mutations WHERE database = currentDatabase() AND table = 'spawner_logs' AND NOT is_done`
+	deletionPoll     = 250 * time.Millisecond
+)
+
+// Erase deletes the lines that match an RE2 pattern once they are in lower case, and returns when they are gone.
+func (s *NetworkLogs) Erase(ctx context.Context, pattern string) error {
+	if _, err := s.archive.run(ctx, statement{sql: fmt.Sprintf(eraseLines, s.scope, pattern)}); err != nil {
+		return err
+	}
+	// ClickHouse deletes in the background, which may take longer than one request may.
+	for backoff.Sleep(ctx, deletionPoll) {
+		if pending, err := selectRows[struct{}](ctx, s.archive, statement{sql: pendingDeletions}); err != nil || len(pending) == 0 {
+			return err
+		}
+	}
+	return ctx.Err()
 }
