@@ -67,10 +67,7 @@ func numbers(players []domain.PlayerID) string {
 }
 
 func TestTheProxyStreamTellsOfEveryWait(t *testing.T) {
-	pool, err := database.Open(t.Context(), pgtest.URL(t))
-	require.NoError(t, err)
-	t.Cleanup(pool.Close)
-	s := stage.New(t, pool, "default", 1_800_000_000_000)
+	s := newStage(t)
 	s.AddHost("host", 10)
 	s.Configure(stage.Duel("duel", 0))
 	news := listen(t, s)
@@ -106,10 +103,7 @@ func TestTheProxyStreamTellsOfEveryWait(t *testing.T) {
 }
 
 func TestProxiesHearThatAHubHangs(t *testing.T) {
-	pool, err := database.Open(t.Context(), pgtest.URL(t))
-	require.NoError(t, err)
-	t.Cleanup(pool.Close)
-	s := stage.New(t, pool, "default", 1_800_000_000_000)
+	s := newStage(t)
 	s.AddHost("host", 10)
 	s.Configure(stage.Hub("lobby", 1))
 	s.Obey()
@@ -120,4 +114,28 @@ func TestProxiesHearThatAHubHangs(t *testing.T) {
 	stage.Do(s, domain.InstanceActor(hub), domain.ReportHang{Instance: hub})
 
 	assert.Equal(t, []string{"SERVER_UNREGISTERED silent"}, news())
+}
+
+func newStage(t *testing.T) *stage.Stage {
+	pool, err := database.Open(t.Context(), pgtest.URL(t))
+	require.NoError(t, err)
+	t.Cleanup(pool.Close)
+	return stage.New(t, pool, "default", 1_800_000_000_000)
+}
+
+func TestAnEvacuationNamesTheServerThatItEmpties(t *testing.T) {
+	s := newStage(t)
+	s.AddHost("host", 10)
+	s.Configure(stage.Hub("lobby", 1), stage.Duel("duel", 1))
+	s.Obey()
+	match, follower := s.Begin("duel", stage.Player(1), stage.Player(2)), s.Follower()
+	subscription := follower.Proxies.Subscribe()
+
+	stage.Do(s, domain.InstanceActor(match.Instance), domain.GameCancelled{Instance: match.Instance, Session: match.ID})
+
+	s.Commit()
+	require.NoError(t, follower.CatchUp(t.Context()))
+	frames, err := subscription.Take()
+	require.NoError(t, err)
+	assert.Contains(t, string(frames), fmt.Sprintf(`"sourceInstanceId":%q,"reason":"SESSION_CANCELLED"`, match.Instance))
 }
