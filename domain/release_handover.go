@@ -121,6 +121,7 @@ func (s *step) handOver(g *Group) (underWay bool) {
 			underWay = true
 		}
 	}
+	ifPresent(g.pool.renewals.first(), func(oldest *Instance) { s.reached(oldest.RenewalDeadline) }) // books the wake-up
 	next := s.nextHandover(g, s.now)
 	if underWay || next.old == nil {
 		return underWay

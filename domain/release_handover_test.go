@@ -123,3 +123,16 @@ func TestAHandoverNeedsTheBridgeAndRoom(t *testing.T) {
 	assert.Equal(t, []string{"edge-1 RUNNING"}, n.fleet())
 	assert.Contains(t, n.RolloutBlocker(n.Group("edge"), n.now).Message, "of memory")
 }
+
+func TestAProxyIsRenewedOnTimeWhileAnotherWaitsToLeaveItsHost(t *testing.T) {
+	spec := with(edge(), Capacity{2, 2, 0, 2})
+	spec.Timeouts.InstanceLifetime = 47 * Second
+	n := newScene(t, spec)
+	do(n, OfferPort{Instance: n.boot("edge-1").ID})
+	n.pass(Second)
+	n.addHost("host-b", 4)
+	n.boot("edge-2")
+	do(n, DrainHost{"host-b"})
+	n.pass(46 * Second)
+	assert.Contains(t, n.fleet(), "edge-3 CREATING")
+}

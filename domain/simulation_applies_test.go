@@ -22,7 +22,7 @@ func (w *world) applyFiles() {
 		overtaken, inUse := w.owner.LatestApply().Number != basis, false
 		for _, i := range w.owner.instances {
 			g := w.owner.Group(i.Group)
-			inUse = inUse || i.State.Active() && g != nil && g.Enabled && apply.Configuration.lacks(g)
+			inUse = inUse || i.State.Active() && !i.queued() && g != nil && g.Enabled && apply.Configuration.lacks(g)
 		}
 		decide(w, Request{Actor: pick[Actor](w, Files, "key:one", "key:two")}, apply, func(_ Done, err error) {
 			refusal, refused := errors.AsType[*Refusal](err)

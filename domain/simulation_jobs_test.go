@@ -11,6 +11,8 @@ type simCopy struct {
 	mark Position
 	// saves is the number of the last save in it. Each is drawn once, so copies with one number have the same content.
 	saves int
+	// opened says that players could be sent to a server in it.
+	opened bool
 }
 
 // simWorlds is the truth about the persistent server's world.
@@ -288,8 +290,16 @@ func (w *world) checkWorld(fact Fact) {
 			}
 			w.truth.own = arrived
 		}
+	case *InstanceReady:
+		if w.replica.Instance(e.Instance).Group == simWorld && w.truth.own != nil {
+			w.truth.own.opened = true
+		}
 	case *InstancePlaced:
 		i := w.replica.Instance(e.Instance)
+		if i.Group == simWorld && g.World.Fresh { // a first server may have made files, and been stopped before the log heard of it
+			w.expect(w.truth.own == nil || !w.truth.own.opened, "%s may make a new world, though one was open to players", i.ID)
+			w.truth.own = nil
+		}
 		if version := w.replica.Variant(i.Checksum).GameVersion(); i.Group == simWorld && g.World.Minecraft != "" && version != "" {
 			w.expect(CompareVersions(version, g.World.Minecraft) >= 0, "%s downgrades its world", i.ID)
 			w.expect(version == g.World.Minecraft || g.World.Upgradable, "%s upgrades its world, which has no backup", i.ID)
