@@ -76,3 +76,11 @@ func TestOnlyTheLatestAppliesAndTheirFilesAreKept(t *testing.T) {
 	do(n, configuration(duel()))
 	assert.Empty(t, n.LatestApply().Tree, "the kept files are no longer what runs")
 }
+
+func TestTwoContentsInOneApplyGetRevisionsOfTheirOwn(t *testing.T) {
+	n := newScene(t, duel())
+	apply := n.applyOf("first")
+	apply.Configuration.Variants = append(apply.Configuration.Variants, n.applyOf("second").Configuration.Variants...)
+	do(n, apply)
+	assert.Equal(t, []int{2, 3}, []int{n.Variant("first").Revision, n.Variant("second").Revision})
+}

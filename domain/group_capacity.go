@@ -71,14 +71,17 @@ func (s *step) settleGroup(g *Group) {
 	s.keepSchedule(g)
 	s.settleRollouts(g)
 	matched := g.Type != Minigame || !g.Enabled || s.matchmake(g)
+	draining := g.pool.draining
 	if s.settleWorld(g); g.Type == Persistent {
 		s.stopMisplaced(g)
 	} else {
 		s.replaceOutdated(g)
 	}
 	plan := g.Plan()
-	cause := s.scaleOut(g, plan)
-	s.watchCapacity(g, cmp.Or(cause, s.placeRequested(g)))
+	cause := cmp.Or(s.scaleOut(g, plan), s.placeRequested(g))
+	if g.pool.draining == draining { // a dead server that began to drain passes for a live one until it is settled
+		s.watchCapacity(g, cause)
+	}
 	s.keepQueued(g)
 	if matched { // while matchmaking is unfinished, it may yet need an idle server
 		s.scaleIn(g, plan)

@@ -109,8 +109,8 @@ func (s *step) runRestart(g *Group, b Booking) {
 	}
 	i := running[0]
 	w, obstacle := s.watch(i), s.obstacleOn(i.Host, g)
+	s.awaitingRoom[g.ID] = g.ID // its host may stop taking work, or take it again in time
 	if g.Job() != nil || obstacle != "" {
-		s.awaitingRoom[g.ID] = g.ID // its host may take work again in time
 		if w.restartHeldAt = s.now; s.reached(b.At) && obstacle != "" {
 			s.skipRun(g, b, "it would have stayed down, since "+obstacle, s.now)
 		}

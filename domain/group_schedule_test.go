@@ -131,3 +131,15 @@ func TestOtherGroupsRestartAsARolloutWould(t *testing.T) {
 	n.pass(Hour)
 	assert.Equal(t, RolloutCanary, n.rollout().State)
 }
+
+func TestALateRestartIsSkippedAsSoonAsItsHostCouldNotStartTheServerAgain(t *testing.T) {
+	n := scheduled(t, survival(""), hourlyRestart)
+	n.join(n.named("survival-1"), 1)
+	due := n.nextRun(hourlyRestart)
+	n.restart(Hour + Minute)
+	require.Equal(t, due, n.nextRun(hourlyRestart), "its players get a countdown")
+	full := n.keepAlive("host-a")
+	full.Disk = Disk{MiB, GiB}
+	do(n, full)
+	assert.Equal(t, due.Add(Hour), n.nextRun(hourlyRestart))
+}

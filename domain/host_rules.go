@@ -18,6 +18,10 @@ func (s *step) settleHost(h *Host) {
 	s.watchHostHealth(h)
 	s.watchMaintenance(h)
 	s.watchDisk(h)
+	s.touchAwaitingRoom()
+}
+
+func (s *step) touchAwaitingRoom() {
 	for id := range byID(s.awaitingRoom) {
 		s.touch(refTo(KindGroup, id))
 	}
@@ -93,6 +97,7 @@ func (c RemoveHost) decide(s *step) (Done, error) {
 	s.apart()
 	s.emit(&HostRemoved{h.ID})
 	delete(s.observations.hosts, h.ID)
+	s.touchAwaitingRoom() // a host that is gone is not settled
 	return Done{}, nil
 }
 

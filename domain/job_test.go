@@ -295,3 +295,24 @@ func TestAWorldIsBackedUpBeforeAnUpgradeAndNeverDowngraded(t *testing.T) {
 	refused(n, UndoRollout{g.ID}, Conflict, "would damage it")
 	refused(n, StartJob{Group: g.ID, Kind: RestoreJob, Stop: true, Backup: "newer", Minecraft: "26.1"}, Conflict, "would damage it")
 }
+
+func TestAJobFailsAsSoonAsItsHostIsRemoved(t *testing.T) {
+	n, g, i := worldScene(t)
+	do(n, StartJob{Group: g.ID, Kind: ResetJob, Stop: true})
+	n.remove(i)
+	n.agents["host-a"].cut = true
+	n.pass(Minute)
+	require.Equal(t, StepInstall, g.Job().Step, "the world may have been swapped already")
+	do(n, RemoveHost{"host-a"})
+	assert.Nil(t, g.Job())
+}
+
+func TestDrainingADeadHostDoesNotResolveTheIncidentOfItsServer(t *testing.T) {
+	n, _, i := worldScene(t)
+	n.agents["host-a"].cut, n.mute[i.ID] = true, true
+	n.pass(2 * Minute)
+	require.Contains(t, n.troubles(), CapacityBlocked)
+	require.Equal(t, InstanceStateRunning, i.State)
+	do(n, DrainHost{"host-a"})
+	assert.Contains(t, n.troubles(), CapacityBlocked)
+}

@@ -94,6 +94,7 @@ func (s *step) defineVariants(variants []Variant, apply Apply) {
 			v.Origin.Apply, v.Origin.By, v.Origin.At = apply.Number, apply.By, apply.At
 		}
 		s.defineVariant(v)
+		highest[v.ID] = max(highest[v.ID], v.Revision)
 	}
 }
 

@@ -140,6 +140,9 @@ func (s *simServer) audience() []*simPlayer {
 
 func (s *simServer) play() {
 	i := s.replica.Instance(s.instance)
+	if i != nil && i.DrainReason == DrainStrangers && s.healed { // nothing moves them, but nobody stays for ever
+		s.kickAll()
+	}
 	if i == nil || i.Session == "" || !s.speaks() {
 		return
 	}
