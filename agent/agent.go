@@ -246,7 +246,7 @@ func (a *Agent) obey(ctx context.Context, order domain.Order) {
 	case known == nil && stopped:
 		a.reporter.note(removalOf(domain.InstanceReport{Instance: id}, grave.cutoff))
 	case order.Operation == domain.Start && known == nil:
-		fresh := a.newInstance(ctx, id, record{Group: order.Group, Mark: order.Mark, Grace: order.Grace, Persistent: order.Persistent})
+		fresh := a.newInstance(ctx, id, recordOf(order))
 		fresh.enter(domain.RuntimePreparing)
 		a.tasks.Go(func() { fresh.run(ctx, func() { fresh.start(order) }) })
 	case ending && known == nil:

@@ -67,6 +67,7 @@ func serverRunsAndLeavesNothing(t *testing.T, h *host) {
 	running := h.launch(order)
 	assert.Equal(t, domain.InstanceReport{
 		Instance: id, State: domain.RuntimeRunning, Group: "lobby", Mark: order.Mark, Endpoint: running.Endpoint, Path: h.site().DataDir(id),
+		Resources: order.Variant.Resources,
 	}, running)
 	status, err := mcping.Ping(t.Context(), running.Endpoint)
 	require.NoError(t, err)

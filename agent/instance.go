@@ -91,6 +91,7 @@ func (in *instance) enter(state domain.RuntimeState) {
 func (in *instance) report() domain.InstanceReport {
 	account := domain.InstanceReport{Instance: in.id, State: in.state, Group: in.record.Group, Mark: in.record.Mark}
 	account.Game, account.Path, account.Ended = in.record.Game.Stage, in.serverDir(), in.ended
+	account.Resources = in.record.Resources
 	if in.state == domain.RuntimeRunning && in.record.Port != 0 {
 		account.Endpoint = net.JoinHostPort(in.record.Address, strconv.Itoa(int(in.record.Port)))
 		account.Left = in.record.Left

@@ -42,6 +42,16 @@ type record struct {
 	Cutoff domain.Cutoff `json:"cutoff,omitempty"`
 
 	Configurator domain.Configurator `json:"configurator,omitempty"`
+	Resources    domain.Resources    `json:"resources,omitzero"`
+}
+
+// recordOf holds what is known of an instance before its launch.
+func recordOf(start domain.Order) record {
+	r := record{Group: start.Group, Mark: start.Mark, Grace: start.Grace, Persistent: start.Persistent}
+	if start.Variant != nil {
+		r.Resources = start.Variant.Resources
+	}
+	return r
 }
 
 // tombstone outlives a stopped instance, to refuse a start that arrives late.

@@ -53,6 +53,27 @@ func TestForeignServersAreStoppedOnlyWhenAnOperatorSaysSo(t *testing.T) {
 	assert.Equal(t, stranger, stops[0].Instance)
 }
 
+func TestForeignServersTakeRoomOnTheirHostUntilTheyEnd(t *testing.T) {
+	n := emptyScene(t)
+	n.addHost("host-a", 2)
+	h, one := n.Host("host-a"), variantOf("duel", 1).Resources
+	report := func(state RuntimeState, resources Resources) {
+		k := n.keepAlive(h.ID)
+		k.Runtimes = append(k.Runtimes, InstanceReport{Instance: foreignInstance, State: state, Resources: resources})
+		do(n, k)
+	}
+	report(RuntimeRunning, Resources{-1, 1 << 62})
+	assert.Equal(t, Resources{0, h.Allocatable().Memory}, h.Reserved())
+
+	report(RuntimeRunning, one)
+	n.configure(with(duel(), Capacity{0, 2, 2, 2}))
+	assert.Equal(t, 1, h.InstanceCount())
+	assert.Equal(t, one.plus(one), h.Reserved())
+
+	report(RuntimeExited, one)
+	assert.Equal(t, 2, h.InstanceCount())
+}
+
 func TestASweepRecordsOnlyWhatCouldBeAnInstancesID(t *testing.T) {
 	n := newScene(t)
 	do(n, ReportForeign{"host-a", []InstanceID{"a\x00b", "0123456789abcdef"}})

@@ -48,6 +48,7 @@ var factMakers = collectFacts(
 
 	makeFact[HostOffered], makeFact[HostHealthChanged], makeFact[HostAdminChanged], makeFact[HostPauseChanged],
 	makeFact[HostDiskChanged], makeFact[HostRemoved], makeFact[HostConfigured], makeFact[HostUpdateChanged],
+	makeFact[HostForeignChanged],
 
 	makeFact[InstanceCreated], makeFact[InstancePlaced], makeFact[InstanceCommandTaken], makeFact[InstanceStarted],
 	makeFact[InstanceConfirmed], makeFact[InstanceReady], makeFact[InstanceSilenceChanged], makeFact[InstanceHung],

@@ -63,6 +63,8 @@ type Host struct {
 	Fault string `json:"fault,omitempty"`
 	// LowDisk is the reading that keeps new instances off the host, until there is room again.
 	LowDisk Disk `json:"lowDisk,omitzero"`
+	// Foreign is what the servers that this log does not know take of the host.
+	Foreign Resources `json:"foreign,omitzero"`
 	// Doubt says why the host is not online.
 	Doubt string `json:"doubt,omitempty"`
 	// Removed is seen only in [Changes], as the host leaves the state.
@@ -73,8 +75,8 @@ type Host struct {
 	proxies   map[InstanceID]*Instance // those of them that hold a public port
 }
 
-// Reserved sums every instance that may still occupy the host.
-func (h *Host) Reserved() Resources { return h.reserved }
+// Reserved sums every instance that may still occupy the host, and the servers that this log does not know.
+func (h *Host) Reserved() Resources { return h.reserved.plus(h.Foreign) }
 
 // InstanceCount counts every instance that may still occupy the host.
 func (h *Host) InstanceCount() int { return len(h.instances) }
@@ -98,13 +100,13 @@ func (h *Host) Allocatable() Resources {
 }
 
 func (h *Host) free() Resources {
-	total := h.Allocatable()
-	return Resources{total.CPU - h.reserved.CPU, total.Memory - h.reserved.Memory}
+	total, taken := h.Allocatable(), h.Reserved()
+	return Resources{total.CPU - taken.CPU, total.Memory - taken.Memory}
 }
 
 func (h *Host) load() float64 {
-	total := h.Allocatable()
-	return max(float64(h.reserved.CPU)/float64(total.CPU), float64(h.reserved.Memory)/float64(total.Memory))
+	total, taken := h.Allocatable(), h.Reserved()
+	return max(float64(taken.CPU)/float64(total.CPU), float64(taken.Memory)/float64(total.Memory))
 }
 
 func (s *State) admitHost(id HostID) {

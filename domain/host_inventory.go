@@ -50,6 +50,8 @@ func (k KeepAlive) decide(s *step) (UnknownInstances, error) {
 	s.observeShutDown(h, k.ShutDown)
 	unknown := s.compareInventory(h, k.Report)
 	s.apart()
+	s.observeForeign(h, unknown)
+	s.apart()
 	if len(unknown) == 0 {
 		w.foreign = nil
 		s.clearHostTroubles(h, topicForeign)

@@ -124,6 +124,8 @@ type InstanceReport struct {
 	State    RuntimeState `json:"state"`
 	Group    GroupID      `json:"groupId,omitempty"`
 	Mark     LogMark      `json:"mark,omitzero"`
+	// Resources is what its start reserved, for a log that does not know it.
+	Resources Resources `json:"resources,omitzero"`
 	// Endpoint is the host:port at which proxies reach a running server.
 	Endpoint string `json:"endpoint,omitempty"`
 	// Left is set if a running server's world does not wholly follow its template.

@@ -9,6 +9,33 @@ import (
 // through [RecordOrphan]; the others are not ours to stop, and go into a [ReportForeign].
 type UnknownInstances []InstanceReport
 
+// observeForeign keeps new servers out of the room that unknown ones take, up to all that the host offers.
+func (s *step) observeForeign(h *Host, unknown UnknownInstances) {
+	var taken Resources
+	for _, server := range unknown {
+		if server.State == RuntimePreparing || server.State == RuntimeRunning {
+			taken.CPU += min(max(server.Resources.CPU, 0), h.Offer.Allocatable.CPU-taken.CPU)
+			taken.Memory += min(max(server.Resources.Memory, 0), h.Offer.Allocatable.Memory-taken.Memory)
+		}
+	}
+	if taken != h.Foreign {
+		s.emit(&HostForeignChanged{Host: h.ID, Taken: taken})
+	}
+}
+
+// HostForeignChanged records how much of a host is taken by servers that this log does not know.
+type HostForeignChanged struct {
+	Host  HostID    `json:"hostId"`
+	Taken Resources `json:"taken,omitzero"`
+}
+
+// Type implements [Fact].
+func (*HostForeignChanged) Type() EventType { return "host.foreign_changed" }
+
+func (e *HostForeignChanged) apply(s *State) {
+	s.editHost(e.Host, func(h *Host) { h.Foreign = e.Taken })
+}
+
 // RecordOrphan records a server that this log once ordered and no longer wants, and stops it.
 type RecordOrphan struct {
 	Host    HostID
@@ -55,7 +82,7 @@ func (c ReportForeign) decide(s *step) (Done, error) {
 	s.raise(t, symptom{kind: ForeignRuntimes, severity: Critical, occurrences: len(c.Instances), explain: func() (string, string) {
 		return "UNKNOWN_LOG_MARK", fmt.Sprintf("Host %s has servers that this event log never ordered, such as %.32q: "+
 			"the database may be empty, wrong or restored. "+
-			"They are left alone, and hold no reservation. "+
+			"They are left alone. "+
 			"Use the right database, or stop them with `spawner host sweep %[1]s`.",
 			h.ID, slices.Min(c.Instances))
 	}})

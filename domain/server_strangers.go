@@ -6,10 +6,10 @@ func (s *State) hasStrangers(i *Instance) bool {
 	return len(i.Players) > 0 && !i.reserved() && !i.Soaking && s.groups[i.Group].Type == Minigame
 }
 
-// doubtWarmServers keeps matches from each server that waits for one, until its next roster shows that it still does.
+// doubtWarmServers keeps matches from each server that waits for one, until its next roster or ping shows that it still does.
 func (s *step) doubtWarmServers() {
 	for i := range s.Instances() {
-		if i.routable() && !i.reserved() && s.groups[i.Group].Type == Minigame && !s.hasNoBridge(i) {
+		if i.routable() && !i.reserved() && s.groups[i.Group].Type == Minigame {
 			s.apart()
 			s.emit(&InstanceSilenceChanged{Instance: i.ID, Silent: true, Restored: true})
 		}

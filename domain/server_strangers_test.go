@@ -29,3 +29,15 @@ func TestAfterARestoreAWarmServerGetsAMatchOnlyOnceItsRosterIsEmpty(t *testing.T
 	n.quit(playing, 8, 9)
 	assert.Equal(t, InstanceStateStopping, playing.State)
 }
+
+func TestAfterARestoreABoughtGameGetsNoMatchUnseen(t *testing.T) {
+	for stage, matched := range map[GameStage]bool{GameStageWaiting: true, GameStageStarted: false} {
+		n, server := boughtScene(t, showsPlaying)
+		n.show(server, GameStageWaiting)
+		n.Decider = NewDecider(n.State, n.settings, rand.NewPCG(3, 4), n.now)
+		do(n, Resume{Restored: true})
+		require.True(t, server.Silent)
+		n.show(server, stage)
+		assert.Equal(t, matched, n.match(1, 2).Instance == server.ID, stage)
+	}
+}

@@ -76,7 +76,7 @@ func (h *simHost) keepAlive() {
 		k.Twin = "spare-box"
 	}
 	if h.during(h.foreignTill) {
-		k.Runtimes = append(k.Runtimes, InstanceReport{Instance: foreignInstance, State: RuntimeRunning})
+		k.Runtimes = append(k.Runtimes, InstanceReport{Instance: foreignInstance, State: RuntimeRunning, Resources: Resources{1000, GiB}})
 	}
 	h.transmit(func() { decide(h.world, Request{Actor: HostActor(h.id)}, k, h.classifyUnknown) })
 }

@@ -276,6 +276,7 @@ func TestABackupRestoredOnAnEmptyMachineVerifiesAndServesTheSameState(t *testing
 	// Over the original, a restore shows the servers that have started since, and waits to be told.
 	s.run("queues", "join", "duel", newPlayers(1)[0].String())
 	later := string(s.servers("duel", 1)[0].id)
+	s.run("key", "delete", "watcher")
 	assert.Contains(t, s.refused("restore", file), "already uses")
 	original.stop(t)
 	refusal := s.refused("restore", file)
@@ -288,4 +289,11 @@ func TestABackupRestoredOnAnEmptyMachineVerifiesAndServesTheSameState(t *testing
 	s.up()
 	eventually(t, func(c *assert.CollectT) { assert.Contains(c, s.run("incidents"), later) })
 	assert.Contains(t, s.run("incidents", "show", "FOREIGN_RUNTIMES"), "spawner host sweep")
+	assert.Contains(t, s.refused("status", "--network-secret", viewer), "no network has that ID and secret")
+	eventually(t, func(c *assert.CollectT) {
+		hosts, err := s.operator().Hosts(ctx)
+		require.NoError(c, err)
+		assert.Equal(c, moment.Hosts[0].Instances, hosts[0].Instances)
+		assert.Greater(c, hosts[0].Reserved.Memory, moment.Hosts[0].Reserved.Memory, "the unknown server keeps its room")
+	})
 }

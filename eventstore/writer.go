@@ -24,6 +24,10 @@ var (
 // writer's means that the database was restored.
 const mayClaim = `$3::bigint = 0 OR head.owner = $2 OR head.epoch < $3`
 
+// thisCopy is the SQL for a name that changes when the tables are loaded from a dump. A restart or a standby keeps it.
+const thisCopy = `(SELECT concat_ws('/', system_identifier, current_database(), pg_relation_filenode('log_heads'))
+	FROM pg_control_system())`
+
 // Writer appends to a log. After any error the outcome is unknown, and its owner
 // must call [Writer.Claim] and reload. It is not safe for concurrent use.
 type Writer struct {
@@ -31,8 +35,8 @@ type Writer struct {
 	name  string
 	epoch int64
 	head  Mark
-	// previous is who owned the log before the last claim.
-	previous string
+	// restored is what the last claim found.
+	restored bool
 
 	arguments bulk.Arguments
 }
@@ -46,12 +50,13 @@ func (l *Log) NewWriter(name string) *Writer { return &Writer{log: l, name: name
 // owns the log; a later one does not, and fails with [ErrDeposed].
 func (w *Writer) Claim(ctx context.Context) (Mark, error) {
 	err := w.log.pool.QueryRow(ctx, `
-		WITH before AS (SELECT owner FROM log_heads WHERE network = $1)
-		INSERT INTO log_heads AS head VALUES ($1, $2, $3::bigint + 1, 0, $4)
-		ON CONFLICT (network) DO UPDATE SET owner = $2, epoch = greatest(head.epoch, $3) + 1
+		WITH before AS (SELECT owner, claimed_in FROM log_heads WHERE network = $1)
+		INSERT INTO log_heads AS head VALUES ($1, $2, $3::bigint + 1, 0, $4, `+thisCopy+`)
+		ON CONFLICT (network) DO UPDATE SET owner = $2, epoch = greatest(head.epoch, $3) + 1, claimed_in = excluded.claimed_in
 		WHERE `+mayClaim+`
-		RETURNING epoch, position, hash, coalesce((SELECT owner FROM before), '')`,
-		w.log.network, w.name, w.epoch, make([]byte, len(Hash{}))).Scan(&w.epoch, &w.head.Position, &w.head.Hash, &w.previous)
+		RETURNING epoch, position, hash, EXISTS (SELECT FROM before WHERE before.owner = $5 OR before.claimed_in NOT IN ('', head.claimed_in))`,
+		w.log.network, w.name, w.epoch, make([]byte, len(Hash{})), restoredOwner,
+	).Scan(&w.epoch, &w.head.Position, &w.head.Hash, &w.restored)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return Mark{}, ErrDeposed
 	}
@@ -61,14 +66,14 @@ func (w *Writer) Claim(ctx context.Context) (Mark, error) {
 // restoredOwner stands in for the owner of a log that came from a backup. No writer has that name.
 const restoredOwner = "(restored)"
 
-// MarkRestored lets the next owner of each log know that it came from a backup.
+// MarkRestored lets the next owner of each log know that it came from a backup, whatever its schema.
 func MarkRestored(ctx context.Context, tx pgx.Tx) error {
 	_, err := tx.Exec(ctx, `UPDATE log_heads SET owner = $1`, restoredOwner)
 	return err
 }
 
-// FoundRestored reports whether the last claim was the first since [MarkRestored].
-func (w *Writer) FoundRestored() bool { return w.previous == restoredOwner }
+// FoundRestored reports whether the last claim was the first since [MarkRestored], or since a dump was loaded.
+func (w *Writer) FoundRestored() bool { return w.restored }
 
 // CheckClaim returns [ErrDeposed] if a claim would, and changes nothing.
 func (w *Writer) CheckClaim(ctx context.Context) error {

@@ -1,6 +1,10 @@
 package audit
 
-import "spawner/domain"
+import (
+	"fmt"
+
+	"spawner/domain"
+)
 
 func hostSettings(s domain.HostSettings) string {
 	return "take " + when(s.Deactivated, "no ") + "new servers" +
@@ -18,4 +22,11 @@ func hostUpdate(u domain.HostUpdate) string {
 	default:
 		return "was asked to " + when(u.Downgrade, "go back") + when(!u.Downgrade, "update") + " to " + version
 	}
+}
+
+func foreignServers(f *domain.HostForeignChanged) string {
+	if f.Taken == (domain.Resources{}) {
+		return fmt.Sprintf("servers that the log does not know no longer took room on host %s", f.Host)
+	}
+	return fmt.Sprintf("servers that the log does not know took %s CPU and %s of memory on host %s", f.Taken.CPU, size(f.Taken.Memory), f.Host)
 }

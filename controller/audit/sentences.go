@@ -205,6 +205,8 @@ func (*narrator) ofHosts(e decodedEvent) string {
 			return fmt.Sprintf("the disk of host %s had room again", f.Host)
 		}
 		return fmt.Sprintf("the disk of host %s fell to %s free, below its headroom of %s", f.Host, size(f.Low.Free), size(f.Low.Headroom))
+	case *domain.HostForeignChanged:
+		return foreignServers(f)
 	case *domain.HostRemoved:
 		return fmt.Sprintf("host %s was removed", f.Host)
 	}

@@ -39,7 +39,7 @@ func (i *Installation) AdminToken() FirstSecret {
 
 // ForgetAdminToken revokes the token, so that another can be offered.
 func (i *Installation) ForgetAdminToken(ctx context.Context) error {
-	_, err := i.pool.Exec(ctx, `UPDATE installation SET admin_hash = NULL`)
+	_, err := i.pool.Exec(ctx, `WITH revised AS (`+revise+`) UPDATE installation SET admin_hash = NULL`, domain.DefaultNetwork)
 	return err
 }
 

@@ -71,6 +71,7 @@ func (i *Installation) Enrol(ctx context.Context, network domain.NetworkID, host
 
 func setCredential(ctx context.Context, tx pgx.Tx, network domain.NetworkID, host domain.HostID, secret string, replace bool) error {
 	result, err := tx.Exec(ctx, `
+		WITH revised AS (`+revise+`)
 		INSERT INTO host_credentials VALUES ($1, $2, $3) ON CONFLICT (network, host) DO UPDATE SET secret_hash = $3 WHERE $4`,
 		network, host, auth.HashSecret(secret), replace)
 	if err == nil && result.RowsAffected() == 0 {
@@ -92,7 +93,8 @@ func (i *Installation) CheckHost(ctx context.Context, network domain.NetworkID, 
 // Revoke deletes a host's credential and the invitations that name it, and reports whether there were any.
 func (i *Installation) Revoke(ctx context.Context, network domain.NetworkID, host domain.HostID) (found bool, err error) {
 	err = i.pool.QueryRow(ctx, `
-		WITH credential AS (DELETE FROM host_credentials WHERE network = $1 AND host = $2 RETURNING host),
+		WITH revised AS (`+revise+`),
+			credential AS (DELETE FROM host_credentials WHERE network = $1 AND host = $2 RETURNING host),
 			invitation AS (DELETE FROM invitations WHERE network = $1 AND host = $2 RETURNING host)
 		SELECT EXISTS (SELECT FROM credential) OR EXISTS (SELECT FROM invitation)`, network, host).Scan(&found)
 	return found, err

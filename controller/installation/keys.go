@@ -48,13 +48,16 @@ func (i *Installation) Keys(ctx context.Context, network domain.NetworkID) ([]wi
 	})
 }
 
+// revise is the SQL that goes with every change of a credential of the network $1. Replicas and restores go by it.
+const revise = `UPDATE networks SET revision = DEFAULT WHERE id = $1`
+
 // changeCredentials takes effect here before it returns, and on other replicas when they see the revision.
 // It voids the unused join tokens that the changed credential made.
 func (i *Installation) changeCredentials(
 	ctx context.Context, network domain.NetworkID, changed wire.KeyName, change func(pgx.Tx) error,
 ) error {
 	err := pgx.BeginFunc(ctx, i.pool, func(tx pgx.Tx) error {
-		if result, err := tx.Exec(ctx, `UPDATE networks SET revision = DEFAULT WHERE id = $1`, network); err != nil {
+		if result, err := tx.Exec(ctx, revise, network); err != nil {
 			return err
 		} else if result.RowsAffected() == 0 {
 			return fmt.Errorf("network %s %w", network, ErrNotFound)

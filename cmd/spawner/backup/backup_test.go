@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"spawner/domain"
 	"spawner/internal/database"
 	"spawner/internal/datadir"
 	"spawner/internal/durable"
@@ -52,6 +53,13 @@ func (s site) withHistory() site {
 	network.Configure(stage.Hub("lobby", 2))
 	network.Follower()
 	return s
+}
+
+// stageInFirstSchema lends that schema the column which a claim now writes.
+func (s site) stageInFirstSchema(network domain.NetworkID) *stage.Stage {
+	s.column(`ALTER TABLE log_heads ADD claimed_in text`)
+	defer s.column(`ALTER TABLE log_heads DROP claimed_in`)
+	return stage.New(s.t, s.pool, network, 1)
 }
 
 func (s site) backUp() *File {
@@ -103,7 +111,7 @@ func (s site) replaceWith(file *File) (replaced string) {
 func TestEverySchemaIsBackedUpAsItIsAndMigratedByARestore(t *testing.T) {
 	t.Parallel()
 	source, target := newSiteAt(t, 1), newSiteAt(t, 0)
-	network := stage.New(t, source.pool, "default", 1)
+	network := source.stageInFirstSchema("default")
 	network.AddHost("host-a", 5)
 	network.Configure(stage.Hub("lobby", 2))
 	network.Commit()
@@ -124,7 +132,7 @@ func TestEverySchemaIsBackedUpAsItIsAndMigratedByARestore(t *testing.T) {
 func TestWhatARestoreReplacesIsKeptInItsOwnSchema(t *testing.T) {
 	t.Parallel()
 	source, target := newSite(t).withHistory(), newSiteAt(t, 1)
-	stage.New(t, target.pool, "older", 1)
+	target.stageInFirstSchema("older")
 	replaced, err := Open(target.replaceWith(source.backUp()))
 	require.NoError(t, err)
 	defer replaced.Close()

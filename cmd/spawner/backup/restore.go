@@ -188,7 +188,12 @@ func (f *File) Replace(
 
 // restore loads the tables, all or nothing, under the schema of their time, and then brings that up to date.
 func (f *File) restore(ctx context.Context, pool *pgxpool.Pool, dir datadir.Dir) error {
+	var valid credentials
 	err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
+		replaced, err := readAccess(ctx, tx)
+		if err != nil {
+			return err
+		}
 		if err := f.resetSchema(ctx, tx); err != nil {
 			return err
 		}
@@ -196,6 +201,12 @@ func (f *File) restore(ctx context.Context, pool *pgxpool.Pool, dir datadir.Dir)
 			if err := f.load(ctx, tx, table); err != nil {
 				return err
 			}
+		}
+		if err := f.revokeAgain(ctx, tx, replaced); err != nil {
+			return err
+		}
+		if valid, err = f.credentials.stillValid(ctx, tx); err != nil {
+			return err
 		}
 		return eventstore.MarkRestored(ctx, tx)
 	})
@@ -206,7 +217,7 @@ func (f *File) restore(ctx context.Context, pool *pgxpool.Pool, dir datadir.Dir)
 	if err := migrations.Apply(ctx, pool); err != nil {
 		return err
 	}
-	return f.restoreCredentials(dir)
+	return valid.saveIn(dir)
 }
 
 func (f *File) resetSchema(ctx context.Context, tx pgx.Tx) error {
@@ -243,17 +254,17 @@ func (f *File) load(ctx context.Context, tx pgx.Tx, table string) error {
 	return err
 }
 
-// restoreCredentials lets a machine that is a host already stay that host.
-func (f *File) restoreCredentials(dir datadir.Dir) error {
+// saveIn lets a machine that is a host already stay that host.
+func (c credentials) saveIn(dir datadir.Dir) error {
 	present, err := credentialsIn(dir)
-	files := map[datadir.SecretFile]string{dir.NetworkSecret(): f.credentials.NetworkSecret, dir.AdminToken(): f.credentials.AdminToken}
+	files := map[datadir.SecretFile]string{dir.NetworkSecret(): c.NetworkSecret, dir.AdminToken(): c.AdminToken}
 	for file, secret := range files {
 		if err == nil && secret != "" {
 			err = file.Save(secret)
 		}
 	}
-	if err == nil && !present.Host.Confirmed && f.credentials.Host.Confirmed {
-		err = dir.SaveMembership(f.credentials.Host)
+	if err == nil && !present.Host.Confirmed && c.Host.Confirmed {
+		err = dir.SaveMembership(c.Host)
 	}
 	return err
 }
