@@ -175,7 +175,9 @@ func (s *step) judgeCanary(g *Group, i *Instance) {
 		advanced := r.advanced()
 		advanced.SoakEnd = i.ReadyAt.Add(r.Soak)
 		s.changeRollout(g, i.Variant, ReleaseAdvanced, advanced)
-		s.emit(&InstanceAdmitted{i.ID})
+		if s.emit(&InstanceAdmitted{i.ID}); s.hasStrangers(i) { // matchmaking comes before the server is settled
+			s.emit(&InstanceDraining{Instance: i.ID, Reason: DrainStrangers})
+		}
 	}
 }
 

@@ -41,3 +41,17 @@ func TestAfterARestoreABoughtGameGetsNoMatchUnseen(t *testing.T) {
 		assert.Equal(t, matched, n.match(1, 2).Instance == server.ID, stage)
 	}
 }
+
+func TestACanaryWithStrangersGetsNoMatchWhenItIsAdmitted(t *testing.T) {
+	n := newScene(t, duel()).bootAll()
+	n.release(2)
+	canary := n.boot("duel-2")
+	n.join(canary, 9)
+	n.play(1, 2)
+	n.pass(DefaultSoak - Second)
+	waiting := n.match(3, 4)
+	require.Equal(t, SessionStateWaitingForInstance, waiting.State)
+	n.pass(Second)
+	assert.Equal(t, DrainStrangers, canary.DrainReason)
+	assert.NotEqual(t, canary.ID, waiting.Instance)
+}

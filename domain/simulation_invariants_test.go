@@ -231,7 +231,7 @@ func (w *world) unsettled() string {
 		if i.State == InstanceStateStopped && server == nil {
 			continue
 		}
-		if !i.routable() || i.Session != "" || server == nil || !server.responsive() || i.PlayerCount() != len(server.roster) {
+		if !i.routable() || i.Session != "" || server == nil || !server.responsive() || !isCounted(s, i, len(server.roster)) {
 			return fmt.Sprintf("an instance is out of service or out of step: %s", toJSON(i))
 		}
 	}
@@ -259,6 +259,11 @@ func (w *world) unsettled() string {
 		return fmt.Sprintf("%d players are held, and %d transfers are pending", len(s.ticketOf), len(s.transfers))
 	}
 	return ""
+}
+
+// isCounted allows for a ping, which is believed only up to the server's places.
+func isCounted(s *State, i *Instance, players int) bool {
+	return i.PlayerCount() == players || s.hasNoBridge(i) && i.PlayerCount() == s.Places(i) && 0 < s.Places(i) && s.Places(i) < players
 }
 
 // shortcomingOf needs every server of the group to be ready and open.

@@ -109,15 +109,19 @@ var worldActs = map[string]func(*simHost){
 		decide(h.world, Request{Actor: Operator}, NoteWorld{Act: act, Group: simWorld, Host: h.id}, nil)
 	},
 	"change Minecraft": func(h *simHost) {
-		h.truth.version += pick(h.world, 1, 1, -1)
-		software := Software{Name: "paper", GameVersion: "1.21." + strconv.Itoa(50+h.truth.version), JavaVersion: "21", FromMaker: true}
-		change := Change[BlueprintSpec]{Spec: BlueprintSpec{ID: "versioned", Name: "Versioned", Software: software}}
-		ifPresent(h.replica.Blueprint("versioned"), func(b *Blueprint) { change.Basis = b.Edition })
-		decide(h.world, Request{Actor: Operator}, Define{Blueprints: []Change[BlueprintSpec]{change}}, func(Done, error) {
+		h.changeMinecraft(pick(h.world, 1, 1, -1), func() {
 			h.defineGroup(simWorld)
 			ask(h.world, Operator, StopMembers{Group: simWorld}, nil)
 		})
 	},
+}
+
+func (w *world) changeMinecraft(by int, then func()) {
+	w.truth.version += by
+	software := Software{Name: "paper", GameVersion: "1.21." + strconv.Itoa(50+w.truth.version), JavaVersion: "21", FromMaker: true}
+	change := Change[BlueprintSpec]{Spec: BlueprintSpec{ID: "versioned", Name: "Versioned", Software: software}}
+	ifPresent(w.replica.Blueprint("versioned"), func(b *Blueprint) { change.Basis = b.Edition })
+	decide(w, Request{Actor: Operator}, Define{Blueprints: []Change[BlueprintSpec]{change}}, func(Done, error) { then() })
 }
 
 // healWorld does what the incidents tell an operator to.
@@ -128,6 +132,9 @@ func (w *world) healWorld() {
 	}
 	order := StartJob{Group: simWorld, Replace: true, Stop: true}
 	switch {
+	case !g.Enabled && w.replica.Blueprint("versioned") != nil: // it may be too old for the world
+		w.changeMinecraft(1, func() { w.defineGroup(simWorld) })
+		return
 	case g.World.Refusal != "" || w.replica.WorldBlocker(g).Cause == WorldTooNew:
 		order.Kind, order.Host = ResetJob, "host-spare"
 	case g.Home != "host-spare":
