@@ -41,6 +41,7 @@ type savedBackup struct {
 func (w *worlds) openBackups(
 	ctx context.Context, group domain.GroupID, wanted wire.BackupRequest,
 ) (restic.Repository, time.Duration, error) {
+	wanted.Machine, _ = os.Hostname() // It only helps to tell which places are on this machine.
 	access, err := w.agent.backups.OpenBackups(ctx, group, wanted)
 	repository := restic.Repository{Store: w.agent.backups.BackupFiles(group, access.Place)}
 	copy(repository.Key[:], access.Key)
@@ -50,14 +51,13 @@ func (w *worlds) openBackups(
 // saveBackup sends what the world's repository lacks. Cut short, it leaves no backup, and a repeat goes on from there.
 func (w *worlds) saveBackup(ctx context.Context, hosted *hostedWorld, spec saveSpec, progress restic.Progress) (savedBackup, error) {
 	dir := hosted.Data()
-	machine, _ := os.Hostname() // It only helps to keep the backup off this machine.
-	repository, skew, err := w.openBackups(ctx, hosted.group, wire.BackupRequest{Size: world.Size(ctx, dir), Machine: machine})
+	repository, skew, err := w.openBackups(ctx, hosted.group, wire.BackupRequest{Size: world.Size(ctx, dir)})
 	if err != nil {
 		return savedBackup{}, err
 	}
 	options := restic.SaveOptions{
 		Label: restic.WorldLabel(hosted.group, w.agent.host, spec.Minecraft, spec.Draft),
-		Rough: spec.Draft, Still: spec.Still, Progress: progress,
+		Rough: spec.Draft, Still: spec.Still, Stall: restic.WriteStall, Progress: progress,
 		Vital: isRegion, Successor: playerFileAfter, Link: world.SavedLink,
 	}
 	options.Skew = skew

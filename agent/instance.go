@@ -22,6 +22,7 @@ const (
 	bootingPingInterval = time.Second
 	readyPingInterval   = 3 * time.Second
 	remainsInterval     = 30 * time.Second
+	levelInterval       = 10 * time.Second
 )
 
 // instance is one server's life on this host. Other goroutines touch only its
@@ -106,7 +107,7 @@ func (in *instance) report() domain.InstanceReport {
 func (in *instance) supervise() {
 	in.watchGame()
 	sightings := in.gameWatch.sightings
-	var pingDue, remainsDue <-chan time.Time
+	var pingDue, remainsDue, levelDue <-chan time.Time
 	pingInterval := bootingPingInterval
 	for in.wanted.Err() == nil {
 		if pingDue == nil && in.record.Ready == domain.ReadyByPing && in.state == domain.RuntimeRunning {
@@ -115,10 +116,16 @@ func (in *instance) supervise() {
 		if remainsDue == nil && in.state == domain.RuntimeExited && in.handInRemains(in.wanted, in.record.Failure) {
 			remainsDue = time.After(remainsInterval)
 		}
+		if levelDue == nil && in.world != nil {
+			levelDue = time.After(levelInterval)
+		}
 		select {
 		case <-in.wanted.Done():
 		case <-remainsDue:
 			remainsDue = nil
+		case <-levelDue:
+			levelDue = nil
+			in.noteLevel()
 		case <-in.checkWanted:
 			in.check()
 		case <-in.pingWanted:

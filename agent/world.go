@@ -254,8 +254,19 @@ func (in *instance) claimEdits() error {
 	return seeded.ClaimEdits()
 }
 
+// noteLevel is repeated while a server runs, since it makes its level itself, and the power may fail before it stops.
+func (in *instance) noteLevel() {
+	if in.world == nil {
+		return
+	}
+	if err := in.world.NoteLevel(); err != nil && !errors.Is(err, os.ErrNotExist) {
+		in.log.Warn("cannot note the world's level", "error", err)
+	}
+}
+
 func (in *instance) leaveWorld() {
 	if in.world != nil {
+		in.noteLevel()
 		in.world.server.Store(nil)
 		in.world.lock.Release(1)
 		in.world = nil

@@ -47,6 +47,9 @@ func (w *worlds) checkClaim(ctx context.Context, hosted *hostedWorld, claim doma
 	case mark.Position < claim.Since && (!claim.Fresh || mark.Position > 0): // A first start marks the files only once they are laid out.
 		return refuseWorld(domain.WorldAbsent, "the world in %s is an older copy", hosted.Data())
 	}
+	if level := hosted.LostLevel(); level != "" {
+		return refuseWorld(domain.WorldAbsent, "the level %.200q is no longer in %s", level, hosted.Data())
+	}
 	return nil
 }
 
@@ -73,7 +76,7 @@ func (w *worlds) inventory() *domain.WorldInventory {
 	inventory := &domain.WorldInventory{Held: map[domain.GroupID]domain.LogMark{}, Known: w.known.all(), Jobs: w.jobs.reports()}
 	found, _ := w.all() // Nothing is concluded from a world that is not listed.
 	for _, hosted := range found {
-		if hosted.HasFiles() {
+		if hosted.HasFiles() && hosted.LostLevel() == "" {
 			inventory.Held[hosted.group], _ = hosted.Mark() // A start tells of a damaged one.
 		}
 	}

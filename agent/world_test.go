@@ -333,6 +333,8 @@ func TestAWorldThatHasExistedStartsOnlyFromItsOwnFiles(t *testing.T) {
 	first.Variant.Layers = []domain.Layer{h.layer("bukkit.yml", "")}
 	h.obeyed(first, domain.RuntimeRunning)
 	h.awaitLaunches(1)
+	h.writeWorld("server.properties", "level-name=smp")
+	h.writeWorld("smp/level.dat", "played")
 	h.obeyed(stopOrder(first.Instance), domain.RuntimeRemoved)
 	start := func(since domain.Position, want domain.RuntimeState) domain.FailureReason {
 		order := h.persistentOrder()
@@ -350,6 +352,10 @@ func TestAWorldThatHasExistedStartsOnlyFromItsOwnFiles(t *testing.T) {
 
 	require.NoError(t, os.Remove(data), "a refused start has written to it")
 	require.NoError(t, os.Rename(away, data))
+	require.NoError(t, os.Rename(h.worldPath("smp"), away))
+	assert.Equal(t, domain.WorldAbsent, start(own, domain.RuntimeExited), "no level")
+
+	require.NoError(t, os.Rename(away, h.worldPath("smp")))
 	start(own, domain.RuntimeRunning)
 	h.awaitLaunches(2)
 }

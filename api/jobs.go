@@ -19,7 +19,7 @@ func (s *service) addJobRoutes() {
 	handle(s, route{
 		pattern: "GET /worlds/{groupId}/backups", name: "listBackups", tag: tagWorlds, access: operatorsOnly,
 		summary: "List a world's backups, oldest first.",
-	}, func(c *call, _ none) (wire.BackupList, error) { return c.network.Backups.List(c.context(), c.world()) })
+	}, listBackups)
 	handle(s, route{
 		pattern: "POST /worlds/{groupId}/jobs", name: "startJob", tag: tagWorlds, access: operatorsOnly, status: http.StatusAccepted,
 		summary: "Begin a backup, move, restore or reset of a world. It goes on whatever becomes of the caller.",
@@ -64,12 +64,25 @@ func startJob(c *call, asked wire.JobRequest) (wire.Job, error) {
 	return findJob(c, id)
 }
 
+func listBackups(c *call, _ none) (wire.BackupList, error) {
+	home, err := view(c, func(state *domain.State) (home domain.HostID, _ error) {
+		if g := state.Group(c.world()); g != nil { // Backups outlive their group.
+			home = g.Home
+		}
+		return home, nil
+	})
+	if err != nil {
+		return wire.BackupList{}, err
+	}
+	return c.network.Backups.List(c.context(), c.world(), home)
+}
+
 // backupToRestore also checks that the backup is whole, before any server is stopped for it.
 func backupToRestore(c *call, asked wire.JobRequest) (wire.Backup, error) {
 	if err := domain.CheckRestorePath(asked.Path); err != nil {
 		return wire.Backup{}, err
 	}
-	list, err := c.network.Backups.List(c.context(), c.world())
+	list, err := listBackups(c, none{})
 	if err != nil {
 		return wire.Backup{}, err
 	}

@@ -4,7 +4,7 @@ import "fmt"
 
 // WorldInventory is what a [KeepAlive] tells of worlds.
 type WorldInventory struct {
-	// Held has the mark of each world whose files the host has. A mark that is damaged or missing is zero.
+	// Held has the mark of each world whose files the host has, with its level. A mark that is damaged or missing is zero.
 	Held map[GroupID]LogMark `json:"held,omitempty"`
 	// Known is where the host was told that the network's worlds are. Through it, a log learns of those of a lost one.
 	Known map[GroupID]HostID `json:"known,omitempty"`

@@ -38,7 +38,7 @@ type WorldClaim struct {
 
 // The reasons for which a host refuses to use what it has of a world.
 const (
-	WorldAbsent  FailureReason = "WORLD_ABSENT"  // it has no files, or an older copy
+	WorldAbsent  FailureReason = "WORLD_ABSENT"  // it has no files, an older copy, or one that has lost its level
 	WorldForeign FailureReason = "WORLD_FOREIGN" // another log used them last
 )
 
@@ -237,7 +237,7 @@ func (g *Group) describeRefusal() string {
 		return fmt.Sprintf("another event log last used the world on host %s, so the database is new, restored or another's; "+
 			"if that is the right world, run `spawner world adopt %s --host %[1]s`", g.Home, g.ID)
 	}
-	return fmt.Sprintf("host %s lacks the world, or has only an older copy of it; if a disk is not mounted, mount it", g.Home)
+	return fmt.Sprintf("host %s lacks the world or its level, or has only an older copy of it; if a disk is not mounted, mount it", g.Home)
 }
 
 func (s *step) watchRefusal(g *Group) {

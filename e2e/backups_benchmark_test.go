@@ -13,6 +13,7 @@ import (
 
 	"spawner/api/client"
 	"spawner/domain"
+	"spawner/internal/restic"
 	"spawner/internal/testkit/backuptest"
 )
 
@@ -48,6 +49,7 @@ func BenchmarkSecondBackup(b *testing.B) {
 		return time.Since(began), theirs, s.lastVerified().Stored
 	}
 	writeRegions(1)
+	time.Sleep(restic.WriteStall) // Most of a real world is older than that.
 	first, theirFirst, _ := backUp()
 
 	var ours, theirs time.Duration

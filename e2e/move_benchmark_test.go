@@ -16,6 +16,7 @@ import (
 
 	"spawner/api/client"
 	"spawner/domain"
+	"spawner/internal/restic"
 )
 
 var worldMegabytes = flag.Int("world-mb", 400, "the size of the world that BenchmarkMove moves")
@@ -41,6 +42,7 @@ func BenchmarkMove(b *testing.B) {
 	require.NoError(b, exec.Command("sync", "--file-system", copied).Run())
 	localCopy := time.Since(began)
 	require.NoError(b, os.RemoveAll(copied))
+	time.Sleep(restic.WriteStall) // Most of a real world is older than that.
 
 	var down, fullCopy time.Duration
 	for from, to := domain.HostID("home"), domain.HostID("spare"); b.Loop(); from, to = to, from {

@@ -8,7 +8,8 @@ CREATE TABLE backup_repositories (
     world       text COLLATE "C" NOT NULL,
     place       text COLLATE "C" NOT NULL,
     place_name  text NOT NULL,
-    on_own_host boolean NOT NULL,
+    -- The hosts that were on the place's machine when they last saved or fetched the world.
+    near_hosts  text[],
     -- checked_at is the saved_at that was last checked, and tidied_at the last daily check and pruning.
     saved_at    timestamptz NOT NULL DEFAULT 'epoch',
     checked_at  timestamptz NOT NULL DEFAULT 'epoch',

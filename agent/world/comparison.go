@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"spawner/domain"
-	"spawner/internal/layers"
 )
 
 // comparison is what it takes for a world to follow a template, as far as the server has not changed it.
@@ -108,8 +107,7 @@ func (c *comparison) compareTerrain(level domain.TemplateFile) {
 }
 
 func (c *comparison) hasTerrain(level string) bool {
-	parts := []string{layers.LevelFile, "region", "dimensions", "DIM-1", "DIM1"}
-	return slices.ContainsFunc(parts, func(part string) bool { return !c.absent(path.Join(level, part)) })
+	return slices.ContainsFunc(terrainParts, func(part string) bool { return !c.absent(path.Join(level, part)) })
 }
 
 func (c *comparison) give(file domain.TemplateFile) {

@@ -17,6 +17,9 @@ const (
 // dimensionSuffixes name the levels in which Bukkit keeps the other dimensions of one.
 var dimensionSuffixes = []string{"_nether", "_the_end"}
 
+// terrainParts are the entries of which any one makes a folder a level.
+var terrainParts = []string{layers.LevelFile, "region", "dimensions", "DIM-1", "DIM1"}
+
 // overworldOf returns the level that a level is a dimension of, or else itself.
 func overworldOf(level string) string {
 	for _, suffix := range dimensionSuffixes {

@@ -36,5 +36,5 @@ func (h Home) Retire() (name string, err error) {
 	if name, err = h.setAside(); err != nil {
 		return "", err
 	}
-	return name, os.RemoveAll(h.join(markFile))
+	return name, errors.Join(h.forgetLevel(), os.RemoveAll(h.join(markFile)))
 }

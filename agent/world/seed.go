@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"spawner/domain"
@@ -144,8 +143,6 @@ func (c *comparison) moveIn(added, dir string) error {
 	return err
 }
 
-var levelName = regexp.MustCompile(`(?m)^\x{FEFF}?[ \t]*level-name[ \t]*[=:][ \t]*([^\r\n]+)`)
-
 // nameImportedLevel gives a level that came with no settings the name that the template's server loads.
 func nameImportedLevel(ctx context.Context, root *os.Root, source Source, variant domain.Variant, scratch string) error {
 	files := root.FS()
@@ -163,11 +160,8 @@ func nameImportedLevel(ctx context.Context, root *os.Root, source Source, varian
 	if err != nil {
 		return err
 	}
-	loaded := DefaultLevel
 	properties, _ := os.ReadFile(filepath.Join(scratch, propertiesFile)) // The template may have none.
-	if found := levelName.FindSubmatch(properties); found != nil {
-		loaded = string(found[1])
-	}
+	loaded := levelNamedBy(properties)
 	renamed := dimensionsOf(cmp.Or(variant.Environment["LEVEL"], loaded)) // which the itzg image writes there
 	// The overworld goes last, so that the next start finishes what this one leaves.
 	for n, level := range slices.Backward(dimensionsOf(overworlds[0])) {

@@ -91,7 +91,14 @@ func (h Home) Recover() (replaced string, err error) {
 			return "", err
 		}
 	}
-	return replaced, move(h.join(incomingDir), h.Data())
+	if err := h.forgetLevel(); err != nil {
+		return "", err
+	}
+	if err := move(h.join(incomingDir), h.Data()); err != nil {
+		return replaced, err
+	}
+	_ = h.NoteLevel() // A full disk must not fail the swap, and the next server notes it too.
+	return replaced, nil
 }
 
 // setAside keeps the world under the present time, or the next second that is free.

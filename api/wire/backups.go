@@ -58,7 +58,7 @@ type Backup struct {
 	Minecraft string        `json:"minecraft,omitempty"`
 	Host      domain.HostID `json:"hostId"`
 	Place     string        `json:"place"`
-	// OnOwnHost says that it would be lost together with the host that made it.
+	// OnOwnHost says that it would be lost together with the host that has the world now.
 	OnOwnHost bool `json:"onOwnHost"`
 	// Verified says that it has been read back whole, and Damaged that a part of it is lost.
 	Verified bool `json:"verified"`

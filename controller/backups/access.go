@@ -26,14 +26,16 @@ func (n *Network) Open(
 		p   place
 		err error
 	)
+	from := origin{host, wanted.Machine}
 	if wanted.Backup != "" {
 		p, _, err = n.find(ctx, world, wanted.Backup)
 	} else {
-		p, err = n.prepare(ctx, world, origin{host, wanted.Machine}, wanted.Size)
+		p, err = n.prepare(ctx, world, from, wanted.Size)
 	}
 	if err != nil {
 		return wire.BackupAccess{}, err
 	}
+	_ = n.noteNearness(ctx, world, p, from) // It only serves a warning, which must not stop a restore.
 	key := n.repository(p.files, world).Key
 	return wire.BackupAccess{Place: p.ID, Key: key[:], Now: domain.TimeOf(time.Now())}, nil
 }
@@ -106,7 +108,7 @@ func (n *Network) prepare(ctx context.Context, world domain.GroupID, from origin
 			problems = append(problems, fmt.Sprintf("%s: %v", p, err))
 			continue
 		}
-		if err := n.noteUse(ctx, world, p, from.nearness(p) > 0); err != nil {
+		if err := n.noteUse(ctx, world, p); err != nil {
 			return place{}, err
 		}
 		if unseen, _ := n.RecoveryKeyUnseen(ctx); unseen {

@@ -110,7 +110,7 @@ func (f *fixture) save(through *Network, host string, age time.Duration) domain.
 
 func (f *fixture) list(through *Network) wire.BackupList {
 	f.Helper()
-	list, err := through.List(f.Context(), "survival")
+	list, err := through.List(f.Context(), "survival", "alpha")
 	require.NoError(f, err)
 	return list
 }
@@ -123,6 +123,20 @@ func (f *fixture) last(through *Network) wire.Backup {
 }
 
 func idle(domain.GroupID) bool { return false }
+
+func TestWhetherABackupIsOnTheWorldsOwnMachineFollowsAMove(t *testing.T) {
+	f := newFixture(t)
+	alpha := f.controller("alpha", "")
+	onOwnHostAfterMove := func(from, to string) bool {
+		_, err := f.open(alpha, to, wire.BackupRequest{Backup: f.save(alpha, from, 0)})
+		require.NoError(t, err)
+		list, err := alpha.List(t.Context(), "survival", domain.HostID(to))
+		require.NoError(t, err)
+		return list.Backups[len(list.Backups)-1].OnOwnHost
+	}
+	assert.True(t, onOwnHostAfterMove("beta", "alpha"))
+	assert.False(t, onOwnHostAfterMove("alpha", "beta"))
+}
 
 func TestABackupIsKeptOffItsOwnMachineWhereverThereIsAnother(t *testing.T) {
 	f := newFixture(t)

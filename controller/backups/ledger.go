@@ -15,7 +15,7 @@ type entry struct {
 	World     domain.GroupID
 	Place     wire.PlaceID
 	PlaceName string
-	OnOwnHost bool
+	NearHosts []domain.HostID
 
 	SavedAt, CheckedAt, TidiedAt, ReadUpTo time.Time
 	Verified, Damaged                      []domain.BackupID
@@ -23,7 +23,7 @@ type entry struct {
 }
 
 const selectEntries = `
-	SELECT world, place, place_name, on_own_host, saved_at, checked_at, tidied_at, read_up_to, verified, damaged, problem
+	SELECT world, place, place_name, near_hosts, saved_at, checked_at, tidied_at, read_up_to, verified, damaged, problem
 	FROM backup_repositories WHERE network = $1`
 
 func (n *Network) entries(ctx context.Context) ([]entry, error) {
@@ -41,10 +41,17 @@ func (n *Network) entriesOf(ctx context.Context, world domain.GroupID) (map[wire
 	return byPlace, err
 }
 
-func (n *Network) noteUse(ctx context.Context, world domain.GroupID, p place, onOwnHost bool) error {
+func (n *Network) noteUse(ctx context.Context, world domain.GroupID, p place) error {
 	_, err := n.config.Pool.Exec(ctx, `
-		INSERT INTO backup_repositories (network, world, place, place_name, on_own_host) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (network, world, place) DO UPDATE SET place_name = $4, on_own_host = $5`, n.id, world, p.ID, p.String(), onOwnHost)
+		INSERT INTO backup_repositories (network, world, place, place_name) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (network, world, place) DO UPDATE SET place_name = $4`, n.id, world, p.ID, p.String())
+	return err
+}
+
+func (n *Network) noteNearness(ctx context.Context, world domain.GroupID, p place, from origin) error {
+	_, err := n.config.Pool.Exec(ctx, `
+		UPDATE backup_repositories SET near_hosts = array_remove(near_hosts, $4::text) || CASE WHEN $5 THEN ARRAY[$4::text] END
+		WHERE network = $1 AND world = $2 AND place = $3`, n.id, world, p.ID, from.host, from.nearness(p) > 0)
 	return err
 }
 

@@ -14,8 +14,8 @@ import (
 	"spawner/internal/restic"
 )
 
-// List reads a world's backups from every place that answers.
-func (n *Network) List(ctx context.Context, world domain.GroupID) (wire.BackupList, error) {
+// List reads a world's backups from every place that answers. The world is now on home.
+func (n *Network) List(ctx context.Context, world domain.GroupID, home domain.HostID) (wire.BackupList, error) {
 	list := wire.BackupList{Backups: []wire.Backup{}, Unreachable: []string{}}
 	if err := domain.CheckConfigID(world); err != nil {
 		return list, refuse(domain.Invalid, "%v", err)
@@ -38,11 +38,12 @@ func (n *Network) List(ctx context.Context, world domain.GroupID) (wire.BackupLi
 		if delete(unread, p.ID); e.SavedAt.After(newest) {
 			newest = e.SavedAt
 		}
+		near := origin{host: home}.nearness(p) > 0 || slices.Contains(e.NearHosts, home)
 		for _, s := range slices.DeleteFunc(snapshots, restic.Snapshot.IsDraft) {
 			id := s.BackupID()
 			list.Backups = append(list.Backups, wire.Backup{
 				ID: id, Time: domain.TimeOf(s.Time), Size: domain.Bytes(s.Summary.Size), Stored: domain.Bytes(s.Summary.Stored),
-				Minecraft: s.Minecraft(), Host: s.Host(), Place: p.String(), OnOwnHost: e.OnOwnHost,
+				Minecraft: s.Minecraft(), Host: s.Host(), Place: p.String(), OnOwnHost: near,
 				Verified: slices.Contains(e.Verified, id), Damaged: slices.Contains(e.Damaged, id),
 			})
 		}

@@ -194,6 +194,46 @@ func TestASnapshotIsOfTheTimeWhenTheWriterPauses(t *testing.T) {
 	assert.Len(t, snapshots, 1, "a pause that did not hold leaves no snapshot")
 }
 
+func TestAWriteThatEndsLongAfterItStampedItsFileIsSaved(t *testing.T) {
+	f := newFixture(t)
+	file, err := os.OpenFile(f.in("world/playerdata/a.dat"), os.O_RDWR, 0)
+	require.NoError(t, err)
+	defer file.Close()
+	page, err := syscall.Mmap(int(file.Fd()), 0, 1, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_SHARED)
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, syscall.Munmap(page)) }()
+	page[0]++ // Only this first change to the page stamps the file.
+
+	live := restic.SaveOptions{Stall: time.Hour, Still: func(work func() error) error {
+		page[0]++
+		return work()
+	}}
+	saved := f.save(live)
+	assert.Equal(t, backuptest.Describe(t, f.world), f.fetched(saved.Snapshot), "it ended before the pause")
+	for _, earlier := range []restic.SaveOptions{live, {Stall: time.Hour, Rough: true}} {
+		page[0]++
+		require.NoError(t, file.Chmod(0o600))
+		f.save(earlier)
+		page[0]++
+		saved = f.save(restic.SaveOptions{})
+		assert.Equal(t, backuptest.Describe(t, f.world), f.fetched(saved.Snapshot), "it ended after an earlier save")
+	}
+}
+
+func TestAQuietWorldIsReadOnce(t *testing.T) {
+	f := newFixture(t)
+	var read int64
+	live := restic.SaveOptions{
+		Stall: 50 * time.Millisecond, Still: func(work func() error) error { return work() }, Progress: func(done, _ int64) { read = done },
+	}
+	time.Sleep(live.Stall)
+	saved := f.save(live)
+	assert.Equal(t, saved.Summary.Size, read)
+	read = 0
+	f.save(live)
+	assert.Zero(t, read)
+}
+
 func TestAFileBetweenTwoNamesIsWaitedFor(t *testing.T) {
 	f := newFixture(t)
 	player, looks := f.in("world/playerdata/a.dat"), 0

@@ -12,6 +12,10 @@ import (
 	"github.com/restic/chunker"
 )
 
+// WriteStall is the longest that a write is taken to last. A write stamps its file as it begins, so a file that is read
+// sooner than this after its stamp may yet change under that stamp, and is read again.
+const WriteStall = time.Minute
+
 // Label is what a snapshot says of itself.
 type Label struct {
 	// Name stands for the directory, whose own path differs from host to host.
@@ -28,6 +32,8 @@ type SaveOptions struct {
 	Rough bool
 	// Still runs work while the directory's main writer pauses. Most content is stored before it is called.
 	Still func(work func() error) error
+	// Stall is how long one write of a running program may take, with Rough or Still. See [WriteStall].
+	Stall time.Duration
 	// Vital says which files are worthless when torn.
 	Vital func(name string) bool
 	// Successor names the file that is about to be renamed into place if only this one is there, or returns "".
@@ -155,6 +161,9 @@ func (s *scanner) addTrees(ctx context.Context, summary *Summary) (ID, error) {
 		var nodes []node
 		for _, name := range children[dir] {
 			e := s.seen[name].entry
+			if s.seen[name].racy {
+				e.changed = 0 // No later save may trust it.
+			}
 			switch {
 			case name == "." || special(e.mode):
 				continue

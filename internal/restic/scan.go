@@ -48,6 +48,8 @@ type sighting struct {
 	pass, readIn, changedIn int
 	// torn says that it changed while it was read.
 	torn bool
+	// racy says that a write may have been under way, unseen, while it was read.
+	racy bool
 }
 
 func special(mode fs.FileMode) bool { return mode.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 }
@@ -171,7 +173,7 @@ func (s *scanner) look(ctx context.Context, name string, info fs.FileInfo, chang
 	switch {
 	case now.mode.IsRegular():
 		readEnough := s.Still != nil && s.firstKept > 1 && seen.readIn >= s.firstKept && now.size > rereadLimit && !s.vital(name)
-		if seen.stamp != now && !readEnough {
+		if seen.stamp != now && !readEnough || seen.racy && seen.readIn < s.firstKept {
 			s.meter.add(0, now.size)
 			*changed = append(*changed, name)
 			return nil
@@ -226,6 +228,7 @@ func (s *scanner) read(ctx context.Context, name string) error {
 	if err := sleep(ctx, read.untilTrusted()); err != nil {
 		return err
 	}
+	racy := (s.Rough || s.Still != nil) && time.Since(time.Unix(0, read.changed)) < s.Stall
 	read.content, read.size, err = s.writer.addContent(ctx, io.LimitReader(file, read.size), func(bytes int64) { s.meter.add(bytes, 0) })
 	if err != nil {
 		return err
@@ -238,7 +241,7 @@ func (s *scanner) read(ctx context.Context, name string) error {
 	if seen.torn = stampOf(after) != read.stamp; seen.torn {
 		read.changed = 0 // No later pass or save may trust it.
 	}
-	seen.entry, seen.pass, seen.readIn = read, s.pass, s.pass
+	seen.entry, seen.pass, seen.readIn, seen.racy = read, s.pass, s.pass, racy
 	return nil
 }
 
