@@ -299,6 +299,7 @@ func (j *worldJob) restore() error {
 		return err
 	}
 	j.log.Info("restored a world", "replaced", replaced)
-	j.update(func(state *domain.WorldJob) { state.Replaced = replaced })
+	minecraft := j.hosted.Minecraft()
+	j.update(func(state *domain.WorldJob) { state.Replaced, state.Minecraft = replaced, minecraft })
 	return j.service.mark(j.hosted, mark)
 }

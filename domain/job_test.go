@@ -294,6 +294,11 @@ func TestAWorldIsBackedUpBeforeAnUpgradeAndNeverDowngraded(t *testing.T) {
 	refused(n, running(3, "1.21.4"), Conflict, "would damage it")
 	refused(n, UndoRollout{g.ID}, Conflict, "would damage it")
 	refused(n, StartJob{Group: g.ID, Kind: RestoreJob, Stop: true, Backup: "newer", Minecraft: "26.1"}, Conflict, "would damage it")
+
+	for version, want := range map[string]Blocker{"26.1": {Cause: WorldTooNew}, "1.20.1": {Cause: AwaitingBackup}, "1.21.10": {}, "": {}} {
+		do(n, NoteWorld{Act: WorldRestored, Group: g.ID, Host: g.Home, Minecraft: version})
+		assert.Equal(t, want.Cause, n.WorldBlocker(g).Cause, "an archive of Minecraft %q", version)
+	}
 }
 
 func TestAJobFailsAsSoonAsItsHostIsRemoved(t *testing.T) {

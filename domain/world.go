@@ -52,6 +52,8 @@ type WorldHandled struct {
 	Size     Bytes    `json:"sizeBytes,omitempty"`
 	// Replaced names what a restore kept, or the kept world that was backed up or deleted.
 	Replaced string `json:"replaced,omitempty"`
+	// Minecraft is the version that saved a restored world, if its level tells.
+	Minecraft string `json:"minecraft,omitempty"`
 }
 
 // Type implements [Fact].
@@ -74,7 +76,7 @@ func (c NoteWorld) decide(s *step) (Done, error) {
 	if !slices.Contains([]WorldAct{WorldBackedUp, WorldRestored, WorldAdopted, WorldDeleted, WorldExported}, c.Act) {
 		return Done{}, refuse(Invalid, "%.80q is nothing that is done to a world", c.Act)
 	}
-	if err := checkText("the world's checksum and name", string(c.Checksum)+c.Replaced, 0, 256); err != nil {
+	if err := checkText("the world's checksum, name and version", string(c.Checksum)+c.Replaced+c.Minecraft, 0, 256); err != nil {
 		return Done{}, err
 	}
 	s.emit(new(WorldHandled(c)))

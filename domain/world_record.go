@@ -163,9 +163,11 @@ func (s *step) followAct(g *Group, done WorldHandled) {
 		if !home {
 			s.abandonServers(g)
 		}
-		minecraft := "" // of other files, nothing is known
+		minecraft := ""
 		if home && done.Act == WorldAdopted {
 			minecraft = g.World.Minecraft
+		} else if s.newestVersion(g) != "" { // otherwise there is nothing to compare it with
+			minecraft = done.Minecraft
 		}
 		s.receiveWorld(g, done.Host, 0, minecraft)
 	}
