@@ -148,3 +148,18 @@ func TestOneBadHostAmongGoodOnesKeepsItsIncident(t *testing.T) {
 	n.tidy()
 	assert.Nil(t, n.incidents["command-failure:lobby:start"])
 }
+
+func TestACanaryIsAdmittedOnceItsRestingGroupHasNoRoomForAnotherServer(t *testing.T) {
+	n := emptyScene(t)
+	n.addHost("host-a", 3)
+	n.configure(duel())
+	n.crash(n.boot("duel-1"))
+	old := n.boot(n.creating()[0].Name())
+	n.release(2)
+	canary := n.boot(n.creating()[0].Name())
+	n.crash(old)
+	require.True(t, canary.Soaking)
+	n.agents["host-a"].offer = offerOf(1)
+	do(n, n.keepAlive("host-a"))
+	assert.False(t, canary.Soaking)
+}

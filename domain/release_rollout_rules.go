@@ -195,6 +195,7 @@ func (s *step) hasOnlyCanary(g *Group) bool {
 	if g.serving()+g.pool.silent > 0 { // a passing silence must not cut the soak short
 		return false
 	}
+	s.awaitingRoom[g.ID] = g.ID // while it rests, others may take the room that it has now
 	options, cause := s.findStart(g, 0)
 	return cause == GroupMaximumReached || options == nil && g.Plan().Start > 0
 }
