@@ -43,6 +43,7 @@ type controller struct {
 	keepAlives []domain.KeepAlive
 	// withheld is the answer to requests for credentials, if it is set.
 	withheld error
+	secrets  map[domain.SecretName]string
 	asked    int
 }
 
@@ -107,7 +108,7 @@ func (c *controller) Credentials(_ context.Context, _ domain.HostID, id domain.I
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.asked++
-	return bus.Credentials{Token: c.token(id)}, c.withheld
+	return bus.Credentials{Token: c.token(id), Secrets: c.secrets}, c.withheld
 }
 
 func (c *controller) token(id domain.InstanceID) string {

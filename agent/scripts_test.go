@@ -94,6 +94,9 @@ func TestBungeeCordIsStoppedWithItsOwnCommand(t *testing.T) {
 	h := runningHost(t, script(`echo launched >> launches; read line; echo "$line" > heard`))
 	order := h.persistentOrder()
 	order.Grace, order.Variant.Configurator = domain.Hour, domain.BungeeCordProxy
+	h.mu.Lock()
+	h.secrets = map[domain.SecretName]string{domain.ForwardingSecret: "shared"}
+	h.mu.Unlock()
 	h.obeyed(order, domain.RuntimeRunning)
 	h.awaitLaunches(1)
 	h.restart()

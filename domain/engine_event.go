@@ -36,10 +36,10 @@ type EventType string
 var factMakers = collectFacts(
 	makeFact[VariantDefined], makeFact[GroupConfigured], makeFact[GroupStartupPolicyChanged], makeFact[RequestAnswered],
 	makeFact[ClockSetBack], makeFact[SecretChanged], makeFact[WorldHandled],
-	makeFact[WorldChanged], makeFact[JobBegan], makeFact[JobAdvanced], makeFact[JobEnded],
+	makeFact[WorldChanged], makeFact[WorldJobBegan], makeFact[WorldJobAdvanced], makeFact[WorldJobEnded],
 
 	makeFact[GroupDeleted], makeFact[GroupForgotten], makeFact[GroupStartRefused], makeFact[GroupRefusedStartsCleared],
-	makeFact[TemplatesListed], makeFact[ScheduleAdvanced], makeFact[ConfigurationApplied],
+	makeFact[TemplatesListed], makeFact[GroupScheduleAdvanced], makeFact[ConfigurationApplied],
 	makeFact[GroupCrashesChanged], makeFact[GroupContentProven], makeFact[GroupCommandsRecovered],
 	makeFact[InstanceEnded], makeFact[InstanceConsoleUsed],
 	makeFact[BlueprintDefined], makeFact[BlueprintDeleted], makeFact[PluginDefined], makeFact[PluginDeleted],

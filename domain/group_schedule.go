@@ -99,8 +99,8 @@ const (
 	RunSkipped RunOutcome = "SKIPPED"
 )
 
-// ScheduleAdvanced books the next run of an entry, and tells of the one that was due, if any.
-type ScheduleAdvanced struct {
+// GroupScheduleAdvanced books the next run of an entry, and tells of the one that was due, if any.
+type GroupScheduleAdvanced struct {
 	Group   GroupID       `json:"groupId"`
 	Entry   ScheduleEntry `json:"entry"`
 	Due     Time          `json:"due,omitzero"`
@@ -111,9 +111,9 @@ type ScheduleAdvanced struct {
 }
 
 // Type implements [Fact].
-func (*ScheduleAdvanced) Type() EventType { return "group.schedule_advanced" }
+func (*GroupScheduleAdvanced) Type() EventType { return "group.schedule_advanced" }
 
-func (e *ScheduleAdvanced) apply(s *State) {
+func (e *GroupScheduleAdvanced) apply(s *State) {
 	g := existing(s.groups, e.Group)
 	others := slices.DeleteFunc(slices.Clone(g.Bookings), func(b Booking) bool { return b.ScheduleEntry == e.Entry })
 	g.Bookings = append(others, Booking{e.Entry, e.Next, s.time})

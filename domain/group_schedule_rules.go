@@ -23,7 +23,7 @@ func (s *step) keepSchedule(g *Group) {
 		switch {
 		case booked && (b.At == 0 || !s.reached(b.At.Add(-b.Countdown))):
 		case !booked, s.now >= b.At && entry.next(b.At-1) != b.At: // The clock was set back, or the zone's rules have changed.
-			s.emit(&ScheduleAdvanced{Group: g.ID, Entry: entry, Next: entry.next(s.now)})
+			s.emit(&GroupScheduleAdvanced{Group: g.ID, Entry: entry, Next: entry.next(s.now)})
 		case entry.Action == ScheduledBackup:
 			s.runBackup(g, b)
 		case b.At.Add(scheduleLateness) <= s.now:
@@ -41,13 +41,13 @@ func (s *step) keepSchedule(g *Group) {
 
 // run records a run, as the cause of its action.
 func (s *step) run(g *Group, b Booking, action func()) {
-	s.emit(&ScheduleAdvanced{Group: g.ID, Entry: b.ScheduleEntry, Due: b.At, Outcome: RunDone, Next: b.next(s.now)})
+	s.emit(&GroupScheduleAdvanced{Group: g.ID, Entry: b.ScheduleEntry, Due: b.At, Outcome: RunDone, Next: b.next(s.now)})
 	action()
 }
 
 // skipRun also passes over the entry's other runs up to a time.
 func (s *step) skipRun(g *Group, b Booking, obstacle string, upTo Time) {
-	s.emit(&ScheduleAdvanced{Group: g.ID, Entry: b.ScheduleEntry, Due: b.At, Outcome: RunSkipped, Obstacle: obstacle, Next: b.next(upTo)})
+	s.emit(&GroupScheduleAdvanced{Group: g.ID, Entry: b.ScheduleEntry, Due: b.At, Outcome: RunSkipped, Obstacle: obstacle, Next: b.next(upTo)})
 }
 
 // runBackup waits for as long as it must, since a late backup is better than none.

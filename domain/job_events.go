@@ -24,8 +24,8 @@ func (s *State) editJob(ref JobRef, edit func(*Job)) {
 	}
 }
 
-// JobBegan records a job at its first step.
-type JobBegan struct {
+// WorldJobBegan records a job at its first step.
+type WorldJobBegan struct {
 	JobRef
 	Step      JobStep  `json:"step"`
 	Countdown Time     `json:"countdown,omitzero"`
@@ -33,20 +33,20 @@ type JobBegan struct {
 }
 
 // Type implements [Fact].
-func (*JobBegan) Type() EventType { return "world.job_began" }
+func (*WorldJobBegan) Type() EventType { return "world.job_began" }
 
-func (e *JobBegan) apply(s *State) {
+func (e *WorldJobBegan) apply(s *State) {
 	g := existing(s.groups, e.Group)
 	if g.Job() != nil {
 		contradict("group %s has a job under way", g.ID)
 	}
 	j := &Job{ID: e.Job, JobPlan: e.JobPlan, State: JobStateRunning, Began: s.position, StartedAt: s.time}
 	g.Jobs = append(slices.Clone(g.Jobs[max(0, len(g.Jobs)+1-jobsKept):]), j)
-	(&JobAdvanced{JobRef: e.JobRef, Step: e.Step, Countdown: e.Countdown, JobOutcome: JobOutcome{Backup: e.Backup}}).apply(s)
+	(&WorldJobAdvanced{JobRef: e.JobRef, Step: e.Step, Countdown: e.Countdown, JobOutcome: JobOutcome{Backup: e.Backup}}).apply(s)
 }
 
-// JobAdvanced begins a job's next step, or the same one again after a failure.
-type JobAdvanced struct {
+// WorldJobAdvanced begins a job's next step, or the same one again after a failure.
+type WorldJobAdvanced struct {
 	JobRef
 	Step      JobStep `json:"step"`
 	Failures  int     `json:"failures,omitzero"`
@@ -55,25 +55,25 @@ type JobAdvanced struct {
 }
 
 // Type implements [Fact].
-func (*JobAdvanced) Type() EventType { return "world.job_advanced" }
+func (*WorldJobAdvanced) Type() EventType { return "world.job_advanced" }
 
-func (e *JobAdvanced) apply(s *State) {
+func (e *WorldJobAdvanced) apply(s *State) {
 	s.editJob(e.JobRef, func(j *Job) {
 		j.Step, j.StepBegan, j.Failures, j.Countdown, j.JobOutcome = e.Step, s.position, e.Failures, e.Countdown, e.JobOutcome
 	})
 }
 
-// JobEnded takes an arrow of [JobMachine].
-type JobEnded struct {
+// WorldJobEnded takes an arrow of [JobMachine].
+type WorldJobEnded struct {
 	JobRef
 	State JobState `json:"state"`
 	JobOutcome
 }
 
 // Type implements [Fact].
-func (*JobEnded) Type() EventType { return "world.job_ended" }
+func (*WorldJobEnded) Type() EventType { return "world.job_ended" }
 
-func (e *JobEnded) apply(s *State) {
+func (e *WorldJobEnded) apply(s *State) {
 	s.editJob(e.JobRef, func(j *Job) {
 		JobMachine.move(&j.State, e.State)
 		j.JobOutcome, j.Countdown, j.Ended, j.EndedAt = e.JobOutcome, 0, s.position, s.time

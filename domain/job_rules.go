@@ -12,7 +12,7 @@ const stepRetries = 4
 func (s *step) beginJob(g *Group, plan JobPlan, backup BackupID) JobID {
 	plan.From, plan.Idle = g.Home, !g.awaitsPredecessor()
 	s.callOffJob(g, "it gave way to "+plan.Title())
-	began := &JobBegan{JobRef: JobRef{g.ID, newID[JobID](s), plan}, Step: jobSteps[plan.Kind][0], Backup: backup}
+	began := &WorldJobBegan{JobRef: JobRef{g.ID, newID[JobID](s), plan}, Step: jobSteps[plan.Kind][0], Backup: backup}
 	began.Countdown = s.countdownOf(began.Step)
 	s.emit(began)
 	if plan.To != plan.From && g.Home != "" && g.World.Named != g.Host { // the latest word on the world's host counts
@@ -58,12 +58,12 @@ func (s *step) advanceJob(g *Group, j *Job, outcome JobOutcome) {
 		s.endJob(g, j, JobStateDone, outcome)
 		return
 	}
-	s.emit(&JobAdvanced{JobRef: j.ref(g), Step: rest[0], Countdown: s.countdownOf(rest[0]), JobOutcome: outcome})
+	s.emit(&WorldJobAdvanced{JobRef: j.ref(g), Step: rest[0], Countdown: s.countdownOf(rest[0]), JobOutcome: outcome})
 	s.orderStep(g, j)
 }
 
 func (s *step) endJob(g *Group, j *Job, state JobState, outcome JobOutcome) {
-	s.emit(&JobEnded{JobRef: j.ref(g), State: state, JobOutcome: outcome})
+	s.emit(&WorldJobEnded{JobRef: j.ref(g), State: state, JobOutcome: outcome})
 	for _, host := range slices.Compact([]HostID{j.From, j.To}) {
 		if s.hosts[host] != nil {
 			s.dropJob(host, g.ID, j.ID)
@@ -98,7 +98,7 @@ func (s *step) observeJob(g *Group, j *Job, reports []JobReport) {
 	case reported.Problem == "":
 		s.completeStep(g, j, outcome)
 	case reported.Transient && j.Failures < stepRetries:
-		s.emit(&JobAdvanced{JobRef: j.ref(g), Step: j.Step, Failures: j.Failures + 1, JobOutcome: outcome})
+		s.emit(&WorldJobAdvanced{JobRef: j.ref(g), Step: j.Step, Failures: j.Failures + 1, JobOutcome: outcome})
 		if j.Failures == 1 {
 			s.orderStep(g, j)
 		}

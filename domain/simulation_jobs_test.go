@@ -276,10 +276,10 @@ func (h *simHost) work(order Order, report *JobReport) {
 func (w *world) checkWorld(fact Fact) {
 	g := w.replica.Group(simWorld)
 	switch e := fact.(type) {
-	case *JobBegan:
+	case *WorldJobBegan:
 		w.reached.note("job for", string(e.Reason))
 		w.checkArrow("job", string(e.Job), string(JobStateRunning))
-	case *JobEnded:
+	case *WorldJobEnded:
 		if w.checkArrow("job", string(e.Job), string(e.State)); e.State == JobStateDone {
 			w.reached.note("job done", string(e.Kind))
 		}

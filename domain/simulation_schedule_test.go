@@ -27,7 +27,7 @@ func (w *world) drawSchedule(groupType GroupType) (schedule []ScheduleEntry) {
 
 // checkSchedule sees that no run is early or repeated, and that none but a backup is long overdue.
 func (w *world) checkSchedule(event storedEvent, fact Fact) {
-	e, advanced := fact.(*ScheduleAdvanced)
+	e, advanced := fact.(*GroupScheduleAdvanced)
 	if !advanced || e.Outcome == "" {
 		return
 	}

@@ -29,20 +29,22 @@ var worldChanges = map[domain.WorldChange]string{
 }
 
 func (*narrator) ofJobs(e decodedEvent) string {
-	job := func(j domain.JobRef) string { return fmt.Sprintf("the %s of %s", strings.ToLower(string(j.Kind)), j.Group) }
+	job := func(j domain.JobRef) string {
+		return fmt.Sprintf("the %s of %s", strings.ToLower(string(j.Kind)), j.Group)
+	}
 	switch f := e.fact.(type) {
 	case *domain.WorldChanged:
 		return fmt.Sprintf("the world of %s "+phrase(worldChanges, f.Change), f.Group, f.Host) +
 			when(f.Change == domain.WorldRefused, ", where its server "+phrase(failureReasons, f.World.Refusal))
-	case *domain.JobBegan:
+	case *domain.WorldJobBegan:
 		return fmt.Sprintf("for the world of %s, %s began, %s", f.Group, f.Title(), phrase(jobReasons, f.Reason)) +
 			when(f.Backup != "", ", from backup "+string(f.Backup))
-	case *domain.JobAdvanced:
+	case *domain.WorldJobAdvanced:
 		if f.Failures > 0 {
 			return fmt.Sprintf("%s failed at %s, and tries again: %s", job(f.JobRef), f.Activity(f.Step), f.Problem)
 		}
 		return job(f.JobRef) + " went on to " + f.Activity(f.Step)
-	case *domain.JobEnded:
+	case *domain.WorldJobEnded:
 		switch f.State {
 		case domain.JobStateDone:
 			return job(f.JobRef) + " was done" + when(f.Kind == domain.BackupJob, ", as backup "+string(f.Backup)) +

@@ -7,7 +7,7 @@ import (
 )
 
 func (*narrator) ofSchedules(e decodedEvent) string {
-	f, concerned := e.fact.(*domain.ScheduleAdvanced)
+	f, concerned := e.fact.(*domain.GroupScheduleAdvanced)
 	if !concerned {
 		return ""
 	}
