@@ -121,7 +121,7 @@ func TestAnOperatorLooksAndActsFromTheCommandLine(t *testing.T) {
 
 	for complaint, args := range map[string][]string{
 		"no event has the type or family": {"events", "--type", "tickets"},
-		"is not a player UUID":            {"events", "--player", "Notch"},
+		"no proxy has seen a player":      {"events", "--player", "Notch"},
 		"must be a time such as":          {"replay", "--at", "teatime"},
 		"the log has no position":         {"replay", "--at", "99999999"},
 		"is not a head":                   {"audit", "verify", "--against", "12:ab"},

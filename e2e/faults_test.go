@@ -145,12 +145,13 @@ type load struct {
 
 	mu           sync.Mutex
 	history      []porcupine.Operation
+	player       domain.PlayerID
+	draws        int
 	acknowledged map[domain.PlayerID]domain.TicketID
 }
 
 func startLoad(t *testing.T, i *installation) *load {
 	l := &load{t: t, done: make([]atomic.Int64, 2*len(i.replicas)), acknowledged: map[domain.PlayerID]domain.TicketID{}}
-	contested := newPlayers(3)
 	running, stop := context.WithCancel(t.Context())
 	var clients sync.WaitGroup
 	l.end = func() { stop(); clients.Wait() }
@@ -164,7 +165,7 @@ func startLoad(t *testing.T, i *installation) *load {
 				// A new client begins with its own replica again.
 				c, _ := client.New(config)
 				for range 4 {
-					l.contest(c, n, queueInput{contested[random.IntN(len(contested))], "ab"[random.IntN(2):][:1], random.IntN(2) == 0})
+					l.contest(c, n, queueInput{l.contested(), "ab"[random.IntN(2):][:1], random.IntN(2) == 0})
 				}
 				l.grow(c)
 				c.Close()
@@ -191,6 +192,16 @@ func (l *load) grow(c *client.Client) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.acknowledged[player] = entry.Ticket
+}
+
+// contested is the player whom all clients fight over. It changes before it can have left a queue more often than one may.
+func (l *load) contested() domain.PlayerID {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.draws++; l.draws%36 == 1 {
+		l.player = newPlayers(1)[0]
+	}
+	return l.player
 }
 
 func (l *load) contest(c *client.Client, id int, in queueInput) {

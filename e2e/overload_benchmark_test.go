@@ -83,8 +83,7 @@ func benchmarkOverload(b *testing.B, hindrance string) {
 			})
 		}
 		for range floodClients {
-			party := partyOf("crowd", newPlayers(1)...)
-			every(0, func() { queueAndLeave(b, flood, party, &taken, &refused) })
+			every(0, func() { queueAndLeave(b, flood, partyOf("crowd", newPlayers(1)...), &taken, &refused) })
 		}
 		every(100*time.Millisecond, func() {
 			defer heartbeats.since(time.Now())

@@ -49,8 +49,8 @@ func TestAProxyThatStopsReadingIsCutOffAndHoldsUpNoOther(t *testing.T) {
 	}
 	stalled, reading := subscribe(), subscribe()
 
-	party := partyOf("crowd", newPlayers(999)...)
 	for range withdrawals {
+		party := partyOf("crowd", newPlayers(999)...)
 		_, err := operator.Enqueue(ctx, party)
 		require.NoError(t, err)
 		_, err = operator.Leave(ctx, party.Group, party.Party)

@@ -55,10 +55,6 @@ func (r *rig) steer(link *HostLink, target string) {
 	r.t.Helper()
 	require.NoError(r.t, r.fleet.commands.ensureConsumer(r.t.Context(), link.host))
 	consumer := link.names.stream() + "." + link.names.consumer()
-	r.eventually(func() error { // a cluster drops requests until the host's own member has heard of the consumer's leader
-		_, err := link.conn.Request("$JS.API.CONSUMER.INFO."+consumer, nil, time.Second)
-		return err
-	})
 	watcher, err := r.conn.SubscribeSync(target)
 	require.NoError(r.t, err)
 	require.NoError(r.t, r.conn.Flush())
@@ -67,7 +63,11 @@ func (r *rig) steer(link *HostLink, target string) {
 		_, err := watcher.NextMsg(patience)
 		require.NoError(r.t, err, subject)
 	}
-	ask("$JS.API.CONSUMER.INFO."+consumer, "")
+	r.eventually(func() error { // a cluster drops requests while a member has not heard of the consumer's leader
+		require.NoError(r.t, link.conn.PublishRequest("$JS.API.CONSUMER.INFO."+consumer, target, nil))
+		_, err := watcher.NextMsg(time.Second)
+		return err
+	})
 	ask("$JS.API.CONSUMER.MSG.NEXT."+consumer, `{"batch": 1, "no_wait": true}`)
 	// The owner answers a log batch only in its sender's inbox.
 	batch := newMessage(link.names.log("own"), nil)
