@@ -24,7 +24,7 @@ func startFailure(err error, secrets mask) domain.Failure {
 	}
 	if slices.ContainsFunc(hostErrors, func(target error) bool { return errors.Is(err, target) }) {
 		failure.Reason = domain.HostFault
-	} else if refusal, refused := errors.AsType[worldRefusal](err); refused {
+	} else if refusal, refused := errors.AsType[worldRefusedError](err); refused {
 		failure.Reason = refusal.reason
 	}
 	return failure

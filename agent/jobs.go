@@ -80,7 +80,7 @@ func (s *jobStep) finish(outcome domain.JobOutcome, err error) {
 	report.Ended, report.JobOutcome = true, outcome
 	if err != nil {
 		s.log.Warn("a step of a job failed", "error", err)
-		refusal, refused := errors.AsType[worldRefusal](err)
+		refusal, refused := errors.AsType[worldRefusedError](err)
 		report.Problem, report.Refusal = plaintext.Head(err.Error(), problemLimit), refusal.reason
 		report.Transient = !refused && !errors.Is(err, disk.ErrFull)
 	}

@@ -31,7 +31,7 @@ func (in *instance) typeOnce(order *domain.Order) {
 	if slices.Contains(typed, order.Command) {
 		return
 	}
-	in.typing.typed = append(typed[max(len(typed)-typingBacklog, 0):], order.Command)
+	in.typing.typed = append(in.typing.typed[max(len(typed)-typingBacklog, 0):], order.Command)
 	if err := typeLine(in.wanted, in.agent.runtime, in.id, order.Line); err != nil {
 		in.agent.log.Warn("cannot type a line", "instance", in.id, "command", order.Command, "error", err)
 	}

@@ -16,14 +16,14 @@ import (
 // knownWorldsDir has a file for each network. It lies outside worldsDir, so that it is there when that is not mounted.
 const knownWorldsDir = "known-worlds"
 
-// worldRefusal is a problem with a host's copy that only an operator can mend. It has a reason if the copy is not the world's own.
-type worldRefusal struct {
+// worldRefusedError is a problem with a host's copy that only an operator can mend. It has a reason if the copy is not the world's own.
+type worldRefusedError struct {
 	error
 	reason domain.FailureReason
 }
 
 func refuseWorld(reason domain.FailureReason, format string, args ...any) error {
-	return worldRefusal{fmt.Errorf(format, args...), reason}
+	return worldRefusedError{fmt.Errorf(format, args...), reason}
 }
 
 // checkClaim is the host's half of the rule that a world is started, saved and moved only from its own files.

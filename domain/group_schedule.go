@@ -115,8 +115,8 @@ func (*GroupScheduleAdvanced) Type() EventType { return "group.schedule_advanced
 
 func (e *GroupScheduleAdvanced) apply(s *State) {
 	g := existing(s.groups, e.Group)
-	others := slices.DeleteFunc(slices.Clone(g.Bookings), func(b Booking) bool { return b.ScheduleEntry == e.Entry })
-	g.Bookings = append(others, Booking{e.Entry, e.Next, s.time})
+	g.Bookings = slices.DeleteFunc(slices.Clone(g.Bookings), func(b Booking) bool { return b.ScheduleEntry == e.Entry })
+	g.Bookings = append(g.Bookings, Booking{e.Entry, e.Next, s.time})
 	note(s, &s.changes.Groups, g)
 }
 

@@ -152,10 +152,12 @@ func (s *step) watchCapacity(g *Group, cause BlockerCause) {
 	}
 	s.raise(t, symptom{kind: CapacityBlocked, severity: Critical, activateAfter: s.settings.BlockedAfter, explain: func() (string, string) {
 		blocker, remedy := s.GroupBlocker(g, s.now), fmt.Sprintf("`spawner why %s` says what to do.", g.ID)
-		if cause == GroupMaximumReached {
+		switch cause {
+		case GroupMaximumReached:
 			remedy = "Raise " + g.maximumKey() + "."
-		} else if cause == InsufficientResources {
+		case InsufficientResources:
 			remedy = "Add a host or make room on one."
+		default:
 		}
 		blocker = cmp.Or(blocker, Blocker{AwaitingHeartbeat, "one that it has does not report"})
 		reason, _, _ := strings.Cut(blocker.Message, "\n")

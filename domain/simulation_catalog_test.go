@@ -169,7 +169,8 @@ func (w *world) checkCatalog(event storedEvent, fact Fact, changes *Changes) {
 		listed := slices.IndexFunc(g.Placement.Hosts, func(rule HostRule) bool { return rule.Name == string(e.Host) })
 		allowed := listed < 0 && !g.Placement.Exclusive || listed >= 0 && !g.Placement.Hosts[listed].Denied
 		w.expect(allowed, "%s was placed on a host that it may not use", i.ID)
-		w.expect((g.Host == "" || g.Host == e.Host || g.HasWorld()) && (i.WantedHost == "" || i.WantedHost == e.Host), "%s was placed off its host", i.ID)
+		w.expect((g.Host == "" || g.Host == e.Host || g.HasWorld()) && (i.WantedHost == "" || i.WantedHost == e.Host),
+			"%s was placed off its host", i.ID)
 		for _, other := range s.instances {
 			w.expect(g.Type != Persistent || other == i || other.Group != g.ID || other.orphan() || other.State == InstanceStateStopped,
 				"%s starts while %s may hold its world", i.ID, other.ID)

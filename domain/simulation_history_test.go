@@ -209,7 +209,8 @@ func (w *world) checkFact(event storedEvent, fact Fact) {
 
 func (w *world) checkGroupBound(g *Group, reason StartReason, withQueued bool) {
 	allowed := g.Capacity.MaximumInstances
-	if reason == StartForMaintenance || g.Type == Proxy && (reason == StartForCanary || reason == StartForRollout || reason == StartForRenewal) {
+	if reason == StartForMaintenance ||
+		g.Type == Proxy && (reason == StartForCanary || reason == StartForRollout || reason == StartForRenewal) {
 		allowed++
 	}
 	for _, i := range w.replica.instances {

@@ -48,7 +48,7 @@ func (w *world) checkBoughtGame(fact Fact) {
 		return
 	}
 	if i := w.replica.Instance(w.replica.Session(e.Session).Instance); i != nil && w.replica.playsWithoutBridge(i) {
-		w.expect(e.Reason != EndAbandoned && e.Reason != EndStartTimeout, "the game on %s was given up for not saying that it had ended", i.Name())
+		w.expect(e.Reason != EndAbandoned && e.Reason != EndStartTimeout, "the game on %s was given up for never calling", i.Name())
 		if e.State == SessionStateFinished {
 			w.reached.note("bought game", "finished")
 		}

@@ -13,7 +13,8 @@ import (
 func TestBotsReachSurvivalByNameAndStaffFindThem(t *testing.T) {
 	t.Parallel()
 	m := newMinecraft(t, lobbies(1, 10, forever), permitStaff(t), files{
-		"groups/survival.yml": "id: survival\ntype: persistent\nopen: true\nvariants: [{id: game}]\ntimeouts: {startup: 30m, player_stale: 30m}\n",
+		"groups/survival.yml": "id: survival\ntype: persistent\nopen: true\nvariants: [{id: game}]\n" +
+			"timeouts: {startup: 30m, player_stale: 30m}\n",
 		"templates/proxy/velocity.toml": "online-mode = false\n[servers]\ntry = ['lobby']\n[forced-hosts]\nlocalhost = ['survival']\n" +
 			"[advanced]\nlogin-ratelimit = 0\n",
 	})

@@ -19,7 +19,7 @@ func MendScripts(dir string, command []string) error {
 		return err
 	}
 	defer root.Close()
-	for _, word := range strings.Fields(strings.Join(command, " ")) { // as in sh -c "exec ./start.sh"
+	for word := range strings.FieldsSeq(strings.Join(command, " ")) { // as in sh -c "exec ./start.sh"
 		if name := path.Clean(word); isScript(root, name) {
 			if err := mendScript(root, name); err != nil {
 				return err

@@ -153,7 +153,8 @@ func TestTerrainIsNeverMixed(t *testing.T) {
 	imported := newWorkshop(t)
 	tree{"world/level.dat": "mine", "world/region/r.0.0.mca": "mine"}.writeTo(t, imported.Data())
 	assert.Equal(t, map[string]domain.LeftReason{"world": domain.LeftTerrain, "world_nether": domain.LeftTerrain}, imported.follow(template))
-	assert.Equal(t, tree{"world/level.dat": "mine", "world/region/r.0.0.mca": "mine", "world/datapacks/a.zip": "1"}, treeOf(t, imported.Data()))
+	assert.Equal(t, tree{"world/level.dat": "mine", "world/region/r.0.0.mca": "mine", "world/datapacks/a.zip": "1"},
+		treeOf(t, imported.Data()))
 
 	w := newWorkshop(t)
 	w.follow(template)

@@ -180,7 +180,8 @@ func (u *unpacker) extractFile(entry *tar.Header) error {
 	}
 	u.files++
 	err = copySparsely(file, io.TeeReader(u.archive, u.seal), u.Room)
-	return errors.Join(err, file.Chmod(fs.FileMode(entry.Mode).Perm()|0o600), file.Close(), u.root.Chtimes(entry.Name, time.Time{}, entry.ModTime))
+	return errors.Join(err, file.Chmod(fs.FileMode(entry.Mode).Perm()|0o600), file.Close(),
+		u.root.Chtimes(entry.Name, time.Time{}, entry.ModTime))
 }
 
 // damageReporter words a decompressor's errors as damage to the archive.

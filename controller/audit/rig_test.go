@@ -61,8 +61,8 @@ func (r rig) play(duels int) (last *domain.Session) {
 
 func (r rig) history() History {
 	return History{
-		Log: r.Log, Follower: r.Follower(), Names: players.Names{Pool: r.Stage.Pool, Network: r.Stage.Network},
-		Texts: freetext.Store{Pool: r.Stage.Pool, Network: r.Stage.Network}, Trusted: true,
+		Log: r.Log, Follower: r.Follower(), Names: players.Names{Pool: r.Pool, Network: r.Network},
+		Texts: freetext.Store{Pool: r.Pool, Network: r.Network}, Trusted: true,
 	}
 }
 

@@ -199,7 +199,8 @@ func TestABucketIsVerifiedThinnedAndOpensWithTheRecoveryKeyAlone(t *testing.T) {
 	require.NoError(t, alpha.Upkeep(idle).Run(t.Context(), time.Now().Add(25*time.Hour)))
 	listed := f.list(alpha).Backups
 	require.Len(t, listed, 2)
-	assert.Equal(t, ids[2:], []domain.BackupID{listed[0].ID, listed[1].ID})
+	kept := []domain.BackupID{listed[0].ID, listed[1].ID}
+	assert.Equal(t, ids[2:], kept)
 	assert.True(t, listed[0].Verified && listed[1].Verified)
 	repository, err := f.open(alpha, "beta", wire.BackupRequest{Backup: ids[3]})
 	require.NoError(t, err)
@@ -287,8 +288,8 @@ func TestTheInstallationIsBackedUpWhenThatIsDue(t *testing.T) {
 	})
 	assert.ErrorIs(t, schedule.Run(t.Context(), now), io.ErrUnexpectedEOF)
 	assert.Error(t, schedule.Run(t.Context(), now.Add(time.Second)))
-	for _, after := range []time.Duration{10, 30, 90} {
-		require.NoError(t, schedule.Run(t.Context(), now.Add(after*time.Minute)))
+	for _, after := range []int{10, 30, 90} {
+		require.NoError(t, schedule.Run(t.Context(), now.Add(time.Duration(after)*time.Minute)))
 	}
 	snapshots, err := fs.ReadDir(os.DirFS(alpha.config.Disk.Dir), "ab12/installation/snapshots")
 	require.NoError(t, err)

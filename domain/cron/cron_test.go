@@ -39,7 +39,9 @@ func TestRunsAcrossClockChanges(t *testing.T) {
 }
 
 func FuzzALineThatParsesComesDue(f *testing.F) {
-	for _, seed := range []string{"* * * * *", "*/0 * * * *", "5-1 * * * *", "0 0 L * *", "0 0 31W * 5#5", "0 0 30 2 *", "60 * * * *", ", * * * *"} {
+	for _, seed := range []string{
+		"* * * * *", "*/0 * * * *", "5-1 * * * *", "0 0 L * *", "0 0 31W * 5#5", "0 0 30 2 *", "60 * * * *", ", * * * *",
+	} {
 		f.Add(seed)
 	}
 	zone, err := Zone("Europe/Berlin")

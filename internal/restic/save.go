@@ -84,8 +84,8 @@ func (r Repository) Save(ctx context.Context, dir string, options SaveOptions) (
 func (r Repository) SaveStream(ctx context.Context, label Label, content io.Reader) (Snapshot, error) {
 	return r.save(ctx, label, func(ctx context.Context, _ *reader, w *writer, snapshot *Snapshot) (err error) {
 		file := entry{stamp: stamp{mode: 0o600, modified: snapshot.Time.UnixNano(), links: 1}}
-		pieces, buffer := chunker.NewWithBoundaries(content, polynomial, chunkSize/8, chunkSize), make([]byte, chunkSize)
-		pieces.SetAverageBits(17)
+		pieces := chunker.New(content, polynomial, chunker.WithBoundaries(chunkSize/8, chunkSize), chunker.WithAverageBits(17))
+		buffer := make([]byte, chunkSize)
 		for {
 			piece, err := pieces.Next(buffer)
 			if errors.Is(err, io.EOF) {

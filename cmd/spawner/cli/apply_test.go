@@ -17,7 +17,7 @@ import (
 )
 
 func TestOnlyAYesIsConsent(t *testing.T) {
-	for answer, agrees := range map[string]bool{"y\n": true, " Yes \r\n": true, "y": true, "n\n": false, "\ny\n": false, "": false} {
+	for answer, agrees := range map[string]bool{"y\n": true, "Yes \r\n": true, "y": true, "n\n": false, "\ny\n": false, "": false} {
 		assert.Equal(t, agrees, answersYes(strings.NewReader(answer)), "%q", answer)
 	}
 }

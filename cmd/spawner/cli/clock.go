@@ -13,8 +13,6 @@ import (
 	"spawner/internal/units"
 )
 
-const day = 24 * time.Hour
-
 func now() domain.Time { return domain.TimeOf(time.Now()) }
 
 func ago(t domain.Time) time.Duration { return time.Duration(t.Until(now())) }

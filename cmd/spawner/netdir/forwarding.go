@@ -14,7 +14,9 @@ import (
 // hasGuard takes a download at its name. The agent looks into it before any server starts.
 func (d *Directory) hasGuard(variant domain.Variant) bool {
 	files := serverFiles{d.Path, d.catalog.Sources(variant.ID)}
-	named := func(download domain.Download) bool { return strings.Contains(strings.ToLower(download.Path), "bungeeguard") }
+	named := func(download domain.Download) bool {
+		return strings.Contains(strings.ToLower(download.Path), "bungeeguard")
+	}
 	return slices.ContainsFunc(variant.Downloads, named) || configurator.HasGuard(files, slices.Collect(maps.Keys(files.sources)))
 }
 

@@ -3,9 +3,10 @@ package netdir_test
 import (
 	"archive/zip"
 	"slices"
-	"spawner/cmd/spawner/netdir"
 	"strings"
 	"testing"
+
+	"spawner/cmd/spawner/netdir"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -25,10 +26,12 @@ func jarOf(t *testing.T, plugin string) string {
 func TestWhatWouldStopAStartOrBeIgnoredIsNamedOnce(t *testing.T) {
 	usual := load(t, example(t, nil)).Warnings()
 	for want, changes := range map[string]map[string]string{
-		"groups/games/sumo.yml is not loaded":                                               {"groups/games/sumo.yml": "id: sumo", "groups/.git/a.yml": "", "groups/notes.txt": ""},
-		"groups/sumo.yml.txt is not loaded":                                                 {"groups/sumo.yml.txt": "id: sumo"},
-		"paper/plugins/Ranks.jar is not a jar":                                              {"templates/paper/plugins/Ranks.jar": "<html>Log in to download"},
-		"templates/paper/spigot.yml cannot be read, so no server would start: yaml: line 2": {"templates/paper/spigot.yml": "a:\n\tb: 1"},
+		"groups/games/sumo.yml is not loaded":  {"groups/games/sumo.yml": "id: sumo", "groups/.git/a.yml": "", "groups/notes.txt": ""},
+		"groups/sumo.yml.txt is not loaded":    {"groups/sumo.yml.txt": "id: sumo"},
+		"paper/plugins/Ranks.jar is not a jar": {"templates/paper/plugins/Ranks.jar": "<html>Log in to download"},
+		"templates/paper/spigot.yml cannot be read, so no server would start: yaml: line 2": {
+			"templates/paper/spigot.yml": "a:\n\tb: 1",
+		},
 		`paper/plugins/Ranks-1.jar and templates/duel/plugins/Ranks-2.jar are both the plugin "Ranks"`: {
 			"templates/paper/plugins/Ranks-1.jar": jarOf(t, "Ranks"), "templates/duel/plugins/Ranks-2.jar": jarOf(t, "Ranks"),
 			"templates/lobby/plugins/Ranks-1.jar": jarOf(t, "Ranks"), // which replaces its parent's
