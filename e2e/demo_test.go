@@ -132,7 +132,7 @@ func TestTheDemoRefusesBadFlagsAndLeavesNothing(t *testing.T) {
 	defer taken.Close()
 	for flags, cause := range map[string]string{
 		"--players 1":                       "--players must be from 2 to 200, not 1",
-		"--duration -1s":                    "--duration cannot be negative",
+		"--duration -1s":                    "must be a length of time",
 		"--runtime podman":                  `--runtime must be docker or process, not "podman"`,
 		"--listen " + taken.Addr().String(): "address already in use",
 	} {

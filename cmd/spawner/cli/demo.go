@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"log"
 	"net"
@@ -39,7 +38,7 @@ func newDemoCommand() *cobra.Command {
 	_ = level.Value.Set(level.DefValue) // it is a level
 
 	command.RunE = func(*cobra.Command, []string) error {
-		if err := errors.Join(checkPlayers(config.Players, 2, 200), checkDuration(config.Duration)); err != nil {
+		if err := checkPlayers(config.Players, 2, 200); err != nil {
 			return err
 		}
 		ctx, stop := out.untilOutputCloses(command.Context())
@@ -100,9 +99,6 @@ func newSimulateCommand() *cobra.Command {
 				return err
 			}
 		}
-		if err := checkDuration(duration); err != nil {
-			return err
-		}
 		ctx, stop := r.untilOutputCloses(r.ctx)
 		defer stop()
 		crowd, err := guests.Crowd(ctx, r.Client)
@@ -121,13 +117,6 @@ func newSimulateCommand() *cobra.Command {
 func addDurationFlag(command *cobra.Command, duration *time.Duration) {
 	durationFlag(command.Flags(), duration, "duration", 0,
 		"play for this long, such as 30s, and fail unless a match finished (default: until Ctrl-C)")
-}
-
-func checkDuration(duration time.Duration) error {
-	if duration < 0 {
-		return fmt.Errorf("--duration cannot be negative, as %s is", duration)
-	}
-	return nil
 }
 
 func checkPlayers(players, least, most int) error {
