@@ -1,7 +1,6 @@
 package domain
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -37,10 +36,11 @@ type StaffActed struct {
 func (*StaffActed) Type() EventType { return "staff.acted" }
 
 func (e *StaffActed) apply(s *State) {
-	for _, player := range slices.Compact([]PlayerID{e.Player, e.By}) {
-		if player != (PlayerID{}) {
-			s.notePlayers(player)
-		}
+	if e.Act == ActSend || e.Player != (PlayerID{}) { // a send has a player, even one with the nil UUID
+		s.notePlayers(e.Player)
+	}
+	if e.By != e.Player && e.By != (PlayerID{}) {
+		s.notePlayers(e.By)
 	}
 	if e.Group != "" {
 		note(s, &s.changes.Groups, existing(s.groups, e.Group))

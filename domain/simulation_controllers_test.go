@@ -68,16 +68,25 @@ func (w *world) checkHealth(fact Fact) {
 	}
 }
 
+func (w *world) lacksItsMinimum(g *Group) bool {
+	if g == nil || g.Deleted || !g.Enabled || g.Job() != nil && g.Job().holdsWorld() && w.owner.answers(g.Home) {
+		return false
+	}
+	return g.pool.active-g.pool.silent < g.Capacity.MinimumInstances && g.pool.booting.len()+g.canaries() == 0
+}
+
+// forgetEndedShortages follows every step, since one may end and the next begin between two checks.
+func (w *world) forgetEndedShortages() {
+	maps.DeleteFunc(w.history.lackingSince, func(id GroupID, _ Time) bool { return !w.lacksItsMinimum(w.owner.Group(id)) })
+}
+
 // checkNoShortageIsSilent holds that a group which has lacked its minimum for a minute, with no server booting, has a
 // critical incident. Only time in which an owner listened counts, and none in which a job worked on the stopped world.
 func (w *world) checkNoShortageIsSilent() {
-	maps.DeleteFunc(w.history.lackingSince, func(id GroupID, _ Time) bool { return w.owner.Group(id) == nil })
 	for g := range byID(w.owner.groups) {
 		since, lacked := w.history.lackingSince[g.ID]
-		supplied := g.pool.active-g.pool.silent >= g.Capacity.MinimumInstances || g.pool.booting.len()+g.canaries() > 0
 		switch {
-		case g.Deleted || !g.Enabled || supplied, g.Job() != nil && g.Job().holdsWorld() && w.owner.answers(g.Home):
-			delete(w.history.lackingSince, g.ID)
+		case !w.lacksItsMinimum(g):
 		case !lacked:
 			w.history.lackingSince[g.ID] = w.now
 		case w.owner.sinceListening(since).Add(Minute) <= w.now:

@@ -179,7 +179,8 @@ func (w *world) checkFact(event storedEvent, fact Fact) {
 	case *InstanceStopped:
 		i := w.replica.Instance(e.Instance)
 		g := w.replica.Group(i.Group)
-		abandoned := g != nil && g.Job() != nil && g.Job().To != i.Host && i.Failure.Reason == HostLost // by an operator's job
+		replacing := g != nil && g.Job() != nil && g.Job().To != i.Host && (g.Job().Kind == RestoreJob || g.Job().Kind == ResetJob)
+		abandoned := replacing && i.Host != "" && w.replica.Host(i.Host).Health == HostOffline
 		w.expect(event.header.Actor == Operator || abandoned || w.server(i.ID) == nil, "instance %s was freed while its host still has it", i.ID)
 		if i := w.replica.Instance(e.Instance); e.Cutoff != "" {
 			w.reached.note("server", "cut off")

@@ -9,6 +9,7 @@ import (
 // checkStep looks at the owner's state after a step. It trusts no index.
 func (w *world) checkStep(changed bool) {
 	w.steps++
+	w.forgetEndedShortages()
 	if changed {
 		w.checkPlayers()
 		w.checkSessions()
