@@ -165,6 +165,14 @@ func groupPage(c *call) (_ dashboard.View, err error) {
 	view.Details, failures[0] = c.network.Follower.Variants(view.ID)
 	view.Alerts, failures[1] = c.alerts(view.Group)
 	view.Timeline, failures[2] = c.timeline(domain.KindGroup, string(view.ID))
+	view.Outputs = map[domain.VariantID][]string{}
+	for _, variant := range view.Details {
+		if culprit := cmp.Or(variant.Startup.Retained, view.Rollout(variant.ID).Culprit); culprit != "" {
+			if view.Outputs[variant.ID], err = c.chronicle().LastOutput(c.context(), culprit, domain.Failure{}); err != nil {
+				return nil, err
+			}
+		}
+	}
 	return view, cmp.Or(failures[:]...)
 }
 

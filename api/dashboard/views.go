@@ -49,6 +49,8 @@ type Group struct {
 	Rollouts []wire.RolloutStatus
 	Alerts   []wire.Alert
 	Timeline wire.Explanation
+	// Outputs has the last lines of the server that blocked a variant, or had its release taken back.
+	Outputs map[domain.VariantID][]string
 }
 
 func (g Group) heading() heading {

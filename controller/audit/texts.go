@@ -63,8 +63,8 @@ func (h History) bodyOf(e decodedEvent) json.RawMessage {
 	return body
 }
 
-// lastOutput returns the last lines that a failed server printed.
-func (h History) lastOutput(ctx context.Context, id domain.InstanceID, failure domain.Failure) ([]string, error) {
+// LastOutput returns the last lines that a failed server printed.
+func (h History) LastOutput(ctx context.Context, id domain.InstanceID, failure domain.Failure) ([]string, error) {
 	const limit = 10
 	if !h.Trusted {
 		return nil, nil
@@ -84,7 +84,7 @@ func (h History) quoteCrash(ctx context.Context, obstacle *wire.Obstacle, group 
 	traces, err := h.Texts.Traces(ctx)
 	for _, trace := range traces {
 		if latest := trace.Latest[0]; trace.Group == group && latest.WasReady == (obstacle.Cause == domain.CrashBackoff) {
-			obstacle.Output, err = h.lastOutput(ctx, latest.Instance, latest.Failure)
+			obstacle.Output, err = h.LastOutput(ctx, latest.Instance, latest.Failure)
 			break
 		}
 	}

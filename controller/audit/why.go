@@ -264,7 +264,7 @@ func (s *timeline) tell(ctx context.Context) ([]wire.Episode, error) {
 	for _, e := range fold(s.events) {
 		entry := wire.Episode{Line: teller.line(e)}
 		if faulted, failed := e.fact.(*domain.InstanceFailed); failed && s.subject.Kind == domain.KindInstance {
-			if entry.Output, err = s.lastOutput(ctx, faulted.Instance, faulted.Failure); err != nil {
+			if entry.Output, err = s.LastOutput(ctx, faulted.Instance, faulted.Failure); err != nil {
 				return nil, err
 			}
 		}
