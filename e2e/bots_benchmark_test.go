@@ -4,15 +4,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/require"
-
 	"spawner/api/wire"
 	"spawner/domain"
 )
 
 // BenchmarkBotsReachTheirMatch plays the evening with its faults. While those bots stay online, it then times a duel's last
 // /play until both of two more bots have spawned, and the same two bots' /server.
-// Each goes to a ready server that has never had a player; "again" is a second /server to it, whose code is then loaded.
+// Each goes to a ready server that has never had a player.
 // Each match starts its server's replacement, which competes for the same machine.
 func BenchmarkBotsReachTheirMatch(b *testing.B) {
 	if velocityJar == "" {
@@ -21,7 +19,7 @@ func BenchmarkBotsReachTheirMatch(b *testing.B) {
 	e := playEvening(b, duels("spare", 1, 1, forever), permitStaff(b))
 	r := &race{minecraft: e.minecraft, bots: []*bot{e.join("StaffAlice"), e.join("StaffBob")}}
 	r.round() // for these two bots to warm up
-	r.play.took, r.server.took, r.again.took = nil, nil, nil
+	r.play.took, r.server.took = nil, nil
 	for b.Loop() {
 		r.round()
 	}
@@ -29,14 +27,13 @@ func BenchmarkBotsReachTheirMatch(b *testing.B) {
 	b.ReportMetric(r.play.percentile(50), "play-ms")
 	b.ReportMetric(r.server.percentile(50), "server-ms")
 	b.ReportMetric(r.play.percentile(50)/r.server.percentile(50), "play/server")
-	b.ReportMetric(r.again.percentile(50), "again-ms")
 }
 
 type race struct {
 	*minecraft
-	bots                []*bot
-	used                []wire.Instance
-	play, server, again timings
+	bots         []*bot
+	used         []wire.Instance
+	play, server timings
 }
 
 func (r *race) round() {
@@ -51,20 +48,15 @@ func (r *race) round() {
 	r.used = append(r.used, arena)
 
 	spare := r.fresh("spare")
-	for _, times := range []*timings{&r.server, &r.again} {
-		for _, b := range r.bots {
-			b.say("/server " + spare.Name)
-		}
-		r.clock(times, first)
-		time.Sleep(time.Second)
-		for _, b := range r.bots {
-			b.say("/hub")
-		}
-		r.awaitHub()
-		time.Sleep(time.Second)
+	for _, b := range r.bots {
+		b.say("/server " + spare.Name)
 	}
-	r.used = append(r.used, spare)
-	require.NoError(r.t, r.operator.StopInstance(r.t.Context(), spare.ID, true))
+	r.clock(&r.server, first)
+	for _, b := range r.bots {
+		b.say("/hub")
+	}
+	r.awaitHub()
+	r.used = append(r.used, spare) // which is replaced, since players have been on it
 }
 
 // fresh returns a group's unused server, once nothing is starting any more.
