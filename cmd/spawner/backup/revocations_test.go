@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -112,7 +113,7 @@ func TestWhatWasRevokedSinceABackupStaysRevoked(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, newer.credentials, saved)
 
-	all := append(lasting, "later-key")
+	all := slices.Concat(lasting, []string{"later-key"})
 	assert.ElementsMatch(t, all, i.workingAfter(newer, i.site), "a restore can be undone")
 	assert.ElementsMatch(t, all, i.workingAfter(newer, standby), "a database that is older than the backup has no say")
 	assert.ElementsMatch(t, all, i.workingAfter(newer, busyStranger(t)), "nor has another installation")
