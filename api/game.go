@@ -31,7 +31,7 @@ func (s *service) addGameRoutes() {
 	}, readAssignment)
 	handle(s, route{
 		pattern: "POST /instances/{instanceId}/assignment/{revision}/ack", name: "acknowledge", tag: tagGames, access: ownServer,
-		summary: "Say that a revision was seen. Any but the current one gets 409.",
+		summary: "Ask whether a revision is the current one. Any other gets 409. Nothing is recorded.",
 	}, acknowledge)
 	handle(s, route{
 		pattern: "POST /instances/{instanceId}/hub-transfers", name: "sendToHub", tag: tagGames, access: ownServer, status: http.StatusAccepted,

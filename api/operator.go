@@ -1,14 +1,19 @@
 package api
 
 import (
+	"context"
 	"math"
 	"net/http"
 	"regexp"
+	"time"
 
 	"spawner/api/wire"
+	"spawner/controller"
 	"spawner/domain"
 	"spawner/projections"
 )
+
+const vitalsPatience = 500 * time.Millisecond
 
 var (
 	filterParameters = []parameter{
@@ -78,12 +83,19 @@ func retryStartup(c *call, _ none) (encoded[wire.Accepted], error) {
 }
 
 func readInstance(c *call, _ none) (wire.Instance, error) {
-	models := c.network.Follower.ReadModels
-	instance, err := find(c, models.Instances, c.param("instanceId"))
-	if err == nil {
-		instance.Vitals, err = models.Vitals(c.context(), instance.ID)
+	instance, err := find(c, c.network.Follower.ReadModels.Instances, c.param("instanceId"))
+	if err == nil && instance.State != domain.InstanceStateStopped {
+		instance.Vitals = c.vitals(instance.ID)
 	}
 	return instance, err
+}
+
+// vitals asks the owner, and returns none if that is away: a read must work without one.
+func (c *call) vitals(id domain.InstanceID) domain.Vitals {
+	ctx, cancel := context.WithTimeout(c.context(), vitalsPatience)
+	defer cancel()
+	vitals, _ := controller.Do(ctx, c.network.Gateway, domain.Request{Actor: c.actor}, domain.ReadVitals{Instance: id})
+	return vitals
 }
 
 func listSessions(c *call, _ none) (wire.Page[wire.Session], error) {

@@ -35,7 +35,7 @@ func roomFor[R any](command domain.Command[R]) int {
 	switch any(command).(type) {
 	case domain.Enqueue:
 		return roomForEnqueues
-	case domain.Heartbeat, domain.KeepAlive, domain.Report, domain.AuthorizeLaunch:
+	case domain.Heartbeat, domain.KeepAlive, domain.Report, domain.AuthorizeLaunch, domain.ReadVitals:
 		return roomForSignsOfLife
 	default:
 		return roomForRequests

@@ -65,8 +65,7 @@ func TestAFullInboxTurnsAwayPlayersFirstAndStillHearsServersAndHosts(t *testing.
 
 	tps := domain.TPS{OneMinute: 19}
 	require.NoError(t, offer(s, domain.Heartbeat{Instance: s.server, TPS: &tps}))
-	vitals, _ := s.takeVitals()
-	assert.Equal(t, tps, vitals[s.server].TPS)
+	assert.Equal(t, tps, tell(s.Owner, domain.Operator, domain.ReadVitals{Instance: s.server}).TPS)
 	require.NoError(t, offer(s, s.keepAlive))
 	assert.Equal(t, roomForRequests, s.filling.commands, "what was refused, or only observed, takes no room")
 	hosts{s.Owner}.Report(domain.Report{Host: "host", Runtimes: []domain.InstanceReport{{Instance: s.server, State: domain.RuntimeExited}}})

@@ -91,22 +91,19 @@ func (o *Owner) keepSavingVitals(ctx context.Context) {
 			return
 		case <-saves:
 		}
-		ofServers, ofHosts := o.takeVitals()
-		if len(ofServers) > 0 {
-			o.config.Sampler.HearVitals(ofServers)
-			o.gateway.TaskRan(ctx, "vitals", readModels.SaveVitals(ctx, ofServers))
-		}
+		tps, ofHosts := o.takeVitals()
+		o.config.Sampler.HearTPS(tps, domain.TimeOf(time.Now()))
 		if len(ofHosts) > 0 {
 			o.gateway.TaskRan(ctx, "host vitals", readModels.SaveHostVitals(ctx, ofHosts))
 		}
 	}
 }
 
-func (o *Owner) takeVitals() (map[domain.InstanceID]domain.Vitals, map[domain.HostID]domain.HostVitals) {
+func (o *Owner) takeVitals() (map[domain.TPSSource]domain.TPSTotal, map[domain.HostID]domain.HostVitals) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.decider == nil {
 		return nil, nil
 	}
-	return o.decider.TakeVitals(), o.decider.HostVitals()
+	return o.decider.TakeTPS(), o.decider.HostVitals()
 }

@@ -37,7 +37,7 @@ var receivers = index(
 	receive[domain.SetMaintenance], receive[domain.SetExemption], receive[domain.SetListing],
 	receive[domain.ServerReady], receive[domain.Heartbeat], receive[domain.Acknowledge], receive[domain.SendToHub],
 	receive[domain.ReportJoin], receive[domain.ReportQuit], receive[domain.ReportHang], receive[domain.PlayerEliminated],
-	receive[domain.OfferPort],
+	receive[domain.OfferPort], receive[domain.ReadVitals],
 	receive[domain.GameStarting], receive[domain.GameStarted], receive[domain.GameFinished], receive[domain.GameCancelled],
 	receive[domain.Configure], receive[domain.ApplyFiles], receive[domain.RetryStartup], receive[domain.NoteSecret],
 	receive[domain.StopInstance], receive[domain.CancelSession], receive[domain.UseConsole],

@@ -41,7 +41,7 @@ type ownerConfig struct {
 	Log      *eventstore.Log
 	Relay    *eventstore.Relay
 	Fleet    *bus.Fleet
-	// Follower has the state that the owner starts from, and stores what servers and hosts last said.
+	// Follower has the state that the owner starts from, and stores what hosts last said.
 	Follower *projections.Follower
 	Sampler  *monitoring.Sampler
 	Health   *health.Watch

@@ -1,32 +1,11 @@
 package domain
 
-// TPS is a server's ticks per second, averaged over three spans.
-type TPS struct {
-	OneMinute      float64 `json:"oneMinute"`
-	FiveMinutes    float64 `json:"fiveMinutes"`
-	FifteenMinutes float64 `json:"fifteenMinutes"`
-}
-
-// Vitals is what a server last reported. It is not logged, so a replay does not restore it.
-type Vitals struct {
-	HeardAt Time `json:"heardAt,omitzero"`
-	TPS     TPS  `json:"tps,omitzero"`
-	// Path is the server's directory on its host.
-	Path string `json:"runtimePath,omitempty"`
-}
-
-// HostVitals is what a host's agent last reported. It is not logged, so a replay does not restore it.
-type HostVitals struct {
-	HeardAt   Time `json:"heardAt"`
-	StartedAt Time `json:"startedAt"`
-}
-
 // observations is what this owner has heard. A host or server that it has not heard yet counts as heard when the
 // owner took over, so that none times out because no owner was listening.
 type observations struct {
 	hosts     map[HostID]*hostWatch
 	instances map[InstanceID]*watch
-	unsaved   map[InstanceID]*watch
+	tps       map[TPSSource]TPSTotal
 
 	proxies   map[ProxyID]*proxyWatch
 	onProxyAt map[PlayerID]Time // when a proxy last listed a player who has a ticket
@@ -84,7 +63,7 @@ func newObservations() observations {
 	return observations{
 		hosts:        map[HostID]*hostWatch{},
 		instances:    map[InstanceID]*watch{},
-		unsaved:      map[InstanceID]*watch{},
+		tps:          map[TPSSource]TPSTotal{},
 		proxies:      map[ProxyID]*proxyWatch{},
 		onProxyAt:    map[PlayerID]Time{},
 		failingHosts: map[groupCommand][]HostID{},
@@ -113,23 +92,3 @@ func (d *Decider) watch(i *Instance) *watch {
 }
 
 func (d *Decider) sinceListening(heard Time) Time { return max(heard, d.listeningSince) }
-
-// TakeVitals returns the vitals that changed since the last call.
-func (d *Decider) TakeVitals() map[InstanceID]Vitals {
-	vitals := make(map[InstanceID]Vitals, len(d.observations.unsaved))
-	for id, w := range d.observations.unsaved {
-		vitals[id] = w.Vitals
-	}
-	clear(d.observations.unsaved)
-	return vitals
-}
-
-// HostVitals lists every host, with the zero value for those that this owner has not heard.
-func (d *Decider) HostVitals() map[HostID]HostVitals {
-	vitals := make(map[HostID]HostVitals, len(d.hosts))
-	for id := range d.hosts {
-		w := d.watchHost(id)
-		vitals[id] = HostVitals{HeardAt: w.heardAt, StartedAt: w.startedAt}
-	}
-	return vitals
-}

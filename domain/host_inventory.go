@@ -174,9 +174,7 @@ func (s *step) observeInstance(i *Instance, reported InstanceReport, stamp Stamp
 func (s *step) observePath(i *Instance, path string) {
 	const limit = 4096
 	if w := s.watch(i); path != "" && w.Path == "" {
-		if w.Path = cleanText(path, limit); i.ReadyAt == 0 { // otherwise it is saved with the next sign of life
-			s.observations.unsaved[i.ID] = w
-		}
+		w.Path = cleanText(path, limit)
 	}
 }
 

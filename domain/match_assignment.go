@@ -63,12 +63,13 @@ func (s *Session) Assignment() Assignment {
 	return a
 }
 
-// Acknowledge records that a server has seen a revision of its assignment. Its
-// result is false unless that is the current one. Nothing waits for it.
+// Acknowledge tells a server whether a revision of its assignment is the current one. No rule depends on it.
 type Acknowledge struct {
 	Instance InstanceID
 	Revision int
 }
+
+func (Acknowledge) isObservation() {}
 
 func (c Acknowledge) decide(s *step) (current bool, _ error) {
 	if c.Revision < 1 {
@@ -79,13 +80,5 @@ func (c Acknowledge) decide(s *step) (current bool, _ error) {
 		return false, err
 	}
 	session := s.sessions[i.Session]
-	if session == nil || session.Revision != c.Revision {
-		return false, nil
-	}
-	if session.Acknowledged != c.Revision {
-		s.emit(&SessionAcknowledged{Session: session.ID, Revision: c.Revision})
-	}
-	return true, nil
+	return session != nil && session.Revision == c.Revision, nil
 }
-
-func (Acknowledge) repeat(*step, Receipt) bool { return true }

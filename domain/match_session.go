@@ -72,7 +72,8 @@ type Session struct {
 	Members []Member `json:"members"`
 
 	// Revision rises whenever membership changes.
-	Revision     int `json:"revision"`
+	Revision int `json:"revision"`
+	// Acknowledged is set only by older logs.
 	Acknowledged int `json:"acknowledgedRevision,omitempty"`
 
 	Deadlines

@@ -148,7 +148,7 @@ func (e *SessionMemberLeft) apply(s *State) {
 	s.notePlayers(e.Player)
 }
 
-// SessionAcknowledged records that the server has seen a revision.
+// SessionAcknowledged is only in older logs, where it records that the server has seen a revision.
 type SessionAcknowledged struct {
 	Session  SessionID `json:"sessionId"`
 	Revision int       `json:"revision"`

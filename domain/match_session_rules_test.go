@@ -211,8 +211,6 @@ func TestTheRevisionFollowsMembershipAndIsAcknowledged(t *testing.T) {
 	session, i := n.match(1, 2, 3, 4), n.named("squads-1")
 	assert.Equal(t, 1, session.Revision)
 	assert.True(t, do(n, Acknowledge{i.ID, 1}))
-	assert.Equal(t, 1, session.Acknowledged)
-	assert.True(t, do(n, Acknowledge{i.ID, 1}))
 	assert.Empty(t, n.last.Events)
 
 	for index, change := range []func(){func() { n.enqueue(5) }, func() { n.join(i, 5) }, func() { n.quit(i, 5) }} {

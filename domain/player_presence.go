@@ -154,7 +154,7 @@ func (c Heartbeat) decide(s *step) (Done, error) {
 	s.hear(i)
 	w := s.watch(i)
 	if c.TPS != nil {
-		w.TPS = *c.TPS
+		s.hearTPS(i, *c.TPS)
 	}
 	if i.proxy() {
 		s.countProxyPlayers(i, c.Players)

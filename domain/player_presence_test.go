@@ -29,7 +29,10 @@ func TestAHeartbeatIsChecked(t *testing.T) {
 	refused(n, Heartbeat{i.ID, nil, &TPS{OneMinute: 101}}, Invalid, "0 to 100")
 	refused(n, Heartbeat{Instance: i.ID, Players: make([]PlayerID, RosterLimit+1)}, Invalid, "at most")
 	do(n, Heartbeat{i.ID, nil, &TPS{20, 19, 18}})
-	assert.Equal(t, map[InstanceID]Vitals{i.ID: {HeardAt: n.now, TPS: TPS{20, 19, 18}}}, n.TakeVitals())
+	do(n, Heartbeat{i.ID, nil, &TPS{10, 19, 18}})
+	assert.Equal(t, Vitals{HeardAt: n.now, TPS: TPS{10, 19, 18}}, do(n, ReadVitals{i.ID}))
+	assert.Equal(t, map[TPSSource]TPSTotal{{i.Group, i.Variant}: {TPS{30, 38, 36}, 2}}, n.TakeTPS())
+	assert.Empty(t, n.TakeTPS())
 }
 
 func TestAGhostExpiresAndCanQueueAgain(t *testing.T) {

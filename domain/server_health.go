@@ -41,7 +41,6 @@ func (s *step) hear(i *Instance) {
 	}
 	w := s.watch(i)
 	w.HeardAt, w.pingFailed = s.now, false
-	s.observations.unsaved[i.ID] = w
 	if i.Silent && i.State.Active() {
 		s.emit(&InstanceSilenceChanged{Instance: i.ID, Silent: false})
 		s.apart()

@@ -128,7 +128,7 @@ var declaredArrows = map[string][]string{
 
 func expectedLandmarks() []landmark {
 	all := slices.Concat(
-		landmarksOf("event", EventTypes()...),
+		landmarksOf("event", slices.DeleteFunc(EventTypes(), func(t EventType) bool { return t == new(SessionAcknowledged).Type() })...),
 		landmarksOf("active incident", IncidentKinds()...),
 		landmarksOf("session end", EndGameFinished, EndGameCancelled, EndTooFewPlayers, EndGroupDisabled,
 			EndAcquisitionTimeout, EndLobbyTimeout, EndInstanceLost, EndAbandoned),

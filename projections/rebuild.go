@@ -149,6 +149,6 @@ func Prune(ctx context.Context, conn *pgx.Conn, network domain.NetworkID, base d
 	}
 	prune.Queue(`DELETE FROM notices
 		WHERE network = $1 AND position <= least($2, (SELECT min(position) FROM notice_cursors WHERE network = $1))`, network, base)
-	prune.Queue(`DELETE FROM vitals WHERE network = $1 AND NOT EXISTS (SELECT FROM instances WHERE network = $1 AND id = instance)`, network)
+	prune.Queue(`DELETE FROM vitals WHERE network = $1`, network) // only earlier releases write them
 	return conn.SendBatch(ctx, &prune).Close()
 }

@@ -1,6 +1,7 @@
 package projections
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -58,6 +60,8 @@ type Table[E, D any] struct {
 	// present, if set, turns stored documents into those that readers get.
 	present func([]*D)
 
+	// unsavedMu keeps readers from these while a save changes them. It is taken after the follower's lock.
+	unsavedMu sync.Mutex
 	// changed holds on to entities that the state may forget before they are saved.
 	changed map[*E]struct{}
 	unsaved map[string]*row[D]
@@ -82,17 +86,25 @@ func (t *Table[E, D]) note(changes *domain.Changes) {
 }
 
 func (t *Table[E, D]) collect(asOf domain.Position) {
-	for entity := range t.changed {
-		row := t.rowOf(entity)
-		row.asOf = asOf
-		if known := t.unsaved[row.id]; known == nil || known.version <= row.version { // setting the clock back makes entities anew
-			t.unsaved[row.id] = &row
-		}
-	}
+	t.unsavedMu.Lock()
+	defer t.unsavedMu.Unlock()
+	t.addChanged(t.unsaved, asOf)
 	clear(t.changed)
 }
 
+func (t *Table[E, D]) addChanged(rows map[string]*row[D], asOf domain.Position) {
+	for entity := range t.changed {
+		row := t.rowOf(entity)
+		row.asOf = asOf
+		if known := rows[row.id]; known == nil || known.version <= row.version { // setting the clock back makes entities anew
+			rows[row.id] = &row
+		}
+	}
+}
+
 func (t *Table[E, D]) stored(upTo domain.Position) {
+	t.unsavedMu.Lock()
+	defer t.unsavedMu.Unlock()
 	maps.DeleteFunc(t.unsaved, func(_ string, row *row[D]) bool { return row.asOf <= upTo })
 }
 
@@ -174,7 +186,12 @@ func (t *Table[E, D]) List(ctx context.Context, filter Filter) (page wire.Page[D
 	if filter.Ended || filter.State != "" {
 		scope = "true"
 	}
-	rows, err := t.query(ctx, scope+` AND $2 IN ('', group_id) AND $3 IN ('', name) AND $4 IN ('', state) AND (began_at, id) < ($5, $6)`,
+	selects := func(r *row[D]) bool {
+		return (r.live || scope != "live") && cmp.Or(filter.Group, r.group) == r.group && cmp.Or(filter.Name, r.name) == r.name &&
+			cmp.Or(filter.State, r.state) == r.state && newestFirst(*r, row[D]{beganAt: domain.TimeOf(before), id: beforeID}) > 0
+	}
+	rows, err := t.query(ctx, selects,
+		scope+` AND $2 IN ('', group_id) AND $3 IN ('', name) AND $4 IN ('', state) AND (began_at, id) < ($5, $6)`,
 		filter.Limit+1, filter.Group, filter.Name, filter.State, before, beforeID)
 	if err != nil {
 		return page, err
@@ -196,7 +213,10 @@ func (t *Table[E, D]) Find(ctx context.Context, idOrName string) (document D, er
 	if domain.CheckGeneratedID(idOrName) == nil {
 		column = "id"
 	}
-	rows, err := t.query(ctx, column+` = $2`, 1, idOrName)
+	selects := func(r *row[D]) bool {
+		return column == "id" && r.id == idOrName || column == "name" && r.name == idOrName
+	}
+	rows, err := t.query(ctx, selects, column+` = $2`, 1, idOrName)
 	if err != nil {
 		return document, err
 	}
@@ -206,21 +226,14 @@ func (t *Table[E, D]) Find(ctx context.Context, idOrName string) (document D, er
 	return rows[0].document, nil
 }
 
-// FindAll returns the documents that have one of the IDs, as they were last saved.
+// FindAll returns the documents that have one of the IDs.
 func (t *Table[E, D]) FindAll(ctx context.Context, ids []string) ([]D, error) {
-	rows, err := t.readSaved(ctx, `id = ANY($2)`, len(ids), ids)
+	rows, err := t.query(ctx, func(r *row[D]) bool { return slices.Contains(ids, r.id) }, `id = ANY($2)`, len(ids), ids)
 	documents := make([]D, len(rows))
 	for n, row := range rows {
 		documents[n] = row.document
 	}
 	return documents, err
-}
-
-func (t *Table[E, D]) query(ctx context.Context, condition string, limit int, arguments ...any) ([]row[D], error) {
-	if err := t.models.Save(ctx); err != nil {
-		return nil, err
-	}
-	return t.readSaved(ctx, condition, limit, arguments...)
 }
 
 func (t *Table[E, D]) readSaved(ctx context.Context, condition string, limit int, arguments ...any) ([]row[D], error) {
@@ -229,7 +242,7 @@ func (t *Table[E, D]) readSaved(ctx context.Context, condition string, limit int
 		fmt.Sprintf(`SELECT id, began_at, document FROM %s WHERE network = $1 AND %s ORDER BY began_at DESC, id DESC LIMIT %d`,
 			t.sqlName, condition, limit),
 		append([]any{config.Network}, arguments...)...)
-	found, err := pgx.CollectRows(rows, func(stored pgx.CollectableRow) (r row[D], err error) {
+	return pgx.CollectRows(rows, func(stored pgx.CollectableRow) (r row[D], err error) {
 		var (
 			beganAt  time.Time
 			document []byte
@@ -240,13 +253,4 @@ func (t *Table[E, D]) readSaved(ctx context.Context, condition string, limit int
 		r.beganAt = domain.TimeOf(beganAt)
 		return r, fastjson.Unmarshal(document, &r.document)
 	})
-	if err != nil || t.present == nil {
-		return found, err
-	}
-	documents := make([]*D, len(found))
-	for n := range found {
-		documents[n] = &found[n].document
-	}
-	t.present(documents)
-	return found, nil
 }

@@ -94,7 +94,7 @@ type Instance struct {
 
 	domain.InstanceDeadlines
 
-	// Vitals is filled in when one instance is read, and may be some seconds old.
+	// Vitals is filled in when one instance is read, unless it has stopped.
 	Vitals domain.Vitals `json:"vitals,omitzero"`
 }
 

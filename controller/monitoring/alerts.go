@@ -34,7 +34,7 @@ func (s Store) Alerts(ctx context.Context, groups []wire.Group, now domain.Time)
 					Summary: fmt.Sprintf("Servers of %s average %g TPS over five minutes, which is below %d.", variant.ID, tps.mean(), LeastTPS),
 				})
 			}
-			limit := bootShare * milliseconds(0, domain.Time(0).Add(g.Timeouts.Startup))
+			limit := bootShare * milliseconds(0, domain.Time(0).Add(g.Timeouts.Startup)).total
 			if mean := found.overWindow(bucket{from, boot, span.floor(now)}, span).mean(); mean > limit {
 				alerts = append(alerts, wire.Alert{
 					Kind: wire.SlowBoot, Group: g.ID, Variant: variant.ID, Value: mean, Threshold: limit,

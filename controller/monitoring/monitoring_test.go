@@ -44,9 +44,8 @@ func newRig(t *testing.T) rig {
 }
 
 func (r rig) heartbeat(server string, at domain.Time, tps float64) {
-	r.HearVitals(map[domain.InstanceID]domain.Vitals{
-		r.stage.Named(server).ID: {HeardAt: at, TPS: domain.TPS{OneMinute: tps, FiveMinutes: tps, FifteenMinutes: 20}},
-	})
+	i, sum := r.stage.Named(server), domain.TPS{OneMinute: tps, FiveMinutes: tps, FifteenMinutes: 20}
+	r.HearTPS(map[domain.TPSSource]domain.TPSTotal{{Group: i.Group, Variant: i.Variant}: {Sum: sum, Heartbeats: 1}}, at)
 	require.NoError(r.t, r.sample(r.t.Context(), at))
 }
 

@@ -67,19 +67,19 @@ func (s *Sampler) sample(ctx context.Context, now domain.Time) error {
 func (s *Sampler) noteCensus(from source, census domain.Census, now domain.Time) {
 	counts := map[metric]int{players: census.Players, queued: census.QueuedPlayers, active: census.Active, warm: census.WarmReady}
 	for m, value := range counts {
-		s.note(from, m, now, float64(value))
+		s.note(from, m, now, tally{float64(value), 1})
 	}
 }
 
-func (s *Sampler) note(from source, m metric, at domain.Time, value float64) {
+func (s *Sampler) note(from source, m metric, at domain.Time, values tally) {
 	b := bucket{from, m, Spans[0].floor(at)}
-	s.unsaved[b] = s.unsaved[b].plus(tally{value, 1})
+	s.unsaved[b] = s.unsaved[b].plus(values)
 }
 
-// observe counts a value for its source and for the whole network.
-func (s *Sampler) observe(from source, m metric, at domain.Time, value float64) {
-	s.note(from, m, at, value)
-	s.note(source{}, m, at, value)
+// observe counts values for their source and for the whole network.
+func (s *Sampler) observe(from source, m metric, at domain.Time, values tally) {
+	s.note(from, m, at, values)
+	s.note(source{}, m, at, values)
 }
 
 func (s *Sampler) hearEvent(event *domain.Event, changes *domain.Changes) {
@@ -102,21 +102,15 @@ func (s *Sampler) hearEvent(event *domain.Event, changes *domain.Changes) {
 	}
 }
 
-func milliseconds(from, to domain.Time) float64 { return float64(max(to-from, 0)) }
+func milliseconds(from, to domain.Time) tally { return tally{float64(max(to-from, 0)), 1} }
 
-// HearVitals counts the TPS of the servers that have reported one.
-func (s *Sampler) HearVitals(vitals map[domain.InstanceID]domain.Vitals) {
-	_, _ = projections.Read(s.follower, func(state *domain.State) (bool, error) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		for id, latest := range vitals {
-			if i, tps := state.Instance(id), latest.TPS; i != nil && tps != (domain.TPS{}) {
-				from := source{i.Group, i.Variant}
-				s.observe(from, tps1, latest.HeardAt, tps.OneMinute)
-				s.observe(from, tps5, latest.HeardAt, tps.FiveMinutes)
-				s.observe(from, tps15, latest.HeardAt, tps.FifteenMinutes)
-			}
+// HearTPS counts the heartbeats that came shortly before a time.
+func (s *Sampler) HearTPS(totals map[domain.TPSSource]domain.TPSTotal, at domain.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for of, total := range totals {
+		for m, sum := range map[metric]float64{tps1: total.Sum.OneMinute, tps5: total.Sum.FiveMinutes, tps15: total.Sum.FifteenMinutes} {
+			s.observe(source{of.Group, of.Variant}, m, at, tally{sum, total.Heartbeats})
 		}
-		return true, nil
-	})
+	}
 }

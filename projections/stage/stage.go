@@ -107,8 +107,7 @@ func (s *Stage) Follower() *projections.Follower {
 	config := projections.Config{Network: s.Network, Pool: s.Pool, Log: s.Log, Logger: slog.New(slog.DiscardHandler)}
 	follower, err := projections.NewFollower(s.t.Context(), config)
 	require.NoError(s.t, err)
-	_, err = follower.ReadModels.Instances.List(s.t.Context(), projections.Filter{Limit: 1})
-	require.NoError(s.t, err)
+	require.NoError(s.t, follower.ReadModels.Save(s.t.Context()))
 	return follower
 }
 
