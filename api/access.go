@@ -22,9 +22,9 @@ type access int
 
 const (
 	operators access = iota
-	// operatorsOnly is like operators, but refuses viewers even for a GET.
+	// operatorsOnly is like operators, but refuses viewers, moderators and builders even for a GET.
 	operatorsOnly
-	// viewers also admits keys with the viewer role to a route that is no GET.
+	// viewers also admits those three to a route that is no GET.
 	viewers
 	// proxies also admits keys with the proxy role, and the tokens of living proxies.
 	proxies
@@ -75,7 +75,7 @@ func (a access) opensTo(role wire.Role, method string) bool {
 		return true
 	case wire.Operator:
 		return a != networkSecretOnly
-	case wire.Viewer:
+	case wire.Viewer, wire.Moderator, wire.Builder:
 		return a == viewers || a != networkSecretOnly && a != operatorsOnly && method == http.MethodGet
 	case wire.Proxy:
 		return a == proxies || a == anyServer
@@ -127,14 +127,18 @@ func (c *call) authenticate(id domain.NetworkID, secret string) (*installation.C
 }
 
 func (c *call) admitCredential(a access, id domain.NetworkID, credential *installation.Credential) error {
+	usual := a.opensTo(credential.Role, c.Request().Method)
 	switch {
 	case a == networkSecretOnly && credential.Role != wire.Owner:
 		return forbidden("only the network's own secret may manage credentials, prune the log or erase the network, and this is a key")
-	case !a.opensTo(credential.Role, c.Request().Method):
+	case !usual && !c.route.names(credential.Role):
 		return forbidden("a key with the role %s does not open this route", credential.Role)
 	}
 	c.credential = credential
-	return c.actAs(id, credential.Actor)
+	if err := c.actAs(id, credential.Actor); err != nil || usual || credential.Role != wire.Builder {
+		return err
+	}
+	return c.route.builders(c)
 }
 
 func (c *call) admitServer(a access, token string) error {

@@ -28,10 +28,10 @@ func (s *service) addCrashRoutes() {
 	})
 }
 
-// chronicle is the history, which shows free text only to those who may act.
+// chronicle is the history, which shows free text only to operators.
 func (c *call) chronicle() audit.History {
 	history := c.network.History
-	history.Trusted = c.mayAct()
+	history.Trusted = c.rights().Operates()
 	return history
 }
 

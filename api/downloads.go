@@ -20,6 +20,9 @@ func listDownloads(c *call, _ none) ([]wire.DownloadStatus, error) {
 		downloads := []wire.DownloadStatus{}
 		for _, record := range state.Downloads() {
 			download := wire.DownloadStatus{DownloadRecord: *record}
+			if !c.rights().Operates() {
+				download.Source = download.Source.Concealed()
+			}
 			for _, g := range state.GroupsNeeding(record) {
 				download.Groups = append(download.Groups, g.ID)
 			}

@@ -116,7 +116,7 @@ func translate(err error, request *http.Request) *wire.Error {
 	case errors.Is(err, installation.ErrExists), errors.Is(err, installation.ErrLogGrew), errors.Is(err, installation.ErrHostID):
 		return conflict("%v", err)
 	case errors.Is(err, installation.ErrUnknownHost), errors.Is(err, installation.ErrInvitation),
-		errors.Is(err, installation.ErrUnknownSecret),
+		errors.Is(err, installation.ErrUnknownSecret), errors.Is(err, installation.ErrExpired),
 		errors.Is(err, installation.ErrLoggedOut), errors.Is(err, installation.ErrLoginLink):
 		return unauthorized("%v", err)
 	case errors.Is(err, controller.ErrNotLoaded), errors.Is(err, controller.ErrCutOff), errors.Is(err, backups.ErrAway),

@@ -22,11 +22,11 @@ func (s *service) addGateRoutes() {
 	})
 	handle(s, route{
 		pattern: "PUT /gate/exempt/{player}", name: "exemptPlayer", tag: tagPlayers, status: http.StatusNoContent,
-		summary: "Let a player join during maintenance.",
+		moderators: true, summary: "Let a player join during maintenance.",
 	}, setExemption(true))
 	handle(s, route{
 		pattern: "DELETE /gate/exempt/{player}", name: "endExemption", tag: tagPlayers, status: http.StatusNoContent,
-		summary: "No longer let a player join during maintenance.",
+		moderators: true, summary: "No longer let a player join during maintenance.",
 	}, setExemption(false))
 	handle(s, route{
 		pattern: "PATCH /gate/listing", name: "setListing", tag: tagPlayers, status: http.StatusNoContent,

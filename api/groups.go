@@ -38,7 +38,7 @@ func (s *service) addGroupRoutes() {
 	})
 	handle(s, route{
 		pattern: "POST /groups/{groupId}/instances", name: "startInstance", tag: tagOperator, status: http.StatusCreated,
-		summary: "Start one more server in a group, within its maximum.",
+		builders: ownGroup, summary: "Start one more server in a group, within its maximum.",
 	}, func(c *call, body wire.StartRequest) (wire.Instance, error) {
 		id, err := decide(c, domain.StartInstance{Group: c.group(), Host: body.Host})
 		if err != nil {

@@ -23,7 +23,7 @@ func (s *service) addInterventionRoutes() {
 	})
 	handle(s, route{
 		pattern: "POST /instances/{instanceId}/stop", name: "stopInstance", tag: tagOperator, status: http.StatusAccepted,
-		summary: "Move a server's players to hubs, and stop it. Its group starts another if it needs one.",
+		builders: ownInstance, summary: "Move a server's players to hubs, and stop it. Its group starts another if it needs one.",
 	}, func(c *call, body wire.StopRequest) (encoded[wire.Accepted], error) {
 		instance, err := find(c, c.network.Follower.ReadModels.Instances, c.param("instanceId"))
 		if err == nil {
@@ -33,7 +33,7 @@ func (s *service) addInterventionRoutes() {
 	})
 	handle(s, route{
 		pattern: "POST /sessions/{sessionId}/cancel", name: "cancelSession", tag: tagOperator, status: http.StatusAccepted,
-		summary: "Call a match off, and send its players to hubs.",
+		moderators: true, builders: ownSession, summary: "Call a match off, and send its players to hubs.",
 	}, func(c *call, body wire.CancelRequest) (encoded[wire.Accepted], error) {
 		_, err := decide(c, domain.CancelSession{Session: domain.SessionID(c.param("sessionId")), Reason: body.Reason})
 		return accepted, err

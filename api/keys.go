@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 	"slices"
+	"time"
 
 	"spawner/api/wire"
 	"spawner/domain"
@@ -28,14 +29,32 @@ func (s *service) addKeyRoutes() {
 }
 
 func createKey(c *call, key wire.NewKey) (wire.Credentials, error) {
-	if err := domain.CheckConfigID(key.Name); err != nil {
-		return wire.Credentials{}, invalid("name: %v", err)
+	if err := checkKey(key); err != nil {
+		return wire.Credentials{}, err
 	}
-	if !slices.Contains(wire.KeyRoles, key.Role) {
-		return wire.Credentials{}, invalid("role must be one of %v, not %.80q", wire.KeyRoles, key.Role)
+	for _, group := range key.Groups { // a typo would lie in wait for a group of that name
+		if _, err := c.findGroup(string(group)); err != nil {
+			return wire.Credentials{}, err
+		}
 	}
 	secret, err := c.makeKey(key, "")
 	return wire.Credentials{Network: c.network.ID, Secret: secret}, err
+}
+
+func checkKey(key wire.NewKey) error {
+	switch err := domain.CheckConfigID(key.Name); {
+	case err != nil:
+		return invalid("name: %v", err)
+	case !slices.Contains(wire.KeyRoles, key.Role):
+		return invalid("role must be one of %v, not %.80q", wire.KeyRoles, key.Role)
+	case key.Role == wire.Builder && (len(key.Groups) == 0 || len(key.Groups) > wire.KeyGroupsLimit):
+		return invalid("a builder's key needs 1 to %d groups", wire.KeyGroupsLimit)
+	case key.Role != wire.Builder && len(key.Groups) > 0:
+		return invalid("only a builder's key can be limited to groups, and this is a %s's", key.Role)
+	case key.ExpiresAt != 0 && key.ExpiresAt <= domain.TimeOf(time.Now()):
+		return invalid("expiresAt is %s, which has passed", key.ExpiresAt)
+	}
+	return nil
 }
 
 func (c *call) makeKey(key wire.NewKey, label string) (string, error) {

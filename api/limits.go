@@ -93,7 +93,10 @@ func (a *openRequests) leave(who caller) {
 	}
 }
 
-func (c *call) isViewer() bool { return c.credential != nil && c.credential.Role == wire.Viewer }
+// isViewer includes moderators and builders.
+func (c *call) isViewer() bool {
+	return c.credential != nil && !c.credential.Operates() && c.credential.Role != wire.Proxy
+}
 
 // countRequest counts a request against its caller's limit, until uncountRequest. Writes are not counted: the owner's
 // inbox bounds them, and open reads must never keep a server from reporting. Writes to /v0 read first, so they do count.

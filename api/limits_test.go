@@ -24,7 +24,8 @@ import (
 func callFrom(ctx context.Context, s *service, address string, role wire.Role) *call {
 	request := httptest.NewRequestWithContext(ctx, http.MethodGet, "/", nil)
 	request.RemoteAddr = address
-	return &call{Context: echo.New().NewContext(request, httptest.NewRecorder()), service: s, credential: &installation.Credential{Role: role}}
+	credential := &installation.Credential{Rights: wire.Rights{Role: role}}
+	return &call{Context: echo.New().NewContext(request, httptest.NewRecorder()), service: s, credential: credential}
 }
 
 func TestListItemsAreCountedAtAnyDepthAndNotInText(t *testing.T) {

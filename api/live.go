@@ -36,7 +36,7 @@ type renderedPage struct {
 type pageKey struct {
 	network *controller.Network
 	url     string
-	mayAct  bool
+	rights  string
 }
 
 // pageCache holds the latest rendering for one [pageKey].
@@ -89,7 +89,7 @@ func (e *pageCache) current(c *call, p page, reached domain.Position) (renderedP
 		}
 		view = dashboard.Problem{Error: problem}
 	}
-	content, err := dashboard.RenderContent(view, c.mayAct())
+	content, err := dashboard.RenderContent(view, c.rights())
 	if err != nil {
 		return renderedPage{}, err
 	}
@@ -108,7 +108,7 @@ func (e *pageCache) current(c *call, p page, reached domain.Position) (renderedP
 func (p page) push(c *call) error {
 	ctx, cancel := c.untilClosing()
 	defer cancel()
-	shared, leave := c.service.pageCaches.join(pageKey{c.network, c.place().String(), c.mayAct()})
+	shared, leave := c.service.pageCaches.join(pageKey{c.network, c.place().String(), c.rights().String()})
 	defer leave()
 	// The first is no older than the page that the browser has just loaded.
 	latest, err := shared.current(c, p, c.network.Follower.Position())

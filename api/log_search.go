@@ -17,7 +17,7 @@ var errNoArchive = errors.New("the controller has no --clickhouse-url")
 
 func (s *service) addLogSearchRoute() {
 	handle(s, route{
-		pattern: "GET /logs", name: "searchLogs", tag: tagOperator,
+		pattern: "GET /logs", name: "searchLogs", tag: tagOperator, access: operatorsOnly,
 		summary: "Search the archived output of servers. Without an archive, search the recent output of one.",
 		query: []parameter{
 			{"search", "A text that lines must hold, in either case."},

@@ -35,7 +35,7 @@ func (s *service) addOperatorRoutes() {
 	}, listGroups)
 	handle(s, route{
 		pattern: "POST /groups/{groupId}/variants/{variantId}/revisions/{revision}/startup-retry", name: "retryStartup", tag: tagOperator,
-		status: http.StatusAccepted, summary: "Try a blocked variant again.",
+		status: http.StatusAccepted, builders: ownGroup, summary: "Try a blocked variant again.",
 	}, retryStartup)
 	handle(s, route{
 		pattern: "GET /instances", name: "listInstances", tag: tagOperator, query: filterParameters,

@@ -89,14 +89,10 @@ func (c *call) place() dashboard.Place {
 	return dashboard.Place{Path: strings.TrimPrefix(path, "/"), Query: c.QueryParams()}
 }
 
-func (c *call) mayAct() bool {
-	return c.credential != nil && operators.opensTo(c.credential.Role, http.MethodPost)
-}
-
 func (c *call) writePage(status int, view dashboard.View) error {
 	network := c.pageNetwork()
 	csrf := c.service.Installation.Key.CSRFToken(c.loginToken(network))
-	frame := dashboard.Frame{Network: network, Actor: c.actor, MayAct: c.mayAct(), CSRF: csrf}
+	frame := dashboard.Frame{Network: network, Actor: c.actor, Rights: c.rights(), CSRF: csrf}
 	document, err := frame.Render(view)
 	if err != nil {
 		return err

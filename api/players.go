@@ -29,15 +29,15 @@ func (s *service) addPlayerRoutes() {
 	}, findPlayer)
 	handle(s, route{
 		pattern: "POST /players/{player}/send", name: "sendPlayer", tag: tagPlayers, access: proxies, status: http.StatusAccepted,
-		summary: "Order a player's move to a server or a group, or queue the player for a minigame.",
+		moderators: true, summary: "Order a player's move to a server or a group, or queue the player for a minigame.",
 	}, sendPlayer)
 	handle(s, route{
 		pattern: "POST /players/{player}/kick", name: "kickPlayer", tag: tagPlayers, access: proxies, status: http.StatusAccepted,
-		summary: "Have every proxy disconnect a player.",
+		moderators: true, summary: "Have every proxy disconnect a player.",
 	}, kickPlayer)
 	handle(s, route{
 		pattern: "POST /broadcasts", name: "broadcast", tag: tagPlayers, access: proxies, status: http.StatusAccepted,
-		summary: "Have every proxy show a text to all its players.",
+		moderators: true, summary: "Have every proxy show a text to all its players.",
 	}, broadcast)
 	handle(s, route{
 		pattern: "POST /groups/{groupId}/console", name: "typeIntoGroup", tag: tagPlayers, access: proxies,

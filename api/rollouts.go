@@ -35,6 +35,7 @@ type groupOrder interface {
 func addRolloutOrderRoute[C groupOrder](s *service, order wire.RolloutOrder, summary string) {
 	handle(s, route{
 		pattern: "POST /groups/{groupId}/rollout/" + string(order), name: string(order) + "Rollout", tag: tagConfiguration, summary: summary,
+		builders: ownGroup,
 	}, func(c *call, _ none) ([]wire.RolloutStatus, error) {
 		group := domain.GroupID(c.param("groupId"))
 		if _, err := decide(c, C{Group: group}); err != nil {

@@ -38,8 +38,11 @@ type route struct {
 	tag     tag
 	summary string
 	access  access
-	status  int // of success; zero means 200
-	query   []parameter
+	// Moderators and builders read what viewers do. These open a route to them beyond that.
+	moderators bool
+	builders   scope
+	status     int // of success; zero means 200
+	query      []parameter
 	// bodyLimit replaces the usual one.
 	bodyLimit int64
 }
@@ -86,7 +89,7 @@ func handle[In, Out any](s *service, r route, handler func(*call, In) (Out, erro
 	}
 	seconds := s.requests.seconds.WithLabelValues(r.name)
 	s.echo.Add(method, strings.NewReplacer("{", ":", "}", "").Replace(path), func(context echo.Context) error {
-		c := &call{Context: context, service: s, status: r.status, began: time.Now(), seconds: seconds}
+		c := &call{Context: context, service: s, route: &r, status: r.status, began: time.Now(), seconds: seconds}
 		defer c.end()
 		if err := r.access.admit(c); err != nil {
 			return err
@@ -112,6 +115,7 @@ func handle[In, Out any](s *service, r route, handler func(*call, In) (Out, erro
 type call struct {
 	echo.Context
 	service *service
+	route   *route
 	network *controller.Network
 	actor   domain.Actor
 	// credential is set for a network's secret or key.

@@ -27,7 +27,7 @@ var logParameters = []parameter{
 func (s *service) addTerminalRoutes() {
 	s.addLogSearchRoute()
 	handle(s, route{
-		pattern: "GET /instances/{instanceId}/logs", name: "readLogs", tag: tagOperator,
+		pattern: "GET /instances/{instanceId}/logs", name: "readLogs", tag: tagOperator, access: operatorsOnly,
 		summary: "Read a server's output, by its ID or name.",
 		query:   logParameters,
 	}, readLogs)

@@ -51,7 +51,7 @@ func (s Source) Fixed() bool {
 
 func (s Source) fromMaker() bool { return s.Site == SitePaperMC || s.Site == SitePurpur }
 
-// String leaves out a URL's query, which may hold a token and would reach webhooks.
+// String leaves out a URL's query, which may hold a token.
 func (s Source) String() string {
 	if s.Site == SiteURL {
 		address, _, _ := strings.Cut(s.Location, "?")

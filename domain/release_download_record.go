@@ -75,7 +75,7 @@ func (r *DownloadRecord) pinFor(d Download, before Position) *Pin {
 
 // Describe says how it stands, as a clause.
 func (r *DownloadRecord) Describe() string {
-	subject := fmt.Sprintf("the download of %s from %.200s", r.Path, r.Source)
+	subject := fmt.Sprintf("the download of %s from %.200s", r.Path, r.Source.Concealed())
 	switch r.State {
 	case DownloadPending:
 		return subject + " is under way"
@@ -86,7 +86,7 @@ func (r *DownloadRecord) Describe() string {
 	case DownloadPinned:
 	}
 	if r.Cause != "" {
-		return fmt.Sprintf("the update of %s from %.200s was given up, so its pin stands: %s", r.Path, r.Source, r.Cause)
+		return fmt.Sprintf("the update of %s from %.200s was given up, so its pin stands: %s", r.Path, r.Source.Concealed(), r.Cause)
 	}
 	return subject + " is pinned"
 }

@@ -91,7 +91,7 @@ func (n *scene) lobbyBlocker() Blocker { return n.GroupBlocker(n.Group("lobby"),
 
 func TestAServerWaitsForItsDownloadsAndGetsThemUnderItsTemplates(t *testing.T) {
 	n := downloading(t, paperJar, chatPlugin)
-	assert.Equal(t, Blocker{DownloadMissing, "the download of server.jar from https://example.com/paper.jar is under way"}, n.lobbyBlocker())
+	assert.Equal(t, Blocker{DownloadMissing, "the download of server.jar from https://example.com is under way"}, n.lobbyBlocker())
 	n.pin(paperJar, "paper")
 	assert.Empty(t, n.fleet())
 
@@ -146,7 +146,7 @@ func TestAFailingDownloadBacksOffAndIsGivenUpWithItsCause(t *testing.T) {
 	id := n.recordOf(paperJar).ID
 	assert.Equal(t, Finding{
 		DownloadFailed, Critical, "GIVEN_UP",
-		"In group lobby, the download of server.jar from https://example.com/paper.jar " +
+		"In group lobby, the download of server.jar from https://example.com " +
 			"was given up at attempt 10: example.com answers 503. Mend its source, or run `spawner downloads retry " + string(id) + "`.", 10,
 	},
 		n.incidents["download:lobby"].Finding)

@@ -213,9 +213,8 @@ func (v dashboardVisit) view() {
 	v.sees(".account", "key:guest · read only")
 	for _, page := range []string{"/hosts", "/groups/flaky", "/servers/lobby-1"} {
 		v.open(v.url + page)
-		v.awaits(`!document.querySelector("[data-post], [data-console]")`)
+		v.awaits(`!document.querySelector("[data-post], [data-console], #log")`)
 	}
-	v.sees("#log", "listening on")
 	v.site.run("key", "delete", "guest")
 	v.enter("#key", v.site.config().Secret)
 	v.sees("#stop", "Stop")

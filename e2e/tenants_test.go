@@ -163,6 +163,7 @@ func TestARevokedCredentialStopsWorkingOnEveryReplica(t *testing.T) {
 }
 
 // opensTo lists who may call each operation, besides the network's own secret. A new route must be added.
+// What opens to a viewer opens to a moderator and a builder too. The builder is that of the group which the request names.
 var opensTo = map[string]string{
 	"enqueue": "operator proxy server", "leaveQueue": "operator proxy server",
 	"readTicket": "operator viewer proxy server", "readPlayerTicket": "operator viewer proxy server",
@@ -172,36 +173,40 @@ var opensTo = map[string]string{
 	"disconnect": "operator proxy", "abandonTransfer": "operator proxy", "offerPort": "operator server",
 	"connect": "operator proxy", "reportRoster": "operator proxy", "proxyHeartbeat": "operator server",
 
-	"listPlayers": "operator viewer proxy", "findPlayer": "operator viewer proxy", "sendPlayer": "operator proxy",
-	"kickPlayer": "operator proxy", "broadcast": "operator proxy", "typeIntoGroup": "operator proxy", "forgetPlayer": "operator",
+	"listPlayers": "operator viewer proxy", "findPlayer": "operator viewer proxy", "sendPlayer": "operator proxy moderator",
+	"kickPlayer": "operator proxy moderator", "broadcast": "operator proxy moderator",
+	"typeIntoGroup": "operator proxy", "forgetPlayer": "operator",
 	"readGate": "operator viewer", "setMaintenance": "operator", "setListing": "operator",
-	"exemptPlayer": "operator", "endExemption": "operator",
+	"exemptPlayer": "operator moderator", "endExemption": "operator moderator",
 
 	"listGroups": "operator viewer", "listInstances": "operator viewer", "readInstance": "operator viewer", "listSessions": "operator viewer",
-	"readSession": "operator viewer", "listIncidents": "operator viewer", "listHosts": "operator viewer", "readLogs": "operator viewer",
+	"readSession": "operator viewer", "listIncidents": "operator viewer", "listHosts": "operator viewer", "readLogs": "operator",
 	"readCluster": "operator viewer", "listTroubles": "operator viewer",
 
 	"listCrashes": "operator viewer", "readCrash": "operator", "eraseText": "operator",
 
-	"retryStartup": "operator", "typeIntoConsole": "operator", "addHost": "operator", "drainHost": "operator", "activateHost": "operator",
+	"retryStartup":    "operator builder",
+	"typeIntoConsole": "operator", "addHost": "operator", "drainHost": "operator", "activateHost": "operator",
 	"sweepHost": "operator", "removeHost": "operator", "addManifest": "operator", "addBlob": "operator", "configure": "operator",
 
-	"searchLogs": "operator viewer", "readHost": "operator viewer",
+	"searchLogs": "operator", "readHost": "operator viewer",
 	"registerHost": "operator", "configureHost": "operator", "updateHost": "operator",
 
 	"readGroup": "operator viewer", "createGroup": "operator", "defineGroup": "operator", "deleteGroup": "operator",
-	"startInstance": "operator",
+	"startInstance": "operator builder",
 
 	"listApplies": "operator viewer", "listAppliedFiles": "operator", "readAppliedFile": "operator",
 	"planApply": "operator", "apply": "operator", "addBlobs": "operator",
 	"listSecrets": "operator viewer", "setSecret": "operator", "deleteSecret": "operator",
 	"listRollouts": "operator viewer", "previewConfiguration": "operator", "findLacking": "operator",
 	"listDownloads": "operator viewer", "retryDownload": "operator", "updateDownload": "operator",
-	"pauseRollout": "operator", "resumeRollout": "operator", "undoRollout": "operator", "restartRollout": "operator",
+	"pauseRollout": "operator builder", "resumeRollout": "operator builder",
+	"undoRollout": "operator builder", "restartRollout": "operator builder",
 
 	"listEvents": "operator viewer", "followEvents": "operator viewer", "explain": "operator viewer proxy", "replay": "operator viewer",
 	"verifyLog": "operator viewer", "listQueues": "operator viewer", "readIncident": "operator viewer",
-	"rebuildProjections": "operator", "stopInstance": "operator", "cancelSession": "operator", "pruneLog": "", "backUp": "only administrator",
+	"rebuildProjections": "operator", "stopInstance": "operator builder", "cancelSession": "operator moderator builder",
+	"pruneLog": "", "backUp": "only administrator",
 
 	"readOverview": "operator viewer", "listAlerts": "operator viewer",
 	"readNetworkHistory": "operator viewer", "readGroupHistory": "operator viewer",
@@ -273,8 +278,14 @@ func TestEachRouteOpensToItsOwnCredentialsAndNoOthers(t *testing.T) {
 		"host": {"Authorization", basic.Header.Get("Authorization")},
 	}
 	for _, role := range wire.KeyRoles {
-		credentials[string(role)] = operatorHeaders(strings.TrimSpace(s.run("key", "create", string(role), "--role", string(role))))
+		create := []string{"key", "create", string(role), "--role", string(role)}
+		if role == wire.Builder {
+			create = append(create, "--groups", "lobby")
+		}
+		credentials[string(role)] = operatorHeaders(strings.TrimSpace(s.run(create...)))
 	}
+	// It stands for every key that has expired, since that is judged before the role.
+	credentials["expired"] = operatorHeaders(s.expiredKey())
 
 	var document struct {
 		Paths map[string]map[string]struct{ OperationID string }
@@ -283,7 +294,8 @@ func TestEachRouteOpensToItsOwnCredentialsAndNoOthers(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(served), &document))
 	seen := 0
 	for path, operations := range document.Paths {
-		path = regexp.MustCompile(`\{\w+\}`).ReplaceAllString(strings.Replace(path, "{instanceId}", string(lobby.id), 1), "nothing")
+		path = strings.NewReplacer("{instanceId}", string(lobby.id), "/groups/{groupId}", "/groups/lobby").Replace(path)
+		path = regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, "nothing")
 		if path == "/v0/servers/properties" {
 			path += "?server_id=" + string(lobby.id)
 		}
@@ -294,6 +306,7 @@ func TestEachRouteOpensToItsOwnCredentialsAndNoOthers(t *testing.T) {
 			if !strings.HasPrefix(admitted, "only ") {
 				admitted += " secret"
 			}
+			admitted = strings.NewReplacer("viewer", "viewer moderator builder", "wrong", "wrong expired").Replace(admitted)
 			for who, headers := range credentials {
 				wanted := slices.Contains(strings.Fields(admitted), who)
 				if wanted && operation.OperationID == "rotateSecret" {

@@ -22,19 +22,24 @@ import (
 //go:embed templates
 var templateFiles embed.FS
 
-// templatesFor holds the templates with and without buttons. They are parsed on first use, so other commands start faster.
-var templatesFor = map[bool]func() *template.Template{true: parse(true), false: parse(false)}
+// parsed holds the templates by the rights whose buttons they draw. They are parsed on first use, so other commands start faster.
+var parsed sync.Map
 
-func parse(mayAct bool) func() *template.Template {
-	return sync.OnceValue(func() *template.Template {
-		functions := template.FuncMap{"mayAct": func() bool { return mayAct }}
-		return template.Must(template.New("").Funcs(templateFuncs).Funcs(functions).ParseFS(templateFiles, "templates/*.html"))
-	})
+func templatesFor(rights wire.Rights) *template.Template {
+	templates, known := parsed.Load(rights.String())
+	if !known {
+		functions := template.FuncMap{
+			"mayAct": rights.Operates, "mayModerate": rights.Moderates, "mayBuild": rights.Builds, "mayEdit": rights.Edits,
+		}
+		templates = template.Must(template.New("").Funcs(templateFuncs).Funcs(functions).ParseFS(templateFiles, "templates/*.html"))
+		parsed.Store(rights.String(), templates)
+	}
+	return templates.(*template.Template)
 }
 
-func execute[T any](mayAct bool, name string, data T) ([]byte, error) {
+func execute[T any](rights wire.Rights, name string, data T) ([]byte, error) {
 	var out bytes.Buffer
-	if err := templatesFor[mayAct]().ExecuteTemplate(&out, name, data); err != nil {
+	if err := templatesFor(rights).ExecuteTemplate(&out, name, data); err != nil {
 		return nil, fmt.Errorf("draw the page: %w", err)
 	}
 	return out.Bytes(), nil
@@ -58,9 +63,9 @@ type Content struct {
 	Still bool `json:"still,omitempty"`
 }
 
-// RenderContent renders a view, with its buttons if mayAct.
-func RenderContent(view View, mayAct bool) (Content, error) {
-	html, err := execute(mayAct, view.heading().template, view)
+// RenderContent renders a view, with the buttons that the rights allow.
+func RenderContent(view View, rights wire.Rights) (Content, error) {
+	html, err := execute(rights, view.heading().template, view)
 	return Content{view.heading().title + " · Spawner", template.HTML(html), view.heading().past}, err
 }
 
@@ -68,7 +73,7 @@ func RenderContent(view View, mayAct bool) (Content, error) {
 type Frame struct {
 	Network domain.NetworkID
 	Actor   domain.Actor
-	MayAct  bool
+	Rights  wire.Rights
 	CSRF    string
 }
 
@@ -89,11 +94,11 @@ var menu = []menuEntry{
 
 // Render returns a whole document.
 func (f Frame) Render(view View) ([]byte, error) {
-	content, err := RenderContent(view, f.MayAct)
+	content, err := RenderContent(view, f.Rights)
 	if err != nil {
 		return nil, err
 	}
-	return execute(f.MayAct, "frame", struct {
+	return execute(f.Rights, "frame", struct {
 		Frame
 		Content
 		Base, Section string
@@ -114,7 +119,7 @@ type Login struct {
 }
 
 // Render returns a whole document.
-func (l Login) Render() ([]byte, error) { return execute(false, "login", l) }
+func (l Login) Render() ([]byte, error) { return execute(wire.Rights{}, "login", l) }
 
 // Place is a page's address, below its network's. All that a page shows follows from it, so it can be shared.
 type Place struct {

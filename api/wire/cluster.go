@@ -2,49 +2,6 @@ package wire
 
 import "spawner/domain"
 
-// Role says what a credential may do within its network.
-type Role string
-
-// The roles. Named keys have one of the first three.
-const (
-	// Viewer reads, and changes nothing.
-	Viewer Role = "viewer"
-	// Proxy opens the proxy routes and the queue.
-	Proxy Role = "proxy"
-	// Operator does all but manage credentials.
-	Operator Role = "operator"
-	// Owner is the role of the network's own secret.
-	Owner Role = "owner"
-)
-
-// KeyRoles lists the roles that a named key can have.
-var KeyRoles = []Role{Viewer, Proxy, Operator}
-
-// KeyName names a key within its network.
-type KeyName string
-
-// Actor is how events name whoever used the key, or with no name the network's own secret.
-func (n KeyName) Actor() domain.Actor {
-	if n == "" {
-		return domain.Operator
-	}
-	return "key:" + domain.Actor(n)
-}
-
-// NewKey asks for a named key.
-type NewKey struct {
-	Name KeyName `json:"name"`
-	Role Role    `json:"role" enum:"viewer,proxy,operator"`
-}
-
-// Key is a named credential of a network.
-type Key struct {
-	NewKey
-	// Label is what a key was asked to be called, if its name was made from that.
-	Label     string      `json:"label,omitempty"`
-	CreatedAt domain.Time `json:"createdAt"`
-}
-
 // NewNetwork asks for a network.
 type NewNetwork struct {
 	ID domain.NetworkID `json:"networkId"`

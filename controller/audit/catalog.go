@@ -28,7 +28,8 @@ func (n *narrator) ofCatalog(e decodedEvent) string {
 	case *domain.BlueprintDeleted:
 		return fmt.Sprintf("blueprint %s was deleted", f.Name)
 	case *domain.PluginDefined:
-		return fmt.Sprintf("plugin %s was defined, from %s %s", f.Plugin.Name, f.Plugin.Site, f.Plugin.Location)
+		p := f.Plugin
+		return fmt.Sprintf("plugin %s was defined, from %s %s", p.Name, p.Site, domain.ConcealLocation(p.Site, p.Location))
 	case *domain.PluginDeleted:
 		return fmt.Sprintf("plugin %s was deleted", f.Name)
 	case *domain.InstanceAdjusted:

@@ -24,7 +24,7 @@ type History struct {
 	Follower *projections.Follower
 	Names    players.Names
 	Texts    freetext.Store
-	// Trusted says that the reader may see console lines, and what servers printed as they failed.
+	// Trusted says that the reader may see console lines, what servers printed as they failed, and settings that may hold passwords.
 	Trusted bool
 }
 

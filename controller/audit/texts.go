@@ -39,7 +39,7 @@ func (h History) textsIn(ctx context.Context, decoded []decodedEvent) (map[strin
 	return texts, nil
 }
 
-// bodyOf keeps the output that an older release sealed into an event from a reader who is not trusted with it.
+// bodyOf keeps from a reader who is not trusted the settings that may hold passwords, and the output that an older release sealed.
 func (h History) bodyOf(e decodedEvent) json.RawMessage {
 	if h.Trusted {
 		return e.Body
@@ -56,6 +56,14 @@ func (h History) bodyOf(e decodedEvent) json.RawMessage {
 		if f.Rollout != nil {
 			f.Rollout.Failure = f.Rollout.Failure.WithoutOutput()
 		}
+	case *domain.VariantDefined:
+		f.Variant = f.Variant.Concealed()
+	case *domain.BlueprintDefined:
+		f.Blueprint = f.Blueprint.Concealed()
+	case *domain.PluginDefined:
+		f.Plugin.Location = domain.ConcealLocation(f.Plugin.Site, f.Plugin.Location)
+	case *domain.DownloadChanged:
+		f.Download.Source = f.Download.Source.Concealed()
 	default:
 		return e.Body
 	}

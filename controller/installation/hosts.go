@@ -26,14 +26,16 @@ var (
 )
 
 // Invite returns a secret with which one machine can join. If it names a host,
-// it works for that ID only, and replaces the credential that the host has.
+// it works for that ID only, and replaces the credential that the host has. It does not outlast its issuer's key.
 func (i *Installation) Invite(
 	ctx context.Context, network domain.NetworkID, host domain.HostID, issuer domain.Actor,
 ) (invitation string, expires time.Time, err error) {
 	invitation = auth.NewSecret()
 	err = i.pool.QueryRow(ctx, `
 		WITH swept AS (DELETE FROM invitations WHERE expires_at < now())
-		INSERT INTO invitations VALUES ($1, $2, $3, now() + $4, $5) RETURNING expires_at`,
+		INSERT INTO invitations
+		VALUES ($1, $2, $3, least(now() + $4, (SELECT expires_at FROM network_keys WHERE network = $2 AND 'key:' || name = $5)), $5)
+		RETURNING expires_at`,
 		digest(invitation), network, host, InvitationLifetime, issuer).Scan(&expires)
 	return invitation, expires, err
 }

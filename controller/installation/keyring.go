@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,8 +17,12 @@ import (
 	"spawner/internal/auth"
 )
 
-// ErrUnknownSecret means that a network ID and secret do not belong together.
-var ErrUnknownSecret = errors.New("no network has that ID and secret")
+var (
+	// ErrUnknownSecret means that a network ID and secret do not belong together.
+	ErrUnknownSecret = errors.New("no network has that ID and secret")
+	// ErrExpired means that they do, and that the key's time is up.
+	ErrExpired = errors.New("this key has expired")
+)
 
 const (
 	// keySeparator follows the name in a key's secret, so that a check hashes once however many keys there are.
@@ -28,13 +33,17 @@ const (
 // Credential is a network's own secret, or one of its named keys.
 type Credential struct {
 	Actor domain.Actor
-	Role  wire.Role
-	// Valid ends when the credential is revoked, and with it the streams that it opened.
+	wire.Rights
+	// Valid ends when the credential is revoked or expires, and with it the streams that it opened.
 	Valid context.Context
 
-	hash   auth.SecretHash
-	revoke context.CancelFunc
+	hash      auth.SecretHash
+	revoke    context.CancelFunc
+	expiresAt *time.Time
 }
+
+// expired reads the clock, since the timer behind Valid stands still while the machine sleeps.
+func (c *Credential) expired() bool { return c.expiresAt != nil && !time.Now().Before(*c.expiresAt) }
 
 // keyring caches credentials, so that a request needs no query and is admitted even while the database is away.
 type keyring struct {
@@ -74,13 +83,33 @@ func (k *keyring) replace(network domain.NetworkID, fresh *credentials) {
 			old.revoke()
 		}
 	}
+	for _, credential := range fresh.byName {
+		if credential.Valid == nil {
+			k.begin(network, credential)
+		}
+	}
 	if len(fresh.byName) == 0 {
 		k.networks.Delete(network)
 	} else {
 		k.networks.Store(network, fresh)
 	}
-	if tell := k.revoked.Load(); lost && tell != nil {
-		go (*tell)(network)
+	if lost {
+		go k.tellRevoked(network)
+	}
+}
+
+func (k *keyring) begin(network domain.NetworkID, c *Credential) {
+	if c.expiresAt == nil || c.expired() {
+		c.Valid, c.revoke = context.WithCancel(context.Background())
+		return
+	}
+	c.Valid, c.revoke = context.WithDeadline(context.Background(), *c.expiresAt)
+	context.AfterFunc(c.Valid, func() { k.tellRevoked(network) })
+}
+
+func (k *keyring) tellRevoked(network domain.NetworkID) {
+	if tell := k.revoked.Load(); tell != nil {
+		(*tell)(network)
 	}
 }
 
@@ -97,9 +126,12 @@ func (c *credentials) match(secret string) *Credential {
 	return nil
 }
 
-// Known returns the credential if this replica has read it already, and else nil.
+// Known returns the credential if this replica has read it already and it holds, and else nil.
 func (i *Installation) Known(network domain.NetworkID, secret string) *Credential {
-	return i.keyring.of(network).match(secret)
+	if credential := i.keyring.of(network).match(secret); credential != nil && !credential.expired() {
+		return credential
+	}
+	return nil
 }
 
 // Authenticate asks the database before it refuses, so a new key works on every replica at once.
@@ -114,10 +146,14 @@ func (i *Installation) Authenticate(ctx context.Context, network domain.NetworkI
 	if err != nil {
 		return nil, err
 	}
-	if credential := fresh.match(secret); credential != nil {
+	switch credential := fresh.match(secret); {
+	case credential == nil:
+		return nil, ErrUnknownSecret
+	case credential.expired():
+		return nil, fmt.Errorf("%w, at %s", ErrExpired, domain.TimeOf(*credential.expiresAt))
+	default:
 		return credential, nil
 	}
-	return nil, ErrUnknownSecret
 }
 
 // RefreshCredentials reads a network's credentials again, unless they are of that revision.
@@ -140,17 +176,16 @@ func (i *Installation) readCredentials(ctx context.Context, network domain.Netwo
 	var (
 		fresh = &credentials{byName: map[wire.KeyName]*Credential{}}
 		name  wire.KeyName
-		role  wire.Role
-		hash  auth.SecretHash
+		read  Credential
 	)
 	rows, _ := i.pool.Query(ctx, `
-		SELECT revision, '', $2::text, secret_hash FROM networks WHERE id = $1
-		UNION ALL SELECT revision, name, role, network_keys.secret_hash FROM network_keys JOIN networks ON id = network WHERE id = $1`,
+		SELECT revision, '', $2::text, NULL, NULL, secret_hash FROM networks WHERE id = $1
+		UNION ALL SELECT revision, name, role, group_ids, expires_at, network_keys.secret_hash
+		FROM network_keys JOIN networks ON id = network WHERE id = $1`,
 		network, wire.Owner)
-	_, err := pgx.ForEachRow(rows, []any{&fresh.revision, &name, &role, &hash}, func() error {
-		credential := &Credential{Actor: name.Actor(), Role: role, hash: bytes.Clone(hash)}
-		credential.Valid, credential.revoke = context.WithCancel(context.Background())
-		fresh.byName[name] = credential
+	_, err := pgx.ForEachRow(rows, []any{&fresh.revision, &name, &read.Role, &read.Groups, &read.expiresAt, &read.hash}, func() error {
+		read.Actor, read.hash = name.Actor(), bytes.Clone(read.hash)
+		fresh.byName[name], read = new(read), Credential{}
 		return nil
 	})
 	if err != nil {

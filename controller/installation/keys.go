@@ -15,10 +15,15 @@ import (
 // CreateKey returns the secret of a new named key, of which only a hash is kept.
 func (i *Installation) CreateKey(ctx context.Context, network domain.NetworkID, key wire.NewKey, label string) (string, error) {
 	secret := string(key.Name) + keySeparator + auth.NewSecret()
+	var expiresAt *time.Time
+	if key.ExpiresAt != 0 {
+		expiresAt = new(key.ExpiresAt.UTC())
+	}
 	return secret, i.changeCredentials(ctx, network, key.Name, func(tx pgx.Tx) error {
-		result, err := tx.Exec(ctx,
-			`INSERT INTO network_keys (network, name, role, label, secret_hash) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
-			network, key.Name, key.Role, label, auth.HashSecret(secret))
+		result, err := tx.Exec(ctx, `
+			INSERT INTO network_keys (network, name, role, group_ids, expires_at, label, secret_hash)
+			VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
+			network, key.Name, key.Role, key.Groups, expiresAt, label, auth.HashSecret(secret))
 		if err == nil && result.RowsAffected() == 0 {
 			return fmt.Errorf("key %s %w", key.Name, ErrExists)
 		}
@@ -37,13 +42,17 @@ func (i *Installation) DeleteKey(ctx context.Context, network domain.NetworkID, 
 	})
 }
 
-// Keys lists a network's named keys, by name.
+// Keys lists a network's named keys by name, the expired ones too.
 func (i *Installation) Keys(ctx context.Context, network domain.NetworkID) ([]wire.Key, error) {
-	rows, _ := i.pool.Query(ctx, `SELECT name, role, label, created_at FROM network_keys WHERE network = $1 ORDER BY name`, network)
+	rows, _ := i.pool.Query(ctx, `
+		SELECT name, role, group_ids, expires_at, label, created_at FROM network_keys WHERE network = $1 ORDER BY name`, network)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (key wire.Key, err error) {
 		var created time.Time
-		err = row.Scan(&key.Name, &key.Role, &key.Label, &created)
-		key.CreatedAt = domain.TimeOf(created)
+		var expires *time.Time
+		err = row.Scan(&key.Name, &key.Role, &key.Groups, &expires, &key.Label, &created)
+		if key.CreatedAt = domain.TimeOf(created); expires != nil {
+			key.ExpiresAt = domain.TimeOf(*expires)
+		}
 		return key, err
 	})
 }

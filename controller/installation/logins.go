@@ -19,7 +19,7 @@ const (
 )
 
 var (
-	// ErrLoggedOut means that a browser's token is unknown, too old, or of a revoked key.
+	// ErrLoggedOut means that a browser's token is unknown, too old, or of a key that was revoked or has expired.
 	ErrLoggedOut = errors.New("this login has ended; log in again")
 	// ErrLoginLink means the same of a link.
 	ErrLoginLink = errors.New("this link has been used or has expired; `spawner dashboard` prints a new one")
@@ -105,7 +105,7 @@ func (i *Installation) credentialOf(ctx context.Context, network domain.NetworkI
 
 func (c *credentials) withHash(hash auth.SecretHash) *Credential {
 	for _, candidate := range c.byName {
-		if bytes.Equal(candidate.hash, hash) {
+		if bytes.Equal(candidate.hash, hash) && !candidate.expired() {
 			return candidate
 		}
 	}

@@ -96,7 +96,8 @@ func (c *controllerNode) admit(ctx context.Context, network domain.NetworkID, ho
 // admitSubscriber takes the credentials that may read the network's events over HTTP.
 func (c *controllerNode) admitSubscriber(ctx context.Context, network domain.NetworkID, secret string) error {
 	switch credential, err := c.installation.Authenticate(ctx, network, secret); {
-	case errors.Is(err, installation.ErrUnknownSecret), err == nil && credential.Role == wire.Proxy:
+	case errors.Is(err, installation.ErrUnknownSecret), errors.Is(err, installation.ErrExpired),
+		err == nil && credential.Role == wire.Proxy:
 		return bus.ErrRefused
 	case err != nil:
 		return fmt.Errorf("%w: %w", bus.ErrUnavailable, err)
