@@ -73,7 +73,8 @@ func commandOf(id domain.InstanceID, e wire.GameEvent) (domain.Command[domain.Do
 	case wire.GameStarted:
 		return domain.GameStarted{Instance: id, Session: e.Session}, nil
 	case wire.GameFinished:
-		return domain.GameFinished{Instance: id, Session: e.Session, Results: e.Results}, nil
+		score := domain.Score{Placements: e.Placements, Statistics: e.Statistics}
+		return domain.GameFinished{Instance: id, Session: e.Session, Results: e.Results, Score: score}, nil
 	case wire.GameCancelled:
 		return domain.GameCancelled{Instance: id, Session: e.Session, Reason: e.Reason}, nil
 	}

@@ -78,7 +78,10 @@ func scalingOf(g domain.GroupSpec) *wire.GroupScaling {
 func matchmakingOf(m domain.Matchmaking) *wire.GroupMatchmaking {
 	matchmaking := &wire.GroupMatchmaking{
 		MinimumPlayers: m.MinimumPlayers, MaximumPlayers: m.MaximumPlayers, TeamCount: m.TeamCount, TeamSize: m.TeamSize,
-		TeamBalance: wire.GroupTeamBalance{MinimumPerTeam: m.MinimumPerTeam}, CandidateWindow: m.CandidateWindow,
+		TeamBalance: wire.GroupTeamBalance{MinimumPerTeam: m.MinimumPerTeam}, CandidateWindow: m.CandidateWindow, Season: m.Season,
+	}
+	if m.Ranked() {
+		matchmaking.Rating = &wire.GroupRating{Window: new(m.Rating.Window), WidenPerSecond: new(m.Rating.WidenPerSecond)}
 	}
 	if m.MaximumSpread != m.TeamSize {
 		matchmaking.TeamBalance.MaximumSpread = &m.MaximumSpread

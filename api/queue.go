@@ -36,7 +36,7 @@ func enqueue(c *call, body wire.Enqueue) (domain.Entry, error) {
 	if err := checkNoNull("players", body.Players); err != nil {
 		return domain.Entry{}, err
 	}
-	return decide(c, domain.Enqueue(body))
+	return decide(c, domain.Enqueue{Group: body.Group, Party: body.Party, Players: body.Players, Ratings: body.Ratings, Variants: body.Variants})
 }
 
 // checkNoNull is needed because the decoder reads null as the nil UUID.

@@ -40,7 +40,7 @@ var receivers = index(
 	receive[domain.OfferPort], receive[domain.ReadVitals],
 	receive[domain.GameStarting], receive[domain.GameStarted], receive[domain.GameFinished], receive[domain.GameCancelled],
 	receive[domain.Configure], receive[domain.ApplyFiles], receive[domain.RetryStartup], receive[domain.NoteSecret],
-	receive[domain.StopInstance], receive[domain.CancelSession], receive[domain.UseConsole],
+	receive[domain.StopInstance], receive[domain.CancelSession], receive[domain.UseConsole], receive[domain.VoidResults],
 	receive[domain.DrainHost], receive[domain.ActivateHost], receive[domain.RemoveHost], receive[domain.SweepHost],
 	receive[domain.ConfigureHost], receive[domain.UpdateHost],
 	receive[domain.PauseRollout], receive[domain.ResumeRollout], receive[domain.UndoRollout], receive[domain.CancelRollout],

@@ -101,7 +101,7 @@ func (a *arena) enqueue(group GroupID, size int) {
 	}
 	a.now += 5
 	name := strconv.Itoa(a.players)
-	mustRequest(a, Request{Actor: Operator, ID: RequestID(name)}, Enqueue{group, PartyID(name), players})
+	mustRequest(a, Request{Actor: Operator, ID: RequestID(name)}, Enqueue{Group: group, Party: PartyID(name), Players: players})
 }
 
 func (a *arena) arrive(session *Session) {

@@ -21,7 +21,7 @@ func TestAnAttemptThatIsOvertakenByItsRetryChangesNothing(t *testing.T) {
 	assert.Equal(t, TicketStateQueued, n.Ticket(ticket).State)
 
 	late.ID, retry.ID = "enqueue", "enqueue"
-	second := Enqueue{"duel", "another", playerIDs(1)}
+	second := Enqueue{Group: "duel", Party: "another", Players: playerIDs(1)}
 	_, refusal := attempt(n, retry, second)
 	require.Error(t, refusal)
 	do(n, Leave{"duel", partyOf(1)})
@@ -35,7 +35,7 @@ func TestOnlyARetryThatMightHaveHadAnEffectIsRecorded(t *testing.T) {
 	_, err := attempt(n, Request{Actor: Operator, ID: "first"}, Leave{"duel", "nobody"})
 	require.NoError(t, err)
 	assert.Empty(t, n.last.Events)
-	_, err = attempt(n, Request{Actor: Operator, ID: "wrong", Retry: true}, Enqueue{"duel", "", playerIDs(1)})
+	_, err = attempt(n, Request{Actor: Operator, ID: "wrong", Retry: true}, Enqueue{Group: "duel", Party: "", Players: playerIDs(1)})
 	require.Error(t, err)
 	assert.Empty(t, n.last.Events)
 }

@@ -39,6 +39,8 @@ const (
 const (
 	AwaitingPlayers  BlockerCause = "MORE_PLAYERS"
 	AwaitingParties  BlockerCause = "COMPATIBLE_PARTIES"
+	AwaitingRating   BlockerCause = "SIMILAR_RATING"
+	AwaitingVariant  BlockerCause = "COMMON_VARIANT"
 	AwaitingTurn     BlockerCause = "TURN"
 	AwaitingBoot     BlockerCause = "SERVER_STARTING"
 	AwaitingArrivals BlockerCause = "TRANSFER"

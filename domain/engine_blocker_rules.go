@@ -3,14 +3,14 @@ package domain
 import (
 	"cmp"
 	"fmt"
-
-	"spawner/domain/teams"
 )
 
 // GroupBlocker says why a group lacks a server that it wants, for its pool, its queue, a replacement or a rollout.
 func (s *State) GroupBlocker(g *Group, now Time) Blocker {
-	matchWaits := g.Type == Minigame && g.warmInstance() == nil &&
-		(g.queue.unserved.len() > 0 || g.missingPlayers() <= 0 && g.nextMatch(teams.NewMatcher(g.Matchmaking.Rules)) != nil)
+	variants, matchWaits := g.awaitedVariants(now)
+	if matchWaits && variants != nil {
+		return s.blockerAmong(g.choicesAmong(variants), g, now, startOverrides{})
+	}
 	old, _ := s.replacementUnderWay(g)
 	switch oldest := g.pool.renewals.first(); {
 	case !matchWaits && g.resting(now) > 0 && g.Plan().Start > 0:
@@ -31,32 +31,13 @@ func (s *State) GroupBlocker(g *Group, now Time) Blocker {
 	return s.StartBlocker(g, now)
 }
 
-// QueueBlocker says what a group's queued tickets wait for, if it has any.
-func (s *State) QueueBlocker(g *Group, now Time) Blocker {
-	if g.queue.tickets == 0 {
-		return Blocker{}
-	}
-	if missing := g.missingPlayers(); missing == 1 {
-		return Blocker{AwaitingPlayers, "needs 1 more player"}
-	} else if missing > 1 {
-		return Blocker{AwaitingPlayers, fmt.Sprintf("needs %d more players", missing)}
-	}
-	if g.nextMatch(teams.NewMatcher(g.Matchmaking.Rules)) == nil {
-		return Blocker{AwaitingParties, fmt.Sprintf("the %d queued players' parties do not add up to balanced teams", g.queue.players)}
-	}
-	if blocker := s.StartBlocker(g, now); g.warmInstance() == nil && blocker.Cause != "" {
-		return blocker
-	}
-	return Blocker{AwaitingTurn, "older tickets are being seated"}
-}
-
 // SessionBlocker says what keeps a session's game from starting.
 func (s *State) SessionBlocker(session *Session, now Time) Blocker {
 	switch i := s.instances[session.Instance]; {
 	case !session.State.Open():
 		return Blocker{}
 	case i == nil:
-		return s.StartBlocker(s.groups[session.Group], now)
+		return s.serverBlocker(s.groups[session.Group], session.Variants, now)
 	case session.State == SessionStateWaitingForInstance:
 		return Blocker{AwaitingBoot, "server " + i.Name() + " is starting"}
 	case session.State == SessionStateTransferring:

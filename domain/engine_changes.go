@@ -14,12 +14,15 @@ type Changes struct {
 	Incidents []*Incident
 	Players   []PlayerID
 	Registry  []RegistryChange
+	// Mentioned is what the event is about, though the state may have forgotten it.
+	Mentioned []Ref
 }
 
 func (c *Changes) reset() {
 	*c = Changes{
 		Groups: c.Groups[:0], Hosts: c.Hosts[:0], Instances: c.Instances[:0], Sessions: c.Sessions[:0],
 		Tickets: c.Tickets[:0], Transfers: c.Transfers[:0], Incidents: c.Incidents[:0], Players: c.Players[:0], Registry: c.Registry[:0],
+		Mentioned: c.Mentioned[:0],
 	}
 }
 
@@ -83,5 +86,5 @@ func (c *Changes) appendConcerns(refs []Ref) []Ref {
 	for _, group := range inGroups {
 		refs = append(refs, refTo(KindGroup, group))
 	}
-	return refs
+	return append(refs, c.Mentioned...)
 }

@@ -44,6 +44,7 @@ type Decider struct {
 	timers       timers
 	agenda       agenda
 	surpluses    map[GroupID]surplus
+	searches     map[GroupID]*search
 
 	// Caches. Losing them costs time and changes no decision.
 	matchers     map[teams.Rules]*teams.Matcher
@@ -62,6 +63,7 @@ func NewDecider(state *State, settings Settings, random rand.Source, now Time) *
 		observations:   newObservations(),
 		timers:         newTimers(),
 		surpluses:      map[GroupID]surplus{},
+		searches:       map[GroupID]*search{},
 		matchers:       map[teams.Rules]*teams.Matcher{},
 		unmatchable:    map[GroupID]Position{},
 		awaitingRoom:   map[GroupID]GroupID{},

@@ -45,7 +45,7 @@ func TestEventsSayWhoCausedThemAndWhatTheyConcern(t *testing.T) {
 func TestAServersTokenDiesWithIt(t *testing.T) {
 	n := newScene(t, duel()).bootAll()
 	i := n.named("duel-1")
-	_, err := attempt(n, Request{Actor: InstanceActor(i.ID)}, Enqueue{"duel", "p", playerIDs(1)})
+	_, err := attempt(n, Request{Actor: InstanceActor(i.ID)}, Enqueue{Group: "duel", Party: "p", Players: playerIDs(1)})
 	require.NoError(t, err)
 	n.exit(i, ServerExited)
 	_, err = attempt(n, Request{Actor: InstanceActor(i.ID)}, Leave{"duel", "p"})

@@ -62,6 +62,8 @@ var factMakers = collectFacts(
 	makeFact[SessionFormed], makeFact[SessionAdvanced], makeFact[SessionEnded], makeFact[SessionBackfillClosed],
 	makeFact[SessionMemberLeft], makeFact[SessionAcknowledged],
 
+	makeFact[SessionTeamsDrawn], makeFact[SessionDepartureJudged], makeFact[SessionScored], makeFact[ResultsVoided],
+
 	makeFact[PlayerJoined], makeFact[PlayerLeft], makeFact[StaffActed],
 	makeFact[MaintenanceChanged], makeFact[ExemptionChanged], makeFact[ListingChanged],
 

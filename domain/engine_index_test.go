@@ -99,6 +99,11 @@ func digestIndexes(s *State) digest {
 		}
 		d.addPool(g.ID, &g.pool)
 		d.addQueue(g.ID, &g.queue)
+		for key, tickets := range g.queue.lanes {
+			if g.queue.choosy > 0 || g.Matchmaking.Ranked() { // otherwise they are only kept in case
+				sumRanking(d, "lanes", key, tickets, func(t *Ticket) TicketID { return t.ID })
+			}
+		}
 	}
 	return d
 }
@@ -135,7 +140,7 @@ func (d digest) addPool(group GroupID, p *pool) {
 }
 
 func (d digest) addQueue(group GroupID, q *queue) {
-	sum(d, "queue's counts", group, [...]int{q.tickets, q.players})
+	sum(d, "queue's counts", group, [...]int{q.tickets, q.players, q.choosy})
 	for size := range q.bySize {
 		sumRanking(d, "bySize", size, &q.bySize[size], func(t *Ticket) TicketID { return t.ID })
 	}

@@ -18,7 +18,7 @@ func TestAFullQueueRefusesOnlyNewTickets(t *testing.T) {
 	_, _, err := Decide(d, epoch, Request{Actor: Operator}, configuration(minigameOf("war", Capacity{0, 1, 0, 0}, teamsOf(2, 500, 1000))))
 	require.NoError(t, err)
 	enqueue := func(n int) error {
-		party := Enqueue{"war", PartyID(strconv.Itoa(n)), playerIDs(numbersTo(n*size+1, (n+1)*size)...)}
+		party := Enqueue{Group: "war", Party: PartyID(strconv.Itoa(n)), Players: playerIDs(numbersTo(n*size+1, (n+1)*size)...)}
 		_, _, err := Decide(d, epoch, Request{Actor: Operator}, party)
 		return err
 	}

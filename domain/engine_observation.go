@@ -13,6 +13,7 @@ type observations struct {
 	failingHosts map[groupCommand][]HostID
 	largeRosters map[GroupID]largeRoster
 	withdrawals  withdrawals
+	doubts       map[SessionID]map[PlayerID]doubt
 
 	troubles map[IncidentFingerprint]*troubleWatch
 	tasks    map[string]taskWatch // those that failed their last run
@@ -68,6 +69,7 @@ func newObservations() observations {
 		onProxyAt:    map[PlayerID]Time{},
 		failingHosts: map[groupCommand][]HostID{},
 		largeRosters: map[GroupID]largeRoster{},
+		doubts:       map[SessionID]map[PlayerID]doubt{},
 		troubles:     map[IncidentFingerprint]*troubleWatch{},
 		tasks:        map[string]taskWatch{},
 	}

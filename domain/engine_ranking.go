@@ -75,3 +75,30 @@ func (r *ranking[T]) countBelow(rank int64) int {
 		return item.rank >= rank
 	})
 }
+
+// appendOldest appends the first few.
+func appendOldest[T any](to []*T, r *ranking[T], count int) []*T {
+	for value := range r.all {
+		if count--; count < 0 {
+			break
+		}
+		to = append(to, value)
+	}
+	return to
+}
+
+// appendAround appends the few that are next to a rank on each side, and not one that has it.
+func (r *ranking[T]) appendAround(to []ranked[T], rank int64, count int) []ranked[T] {
+	if r.tree == nil || count <= 0 {
+		return to
+	}
+	left := count
+	take := func(item ranked[T]) bool {
+		to, left = append(to, item), left-1
+		return left > 0
+	}
+	r.tree.Descend(ranked[T]{rank: rank - 1}, take)
+	left = count
+	r.tree.Ascend(ranked[T]{rank: rank + 1}, take)
+	return to
+}

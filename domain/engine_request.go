@@ -41,12 +41,19 @@ func CommandName[R any](command Command[R]) string {
 	return cmp.Or(releasedNames[name], name)
 }
 
+// informed is a command that also carries what was looked up for it, which may differ when it is repeated.
+type informed interface{ asked() any }
+
 func fingerprint[R any](encoded *bytes.Buffer, request Request, command Command[R]) Fingerprint {
 	encoded.Reset()
 	for _, part := range [...]string{string(request.Actor), "\n", string(request.ID), "\ndomain.", CommandName(command), "\n"} {
 		encoded.WriteString(part)
 	}
-	_ = json.NewEncoder(encoded).Encode(command) // one that cannot be encoded is refused as invalid
+	var asked any = command
+	if informed, ok := command.(informed); ok {
+		asked = informed.asked()
+	}
+	_ = json.NewEncoder(encoded).Encode(asked) // one that cannot be encoded is refused as invalid
 	digest := sha256.Sum256(encoded.Bytes())
 	return Fingerprint(binary.BigEndian.Uint64(digest[:]) | 1)
 }

@@ -22,7 +22,7 @@ type step struct {
 
 	settling bool // the command is done, and its reactions have begun
 
-	seated, started int // work done so far, which is bounded
+	seated, compared, started int // work done so far, which is bounded
 
 	arrivingAt *Instance // where this step has sent a match's players
 }
@@ -33,6 +33,8 @@ type scratch struct {
 	events   []Event
 	concerns []Ref // the unused rest of a block, from which events are given their lists
 	encoded  bytes.Buffer
+
+	neighbours neighbourhood
 }
 
 const concernsPerBlock = 256

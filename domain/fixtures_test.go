@@ -81,7 +81,7 @@ func persistentOf(id GroupID, host HostID) GroupSpec {
 
 func minigameOf(id GroupID, capacity Capacity, rules teams.Rules) GroupSpec {
 	spec := groupOf(id, Minigame, capacity)
-	spec.Matchmaking = Matchmaking{rules, 20}
+	spec.Matchmaking = Matchmaking{Rules: rules, CandidateWindow: 20}
 	spec.Timeouts.InstanceAcquisition, spec.Timeouts.LobbyStale, spec.Timeouts.Queue = 45*Second, 135*Second, Hour
 	return spec
 }

@@ -48,6 +48,7 @@ var groupRanges = map[string]struct{ least, most int }{
 	"minimum_players_per_team": {0, matchLimit},
 	"maximum_team_spread":      {0, matchLimit},
 	"candidate_window":         {1, 1_000_000},
+	"window":                   {0, 2 * RatingLimit},
 }
 
 // GroupRange returns the bounds of the whole number under a key, such as "matchmaking.team_size".
@@ -260,6 +261,7 @@ func (c *groupCheck) matchmaking() {
 	teamSize := c.number("matchmaking.team_size", m.TeamSize)
 	perTeam := c.number("matchmaking.team_balance.minimum_players_per_team", m.MinimumPerTeam)
 	c.number("matchmaking.candidate_window", m.CandidateWindow)
+	c.ranking()
 	c.atMost(minimum, maximum)
 	if !c.sound(teamCount, teamSize) {
 		return
@@ -281,6 +283,23 @@ func (c *groupCheck) matchmaking() {
 			teamCount.n, perTeam.n, needed, maximum.n)
 	case spread.n == 0 && largestEvenMatch < minimum.n:
 		c.fail(spread.key, "allows no match: no number of players from %d to %d makes %d equal teams", minimum.n, maximum.n, teamCount.n)
+	}
+}
+
+func (c *groupCheck) ranking() {
+	m := c.Matchmaking
+	if m.Season != "" {
+		c.include("matchmaking.season", "season", m.Season.Check())
+	}
+	if !m.Ranked() {
+		return
+	}
+	c.number("matchmaking.rating.window", m.Rating.Window)
+	if rate := m.Rating.WidenPerSecond; !(rate >= 0 && rate <= RatingLimit) {
+		c.fail("matchmaking.rating.widen_per_second", "must be from 0 to %d, not %g", RatingLimit, rate)
+	}
+	if m.TeamCount == 1 {
+		c.fail("matchmaking.rating", "needs at least 2 teams; for a free-for-all, set team_count to the number of players and team_size to 1")
 	}
 }
 

@@ -176,6 +176,7 @@ func (s *step) configureGroup(spec GroupSpec) {
 // settled again. It is given the variants that the group had before.
 func (s *step) followSpecification(g *Group, before []VariantChoice) {
 	s.reviseReleases(g, before)
+	delete(s.searches, g.ID)
 	for i := range byID(g.pool.members) {
 		s.touch(refTo(KindInstance, i.ID))
 		s.touch(refTo(kindRoster, i.ID))
@@ -186,7 +187,7 @@ func (s *step) followSpecification(g *Group, before []VariantChoice) {
 	}
 	for size := range g.queue.bySize {
 		for t := range g.queue.bySize[size].all {
-			if !g.Enabled || size > g.Matchmaking.LargestParty() || len(t.Absences) > 0 {
+			if !g.Enabled || size > g.Matchmaking.LargestParty() || len(t.Absences)+len(t.Variants) > 0 || g.Matchmaking.Ranked() {
 				s.touch(refTo(KindTicket, t.ID))
 			}
 		}

@@ -35,7 +35,11 @@ func (e *GroupConfigured) apply(s *State) {
 }
 
 func (s *State) replaceSpec(g *Group, spec GroupSpec) {
+	wasRanked := g.Matchmaking.Ranked()
 	s.reindexAround(g.pool.members, func() { g.GroupSpec = spec })
+	if wasRanked != spec.Matchmaking.Ranked() {
+		g.buildLanes()
+	}
 	g.indexChoices()
 	s.indexWorld(g)
 	g.dropUnlistedBookings()

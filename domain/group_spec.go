@@ -124,6 +124,9 @@ type Matchmaking struct {
 	teams.Rules
 	// CandidateWindow bounds the tickets that one step seats.
 	CandidateWindow int `json:"candidateWindow"`
+	// Rating makes the group ranked.
+	Rating *RatingWindow `json:"rating,omitzero"`
+	Season Season        `json:"season,omitzero"`
 }
 
 // Configuration is a whole network directory, resolved and checked.

@@ -25,6 +25,10 @@ type Assignment struct {
 	Feasible    []teams.Profile  `json:"feasibleProfiles"`
 	Recommended teams.Profile    `json:"recommendedProfile"`
 	Players     []AssignedPlayer `json:"players"`
+	// Teams is set if Spawner chose them or was given them. Until the start, those of a ranked match change with its players.
+	Teams [][]PlayerID `json:"teams,omitzero"`
+	// Rated says that the game should report placements.
+	Rated bool `json:"rated,omitzero"`
 }
 
 // AssignedPlayer is a member of an [Assignment].
@@ -49,10 +53,13 @@ func (s *Session) Assignment() Assignment {
 		AcceptingTickets: s.acceptingTickets(),
 		Feasible:         s.Rules.Profiles(connected),
 		Players:          make([]AssignedPlayer, len(s.Members)),
+		Teams:            s.Teams,
+		Rated:            s.Rated,
 	}
 	if len(a.Feasible) > 0 {
 		a.Recommended = slices.MinFunc(a.Feasible, teams.Profile.Compare)
 		a.LockEligible = a.Connected >= s.Rules.MinimumPlayers && (a.Connected == s.Rules.MaximumPlayers || s.Rules.Balanced(a.Recommended))
+		a.LockEligible = a.LockEligible && (s.Pairing == nil || a.Connected == a.Expected) // the teams count on all who are expected
 	}
 	bySelection := func(a, b Member) int {
 		return cmp.Or(cmp.Compare(a.SelectedAt, b.SelectedAt), a.Player.Compare(b.Player))

@@ -8,29 +8,34 @@ import (
 )
 
 // backfill seats the oldest ticket that fits an open session. Tickets of one
-// size are alike, so only the oldest of each is tried.
+// size and variant are alike, so only the oldest of each is tried.
 func (s *step) backfill(g *Group) bool {
 	if len(g.queue.lobbies) == 0 || g.queue.tickets == 0 {
 		return false
 	}
-	var heads []*Ticket
-	for size := range g.queue.bySize {
-		if t := g.queue.bySize[size].first(); t != nil {
-			heads = append(heads, t)
-		}
+	if g.Matchmaking.Ranked() {
+		return s.backfillRated(g)
+	}
+	heads := g.heads()
+	for _, tickets := range g.queue.lanes {
+		heads = appendOldest(heads, tickets, 1)
 	}
 	slices.SortFunc(heads, byPlace)
-	for _, t := range heads {
-		if session := s.bestLobby(g, len(t.Players)); session != nil {
-			s.emit(&TicketBackfilled{Ticket: t.ID, Session: session.ID})
-			if session.State.inLobby() {
-				s.transferSelected(session)
-			}
-			s.seated++
+	for _, t := range slices.Compact(heads) {
+		if session := s.bestLobby(g, t); session != nil {
+			s.seatLate(t, session)
 			return true
 		}
 	}
 	return false
+}
+
+func (s *step) seatLate(t *Ticket, session *Session) {
+	s.emit(&TicketBackfilled{Ticket: t.ID, Session: session.ID})
+	if session.State.inLobby() {
+		s.transferSelected(session)
+	}
+	s.seated++
 }
 
 // lobbyFit is how a session would stand with one more ticket.
@@ -52,14 +57,16 @@ func (f lobbyFit) compare(other lobbyFit) int {
 }
 
 // bestLobby ranks by fewest places left free, then the better teams, then age.
-func (s *step) bestLobby(g *Group, size int) *Session {
+func (s *step) bestLobby(g *Group, t *Ticket) *Session {
 	var fits []lobbyFit
+	size := len(t.Players)
+	takesIt := func(session *Session) bool { return s.suits(session, t) && s.reachable(session) }
 	for shape, sessions := range g.queue.lobbies {
 		profile, ok := s.admits(shape, size)
 		if !ok {
 			continue
 		}
-		if session := sessions.firstWhere(s.reachable); session != nil {
+		if session := sessions.firstWhere(takesIt); session != nil {
 			fits = append(fits, lobbyFit{session, shape.rules.MaximumPlayers - shape.parties.Players() - size, profile})
 		}
 	}
@@ -92,10 +99,10 @@ func (s *step) reachable(session *Session) bool {
 }
 
 // refill adds the oldest tickets that fit a session that lost some, but only if
-// that makes it dispatchable again.
+// that makes it dispatchable again. Where ratings or variants matter, its tickets do better back in the queue.
 func (s *step) refill(g *Group, session *Session) bool {
 	shape := lobbyShape{session.Rules, session.parties((*Member).active)}
-	if shape.parties.Players() == 0 {
+	if shape.parties.Players() == 0 || g.Matchmaking.Ranked() || g.queue.choosy > 0 {
 		return false
 	}
 	var tickets []TicketID

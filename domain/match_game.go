@@ -131,6 +131,7 @@ type GameFinished struct {
 	Instance InstanceID
 	Session  SessionID
 	Results  json.RawMessage
+	Score    Score `json:",omitzero"`
 }
 
 func (c GameFinished) decide(s *step) (Done, error) {
@@ -144,8 +145,13 @@ func (c GameFinished) decide(s *step) (Done, error) {
 		return Done{}, err
 	case session.State == SessionStateFinished:
 	case session.State.inGame():
+		if err := c.Score.check(session); err != nil {
+			return Done{}, err
+		}
 		s.beginPlay(session)
-		s.endSession(session, SessionEnded{State: SessionStateFinished, Reason: EndGameFinished, Results: results})
+		s.endSession(session, SessionEnded{
+			State: SessionStateFinished, Reason: EndGameFinished, Results: results, Score: c.Score.keptFor(session),
+		})
 	default:
 		return Done{}, wrongState("GAME_FINISHED", session)
 	}
@@ -188,7 +194,7 @@ func (c GameCancelled) decide(s *step) (Done, error) {
 		return Done{}, err
 	case session.State == SessionStateCancelled:
 	case session.State.inLobby() || session.State.inGame():
-		s.endSession(session, SessionEnded{State: SessionStateCancelled, Reason: EndGameCancelled})
+		s.endSession(session, SessionEnded{State: SessionStateCancelled, Reason: EndGameCancelled, Score: Score{}.keptFor(session)})
 	default:
 		return Done{}, wrongState("GAME_CANCELLED", session)
 	}

@@ -70,6 +70,13 @@ type Session struct {
 	Tickets  []TicketID `json:"tickets"`
 	// Members holds each player once, and those of one ticket together.
 	Members []Member `json:"members"`
+	// Variants is those that it may be played on, if not all.
+	Variants []VariantID `json:"variants,omitzero"`
+	// Teams is set if Spawner chose them or was given them. A player who leaves after the start stays listed.
+	Teams [][]PlayerID `json:"teams,omitzero"`
+	Rated bool         `json:"rated,omitzero"`
+	// Pairing is set if it was made by rating.
+	Pairing *Pairing `json:"pairing,omitzero"`
 
 	// Revision rises whenever membership changes.
 	Revision int `json:"revision"`
@@ -87,6 +94,9 @@ type Session struct {
 	EndReason EndReason       `json:"endReason,omitempty"`
 	EndDetail string          `json:"endDetail,omitempty"`
 	Results   json.RawMessage `json:"results,omitempty"`
+	// Score is set if the game itself ended a match that has a result. Scored says that the result is out.
+	Score  *Score `json:"score,omitzero"`
+	Scored bool   `json:"scored,omitzero"`
 }
 
 // Deadlines are those of a session's current state.
@@ -134,6 +144,9 @@ type Member struct {
 	SelectedAt       Time        `json:"selectedAt"`
 	TransferDeadline Time        `json:"transferDeadline,omitzero"`
 	Left             LeaveReason `json:"leftReason,omitempty"`
+	// Began marks those who were there when a rated match started.
+	Began     bool      `json:"began,omitzero"`
+	Departure Departure `json:"departure,omitzero"`
 }
 
 func (m *Member) active() bool    { return m.State != MemberLeft }
@@ -274,7 +287,7 @@ func (s *State) seat(session *Session, id TicketID) {
 		}
 		t.State, t.Session = TicketStateSelected, session.ID
 	})
-	session.Tickets = append(session.Tickets, id)
+	session.Tickets, session.Variants = append(session.Tickets, id), narrow(session.Variants, t.Variants)
 	session.Members = slices.DeleteFunc(session.Members, func(m Member) bool { return !m.active() && slices.Contains(t.Players, m.Player) })
 	for _, player := range t.Players {
 		session.Members = append(session.Members, Member{Player: player, Ticket: id, Party: t.Party, State: MemberSelected, SelectedAt: s.time})
@@ -288,7 +301,7 @@ func (s *State) connectMember(m *Member) {
 		t := s.editTicket(m.Ticket, func(t *Ticket) { t.State, t.CloseReason, t.ClosedAt = TicketStateSelected, "", 0 })
 		s.hold(m.Player, t, enter)
 	}
-	m.State, m.Left, m.TransferDeadline = MemberConnected, "", 0
+	m.State, m.Left, m.TransferDeadline, m.Departure = MemberConnected, "", 0, ""
 }
 
 func (s *State) dropMember(session *Session, m *Member, reason LeaveReason) {

@@ -29,6 +29,13 @@ type SessionFormed struct {
 	Group   GroupID     `json:"groupId"`
 	Rules   teams.Rules `json:"rules"`
 	Tickets []TicketID  `json:"tickets"`
+	// Variants is those that it may be played on, before its tickets narrow them.
+	Variants []VariantID `json:"variants,omitzero"`
+	// Teams is set if they were given.
+	Teams [][]PlayerID `json:"teams,omitzero"`
+	Rated bool         `json:"rated,omitzero"`
+	// Pairing is set if it was made by rating.
+	Pairing *Pairing `json:"pairing,omitzero"`
 }
 
 // Type implements [Fact].
@@ -38,6 +45,7 @@ func (e *SessionFormed) apply(s *State) {
 	s.addSession(&Session{
 		ID: e.Session, State: SessionStateForming, Group: e.Group, Rules: e.Rules,
 		Place: s.position, Revision: 1, FormedAt: s.time,
+		Variants: e.Variants, Teams: e.Teams, Rated: e.Rated, Pairing: e.Pairing,
 		Tickets: make([]TicketID, 0, len(e.Tickets)), Members: make([]Member, 0, len(e.Tickets)),
 	})
 	s.editSession(e.Session, func(session *Session) {
@@ -66,6 +74,7 @@ func (e *SessionAdvanced) apply(s *State) {
 		case SessionStateStarting:
 			session.LockedAt = s.time
 			s.leaveBehind(session)
+			session.noteWhoBegan()
 		case SessionStateRunning:
 			session.StartedAt = s.time
 		default:
@@ -95,6 +104,8 @@ type SessionEnded struct {
 	Reason  EndReason       `json:"reason"`
 	Detail  string          `json:"detail,omitempty"`
 	Results json.RawMessage `json:"results,omitempty"`
+	// Score is set if the game itself ended a match that has a result.
+	Score *Score `json:"score,omitzero"`
 }
 
 // Type implements [Fact].
@@ -116,7 +127,7 @@ func (e *SessionEnded) apply(s *State) {
 		}
 		SessionMachine.move(&session.State, e.State)
 		session.Deadlines, session.EndedAt = Deadlines{}, s.time
-		session.EndReason, session.EndDetail, session.Results = e.Reason, e.Detail, e.Results
+		session.EndReason, session.EndDetail, session.Results, session.Score = e.Reason, e.Detail, e.Results, e.Score
 		s.retireSession(session)
 	})
 }

@@ -9,6 +9,8 @@ import (
 const retryLimit = 2
 
 func (s *step) settleSession(session *Session) {
+	s.drawTeams(session)
+	s.settleResult(session)
 	i := s.instances[session.Instance]
 	switch {
 	case session.State.Terminal():

@@ -106,10 +106,10 @@ func TestAFinishedGameKeepsItsFirstResultsAndFreesItsPlayers(t *testing.T) {
 		strings.Repeat("[", 101) + strings.Repeat("]", 101): "nested",
 		strings.Repeat("1", ResultsLimit+1):                 "the limit is",
 	} {
-		refused(n, GameFinished{i.ID, session.ID, json.RawMessage(results)}, Invalid, message)
+		refused(n, GameFinished{Instance: i.ID, Session: session.ID, Results: json.RawMessage(results)}, Invalid, message)
 	}
-	do(n, GameFinished{i.ID, session.ID, json.RawMessage(`{"winner": 1}`)})
-	do(n, GameFinished{i.ID, session.ID, json.RawMessage(`{"winner": 2}`)})
+	do(n, GameFinished{Instance: i.ID, Session: session.ID, Results: json.RawMessage(`{"winner": 1}`)})
+	do(n, GameFinished{Instance: i.ID, Session: session.ID, Results: json.RawMessage(`{"winner": 2}`)})
 	assert.JSONEq(t, `{"winner": 1}`, string(session.Results))
 	assert.Equal(t, DrainGameOver, i.DrainReason)
 	assert.Empty(t, n.headedFor(1), "the plugin decides when they go")

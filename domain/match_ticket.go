@@ -29,6 +29,7 @@ const (
 	ClosedGroupDisabled    CloseReason = "GROUP_DISABLED"
 	ClosedMaintenance      CloseReason = "MAINTENANCE"
 	ClosedPartyTooLarge    CloseReason = "PARTY_TOO_LARGE"
+	ClosedVariantsGone     CloseReason = "VARIANTS_GONE"
 	ClosedTransferFailed   CloseReason = "TRANSFER_FAILED"
 	ClosedRefused          CloseReason = "REFUSED"
 	ClosedLeftLobby        CloseReason = "LEFT_LOBBY"
@@ -46,6 +47,10 @@ type Ticket struct {
 	Group   GroupID     `json:"groupId"`
 	Party   PartyID     `json:"partyId"`
 	Players []PlayerID  `json:"players"`
+	// Ratings has one for each player, in a ranked group.
+	Ratings []int `json:"ratings,omitzero"`
+	// Variants is those that the party accepts, if not all.
+	Variants []VariantID `json:"variants,omitzero"`
 	// Place orders the queue, and is kept when the ticket returns to it.
 	Place     Position  `json:"place"`
 	QueuedAt  Time      `json:"queuedAt"`
@@ -65,6 +70,8 @@ type queue struct {
 	bySize           []ranking[Ticket]
 	tickets, players int
 	grewAt           Position
+	lanes            lanes
+	choosy           int // the tickets that name variants
 
 	parties map[PartyID][]*Ticket // all that are not closed
 
@@ -101,7 +108,8 @@ func (s *State) indexTicket(t *Ticket, sign sign) {
 	if t.State == TicketStateLeft {
 		return
 	}
-	q, size := &existing(s.groups, t.Group).queue, len(t.Players)
+	g := existing(s.groups, t.Group)
+	q, size := &g.queue, len(t.Players)
 	setListed(q.parties, sign, t.Party, t)
 	if t.State != TicketStateQueued {
 		return
@@ -112,6 +120,7 @@ func (s *State) indexTicket(t *Ticket, sign sign) {
 	q.bySize[size].update(sign, int64(t.Place), "", t)
 	q.tickets += int(sign)
 	q.players += int(sign) * size
+	g.indexLanes(t, sign)
 	if sign == enter {
 		q.grewAt = s.position
 	}
@@ -147,6 +156,10 @@ type TicketQueued struct {
 	Party     PartyID    `json:"partyId"`
 	Players   []PlayerID `json:"players"`
 	ExpiresAt Time       `json:"expiresAt"`
+	// Ratings has one for each player, in a ranked group.
+	Ratings []int `json:"ratings,omitzero"`
+	// Variants is those that the party accepts, if not all.
+	Variants []VariantID `json:"variants,omitzero"`
 }
 
 // Type implements [Fact].
@@ -155,7 +168,7 @@ func (*TicketQueued) Type() EventType { return "ticket.queued" }
 func (e *TicketQueued) apply(s *State) {
 	t := &Ticket{
 		ID: e.Ticket, State: TicketStateQueued, Group: e.Group, Party: e.Party, Players: e.Players,
-		Place: s.position, QueuedAt: s.time, ExpiresAt: e.ExpiresAt,
+		Place: s.position, QueuedAt: s.time, ExpiresAt: e.ExpiresAt, Ratings: e.Ratings, Variants: e.Variants,
 	}
 	s.addTicket(t)
 	note(s, &s.changes.Tickets, t)
@@ -226,12 +239,7 @@ func (e *TicketClosed) apply(s *State) {
 // Queue lists up to so many of a group's queued tickets, first in line first.
 func (g *Group) Queue(limit int) (tickets []*Ticket) {
 	for size := range g.queue.bySize {
-		before := len(tickets)
-		for t := range g.queue.bySize[size].all {
-			if tickets = append(tickets, t); len(tickets)-before >= limit {
-				break
-			}
-		}
+		tickets = appendOldest(tickets, &g.queue.bySize[size], limit)
 	}
 	slices.SortFunc(tickets, byPlace)
 	return tickets[:min(limit, len(tickets))]

@@ -1,6 +1,9 @@
 package domain
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 const (
 	partyIDLimit = 128
@@ -15,6 +18,16 @@ type Enqueue struct {
 	Group   GroupID
 	Party   PartyID
 	Players []PlayerID
+	// Ratings overrides Known, which is Spawner's own. A player with neither is a newcomer.
+	Ratings map[PlayerID]float64 `json:",omitzero"`
+	Known   map[PlayerID]int     `json:",omitzero"`
+	// Variants is those that the party accepts, if not all.
+	Variants []VariantID `json:",omitzero"`
+}
+
+func (c Enqueue) asked() any {
+	c.Known = nil
+	return c
 }
 
 // Entry is the ticket that an [Enqueue] made or found, as it stood before matchmaking saw it.
@@ -44,6 +57,9 @@ func (c Enqueue) decide(s *step) (Entry, error) {
 		return Entry{}, refuse(Conflict, "a party of %d is too large for group %s, which takes parties of up to %d",
 			len(c.Players), g.ID, g.Matchmaking.LargestParty())
 	}
+	if err := cmp.Or(c.checkRatings(), g.checkVariants("variants", c.Variants)); err != nil {
+		return Entry{}, err
+	}
 	if t := s.ticketOf[c.Players[0]]; t != nil && t.Group == c.Group && t.Party == c.Party && s.holdsExactly(t, c.Players) {
 		return Entry{t.ID, t.State}, nil
 	}
@@ -62,7 +78,10 @@ func (c Enqueue) decide(s *step) (Entry, error) {
 		return Entry{}, refuse(Conflict, "the queue of group %s is full: %d players wait, and the limit is %d", g.ID, g.queue.players, queueLimit)
 	}
 	id := newID[TicketID](s)
-	s.emit(&TicketQueued{Ticket: id, Group: g.ID, Party: c.Party, Players: slices.Clone(c.Players), ExpiresAt: s.now.Add(g.Timeouts.Queue)})
+	s.emit(&TicketQueued{
+		Ticket: id, Group: g.ID, Party: c.Party, Players: slices.Clone(c.Players), ExpiresAt: s.now.Add(g.Timeouts.Queue),
+		Ratings: c.ratingsIn(g), Variants: narrow(nil, c.Variants),
+	})
 	s.missThoseOnlyOnProxies(c.Players)
 	return Entry{id, TicketStateQueued}, nil
 }
@@ -153,7 +172,8 @@ func (s *step) removeFrom(t *Ticket, player PlayerID, reason CloseReason) {
 }
 
 func (s *step) settleTicket(t *Ticket) {
-	switch g := s.groups[t.Group]; {
+	g := s.groups[t.Group]
+	switch s.bookLook(g, t); {
 	case t.State == TicketStateLeft:
 		s.forgetSightings(t)
 	case s.settleAbsences(t), t.State != TicketStateQueued:
@@ -163,6 +183,8 @@ func (s *step) settleTicket(t *Ticket) {
 		s.emit(&TicketClosed{Ticket: t.ID, Reason: ClosedMaintenance})
 	case len(t.Players) > g.Matchmaking.LargestParty():
 		s.emit(&TicketClosed{Ticket: t.ID, Reason: ClosedPartyTooLarge})
+	case !g.offersAny(t.Variants):
+		s.emit(&TicketClosed{Ticket: t.ID, Reason: ClosedVariantsGone})
 	case s.due(t.ExpiresAt):
 		s.emit(&TicketClosed{Ticket: t.ID, Reason: ClosedExpired})
 	}

@@ -19,19 +19,19 @@ func TestAnEnqueueIsRefusedWhole(t *testing.T) {
 		kind    RefusalKind
 		message string
 	}{
-		{Enqueue{"squads", "p", nil}, Invalid, "must list 1 to"},
-		{Enqueue{"squads", "p", playerIDs(2, 2)}, Invalid, "twice"},
-		{Enqueue{"squads", "", playerIDs(2)}, Invalid, "1 to 128 characters"},
-		{Enqueue{"squads", PartyID(strings.Repeat("é", 129)), playerIDs(2)}, Invalid, "not 129"},
-		{Enqueue{"squads", "a\x00b", playerIDs(2)}, Invalid, "control characters"},
-		{Enqueue{"squads", "\xff", playerIDs(2)}, Invalid, "UTF-8"},
-		{Enqueue{"nothing", "p", playerIDs(2)}, Conflict, "no group"},
-		{Enqueue{"closed", "p", playerIDs(2)}, Conflict, "disabled"},
-		{Enqueue{"lobby", "p", playerIDs(2)}, Conflict, "only a minigame"},
-		{Enqueue{"squads", "p", playerIDs(2, 3, 4, 5, 6)}, Conflict, "up to 4"},
-		{Enqueue{"small", "p", playerIDs(2, 3, 4, 5)}, Conflict, "up to 3"}, // it fits a team, but not a match
-		{Enqueue{"squads", partyOf(1), playerIDs(1, 2)}, Conflict, "with other players"},
-		{Enqueue{"small", "p", playerIDs(2, 1)}, Conflict, "already has ticket"},
+		{Enqueue{Group: "squads", Party: "p", Players: nil}, Invalid, "must list 1 to"},
+		{Enqueue{Group: "squads", Party: "p", Players: playerIDs(2, 2)}, Invalid, "twice"},
+		{Enqueue{Group: "squads", Party: "", Players: playerIDs(2)}, Invalid, "1 to 128 characters"},
+		{Enqueue{Group: "squads", Party: PartyID(strings.Repeat("é", 129)), Players: playerIDs(2)}, Invalid, "not 129"},
+		{Enqueue{Group: "squads", Party: "a\x00b", Players: playerIDs(2)}, Invalid, "control characters"},
+		{Enqueue{Group: "squads", Party: "\xff", Players: playerIDs(2)}, Invalid, "UTF-8"},
+		{Enqueue{Group: "nothing", Party: "p", Players: playerIDs(2)}, Conflict, "no group"},
+		{Enqueue{Group: "closed", Party: "p", Players: playerIDs(2)}, Conflict, "disabled"},
+		{Enqueue{Group: "lobby", Party: "p", Players: playerIDs(2)}, Conflict, "only a minigame"},
+		{Enqueue{Group: "squads", Party: "p", Players: playerIDs(2, 3, 4, 5, 6)}, Conflict, "up to 4"},
+		{Enqueue{Group: "small", Party: "p", Players: playerIDs(2, 3, 4, 5)}, Conflict, "up to 3"}, // it fits a team, but not a match
+		{Enqueue{Group: "squads", Party: partyOf(1), Players: playerIDs(1, 2)}, Conflict, "with other players"},
+		{Enqueue{Group: "small", Party: "p", Players: playerIDs(2, 1)}, Conflict, "already has ticket"},
 	} {
 		refused(n, c.command, c.kind, c.message)
 	}
@@ -40,12 +40,12 @@ func TestAnEnqueueIsRefusedWhole(t *testing.T) {
 func TestAPlayerInASessionCannotQueue(t *testing.T) {
 	n := newScene(t, duel(), squads()).bootAll()
 	n.play(1, 2)
-	refused(n, Enqueue{"squads", "other", playerIDs(1)}, Conflict, "SELECTED in group duel")
+	refused(n, Enqueue{Group: "squads", Party: "other", Players: playerIDs(1)}, Conflict, "SELECTED in group duel")
 }
 
 func TestARepeatedEnqueueFindsItsTicket(t *testing.T) {
 	n := newScene(t, squads()).bootAll()
-	ticket, again := n.enqueue(1, 2), Enqueue{"squads", partyOf(1), playerIDs(2, 1)}
+	ticket, again := n.enqueue(1, 2), Enqueue{Group: "squads", Party: partyOf(1), Players: playerIDs(2, 1)}
 	assert.Equal(t, Entry{ticket.ID, TicketStateQueued}, do(n, again))
 	n.enqueue(3, 4)
 	assert.Equal(t, Entry{ticket.ID, TicketStateSelected}, do(n, again))
@@ -54,7 +54,7 @@ func TestARepeatedEnqueueFindsItsTicket(t *testing.T) {
 
 func TestARetriedRequestTakesEffectOnce(t *testing.T) {
 	n := newScene(t, duel())
-	request, command := Request{Actor: Operator, ID: "request-1"}, Enqueue{"duel", "p", playerIDs(1)}
+	request, command := Request{Actor: Operator, ID: "request-1"}, Enqueue{Group: "duel", Party: "p", Players: playerIDs(1)}
 	first, err := attempt(n, request, command)
 	require.NoError(t, err)
 	do(n, Leave{"duel", "p"})
@@ -65,7 +65,7 @@ func TestARetriedRequestTakesEffectOnce(t *testing.T) {
 	assert.Equal(t, Entry{first.Ticket, TicketStateLeft}, again)
 	assert.Nil(t, n.TicketOf(playerID(1)))
 
-	other, err := attempt(n, request, Enqueue{"duel", "q", playerIDs(2)})
+	other, err := attempt(n, request, Enqueue{Group: "duel", Party: "q", Players: playerIDs(2)})
 	require.NoError(t, err)
 	assert.Equal(t, TicketStateQueued, n.Ticket(other.Ticket).State, "another command under the same ID is not lost")
 }

@@ -157,7 +157,7 @@ func TestARefusalIsFinalAndCostsTheOpponentNoRetry(t *testing.T) {
 
 func TestARequestPastItsDeadlineQueuesNobodyButStillGetsItsReceipt(t *testing.T) {
 	n := newScene(t, duel())
-	enqueue := Enqueue{"duel", "party", playerIDs(1)}
+	enqueue := Enqueue{Group: "duel", Party: "party", Players: playerIDs(1)}
 
 	_, err := attempt(n, Request{Actor: Operator, ID: "late", Deadline: n.now - 1, Retry: true}, enqueue)
 	var refusal *Refusal

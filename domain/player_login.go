@@ -106,6 +106,7 @@ func (c ReportConnection) decide(s *step) (Done, error) {
 		return Done{}, nil
 	}
 	w.logins[c.Player] = login{server: cmp.Or(c.Instance, before.server), reportedAt: s.reportedAt(), listedAt: before.listedAt}
+	s.reviewDoubts(c.Player)
 	if target == nil {
 		return Done{}, nil
 	}
@@ -154,6 +155,7 @@ func (c Disconnect) decide(s *step) (Done, error) {
 		return Done{}, nil // the report is late, and the player is back on this proxy
 	}
 	w.logins[c.Player] = login{ended: true, reportedAt: s.reportedAt()}
+	s.reviewDoubts(c.Player)
 	t := s.ticketOf[c.Player]
 	backByAnother := t != nil && t.QueuedAt > s.reportedAt().Add(rejoinTime)
 	if !backByAnother && !s.onAProxy(c.Player) {
@@ -213,6 +215,9 @@ func (s *step) hearRoster(w *proxyWatch, listed map[PlayerID]InstanceID) {
 	for _, player := range slices.SortedFunc(maps.Keys(listed), PlayerID.Compare) {
 		if before := w.logins[player]; before.reportedAt < takenAt {
 			w.logins[player] = login{server: listed[player], reportedAt: before.reportedAt, listedAt: takenAt}
+			if before.server != listed[player] {
+				s.reviewDoubts(player)
+			}
 			if left := s.instances[before.server]; left != nil && left.ID != listed[player] && s.hasNoBridge(left) {
 				s.leaveServers(player, left.ID)
 			}

@@ -78,6 +78,13 @@ type SendPlayer struct {
 	Player PlayerID
 	To     string
 	By     PlayerID `json:",omitzero"`
+	// Known is as in [Enqueue].
+	Known map[PlayerID]int `json:",omitzero"`
+}
+
+func (c SendPlayer) asked() any {
+	c.Known = nil
+	return c
 }
 
 // Sending says where a [SendPlayer] leads: to a server, or else into a group's queue.
@@ -97,7 +104,8 @@ func (c SendPlayer) decide(s *step) (Sending, error) {
 	}
 	acted := &StaffActed{Act: ActSend, Player: c.Player, Group: g.ID, By: c.By}
 	if target == nil && g.Type == Minigame {
-		if _, err := (Enqueue{Group: g.ID, Party: PartyID(c.Player.String()), Players: []PlayerID{c.Player}}).decide(s); err != nil {
+		alone := Enqueue{Group: g.ID, Party: PartyID(c.Player.String()), Players: []PlayerID{c.Player}, Known: c.Known}
+		if _, err := alone.decide(s); err != nil {
 			return Sending{}, err
 		}
 		s.apart()

@@ -40,7 +40,7 @@ func TestMaintenanceClosesAQueueToAllButTheExempt(t *testing.T) {
 
 	n.edit(func(g *GroupSpec) { g.Priority++ })
 	n.restart(Minute)
-	refused(n, Enqueue{"squads", "party", playerIDs(2)}, Conflict, "is in maintenance")
+	refused(n, Enqueue{Group: "squads", Party: "party", Players: playerIDs(2)}, Conflict, "is in maintenance")
 	do(n, SetExemption{playerID(1), false})
 	assert.Nil(t, n.TicketOf(playerID(1)))
 

@@ -111,6 +111,7 @@ func (s *step) forgetDeletedGroups() {
 		if g.Deleted && !named[g.ID] && g.Home == "" {
 			s.emit(&GroupForgotten{g.ID})
 			delete(s.unmatchable, g.ID)
+			delete(s.searches, g.ID)
 		}
 	}
 }

@@ -299,7 +299,7 @@ func partyOf(players ...int) PartyID { return PartyID("party-" + strconv.Itoa(pl
 // enqueue uses the first group, and names the party for its first player.
 func (n *scene) enqueue(players ...int) *Ticket {
 	n.t.Helper()
-	return n.Ticket(do(n, Enqueue{n.specs[0].ID, partyOf(players...), playerIDs(players...)}).Ticket)
+	return n.Ticket(do(n, Enqueue{Group: n.specs[0].ID, Party: partyOf(players...), Players: playerIDs(players...)}).Ticket)
 }
 
 // match enqueues each player alone, and returns the last one's session.

@@ -26,6 +26,7 @@ type DrainReason string
 const (
 	DrainGameOver         DrainReason = "NORMAL"
 	DrainSessionCancelled DrainReason = "SESSION_CANCELLED"
+	DrainOtherVariant     DrainReason = "OTHER_VARIANT"
 	DrainSurplus          DrainReason = "SURPLUS"
 	DrainGroupDisabled    DrainReason = "GROUP_DISABLED"
 	DrainRenewal          DrainReason = "HUB_RENEWAL"

@@ -95,7 +95,7 @@ func (w *world) drawMinigame(id GroupID) GroupSpec {
 		rules.MaximumSpread = max(rules.MaximumSpread, 1)
 	}
 	spec := minigameOf(id, w.drawCapacity(), rules)
-	spec.Matchmaking.CandidateWindow = pick(w, 1, 3, 20)
+	spec.Matchmaking.CandidateWindow, spec.Matchmaking.Rating = pick(w, 1, 3, 20), w.drawRating()
 	if w.chance(40) {
 		spec.Variants = append(spec.Variants, VariantChoice{ID: "shared", Enabled: true, Weight: w.between(1, 3)})
 	}

@@ -61,6 +61,7 @@ func (w *world) checkEvent(event storedEvent, fact Fact, changes *Changes) {
 	w.checkWorld(fact)
 	w.checkHandover(fact)
 	w.checkHealth(fact)
+	w.checkRanking(fact)
 	for _, h := range changes.Hosts {
 		w.checkArrow("health", string(h.ID), string(h.Health))
 		w.checkArrow("admin", string(h.ID), string(h.Admin))

@@ -13,6 +13,7 @@ func (w *world) checkStep(changed bool) {
 	if changed {
 		w.checkPlayers()
 		w.checkSessions()
+		w.checkTeamsAndResults()
 		w.checkProxies()
 		w.checkGateAndCounts()
 	}
@@ -151,15 +152,10 @@ func (w *world) checkNoMatchWaits() {
 		if i.Session != "" || !w.owner.usable(i) || g.Type != Minigame || !g.Enabled {
 			continue
 		}
-		var sizes []int
-		for _, t := range w.owner.tickets {
-			if t.Group == g.ID && t.State == TicketStateQueued {
-				sizes = append(sizes, len(t.Players))
-			}
-		}
-		w.expect(w.owner.matcher(g.Matchmaking.Rules).Select(sizes) == nil, "%s stands idle while the queue holds a match", i.Name())
+		w.expect(!w.holdsAMatch(g, i.Variant), "%s stands idle while the queue holds a match", i.Name())
 		for _, session := range w.owner.sessions {
-			w.expect(session.Group != g.ID || session.State != SessionStateWaitingForInstance, "%s stands idle while a session waits", i.Name())
+			waits := session.Group == g.ID && session.State == SessionStateWaitingForInstance && accepts(session.Variants, i.Variant)
+			w.expect(!waits, "%s stands idle while a session waits", i.Name())
 		}
 	}
 }

@@ -178,7 +178,8 @@ func (s *simServer) play() {
 	case len(s.roster) > 0 && s.chance(40):
 		say(s, PlayerEliminated{s.instance, a.Session, pick(s.world, s.roster...).id})
 	case s.chance(70):
-		insist(s, GameFinished{s.instance, a.Session, json.RawMessage(`{"winner": "<red> & \u0000"}`)}, func(Done, error) {
+		results := json.RawMessage(`{"winner": "<red> & \u0000"}`)
+		insist(s, GameFinished{Instance: s.instance, Session: a.Session, Results: results, Score: s.drawScore(a)}, func(Done, error) {
 			if s.temper == exitsAtTheEnd {
 				s.exit(ServerExited)
 			}
@@ -353,5 +354,5 @@ func (p *simPlayer) enqueue() {
 		}
 	}
 	group := pick(p.world, slices.DeleteFunc(slices.Clone(p.plan.groups), func(g GroupSpec) bool { return g.Type != Minigame })...).ID
-	ask(p.world, Operator, Enqueue{group, PartyID("<party " + strconv.Itoa(int(p.id[15])) + ">"), party}, nil)
+	ask(p.world, Operator, p.withTerms(Enqueue{Group: group, Party: PartyID("<party " + strconv.Itoa(int(p.id[15])) + ">"), Players: party}), nil)
 }

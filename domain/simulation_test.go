@@ -155,6 +155,7 @@ func expectedLandmarks() []landmark {
 		scheduleLandmarks(),
 		bridgeLandmarks(),
 		signsLandmarks(),
+		ratingLandmarks(),
 		jobLandmarks(),
 		handoverLandmarks(),
 		landmarksOf("drain", DrainStrangers),

@@ -80,7 +80,7 @@ func TestTranscripts(t *testing.T) {
 			n.configure(duel(), lobby())
 			n.bootAll()
 			session, i := n.play(1, 2)
-			do(n, GameFinished{i.ID, session.ID, json.RawMessage(`{"winner": 1}`)})
+			do(n, GameFinished{Instance: i.ID, Session: session.ID, Results: json.RawMessage(`{"winner": 1}`)})
 			do(n, SendToHub{i.ID, playerIDs(1, 2)})
 			n.join(n.named("lobby-1"), 1, 2)
 			n.quit(i, 1, 2)

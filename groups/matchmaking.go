@@ -1,6 +1,9 @@
 package groups
 
 import (
+	"fmt"
+	"strconv"
+
 	"spawner/domain"
 	"spawner/domain/teams"
 	"spawner/internal/yamlfile"
@@ -10,7 +13,7 @@ const defaultCandidateWindow = 20
 
 func readMatchmaking(section *yamlfile.Value) domain.Matchmaking {
 	fields := section.FieldsExcept(formerMatchmaking,
-		"minimum_players", "maximum_players", "team_count", "team_size", "candidate_window", "team_balance")
+		"minimum_players", "maximum_players", "team_count", "team_size", "candidate_window", "team_balance", "rating", "season")
 	balance := fields["team_balance"].Fields("minimum_players_per_team", "maximum_team_spread")
 	teamSize := required(fields["team_size"])
 	return domain.Matchmaking{
@@ -23,5 +26,27 @@ func readMatchmaking(section *yamlfile.Value) domain.Matchmaking {
 			MaximumSpread:  whole(balance["maximum_team_spread"], teamSize),
 		},
 		CandidateWindow: whole(fields["candidate_window"], defaultCandidateWindow),
+		Rating:          readRating(fields["rating"]),
+		Season:          yamlfile.Parse(fields["season"], "", func(text string) (domain.Season, error) { return domain.Season(text), nil }),
 	}
+}
+
+func readRating(section *yamlfile.Value) *domain.RatingWindow {
+	fields := section.Fields("window", "widen_per_second")
+	rating := &domain.RatingWindow{
+		Window:         whole(fields["window"], domain.DefaultRatingWindow),
+		WidenPerSecond: yamlfile.Parse(fields["widen_per_second"], domain.DefaultWidening, parseWidening),
+	}
+	if !section.Given() {
+		return nil
+	}
+	return rating
+}
+
+func parseWidening(text string) (float64, error) {
+	points, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return 0, fmt.Errorf("must be a number of rating points, such as 10 or 2.5, not %.80q", text)
+	}
+	return points, nil
 }

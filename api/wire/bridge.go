@@ -8,9 +8,11 @@ import (
 
 // Enqueue puts a party in a minigame's queue.
 type Enqueue struct {
-	Group   domain.GroupID    `json:"groupId"`
-	Party   domain.PartyID    `json:"partyId" minLength:"1" maxLength:"128"`
-	Players []domain.PlayerID `json:"players" minItems:"1"`
+	Group    domain.GroupID              `json:"groupId"`
+	Party    domain.PartyID              `json:"partyId" minLength:"1" maxLength:"128"`
+	Players  []domain.PlayerID           `json:"players" minItems:"1"`
+	Ratings  map[domain.PlayerID]float64 `json:"ratings,omitempty" doc:"By player, in place of Spawner's own. Only a ranked group uses them."`
+	Variants []domain.VariantID          `json:"variants,omitempty" doc:"The variants that the party accepts. Without any, it accepts all."`
 }
 
 // Removal is false only if it was too late to leave the queue.
@@ -67,4 +69,7 @@ type GameEvent struct {
 	Endpoint string            `json:"endpoint,omitempty" doc:"SERVER_READY: a host:port to use in place of the agent's."`
 	Reason   string            `json:"reason,omitempty" doc:"GAME_CANCELLED." maxLength:"512"`
 	Results  json.RawMessage   `json:"results,omitempty" doc:"GAME_FINISHED: any JSON up to 512 KiB."`
+
+	Placements []domain.TeamPlace                             `json:"placements,omitempty" doc:"GAME_FINISHED: each team, or each player of a free-for-all, with its place."`
+	Statistics map[domain.PlayerID]map[domain.Statistic]int64 `json:"statistics,omitempty" doc:"GAME_FINISHED: whole numbers to add to each player's, such as kills."`
 }

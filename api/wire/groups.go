@@ -92,6 +92,14 @@ type GroupMatchmaking struct {
 	TeamSize        int              `json:"team_size"`
 	TeamBalance     GroupTeamBalance `json:"team_balance,omitzero"`
 	CandidateWindow int              `json:"candidate_window,omitempty"`
+	Rating          *GroupRating     `json:"rating,omitempty"`
+	Season          domain.Season    `json:"season,omitempty"`
+}
+
+// GroupRating is the section matchmaking.rating.
+type GroupRating struct {
+	Window         *int     `json:"window,omitempty"`
+	WidenPerSecond *float64 `json:"widen_per_second,omitempty"`
 }
 
 // GroupTeamBalance is the section matchmaking.team_balance.

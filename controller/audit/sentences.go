@@ -12,7 +12,7 @@ import (
 // sentence words an event as a clause, or only names its type if nobody has given that a sentence.
 func (n *narrator) sentence(e decodedEvent) string {
 	tellers := [...]func(decodedEvent) string{
-		n.ofStaff, n.ofSchedules,
+		n.ofStaff, n.ofSchedules, n.ofRatings,
 		n.ofPlayers, n.ofMatches, n.ofServers, n.ofHosts, n.ofGroups, n.ofCatalog, n.ofReleases, n.ofWorlds, n.ofJobs, n.ofIncidents,
 		n.ofCrashes,
 	}
@@ -30,7 +30,7 @@ func (n *narrator) ofPlayers(e decodedEvent) string {
 	target := func() string { return n.server(domain.InstanceID(e.first(domain.KindInstance))) }
 	switch f := e.fact.(type) {
 	case *domain.TicketQueued:
-		return fmt.Sprintf("%s queued for %s with %s", n.party(f.Players), f.Group, n.ticket(f.Ticket))
+		return fmt.Sprintf("%s queued for %s with %s", n.party(f.Players), f.Group, n.ticket(f.Ticket)) + ticketTerms(f)
 	case *domain.TicketBackfilled:
 		return fmt.Sprintf("%s filled a free place in %s", n.ticket(f.Ticket), n.match(f.Session))
 	case *domain.TicketReturned:
@@ -78,7 +78,7 @@ func (n *narrator) ofPlayers(e decodedEvent) string {
 func (n *narrator) ofMatches(e decodedEvent) string {
 	switch f := e.fact.(type) {
 	case *domain.SessionFormed:
-		return fmt.Sprintf("%s was formed in %s, for %s", n.match(f.Session), f.Group, n.players(e.ids(domain.KindPlayer)))
+		return fmt.Sprintf("%s was formed in %s, for %s", n.match(f.Session), f.Group, n.players(e.ids(domain.KindPlayer))) + pairingTerms(f.Pairing)
 	case *domain.SessionAdvanced:
 		return n.ofAdvance(e, f)
 	case *domain.SessionEnded:

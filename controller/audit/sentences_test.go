@@ -71,6 +71,8 @@ func TestEveryReasonHasWordsAndEveryBlockerARemedy(t *testing.T) {
 	all := codes(t)
 	assertWorded(t, all, closeReasons)
 	assertWorded(t, all, leaveReasons)
+	assertWorded(t, all, unratedReasons)
+	assertWorded(t, all, departures)
 	assertWorded(t, all, moveEnds)
 	assertWorded(t, all, endReasons)
 	assertWorded(t, all, startReasons)

@@ -46,6 +46,8 @@ var remedies = map[domain.BlockerCause]string{
 	domain.AwaitingTarget:     "mend that host, or name another; until then the server stays where it is",
 	domain.AwaitingPlayers:    "more players have to queue, or matchmaking.minimum_players of {group} has to be lower",
 	domain.AwaitingParties:    "parties of other sizes have to queue, or the team balance of {group} has to be looser",
+	domain.AwaitingRating: "wait, or raise matchmaking.rating.window or widen_per_second of {group}",
+	domain.AwaitingVariant: "more players have to accept the same variant, or the party has to queue for any",
 	domain.AwaitingTurn:       "",
 	domain.AwaitingBoot:       "wait, and watch it start with `spawner logs`",
 	domain.AwaitingArrivals:   "if this lasts, check that a proxy is connected and can reach that server",

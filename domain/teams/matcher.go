@@ -11,6 +11,8 @@ type Matcher struct {
 	ranker      ranker
 	selector    selector
 	recommended map[Parties]recommendation
+
+	order, sizes []int // scratch for SelectWith
 }
 
 type recommendation struct {

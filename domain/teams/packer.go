@@ -40,6 +40,9 @@ type packer struct {
 	// The last packing found.
 	packed []stock
 	loads  []int // its team sizes in the order filled, without the empty teams
+	// trace holds the stock before each team and after the last, if tracing is set and no party is optional.
+	trace   []stock
+	tracing bool
 
 	// deadEnds holds the smallest players.least for which each state failed.
 	deadEnds   map[string]int
@@ -160,5 +163,8 @@ func (p *packer) largeOptional(l layout) int {
 func (p *packer) record() bool {
 	p.packed = append(p.packed[:0], p.stock...)
 	p.loads = append(p.loads[:0], p.path...)
+	if p.tracing {
+		p.trace = append(p.trace[:0], p.saved...)
+	}
 	return true
 }
