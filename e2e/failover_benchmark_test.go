@@ -96,7 +96,7 @@ func seedGames(b *testing.B, i *installation, games, playersEach int) {
 	for range games {
 		players := newPlayers(playersEach)
 		for _, player := range players {
-			seed(s, domain.Enqueue(partyOf("games", player)))
+			seed(s, domain.Enqueue{Group: "games", Party: domain.PartyID(player.String()), Players: []domain.PlayerID{player}})
 		}
 		session := s.Session(s.TicketOf(players[0]).Session)
 		server := s.Instance(session.Instance)

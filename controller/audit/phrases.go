@@ -21,7 +21,7 @@ var closeReasons = map[domain.CloseReason]string{
 	domain.ClosedGroupDisabled:    "the group was disabled",
 	domain.ClosedMaintenance:      "the group was put in maintenance",
 	domain.ClosedPartyTooLarge:    "the group no longer takes parties of its size",
-	domain.ClosedVariantsGone: "the group no longer has a variant that it accepts",
+	domain.ClosedVariantsGone:     "the group no longer has a variant that it accepts",
 	domain.ClosedTransferFailed:   "its players never reached their server",
 	domain.ClosedLeftLobby:        "its players left before the game began",
 	domain.ClosedMissedStart:      "the game began without its players",
@@ -79,7 +79,7 @@ var startReasons = map[domain.StartReason]string{
 var drainReasons = map[domain.DrainReason]string{
 	domain.DrainGameOver:         "because its game was over",
 	domain.DrainSessionCancelled: "because its match had ended early",
-	domain.DrainOtherVariant: "to make room for a variant that a match waits for",
+	domain.DrainOtherVariant:     "to make room for a variant that a match waits for",
 	domain.DrainSurplus:          "because the group had more warm servers than it may keep",
 	domain.DrainGroupDisabled:    "because its group was disabled",
 	domain.DrainRenewal:          "because its successor was ready",
