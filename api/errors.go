@@ -18,6 +18,7 @@ import (
 	"spawner/api/wire"
 	"spawner/controller"
 	"spawner/controller/backups"
+	"spawner/controller/fair"
 	"spawner/controller/installation"
 	"spawner/domain"
 	"spawner/internal/bus"
@@ -120,7 +121,7 @@ func translate(err error, request *http.Request) *wire.Error {
 		errors.Is(err, installation.ErrLoggedOut), errors.Is(err, installation.ErrLoginLink):
 		return unauthorized("%v", err)
 	case errors.Is(err, controller.ErrNotLoaded), errors.Is(err, controller.ErrCutOff), errors.Is(err, backups.ErrAway),
-		errors.Is(err, controller.ErrDiskFull):
+		errors.Is(err, controller.ErrDiskFull), errors.Is(err, fair.ErrOverShare):
 		return unavailable("%v", err)
 	case errors.Is(err, disk.ErrFull): // no 5xx, which a client would try again
 		return wire.Errorf(http.StatusConflict, wire.CodeDiskFull, "on the controller, %v", err)

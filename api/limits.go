@@ -98,6 +98,18 @@ func (c *call) isViewer() bool {
 	return c.credential != nil && !c.credential.Operates() && c.credential.Role != wire.Proxy
 }
 
+// takeShare never refuses what servers and hosts say of themselves, so that a flood fails none of them.
+func (c *call) takeShare(a access) error {
+	switch {
+	case c.network == nil:
+	case a == ownServer, a == proxies, a == agents:
+		c.network.Gateway.Share.Count()
+	default:
+		return c.network.Gateway.Share.Admit(c.context(), c.actor)
+	}
+	return nil
+}
+
 // countRequest counts a request against its caller's limit, until uncountRequest. Writes are not counted: the owner's
 // inbox bounds them, and open reads must never keep a server from reporting. Writes to /v0 read first, so they do count.
 func (c *call) countRequest() error {

@@ -150,7 +150,7 @@ func readCluster(c *call, _ none) (wire.Cluster, error) {
 		standing, following := controller.Networks[network.ID]
 		described.Controllers = append(described.Controllers, wire.Controller{
 			Name: controller.Name, URL: controller.URL, Version: controller.Version, StartedAt: domain.TimeOf(controller.StartedAt),
-			Leader: controller.ID == view.Leader, Owner: controller.ID == network.Owner, Leaving: controller.Leaving,
+			Leader: controller.ID == view.Leader, Owner: controller.ID == network.Owner, Leaving: controller.Leaving, Silent: controller.Silent,
 			CannotReachOwner: slices.Contains(controller.Unreachable, network.Owner),
 			Following:        following, HostsHeard: standing.HostsHeard, Lag: standing.Lag,
 		})

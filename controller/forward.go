@@ -74,6 +74,11 @@ func receive[C domain.Command[R], R any]() (string, receiver) {
 		if err := fastjson.UnmarshalExactly(p.Command, &command); err != nil {
 			return refuseNewer(err)
 		}
+		if roomFor[R](command) != roomForEnqueues {
+			o.gateway.Share.Count()
+		} else if o.gateway.Share.Admit(ctx, p.Request.Actor) != nil {
+			return nil, ErrBusy
+		}
 		result, err := decide(ctx, o, p.Request, domain.Command[R](command))
 		refusal, refused := errors.AsType[*domain.Refusal](err)
 		if err != nil && !refused {

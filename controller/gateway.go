@@ -11,13 +11,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"spawner/controller/fair"
 	"spawner/domain"
 	"spawner/projections"
 )
 
 const (
 	// patience carries a command over a takeover, so that its caller notices nothing.
-	patience   = 3 * time.Second
+	patience   = 5 * time.Second
 	retryPause = 20 * time.Millisecond
 )
 
@@ -37,6 +38,8 @@ type Gateway struct {
 	follower   *projections.Follower
 	logger     *slog.Logger
 	taskErrors sync.Map // by task, to log each only once
+	// Share is what the network may take of this controller.
+	Share fair.Share
 
 	changing  sync.Mutex
 	direction atomic.Pointer[direction]

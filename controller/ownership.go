@@ -64,7 +64,7 @@ func (n *Network) trackOwnerUntil(ctx context.Context, condition func(_ cluster.
 	_, err := member.Await(ctx, func(view *cluster.View) bool {
 		placed, _ := view.Network(n.ID)
 		remote := remoteOwner{databaseAway: view.Stale}
-		if owner, living := view.Controller(placed.Owner); living && owner.ID != member.ID() {
+		if owner, living := view.Controller(placed.Owner); living && !owner.Silent && owner.ID != member.ID() {
 			remote.name, remote.url = owner.Name, owner.PeerURL
 		}
 		n.Gateway.pointAt(remote)

@@ -22,6 +22,7 @@ import (
 	"spawner/controller/backups"
 	"spawner/controller/cluster"
 	"spawner/controller/download"
+	"spawner/controller/fair"
 	"spawner/controller/health"
 	"spawner/controller/installation"
 	"spawner/controller/logarchive"
@@ -45,7 +46,7 @@ var (
 
 // Options are the operator's choices for a controller's work.
 type Options struct {
-	// Lease is how long this controller keeps its networks while it is frozen or cut off.
+	// Lease is how long this controller stays in the cluster while it is frozen or cut off.
 	Lease     time.Duration
 	Settings  domain.Settings
 	Webhooks  []webhook.Target
@@ -113,7 +114,7 @@ func Join(ctx context.Context, config Config) (_ *Replica, err error) {
 // Run serves the networks until ctx ends.
 func (r *Replica) Run(ctx context.Context) error {
 	var parts errgroup.Group
-	startDuties(ctx, &parts, r.peers.run, r.followCluster, r.watchHealth)
+	startDuties(ctx, &parts, r.peers.run, r.followCluster, r.watchHealth, r.keepFair)
 	if r.config.LogArchive != nil {
 		startDuties(ctx, &parts, r.sweepLogArchive)
 	}
@@ -197,6 +198,15 @@ func (r *Replica) gateway(id domain.NetworkID) *Gateway {
 		return network.Gateway
 	}
 	return nil
+}
+
+func (r *Replica) keepFair(ctx context.Context) {
+	fair.Govern(ctx, func() (shares []*fair.Share) {
+		for _, network := range r.Networks() {
+			shares = append(shares, &network.Gateway.Share)
+		}
+		return shares
+	})
 }
 
 // report leaves out a network that this controller has failed to load, so that it goes to another.

@@ -31,12 +31,15 @@ func BenchmarkFailover(b *testing.B) {
 	i.addReplicas(3)
 	operator := i.operator()
 
-	for name, end := range map[string]func(*replica){"kill": (*replica).kill, "stop": func(r *replica) { r.stop(b) }} {
+	for name, end := range map[string]func(*replica){
+		"kill": (*replica).kill, "stop": func(r *replica) { r.stop(b) }, "freeze": func(r *replica) { freeze(r) },
+	} {
 		b.Run(name, func(b *testing.B) {
 			var waits []time.Duration
 			for b.Loop() {
 				owner := i.owner(operator)
 				waits = append(waits, longestWait(b, i.other(owner), func() { end(owner) }))
+				owner.kill()
 				i.restart(owner)
 			}
 			slices.Sort(waits)

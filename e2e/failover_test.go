@@ -168,6 +168,33 @@ func TestAPromotedOlderDatabaseStopsNothingUntilAnOperatorDecides(t *testing.T) 
 	assert.NoError(t, syscall.Kill(lobby.pid, 0))
 }
 
+func TestAFrozenOrUnreachableOwnerIsReplacedLongBeforeItsLeaseEnds(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, waitingRoom("growing"))
+	i := newInstallation(s, natstest.Options{Lone: true}, "--lease", "1h")
+	i.addReplicas(1)
+	i.addReplicas(1)
+	first, second := i.replicas[0], i.replicas[1]
+	require.Equal(t, first, i.owner(i.operator()))
+	writeThrough := func(r *replica) {
+		t.Helper()
+		_, err := connect(t, operatorAt(r.url())).Enqueue(t.Context(), partyOf("growing", newPlayers(1)...))
+		require.NoError(t, err)
+		s.data = r.data
+	}
+
+	thaw := freeze(first)
+	writeThrough(second)
+	assert.Regexp(t, `c1 +replica, leader, .*silent.*\nc2 +owner `, s.status())
+	thaw()
+	writeThrough(first)
+	require.Equal(t, second, i.owner(i.operator()))
+
+	second.toPeer.Partition()
+	writeThrough(first)
+	assert.Equal(t, first, i.owner(i.operator()))
+}
+
 func TestACutOffControllerSendsItsClientsToTheOthers(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, hub("lobby"))
@@ -184,11 +211,15 @@ func TestACutOffControllerSendsItsClientsToTheOthers(t *testing.T) {
 		})
 	}
 
+	// Neither reaches the other, so no move would help.
+	other.toPeer.Partition()
+	owner.await(t, "cannot reach another controller")
 	owner.toPeer.Partition()
 	awaitStatus(other, "/health/ready", http.StatusServiceUnavailable)
 	eventually(t, func(c *assert.CollectT) { assert.Contains(c, s.status(), "cannot reach the owner") })
 	owner.toPeer.Break()
 	awaitStatus(other, "/health/ready", http.StatusOK)
+	other.toPeer.Break()
 
 	for event, err := range connect(t, operatorAt(other.url())).ProxyEvents(within(t, patience)) {
 		if event.Type == wire.RegistrySnapshot {

@@ -78,7 +78,7 @@ func TestNoFaultLosesDoublesOrReordersAWrite(t *testing.T) {
 	s := newSite(t, standInNetwork("127.0.0.1", time.Second))
 	s.write(waitingRoom("contested"))
 	s.write(waitingRoom("growing"))
-	i := newInstallation(s, natstest.Options{}, "--lease", "3s")
+	i := newInstallation(s, natstest.Options{})
 	i.addReplicas(3)
 	operator := i.operator()
 	i.joinHost(operator, "one")

@@ -39,6 +39,8 @@ type Controller struct {
 	Leader    bool        `json:"leader"`
 	Owner     bool        `json:"owner"`
 	Leaving   bool        `json:"leaving"`
+	// Silent means that it is frozen, or cut off from the database.
+	Silent bool `json:"silent"`
 	// CannotReachOwner means that its writes fail.
 	CannotReachOwner bool `json:"cannotReachOwner"`
 	// Following is false while it cannot load the network.

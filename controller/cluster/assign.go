@@ -13,7 +13,7 @@ type moves map[domain.NetworkID]ControllerID
 // plan gives a controller to each network that needs one. If none does, it may
 // move one network to even out the load.
 func plan(view *View) moves {
-	staying := slices.DeleteFunc(slices.Clone(view.Controllers), func(c Controller) bool { return c.Leaving })
+	staying := withoutCutOff(slices.DeleteFunc(slices.Clone(view.Controllers), func(c Controller) bool { return !c.available() }))
 	if len(staying) == 0 {
 		return nil
 	}
@@ -48,6 +48,17 @@ func plan(view *View) moves {
 		}
 	}
 	return nil
+}
+
+// withoutCutOff leaves out the controllers that no other can reach, unless that holds for all.
+func withoutCutOff(controllers []Controller) []Controller {
+	reached := slices.DeleteFunc(slices.Clone(controllers), func(c Controller) bool {
+		return !slices.ContainsFunc(controllers, func(peer Controller) bool { return peer.ID != c.ID && !slices.Contains(peer.Unreachable, c.ID) })
+	})
+	if len(reached) == 0 {
+		return controllers
+	}
+	return reached
 }
 
 func (n Network) inHandover() bool { return n.Assigned != n.Owner }

@@ -18,6 +18,7 @@ func owned(id domain.NetworkID, by ControllerID) Network {
 
 func TestThePlan(t *testing.T) {
 	all := follows(standings{"large": {Instances: 100, HostsHeard: 4}, "small": {Instances: 10, HostsHeard: 1}, "tiny": {}})
+	withoutA := Report{Networks: all.Networks, Unreachable: []ControllerID{"a"}}
 	for name, test := range map[string]struct {
 		controllers []Controller
 		networks    []Network
@@ -33,6 +34,15 @@ func TestThePlan(t *testing.T) {
 		},
 		"takes networks from a controller that is leaving": {
 			[]Controller{{ID: "a", Report: all, Leaving: true}, {ID: "b", Report: all}}, []Network{owned("large", "a")}, moves{"large": "b"},
+		},
+		"takes networks from a silent controller": {
+			[]Controller{{ID: "a", Report: all, Silent: true}, {ID: "b", Report: all}}, []Network{owned("large", "a")}, moves{"large": "b"},
+		},
+		"takes networks from a controller that no other reaches": {
+			[]Controller{{ID: "a", Report: all}, {ID: "b", Report: withoutA}}, []Network{owned("large", "a")}, moves{"large": "b"},
+		},
+		"leaves them with one that some reach": {
+			[]Controller{{ID: "a", Report: all}, {ID: "b", Report: withoutA}, {ID: "c", Report: all}}, []Network{owned("large", "a")}, nil,
 		},
 		"has nowhere to go if all are leaving": {
 			[]Controller{{ID: "a", Report: all, Leaving: true}}, []Network{owned("large", "a")}, nil,

@@ -17,16 +17,18 @@ import (
 	"spawner/domain"
 )
 
-// DefaultLease is how long a frozen or cut-off controller keeps its networks.
+// DefaultLease is how long a silent controller stays in the cluster, and stays its leader.
 const DefaultLease = 30 * time.Second
 
 const (
 	// watchInterval is how long a dead controller may go unnoticed. One that is alone watches less often.
 	watchInterval = 100 * time.Millisecond
 	soloInterval  = time.Second
-	renewInterval = time.Second
+	renewInterval = 500 * time.Millisecond
 	retryPause    = 250 * time.Millisecond
 	databaseLimit = 5 * time.Second
+	// lastingDifference is how long another controller must be the better one before a working owner is moved.
+	lastingDifference = 3 * renewInterval
 )
 
 // Config is what a member needs.
@@ -51,6 +53,7 @@ type Member struct {
 
 	// These belong to the goroutine of Run. The session is nil while the database is away.
 	session      *session
+	silences     silences
 	plannedSince map[domain.NetworkID]time.Time
 
 	mu   sync.Mutex
@@ -146,7 +149,7 @@ func (m *Member) Leave(ctx context.Context) error {
 	m.leaving.Store(true)
 	m.Announce()
 	_, err := m.Await(ctx, func(view *View) bool {
-		return view.Stale || !slices.ContainsFunc(view.Controllers, func(c Controller) bool { return c.ID != m.ID() && !c.Leaving }) ||
+		return view.Stale || !slices.ContainsFunc(view.Controllers, func(c Controller) bool { return c.ID != m.ID() && c.available() }) ||
 			!slices.ContainsFunc(view.Networks, func(n Network) bool { return n.Owner == m.ID() || n.Assigned == m.ID() })
 	})
 	return err
@@ -206,7 +209,7 @@ func (m *Member) awaitNextRound(ctx context.Context) error {
 	if view, _ := m.View(); len(view.Controllers) == 1 {
 		interval = soloInterval
 	}
-	resting, wake := context.WithTimeout(ctx, min(interval, m.renewEvery()))
+	resting, wake := context.WithTimeout(ctx, min(interval, m.config.Lease/4))
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		select {
@@ -241,6 +244,7 @@ func (m *Member) refreshAndLead(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	m.silences.mark(view, m.ID())
 	err = m.lead(ctx, view)
 	m.publish(view)
 	return err
@@ -260,6 +264,7 @@ func (m *Member) describe() Controller {
 }
 
 // lead replaces a dead leader, and assigns networks to controllers if this member is the leader.
+// While the leader is silent, every other member stands in for it, but only for the networks that cannot wait.
 func (m *Member) lead(ctx context.Context, view *View) error {
 	if _, living := view.Controller(view.Leader); !living {
 		elected, err := m.session.replaceLeader(ctx, view.Leader, m.ID())
@@ -269,7 +274,8 @@ func (m *Member) lead(ctx context.Context, view *View) error {
 		view.Leader = m.ID()
 		m.config.Logger.Debug("this controller leads")
 	}
-	if view.Leader != m.ID() {
+	leads := view.Leader == m.ID()
+	if leader, _ := view.Controller(view.Leader); !leads && !leader.Silent {
 		return nil
 	}
 	planned := plan(view)
@@ -281,10 +287,10 @@ func (m *Member) lead(ctx context.Context, view *View) error {
 			m.plannedSince[id] = time.Now()
 		}
 		// Controllers report at different moments, so only a lasting difference between them counts.
-		if living && !from.Leaving && time.Since(m.plannedSince[id]) < 3*m.renewEvery() {
+		if living && from.available() && (!leads || time.Since(m.plannedSince[id]) < lastingDifference) {
 			continue
 		}
-		if err := m.session.assign(ctx, m.ID(), id, to); err != nil {
+		if err := m.session.assign(ctx, view.Leader, network, to); err != nil {
 			return err
 		}
 	}

@@ -8,8 +8,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-
-	"spawner/domain"
 )
 
 // channel is notified whenever the view has changed in a way that somebody may be waiting for.
@@ -74,10 +72,12 @@ func (s *session) replaceLeader(ctx context.Context, dead, self ControllerID) (e
 	return result.RowsAffected() == 1, err
 }
 
-// assign does nothing for a leader that has been replaced since it made its plan.
-func (s *session) assign(ctx context.Context, leader ControllerID, network domain.NetworkID, to ControllerID) error {
+// assign does nothing if the leader was replaced, or the network assigned, since the plan was made.
+func (s *session) assign(ctx context.Context, leader ControllerID, network Network, to ControllerID) error {
 	_, err := s.conn.Exec(ctx, `
-		WITH assigned AS (UPDATE networks SET controller = $3 FROM leadership WHERE leadership.controller = $1 AND id = $2)
-		SELECT pg_notify($4, '')`, leader, network, to, channel)
+		WITH assigned AS (
+			UPDATE networks SET controller = $4 FROM leadership WHERE leadership.controller = $1 AND id = $2 AND networks.controller = $3
+		)
+		SELECT pg_notify($5, '')`, leader, network.ID, network.Assigned, to, channel)
 	return err
 }

@@ -33,7 +33,14 @@ type Controller struct {
 	OwnBus  bool `json:"ownBus"`
 	Leaving bool `json:"leaving"`
 	Report
+
+	// Silent says that it has stopped renewing its lease, which has yet to end. It is frozen, or cut off from the database.
+	Silent     bool `json:"-"`
+	leaseUntil time.Time
 }
+
+// available says that it can be given a network.
+func (c Controller) available() bool { return !c.Leaving && !c.Silent }
 
 // Report is what changes about a controller as it runs.
 type Report struct {
@@ -110,10 +117,15 @@ func readView(ctx context.Context, conn *pgx.Conn, self ControllerID, leasesAlon
 		return err
 	})
 	batch.Queue(`
-		SELECT document FROM controllers
+		SELECT document, lease_until FROM controllers
 		WHERE lease_until > now() AND (id = $1 OR $2 OR NOT pg_try_advisory_xact_lock_shared(lock)) ORDER BY name, id`,
 		self, leasesAlone).Query(func(rows pgx.Rows) (err error) {
-		view.Controllers, err = pgx.CollectRows(rows, pgx.RowTo[Controller])
+		view.Controllers, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (c Controller, _ error) {
+			var leaseUntil time.Time
+			err := row.Scan(&c, &leaseUntil)
+			c.leaseUntil = leaseUntil
+			return c, err
+		})
 		return err
 	})
 	batch.Queue(`

@@ -84,7 +84,7 @@ func addControllerFlags(command *cobra.Command) func() (node.ControllerConfig, e
 	flags.StringVar(&config.Name, "name", "", "this controller's name among several (default: the machine's name and the port)")
 	flags.StringVar(&config.PeerURL, "peer-url", "", "this controller's URL for other controllers (default: from --listen)")
 	durationFlag(flags, &config.Lease, "lease", cluster.DefaultLease,
-		"how long this controller keeps its networks while it is frozen or cut off")
+		"how long this controller stays in the cluster, or its leader, while it is frozen or cut off")
 	flags.BoolVar(&config.ResetAdminToken, "reset-admin-token", false,
 		"replace the administrator's token with SPAWNER_ADMIN_TOKEN, or a new one")
 	flags.BoolVar(&config.TLS, "tls", false, "use TLS on loopback too")

@@ -120,6 +120,9 @@ func describeRole(c wire.Controller) string {
 	if c.CannotReachOwner {
 		roles = append(roles, "cannot reach the owner")
 	}
+	if c.Silent {
+		roles = append(roles, "silent")
+	}
 	if c.Leaving {
 		roles = append(roles, "leaving")
 	}
