@@ -1,8 +1,10 @@
 package controller
 
 import (
+	"context"
 	"errors"
 
+	"spawner/controller/fair"
 	"spawner/domain"
 )
 
@@ -40,4 +42,13 @@ func roomFor[R any](command domain.Command[R]) int {
 	default:
 		return roomForRequests
 	}
+}
+
+func (r *Replica) keepFair(ctx context.Context) {
+	fair.Govern(ctx, func() (shares []*fair.Share) {
+		for _, network := range r.Networks() {
+			shares = append(shares, &network.Gateway.Share)
+		}
+		return shares
+	})
 }

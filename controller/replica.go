@@ -22,7 +22,6 @@ import (
 	"spawner/controller/backups"
 	"spawner/controller/cluster"
 	"spawner/controller/download"
-	"spawner/controller/fair"
 	"spawner/controller/health"
 	"spawner/controller/installation"
 	"spawner/controller/logarchive"
@@ -69,6 +68,7 @@ type Config struct {
 	// Owners have a pool of their own, so that no reader or upload can hold up a commit.
 	Pool, OwnersPool *pgxpool.Pool
 	Installation     *installation.Installation
+	Revocations      *installation.Revocations
 	Secrets          *secrets.Store
 	Broker           bus.Broker
 	Conn             *nats.Conn
@@ -102,6 +102,9 @@ type Replica struct {
 // Join enters the cluster. The caller runs the replica's Member, and then the replica, and ends them in reverse.
 func Join(ctx context.Context, config Config) (_ *Replica, err error) {
 	r := &Replica{config: config, metrics: newMetrics(config.Metrics), evicted: make(chan struct{}, 1)}
+	if err := doubtIfAsleep(ctx, config.Pool); err != nil {
+		return nil, err
+	}
 	r.peers, r.Backups = newPeerWatch(r), r.newBackups()
 	r.Member, err = cluster.Join(ctx, cluster.Config{
 		Pool: config.Pool, Self: config.Self, Lease: cmp.Or(config.Lease, cluster.DefaultLease), Logger: config.Logger,
@@ -114,7 +117,7 @@ func Join(ctx context.Context, config Config) (_ *Replica, err error) {
 // Run serves the networks until ctx ends.
 func (r *Replica) Run(ctx context.Context) error {
 	var parts errgroup.Group
-	startDuties(ctx, &parts, r.peers.run, r.followCluster, r.watchHealth, r.keepFair)
+	startDuties(ctx, &parts, r.peers.run, r.followCluster, r.watchHealth, r.keepFair, r.keepRevocations)
 	if r.config.LogArchive != nil {
 		startDuties(ctx, &parts, r.sweepLogArchive)
 	}
@@ -198,15 +201,6 @@ func (r *Replica) gateway(id domain.NetworkID) *Gateway {
 		return network.Gateway
 	}
 	return nil
-}
-
-func (r *Replica) keepFair(ctx context.Context) {
-	fair.Govern(ctx, func() (shares []*fair.Share) {
-		for _, network := range r.Networks() {
-			shares = append(shares, &network.Gateway.Share)
-		}
-		return shares
-	})
 }
 
 // report leaves out a network that this controller has failed to load, so that it goes to another.

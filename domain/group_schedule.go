@@ -107,7 +107,9 @@ type GroupScheduleAdvanced struct {
 	Outcome RunOutcome    `json:"outcome,omitempty"`
 	// Obstacle says why the run was skipped.
 	Obstacle string `json:"obstacle,omitempty"`
-	Next     Time   `json:"next,omitzero"`
+	// Missed names the servers that a command did not reach, since their hosts were offline.
+	Missed []string `json:"missed,omitempty"`
+	Next   Time     `json:"next,omitzero"`
 }
 
 // Type implements [Fact].

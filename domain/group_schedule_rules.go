@@ -27,7 +27,7 @@ func (s *step) keepSchedule(g *Group) {
 		case entry.Action == ScheduledBackup:
 			s.runBackup(g, b)
 		case b.At.Add(scheduleLateness) <= s.now:
-			obstacle := fmt.Sprintf("no controller could carry it out within %s", spoken(scheduleLateness))
+			obstacle := fmt.Sprintf("it could not be carried out within %s", spoken(scheduleLateness))
 			s.skipRun(g, b, obstacle, s.now.Add(-scheduleLateness))
 		case entry.Action == ScheduledCommand:
 			s.runCommand(g, b)
@@ -85,17 +85,28 @@ func (g *Group) runningMembers() (running []*Instance) {
 	return running
 }
 
+// runCommand waits for a host that is offline only if nobody would get the command otherwise.
 func (s *step) runCommand(g *Group, b Booking) {
-	running := g.runningMembers()
-	if running == nil {
-		s.skipRun(g, b, "no server was running", s.now)
-		return
+	var reached []*Instance
+	var missed []string
+	for _, i := range g.runningMembers() {
+		if s.hosts[i.Host].Health == HostOffline {
+			missed = append(missed, i.Name())
+		} else {
+			reached = append(reached, i)
+		}
 	}
-	s.run(g, b, func() {
-		for _, i := range running {
+	switch {
+	case reached == nil && missed == nil:
+		s.skipRun(g, b, "no server was running", s.now)
+	case reached == nil:
+		s.awaitingRoom[g.ID] = g.ID // its host may return
+	default:
+		s.emit(&GroupScheduleAdvanced{Group: g.ID, Entry: b.ScheduleEntry, Due: b.At, Outcome: RunDone, Missed: missed, Next: b.next(s.now)})
+		for _, i := range reached {
 			s.typeInto(i, b.Command)
 		}
-	})
+	}
 }
 
 // runRestart stops a persistent server at the entry's time. If its countdown could not begin in time, the players still get a short one.

@@ -126,6 +126,18 @@ func TestACommandIsTypedOnceIntoEachServerAtItsZonesTime(t *testing.T) {
 	assert.Empty(t, n.Group("lobby").Bookings)
 }
 
+func TestACommandWaitsForItsOnlyHost(t *testing.T) {
+	n := scheduled(t, survival(""), dailyGreeting)
+	due := n.nextRun(dailyGreeting)
+	n.passTo(due.Add(-5 * Minute))
+	n.agents["host-a"].cut = true
+	n.passTo(due.Add(Minute))
+	assert.Equal(t, due, n.nextRun(dailyGreeting))
+	n.agents["host-a"].cut = false
+	n.pass(Minute)
+	assert.Equal(t, []string{"say hello"}, n.typedLines())
+}
+
 func TestOtherGroupsRestartAsARolloutWould(t *testing.T) {
 	n := scheduled(t, lobby(), ScheduleEntry{Cron: "@hourly", TimeZone: "UTC", Action: ScheduledRestart})
 	n.pass(Hour)

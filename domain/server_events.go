@@ -180,7 +180,7 @@ func (e *InstanceReady) apply(s *State) {
 type InstanceSilenceChanged struct {
 	Instance InstanceID `json:"instanceId"`
 	Silent   bool       `json:"silent"`
-	// Restored says that it has only yet to report since the database was restored.
+	// Restored says that it has only yet to report since the database was restored, or may have been.
 	Restored bool `json:"restored,omitzero"`
 }
 

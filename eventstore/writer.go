@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"spawner/domain"
 	"spawner/eventstore/bulk"
@@ -72,7 +73,13 @@ func MarkRestored(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
-// FoundRestored reports whether the last claim was the first since [MarkRestored], or since a dump was loaded.
+// MarkDoubtful is [MarkRestored] for logs that may only have stood still, and deposes no owner.
+func MarkDoubtful(ctx context.Context, pool *pgxpool.Pool) error {
+	_, err := pool.Exec(ctx, `UPDATE log_heads SET claimed_in = '(unknown)'`)
+	return err
+}
+
+// FoundRestored reports whether the last claim was the first since either mark, or since a dump was loaded.
 func (w *Writer) FoundRestored() bool { return w.restored }
 
 // CheckClaim returns [ErrDeposed] if a claim would, and changes nothing.

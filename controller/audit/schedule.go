@@ -2,6 +2,7 @@ package audit
 
 import (
 	"fmt"
+	"strings"
 
 	"spawner/domain"
 )
@@ -14,7 +15,8 @@ func (*narrator) ofSchedules(e decodedEvent) string {
 	run := fmt.Sprintf("%s of %s", f.Entry.Subject(), f.Group)
 	switch f.Outcome {
 	case domain.RunDone:
-		return fmt.Sprintf("%s ran for %s", run, f.Entry.Local(f.Due))
+		return fmt.Sprintf("%s ran for %s", run, f.Entry.Local(f.Due)) +
+			when(f.Missed != nil, ", but not on offline hosts, which had "+strings.Join(f.Missed, ", "))
 	case domain.RunSkipped:
 		return fmt.Sprintf("%s was skipped for %s, since %s", run, f.Entry.Local(f.Due), f.Obstacle)
 	default:

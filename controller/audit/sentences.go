@@ -134,7 +134,7 @@ func (n *narrator) ofServers(e decodedEvent) string {
 		return "server " + n.server(f.Instance) + " was ready for players"
 	case *domain.InstanceSilenceChanged:
 		if f.Restored {
-			return "the database had been restored, so server " + n.server(f.Instance) + " got no match until it reported its players"
+			return "the database had been restored or out of use, so server " + n.server(f.Instance) + " got no match until it reported its players"
 		} else if f.Silent {
 			return "server " + n.server(f.Instance) + " stopped reporting, so it got no more players"
 		}

@@ -81,3 +81,9 @@ func (s *session) assign(ctx context.Context, leader ControllerID, network Netwo
 		SELECT pg_notify($5, '')`, leader, network.ID, network.Assigned, to, channel)
 	return err
 }
+
+// AnyLease reports whether, as far as the database knows, a controller has run within the length of a lease.
+func AnyLease(ctx context.Context, pool *pgxpool.Pool) (found bool, err error) {
+	err = pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM controllers WHERE lease_until > now())`).Scan(&found)
+	return found, err
+}

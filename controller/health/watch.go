@@ -59,6 +59,8 @@ type spell struct {
 	since time.Time
 	// incident is set once it has lasted.
 	incident *wire.Incident
+	// recalled says that only the last run has found it.
+	recalled bool
 }
 
 func (s *spell) is(t domain.ControllerTrouble) bool {
@@ -66,7 +68,11 @@ func (s *spell) is(t domain.ControllerTrouble) bool {
 }
 
 // NewWatch returns a watch that has found nothing yet.
-func NewWatch(config Config) *Watch { return &Watch{config: config} }
+func NewWatch(config Config) *Watch {
+	w := &Watch{config: config}
+	w.recall()
+	return w
+}
 
 // Run makes its own checks and the given ones, until ctx ends.
 func (w *Watch) Run(ctx context.Context, checks ...Check) {
@@ -81,6 +87,9 @@ func (w *Watch) Run(ctx context.Context, checks ...Check) {
 			}
 		})
 	}
+	if backoff.Sleep(ctx, Patience) {
+		w.endRecalled(time.Now())
+	}
 	checking.Wait()
 }
 
@@ -94,21 +103,15 @@ func (w *Watch) update(before, found []domain.ControllerTrouble, now time.Time) 
 			n, w.troubles = len(w.troubles), append(w.troubles, &spell{since: now})
 		}
 		s := w.troubles[n]
-		s.ControllerTrouble, s.Controller = t, w.config.Controller
+		s.ControllerTrouble, s.Controller, s.recalled = t, w.config.Controller, false
 		mayPass := t.Cause == domain.WritesFailing || t.Cause == domain.NATSFailing || t.Cause == domain.ClockSkewed
 		if s.incident == nil && (!mayPass || now.Sub(s.since) >= Patience) {
 			w.config.Logger.Error(t.Summary, "trouble", t.Cause)
 			w.activate(s, now)
+			w.remember()
 		}
 	}
-	w.troubles = slices.DeleteFunc(w.troubles, func(s *spell) bool {
-		over := slices.ContainsFunc(before, s.is) && !slices.ContainsFunc(found, s.is)
-		if over && s.incident != nil {
-			w.config.Logger.Info("a trouble is over", "trouble", s.Cause)
-			w.resolve(s, now)
-		}
-		return over
-	})
+	w.end(now, func(s *spell) bool { return slices.ContainsFunc(before, s.is) && !slices.ContainsFunc(found, s.is) })
 }
 
 // Troubles lists those that have lasted.
@@ -116,7 +119,7 @@ func (w *Watch) Troubles() (troubles []domain.ControllerTrouble) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, s := range w.troubles {
-		if s.incident != nil {
+		if s.incident != nil && !s.recalled {
 			troubles = append(troubles, s.ControllerTrouble)
 		}
 	}

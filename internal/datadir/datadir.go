@@ -48,6 +48,12 @@ func (d Dir) Backups() string { return d.join("backups") }
 // Reserve is a file that keeps room back for the day on which the disk is full.
 func (d Dir) Reserve() string { return d.join("reserve") }
 
+// Access has the hashes of the credentials that were valid when the controller last ran.
+func (d Dir) Access() string { return d.join("access.json") }
+
+// Troubles has those that the controller has told its webhooks of.
+func (d Dir) Troubles() string { return d.join("troubles.json") }
+
 // Agent holds this machine's servers.
 func (d Dir) Agent() string { return d.join("agent") }
 
@@ -84,10 +90,12 @@ type Address struct {
 }
 
 // Address is where this directory's controller last listened, or zero.
-func (d Dir) Address() (Address, error) { return readJSON[Address](d, addressFile) }
+func (d Dir) Address() (Address, error) { return JSONFile[Address](d.join(addressFile)).Read() }
 
 // SaveAddress lets client commands find the controller.
-func (d Dir) SaveAddress(address Address) error { return saveJSON(d.join(addressFile), address) }
+func (d Dir) SaveAddress(address Address) error {
+	return JSONFile[Address](d.join(addressFile)).Save(address)
+}
 
 // Membership is what makes this machine a host of a network.
 type Membership struct {
@@ -100,18 +108,26 @@ type Membership struct {
 }
 
 // Membership is zero if no agent has used the directory.
-func (d Dir) Membership() (Membership, error) { return readJSON[Membership](d, membershipFile) }
+func (d Dir) Membership() (Membership, error) {
+	return JSONFile[Membership](d.join(membershipFile)).Read()
+}
 
 // SaveMembership replaces the host's identity and credential.
-func (d Dir) SaveMembership(m Membership) error { return saveJSON(d.join(membershipFile), m) }
+func (d Dir) SaveMembership(m Membership) error {
+	return JSONFile[Membership](d.join(membershipFile)).Save(m)
+}
 
-func readJSON[T Address | Membership](d Dir, name string) (value T, err error) {
-	path := d.join(name)
+// JSONFile is the path of a value that is kept directly in a data directory.
+type JSONFile[T any] string
+
+// Read returns the zero value if none is saved.
+func (f JSONFile[T]) Read() (value T, err error) {
+	path := string(f)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return value, nil
 	} else if err != nil {
-		return value, cmp.Or(d.CheckOwner(), err)
+		return value, cmp.Or(Dir(filepath.Dir(path)).CheckOwner(), err)
 	}
 	if err := json.Unmarshal(text, &value); err != nil {
 		return value, fmt.Errorf("%s is damaged: %w", path, err)
@@ -119,12 +135,13 @@ func readJSON[T Address | Membership](d Dir, name string) (value T, err error) {
 	return value, nil
 }
 
-func saveJSON[T Address | Membership](path string, value T) error {
+// Save replaces the value.
+func (f JSONFile[T]) Save(value T) error {
 	text, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
 		return err
 	}
-	return replaceFile(path, append(text, '\n'))
+	return replaceFile(string(f), append(text, '\n'))
 }
 
 func replaceFile(path string, content []byte) error {

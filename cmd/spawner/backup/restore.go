@@ -190,7 +190,7 @@ func (f *File) Replace(
 func (f *File) restore(ctx context.Context, pool *pgxpool.Pool, dir datadir.Dir) error {
 	var valid credentials
 	err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
-		replaced, err := readAccess(ctx, tx)
+		replaced, err := readAccess(ctx, tx, dir)
 		if err != nil {
 			return err
 		}

@@ -71,8 +71,12 @@ func (i issuer) resetAdmin(name string) {
 }
 
 // workingAfter restores a backup at a site, and names the credentials that work there.
-func (i issuer) workingAfter(file *File, at site) (names []string) {
+func (i issuer) workingAfter(file *File, at site) []string {
 	at.replaceWith(file)
+	return i.workingAt(at)
+}
+
+func (i issuer) workingAt(at site) (names []string) {
 	restored := at.openInstallation()
 	for name, works := range i.checks {
 		if works(restored) {
@@ -126,6 +130,36 @@ func TestANetworksLastKeyStaysRevoked(t *testing.T) {
 	file := i.backUp()
 	require.NoError(t, i.DeleteKey(t.Context(), network, "only"))
 	assert.ElementsMatch(t, []string{"secret", "admin"}, i.workingAfter(file, i.site))
+}
+
+func TestADataDirectoryKeepsWhatItsDatabaseHasLost(t *testing.T) {
+	t.Parallel()
+	i, ctx := newIssuer(t), t.Context()
+	i.addKey("kept")
+	i.addKey("revoked")
+	i.addHost("removed")
+	file := i.backUp()
+	revocations, err := i.OpenRevocations(ctx, i.dir)
+	require.NoError(t, err)
+	require.NoError(t, i.DeleteKey(ctx, network, "revoked"))
+	_, err = i.Revoke(ctx, network, "removed")
+	require.NoError(t, err)
+	require.NoError(t, revocations.Refresh(ctx))
+	lasting := []string{"secret", "admin", "kept"}
+
+	revocations, err = busyStranger(t).openInstallation().OpenRevocations(ctx, i.dir)
+	require.NoError(t, err)
+	require.NoError(t, revocations.Refresh(ctx), "a start on the wrong database")
+
+	empty := newSite(t)
+	empty.dir = i.dir
+	assert.ElementsMatch(t, lasting, i.workingAfter(file, empty))
+
+	standby := newSite(t)
+	assert.Len(t, i.workingAfter(file, standby), len(i.checks))
+	_, err = standby.openInstallation().OpenRevocations(ctx, i.dir)
+	require.NoError(t, err)
+	assert.ElementsMatch(t, lasting, i.workingAt(standby))
 }
 
 func busyStranger(t *testing.T) site {

@@ -92,6 +92,7 @@ type controllerNode struct {
 
 	pool, ownersPool *pgxpool.Pool
 	installation     *installation.Installation
+	revocations      *installation.Revocations
 	secrets          *secrets.Store
 	conn             *nats.Conn
 	replica          *controller.Replica
@@ -149,6 +150,9 @@ func (c *controllerNode) start() (err error) {
 		return err
 	}
 	c.endpoints.identity = c.installation.Identity
+	if c.revocations, err = c.installation.OpenRevocations(c.ctx, c.config.DataDir); err != nil {
+		return err
+	}
 	if err := c.settleSecrets(); err != nil {
 		return err
 	}
@@ -189,7 +193,7 @@ func (c *controllerNode) joinCluster() (err error) {
 			Name: c.name, URL: url, PeerURL: cmp.Or(e.PeerURL, e.own().URL), Version: version.String(), OwnBus: e.embedded != nil,
 			Format: eventstore.Format(),
 		},
-		Pool: c.pool, OwnersPool: c.ownersPool, Installation: c.installation, Secrets: c.secrets,
+		Pool: c.pool, OwnersPool: c.ownersPool, Installation: c.installation, Revocations: c.revocations, Secrets: c.secrets,
 		Broker: e.broker, Conn: c.conn, Health: health.NewWatch(watched),
 		Peers:   &controller.Peers{Client: peers, Token: c.installation.Key.PeerToken()},
 		OwnDisk: ownDisk, DialPeer: c.backupPeers(peers), WriteBackup: c.writeBackup,
