@@ -1,16 +1,12 @@
 package e2e
 
 import (
-	"encoding/json"
 	"net/http"
-	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -33,48 +29,22 @@ import (
 // watched is a site with a duel, a hub and a webhook. Its tests are the faults after which Spawner must not say that all is well.
 type watched struct {
 	*site
-	hook string
-
-	mu      sync.Mutex
-	notices []wire.Notice
+	*webhook
 }
 
 func newWatched(t *testing.T) *watched {
-	w := &watched{site: newSite(t, minigame("duel", 1, 3, 2, 1))}
+	w := &watched{newSite(t, minigame("duel", 1, 3, 2, 1)), newWebhook(t)}
 	w.write(hub("lobby"))
-	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		var notice wire.Notice
-		assert.NoError(t, json.NewDecoder(r.Body).Decode(&notice))
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.notices = append(w.notices, notice)
-	}))
-	t.Cleanup(hook.Close)
-	w.hook = hook.URL
 	return w
 }
 
 func (w *watched) up(flags ...string) *process {
-	return w.site.up(append(flags, "--webhook", w.hook)...)
+	return w.site.up(append(flags, "--webhook", w.url)...)
 }
 
-// awaitNotice waits for a minute at most.
-func (w *watched) awaitNotice(what wire.NoticeType, cause string) {
-	w.t.Helper()
-	eventually(w.t, func(c *assert.CollectT) {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		told := slices.ContainsFunc(w.notices, func(n wire.Notice) bool { return n.Type == what && n.Incident.Cause == cause })
-		assert.True(c, told, "no %s for %s among %+v", what, cause, w.notices)
-	})
-}
-
-// awaitAlarm is the check: within a minute a webhook has been told, and status fails and says why.
 func (w *watched) awaitAlarm(cause, words string) {
 	w.t.Helper()
-	w.awaitNotice(wire.IncidentActivated, cause)
-	_, err := tryRun("status", "--data-dir", w.data)
-	require.ErrorContains(w.t, err, words)
+	w.webhook.awaitAlarm(alarm{cause, words}, "--data-dir", w.data)
 }
 
 func (w *watched) awaitCalm(cause string) {
@@ -113,8 +83,15 @@ func (s server) play(session domain.SessionID, players []domain.PlayerID) {
 	s.report(wire.GameEvent{Type: wire.GameStarted, Session: session})
 }
 
+// mountSmallDisk is for tests in a namespace of their own.
+func mountSmallDisk(t testing.TB, dir, size string) string {
+	outputOf(t, "mount", "-t", "tmpfs", "-o", "size="+size, "tmpfs", dir)
+	t.Cleanup(func() { outputOf(t, "umount", "--lazy", dir) })
+	return dir
+}
+
 // fillDisk leaves no byte free, as a runaway program would.
-func fillDisk(t *testing.T, path string) {
+func fillDisk(t testing.TB, path string) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	require.NoError(t, err)
 	defer file.Close()
@@ -127,9 +104,7 @@ func fillDisk(t *testing.T, path string) {
 func TestFaultAFullDiskIsToldAndSparesMatchesAndHeals(t *testing.T) {
 	t.Parallel()
 	dockertest.Isolate(t, nil, func(t *testing.T) {
-		small := t.TempDir()
-		require.NoError(t, exec.Command("mount", "-t", "tmpfs", "-o", "size=400M", "tmpfs", small).Run())
-		t.Cleanup(func() { assert.NoError(t, exec.Command("umount", "--lazy", small).Run()) })
+		small := mountSmallDisk(t, t.TempDir(), "400M")
 		w, ctx, filler := newWatched(t), t.Context(), filepath.Join(small, "filler")
 		w.data = filepath.Join(small, "data")
 		t.Cleanup(func() { w.run("down") })
@@ -185,9 +160,7 @@ func TestFaultWritesThatFailAreToldWithoutACommit(t *testing.T) {
 	db.exec(`ALTER TABLE events DROP CONSTRAINT no_more`)
 	w.awaitCalm(string(domain.WritesFailing))
 
-	w.mu.Lock()
-	w.notices = nil
-	w.mu.Unlock()
+	w.forget()
 	require.NoError(t, db.Stop())
 	w.awaitAlarm(string(domain.WritesFailing), "the database does not answer")
 }
@@ -209,22 +182,27 @@ func TestFaultAGroupWithoutItsMinimumIsTold(t *testing.T) {
 	t.Parallel()
 	w := newWatched(t)
 	w.write(files{"templates/mute/run.sh": "exit 1"})
-	w.startRole(slices.Concat([]string{"INSTANCE_START_RETRY_BASE_DELAY=10m", "up", "--webhook", w.hook},
+	w.startRole(slices.Concat([]string{"INSTANCE_START_RETRY_BASE_DELAY=10m", "up", "--webhook", w.url},
 		w.controllerFlags(), agentFlags(w.ports)))
 	w.awaitAlarm(string(domain.VariantsFailing), "lobby lacks a server")
 }
 
-func TestFaultAClonedHostIsRefusedAndTold(t *testing.T) {
-	t.Parallel()
-	w, copied := newWatched(t), newDataDir(t)
-	w.up()
-	lobby := w.readyServers("lobby", 1)[0]
-	membership, err := datadir.Dir(w.data).Membership()
+// cloneOf copies a host's identity, and returns the command that starts an agent with it.
+func cloneOf(t testing.TB, data string) []string {
+	copied := newDataDir(t)
+	membership, err := datadir.Dir(data).Membership()
 	require.NoError(t, err)
 	require.NoError(t, os.Mkdir(copied, 0o700))
 	require.NoError(t, datadir.Dir(copied).SaveMembership(membership))
+	return append([]string{"agent", "--data-dir", copied}, agentFlags(newPortRange())...)
+}
 
-	_, err = tryRun(append([]string{"agent", "--data-dir", copied}, agentFlags(newPortRange())...)...)
+func TestFaultAClonedHostIsRefusedAndTold(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t)
+	w.up()
+	lobby := w.readyServers("lobby", 1)[0]
+	_, err := tryRun(cloneOf(t, w.data)...)
 	assert.ErrorContains(t, err, "another agent is this host already")
 	w.awaitAlarm("SECOND_AGENT", "A second agent")
 	instance, err := w.operator().Instance(t.Context(), string(lobby.id))
@@ -255,7 +233,19 @@ func TestFaultARestoredDatabaseSendsNoMatchIntoARunningGame(t *testing.T) {
 	w.awaitAlarm("UNKNOWN_LOG_MARK", "restored")
 }
 
-// No test may set the machine's clock, so this one logs what a controller would have with its clock a day ahead.
+// appendADayAhead logs what an owner would have whose clock was that wrong, since no test may set the machine's.
+func appendADayAhead(t testing.TB, pool *pgxpool.Pool) (eventstore.Mark, error) {
+	writer := eventstore.NewLog(pool, domain.DefaultNetwork, testkit.Logger(t)).NewWriter("a day ahead")
+	head, err := writer.Claim(t.Context())
+	if err == nil {
+		_, err = writer.Append(t.Context(), []domain.Event{{
+			Position: head.Position + 1, Time: domain.TimeOf(time.Now().Add(24 * time.Hour)), Actor: domain.Operator, EndsStep: true,
+			Fact: &domain.SecretChanged{Name: "OTHER"},
+		}})
+	}
+	return writer.Head(), err
+}
+
 func TestFaultAClockThatWasADayAheadStopsNoDeadline(t *testing.T) {
 	t.Parallel()
 	w, ctx := newWatched(t), t.Context()
@@ -264,15 +254,8 @@ func TestFaultAClockThatWasADayAheadStopsNoDeadline(t *testing.T) {
 	w.write(room)
 	w.up().stop(t)
 	var ahead eventstore.Mark
-	require.NoError(t, node.WithDatabase(ctx, datadir.Dir(w.data), "", testkit.Logger(t), func(pool *pgxpool.Pool) error {
-		writer := eventstore.NewLog(pool, domain.DefaultNetwork, testkit.Logger(t)).NewWriter("a day ahead")
-		head, err := writer.Claim(ctx)
-		require.NoError(t, err)
-		_, err = writer.Append(ctx, []domain.Event{{
-			Position: head.Position + 1, Time: domain.TimeOf(time.Now().Add(24 * time.Hour)), Actor: domain.Operator, EndsStep: true,
-			Fact: &domain.SecretChanged{Name: "OTHER"},
-		}})
-		ahead = writer.Head()
+	require.NoError(t, node.WithDatabase(ctx, datadir.Dir(w.data), "", testkit.Logger(t), func(pool *pgxpool.Pool) (err error) {
+		ahead, err = appendADayAhead(t, pool)
 		return err
 	}))
 

@@ -44,10 +44,16 @@ func newDatabaseDir(t testing.TB) string {
 }
 
 func startDatabase(t testing.TB, dir string) *database {
-	server, err := postgres.Start(t.Context(), postgres.Config{Dir: dir, Logger: testkit.Logger(t)})
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, server.Stop()) })
-	return &database{server, t, dir}
+	d := &database{t: t, dir: dir}
+	d.start()
+	t.Cleanup(func() { assert.NoError(t, d.Stop()) })
+	return d
+}
+
+func (d *database) start() {
+	server, err := postgres.Start(d.t.Context(), postgres.Config{Dir: d.dir, Logger: testkit.Logger(d.t)})
+	require.NoError(d.t, err)
+	d.Supervisor = server
 }
 
 func (d *database) socket() string {
@@ -89,6 +95,7 @@ type installation struct {
 	nats     *natstest.Cluster
 	replicas []*replica
 	flags    []string
+	hostDirs map[domain.HostID]string
 }
 
 // replica is one controller. It reaches the database, and the others reach it, through relays.
@@ -101,7 +108,11 @@ type replica struct {
 func (r *replica) url() string { return "http://" + r.listen }
 
 func newInstallation(s *site, nats natstest.Options, flags ...string) *installation {
-	return &installation{site: s, database: startDatabase(s.t, newDatabaseDir(s.t)), nats: natstest.Start(s.t, nats), flags: flags}
+	return newInstallationOn(startDatabase(s.t, newDatabaseDir(s.t)), s, nats, flags...)
+}
+
+func newInstallationOn(db *database, s *site, nats natstest.Options, flags ...string) *installation {
+	return &installation{site: s, database: db, nats: natstest.Start(s.t, nats), flags: flags, hostDirs: map[domain.HostID]string{}}
 }
 
 // addReplicas starts them at the same moment, and returns once all are up.
@@ -145,11 +156,16 @@ func operatorAt(urls string) client.Config {
 
 func (i *installation) operator() *client.Client { return connect(i.t, operatorAt(i.urls(0))) }
 
+func (i *installation) clientFlags() []string {
+	return []string{"--url", i.urls(0), "--network-secret", sharedSecret}
+}
+
 // joinHost starts an agent, which knows every controller from its token alone.
 func (i *installation) joinHost(operator *client.Client, id domain.HostID) *process {
 	invitation, err := operator.AddHost(i.t.Context(), id)
 	require.NoError(i.t, err)
-	joining := []string{"agent", "--join", invitation.Token, "--data-dir", newDataDir(i.t)}
+	i.hostDirs[id] = newDataDir(i.t)
+	joining := []string{"agent", "--join", invitation.Token, "--data-dir", i.hostDirs[id]}
 	agent := start(i.t, slices.Concat(joining, agentFlags(newPortRange()))...)
 	agent.await(i.t, "takes orders")
 	return agent

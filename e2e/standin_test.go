@@ -48,7 +48,7 @@ timeouts: {startup: 30m, transfer: 30m, player_stale: 30m, instance_acquisition:
 }
 
 // playDuels has players connect to stand-in servers until leave is called, or the test ends.
-func playDuels(t *testing.T, operator *client.Client, players int) (leave func()) {
+func playDuels(t testing.TB, operator *client.Client, players int) (leave func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var playing sync.WaitGroup
 	playing.Go(func() {
