@@ -70,6 +70,7 @@ func New(ctx context.Context, config Config) http.Handler {
 	s.addProxyRoutes()
 	s.addCountRoutes()
 	s.addPlayerRoutes()
+	s.addPartyRoutes()
 	s.addGateRoutes()
 	s.addOperatorRoutes()
 	s.addGroupRoutes()

@@ -107,7 +107,9 @@ func translate(err error, request *http.Request) *wire.Error {
 		return reply
 	}
 	if refusal, ok := errors.AsType[*domain.Refusal](err); ok {
-		return replyToRefusal[refusal.Kind]("%s", refusal.Message)
+		reply := replyToRefusal[refusal.Kind]("%s", refusal.Message)
+		reply.Denial = refusal.Denial
+		return reply
 	}
 	switch {
 	case errors.Is(err, projections.ErrNoAssignment):

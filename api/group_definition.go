@@ -79,6 +79,7 @@ func matchmakingOf(m domain.Matchmaking) *wire.GroupMatchmaking {
 	matchmaking := &wire.GroupMatchmaking{
 		MinimumPlayers: m.MinimumPlayers, MaximumPlayers: m.MaximumPlayers, TeamCount: m.TeamCount, TeamSize: m.TeamSize,
 		TeamBalance: wire.GroupTeamBalance{MinimumPerTeam: m.MinimumPerTeam}, CandidateWindow: m.CandidateWindow, Season: m.Season,
+		Spectators: m.Spectators,
 	}
 	if m.Ranked() {
 		matchmaking.Rating = &wire.GroupRating{Window: new(m.Rating.Window), WidenPerSecond: new(m.Rating.WidenPerSecond)}
@@ -103,6 +104,7 @@ func timeoutsOf(g domain.GroupSpec) wire.GroupTimeouts {
 		InstanceAcquisition: unlessUsual(t.InstanceAcquisition, usual.InstanceAcquisition),
 		LobbyStale:          unlessUsual(t.LobbyStale, usual.LobbyStale),
 		Queue:               unlessUsual(t.Queue, usual.Queue),
+		Rejoin:              unlessUsual(t.Rejoin, usual.Rejoin),
 	}
 }
 

@@ -22,11 +22,11 @@ import (
 var definitions = []string{
 	`{"id": "game", "type": "minigame", "enabled": false, "variants": [{"id": "one", "enabled": false, "weight": 3}],
 	"capacity": {"minimum_instances": 1, "maximum_instances": 9, "minimum_warm_instances": 2, "maximum_warm_instances": 3},
-	"matchmaking": {"minimum_players": 5, "maximum_players": 7, "team_count": 4, "team_size": 3, "candidate_window": 6,
+	"matchmaking": {"minimum_players": 5, "maximum_players": 7, "team_count": 4, "team_size": 3, "candidate_window": 6, "spectators": 8,
 		"rating": {"window": 0, "widen_per_second": 2.5}, "season": "2027-spring",
 		"team_balance": {"minimum_players_per_team": 1, "maximum_team_spread": 2}},
 	"timeouts": {"startup": "1500ms", "drain": "2h", "cancelled_drain": "3m", "shutdown": "4m30s", "transfer": "5s", "player_stale": "6s",
-		"health": "7s", "instance_acquisition": "8s", "lobby_stale": "9s", "queue": "10s"},
+		"health": "7s", "instance_acquisition": "8s", "lobby_stale": "9s", "queue": "10s", "rejoin": "12s"},
 	"rollout": {"soak": "11s"}, "priority": -4, "placement": {"allow": ["aa", "bb", "cc"], "prefer": ["cc", "aa"], "deny": ["dd"]}}`,
 
 	`{"id": "edge", "name": "Edge", "edition": 12, "type": "proxy", "enabled": true, "public": {"address": "::", "port": 25577},

@@ -25,7 +25,7 @@ func (s *service) addPlayerRoutes() {
 	}, listPlayers)
 	handle(s, route{
 		pattern: "GET /players/{player}", name: "findPlayer", tag: tagPlayers, access: proxies,
-		summary: "Find a player by name, in any case, or by UUID.",
+		summary: "Find a player by name, in any case, or by UUID, with their party and invitations.",
 	}, findPlayer)
 	handle(s, route{
 		pattern: "POST /players/{player}/send", name: "sendPlayer", tag: tagPlayers, access: proxies, status: http.StatusAccepted,
@@ -58,8 +58,11 @@ func findPlayer(c *call, _ none) (wire.Player, error) {
 	if err != nil {
 		return wire.Player{}, err
 	}
-	player, err := view(c, func(state *domain.State) (wire.Player, error) { return projections.PlayerOf(state, known.ID), nil })
+	player, err := view(c, func(state *domain.State) (wire.Player, error) { return projections.PlayerInFull(state, known.ID), nil })
 	player.Name, player.SeenAt = known.Name, known.SeenAt
+	if err == nil {
+		err = c.nameCompany(&player)
+	}
 	return player, err
 }
 

@@ -34,6 +34,8 @@ var receivers = index(
 	receive[domain.Enqueue], receive[domain.Leave], receive[domain.Disconnect], receive[domain.AbandonTransfer],
 	receive[domain.ReportConnection], receive[domain.ProxyRoster], receive[domain.ProxyHeartbeat],
 	receive[domain.SendPlayer], receive[domain.NoteStaffAct],
+	receive[domain.InviteToParty], receive[domain.JoinParty], receive[domain.LeaveParty], receive[domain.KickFromParty],
+	receive[domain.WarpParty], receive[domain.Challenge], receive[domain.StartPrivateMatch], receive[domain.WatchMatch],
 	receive[domain.SetMaintenance], receive[domain.SetExemption], receive[domain.SetListing],
 	receive[domain.ServerReady], receive[domain.Heartbeat], receive[domain.Acknowledge], receive[domain.SendToHub],
 	receive[domain.ReportJoin], receive[domain.ReportQuit], receive[domain.ReportHang], receive[domain.PlayerEliminated],

@@ -16,6 +16,7 @@
 //
 //	engine_      what runs the rules: state, steps, commands, events, timers, snapshots
 //	match_       tickets, forming matches, backfill, ratings, sessions, assignments and results
+//	party_       parties, and invitations to them and to duels
 //	player_      who is where: presence, transfers, hubs, proxies and the registry
 //	server_      one instance, from its start to its removal, and its health
 //	host_        hosts, their inventories, and the protocol that agents speak

@@ -162,6 +162,9 @@ func (c Resume) decide(s *step) (Done, error) {
 	for t := range s.Tickets() {
 		s.touch(refTo(KindTicket, t.ID))
 	}
+	for p := range s.Parties() {
+		s.touch(refTo(kindParty, p.ID))
+	}
 	for incident := range s.Incidents() {
 		if incident.Kind == ControlLoopFailure {
 			s.touch(refTo(kindTask, incident.ScopeID))

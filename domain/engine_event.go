@@ -63,6 +63,8 @@ var factMakers = collectFacts(
 	makeFact[SessionMemberLeft], makeFact[SessionAcknowledged],
 
 	makeFact[SessionTeamsDrawn], makeFact[SessionDepartureJudged], makeFact[SessionScored], makeFact[ResultsVoided],
+	makeFact[SessionMemberAway], makeFact[SessionSpectatorSeated], makeFact[SessionSpectatorLeft],
+	makeFact[PlayerInvited], makeFact[PartyJoined], makeFact[PartyLeft], makeFact[PartyWarped],
 
 	makeFact[PlayerJoined], makeFact[PlayerLeft], makeFact[StaffActed],
 	makeFact[MaintenanceChanged], makeFact[ExemptionChanged], makeFact[ListingChanged],

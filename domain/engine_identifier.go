@@ -40,7 +40,7 @@ const DefaultNetwork NetworkID = "default"
 // Position numbers a network's events from 1, with no gaps.
 type Position int64
 
-// PartyID is the caller's name for a party. A later ticket may reuse it.
+// PartyID names a [Party]. In a ticket it is the caller's name for those who queue together, which a later ticket may reuse.
 type PartyID string
 
 const (

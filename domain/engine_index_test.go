@@ -61,6 +61,17 @@ func digestIndexes(s *State) digest {
 	for player, t := range s.ticketOf {
 		sum(d, "holders", player, t.ID)
 	}
+	for player, p := range s.partyOf {
+		sum(d, "parties' members", player, p.ID)
+	}
+	for player, session := range s.awayFrom {
+		sum(d, "away", player, session.ID)
+	}
+	for player, invitations := range s.invitations.of {
+		for _, invitation := range invitations {
+			sum(d, "invitations", player, invitation)
+		}
+	}
 	for player, t := range s.transferOf {
 		sum(d, "moving", player, t.ID)
 	}

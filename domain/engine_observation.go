@@ -9,6 +9,7 @@ type observations struct {
 
 	proxies   map[ProxyID]*proxyWatch
 	onProxyAt map[PlayerID]Time // when a proxy last listed a player who has a ticket
+	parties   map[PartyID]*partyWatch
 
 	failingHosts map[groupCommand][]HostID
 	largeRosters map[GroupID]largeRoster
@@ -67,6 +68,7 @@ func newObservations() observations {
 		tps:          map[TPSSource]TPSTotal{},
 		proxies:      map[ProxyID]*proxyWatch{},
 		onProxyAt:    map[PlayerID]Time{},
+		parties:      map[PartyID]*partyWatch{},
 		failingHosts: map[groupCommand][]HostID{},
 		largeRosters: map[GroupID]largeRoster{},
 		doubts:       map[SessionID]map[PlayerID]doubt{},

@@ -7,6 +7,7 @@ type Receipt struct {
 	Fingerprint Fingerprint `json:"fingerprint"`
 	At          Time        `json:"at"`
 	Ticket      TicketID    `json:"ticketId,omitempty"`
+	Session     SessionID   `json:"sessionId,omitempty"`
 	Host        HostID      `json:"hostId,omitempty"`
 	Instance    InstanceID  `json:"instanceId,omitempty"`
 	// Answer is set if the request changed nothing.
@@ -71,7 +72,7 @@ func (r *receipts) record(event *Event) {
 	receipt := Receipt{Fingerprint: event.Fingerprint, At: event.Time}
 	switch fact := event.Fact.(type) {
 	case *TicketQueued:
-		receipt.Ticket = fact.Ticket
+		receipt.Ticket, receipt.Session = fact.Ticket, fact.PrivateMatch
 	case *HostConfigured:
 		receipt.Host = fact.Host
 	case *InstanceCreated:

@@ -17,6 +17,8 @@ const (
 	// kindRoster is the timer that expires an instance's players. It is separate from the instance's own timer, so that a
 	// join does not cause a check of every player.
 	kindRoster Kind = "roster"
+	// kindParty is the timer of a party's roll call. Its events concern its members.
+	kindParty Kind = "party"
 	// kindTask is the timer of a controller's task that is failing.
 	kindTask Kind = "task"
 )

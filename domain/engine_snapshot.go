@@ -26,6 +26,8 @@ type Snapshot struct {
 	Applies          []Apply           `json:"applies,omitzero"`
 	Receipts         []Receipt         `json:"receipts"`
 	Gate             Gate              `json:"gate,omitzero"`
+	Parties          []*Party          `json:"parties,omitzero"`
+	Invitations      []*Invitation     `json:"invitations,omitzero"`
 }
 
 // Snapshot lists the state, which must be at the end of a step.
@@ -49,6 +51,8 @@ func (s *State) Snapshot() Snapshot {
 		Incidents:        slices.Collect(s.Incidents()),
 		Receipts:         s.receipts.list(),
 		Gate:             s.gate,
+		Parties:          slices.Collect(s.Parties()),
+		Invitations:      slices.Concat(s.invitations.queue),
 	}
 }
 
@@ -90,6 +94,12 @@ func Restore(snapshot Snapshot) *State {
 	}
 	for _, incident := range snapshot.Incidents {
 		s.incidents[incident.Fingerprint] = incident
+	}
+	for _, p := range snapshot.Parties {
+		s.addParty(p)
+	}
+	for _, invitation := range snapshot.Invitations {
+		s.invitations.add(invitation)
 	}
 	for _, receipt := range snapshot.Receipts {
 		s.receipts.add(receipt)

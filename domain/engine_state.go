@@ -15,24 +15,28 @@ type State struct {
 	time             Time
 	registryRevision int64
 
-	variants  map[Checksum]*Variant
-	downloads map[DownloadKey]*DownloadRecord
-	groups    map[GroupID]*Group
-	hosts     map[HostID]*Host
-	instances map[InstanceID]*Instance
-	sessions  map[SessionID]*Session
-	tickets   map[TicketID]*Ticket
-	transfers map[TransferID]*Transfer          // pending ones only
-	incidents map[IncidentFingerprint]*Incident // unresolved ones only
-	receipts  receipts
-	applies   []Apply
-	gate      Gate
+	variants    map[Checksum]*Variant
+	downloads   map[DownloadKey]*DownloadRecord
+	groups      map[GroupID]*Group
+	hosts       map[HostID]*Host
+	instances   map[InstanceID]*Instance
+	sessions    map[SessionID]*Session
+	tickets     map[TicketID]*Ticket
+	transfers   map[TransferID]*Transfer          // pending ones only
+	incidents   map[IncidentFingerprint]*Incident // unresolved ones only
+	parties     map[PartyID]*Party
+	invitations invitations
+	receipts    receipts
+	applies     []Apply
+	gate        Gate
 	catalog
 
 	// The rest is derived, and rebuilt from a snapshot.
-	ticketOf     map[PlayerID]*Ticket            // the one ticket that claims a player
-	transferOf   map[PlayerID]*Transfer          // the one transfer that awaits a player
-	whereabouts  map[PlayerID][]*Instance        // usually one, and two during a move
+	ticketOf     map[PlayerID]*Ticket     // the one ticket that claims a player
+	transferOf   map[PlayerID]*Transfer   // the one transfer that awaits a player
+	whereabouts  map[PlayerID][]*Instance // usually one, and two during a move
+	partyOf      map[PlayerID]*Party
+	awayFrom     map[PlayerID]*Session           // the match that keeps a player's place
 	hubs         ranking[Instance]               // usable hubs, by load
 	fallbackHubs ranking[Instance]               // hubs that would be usable on a host that took work, by load
 	placeable    ranking[Host]                   // hosts that take work, by load
@@ -64,6 +68,10 @@ func NewState() *State {
 		incidents:        map[IncidentFingerprint]*Incident{},
 		receipts:         receipts{numbers: map[Fingerprint]int{}},
 		catalog:          catalog{blueprints: map[BlueprintID]*Blueprint{}, plugins: map[PluginID]*Plugin{}},
+		parties:          map[PartyID]*Party{},
+		invitations:      invitations{of: map[PlayerID][]*Invitation{}},
+		partyOf:          map[PlayerID]*Party{},
+		awayFrom:         map[PlayerID]*Session{},
 		worlds:           map[GroupID]*Group{},
 		ticketOf:         map[PlayerID]*Ticket{},
 		transferOf:       map[PlayerID]*Transfer{},
@@ -112,6 +120,7 @@ func (s *State) endStep() {
 		s.retiring = s.retiring[1:]
 	}
 	s.receipts.prune(s.time)
+	s.invitations.prune(s.time)
 }
 
 func (s *State) forgetSession(id SessionID) {
@@ -152,7 +161,7 @@ func (s *State) Position() Position { return s.position }
 
 // Size counts the entities that grow with the players.
 func (s *State) Size() int {
-	return len(s.instances) + len(s.sessions) + len(s.tickets) + len(s.whereabouts) + len(s.receipts.queue)
+	return len(s.instances) + len(s.sessions) + len(s.tickets) + len(s.whereabouts) + len(s.parties) + len(s.receipts.queue)
 }
 
 // Time is that of the last event applied.

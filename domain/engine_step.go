@@ -165,6 +165,8 @@ func (s *step) settle() {
 			ifPresent(s.tickets[TicketID(id)], s.settleTicket)
 		case KindTransfer:
 			ifPresent(s.transfers[TransferID(id)], s.settleTransfer)
+		case kindParty:
+			ifPresent(s.parties[PartyID(id)], s.settleParty)
 		case kindTask:
 			s.settleTask(id)
 		case KindIncident, KindPlayer: // an incident is settled with its subject

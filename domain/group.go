@@ -112,7 +112,7 @@ func (g *Group) inUse() bool { return len(g.pool.members)+len(g.queue.parties) >
 
 func (g *Group) maximumPlayers() int {
 	if g.Type == Minigame {
-		return g.Matchmaking.MaximumPlayers
+		return g.Matchmaking.MaximumPlayers + g.Matchmaking.Spectators
 	}
 	return g.Routing.MaximumPlayers
 }

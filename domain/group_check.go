@@ -47,6 +47,7 @@ var groupRanges = map[string]struct{ least, most int }{
 	"team_size":                {1, matchLimit},
 	"minimum_players_per_team": {0, matchLimit},
 	"maximum_team_spread":      {0, matchLimit},
+	"spectators":               {0, matchLimit},
 	"candidate_window":         {1, 1_000_000},
 	"window":                   {0, 2 * RatingLimit},
 }
@@ -262,6 +263,7 @@ func (c *groupCheck) matchmaking() {
 	perTeam := c.number("matchmaking.team_balance.minimum_players_per_team", m.MinimumPerTeam)
 	c.number("matchmaking.candidate_window", m.CandidateWindow)
 	c.ranking()
+	c.number("matchmaking.spectators", m.Spectators)
 	c.atMost(minimum, maximum)
 	if !c.sound(teamCount, teamSize) {
 		return
@@ -333,6 +335,7 @@ func (c *groupCheck) timeouts() {
 	check("timeouts.instance_acquisition", t.InstanceAcquisition, c.Type == Minigame)
 	check("timeouts.lobby_stale", t.LobbyStale, c.Type == Minigame)
 	check("timeouts.queue", t.Queue, c.Type == Minigame)
+	check("timeouts.rejoin", t.Rejoin, false)
 	check("rollout.soak", c.Rollout.Soak, false)
 }
 

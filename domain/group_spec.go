@@ -93,6 +93,8 @@ type Timeouts struct {
 	InstanceAcquisition Duration `json:"instanceAcquisition,omitzero"`
 	LobbyStale          Duration `json:"lobbyStale,omitzero"`
 	Queue               Duration `json:"queue,omitzero"`
+	// Rejoin is how long a started match keeps the place of a member who has dropped out.
+	Rejoin Duration `json:"rejoin,omitzero"`
 }
 
 // UsualTimeouts returns those of a group that sets none.
@@ -127,6 +129,8 @@ type Matchmaking struct {
 	// Rating makes the group ranked.
 	Rating *RatingWindow `json:"rating,omitzero"`
 	Season Season        `json:"season,omitzero"`
+	// Spectators is the number of seats that a match has beside those of its players.
+	Spectators int `json:"spectators,omitzero"`
 }
 
 // Configuration is a whole network directory, resolved and checked.

@@ -28,7 +28,10 @@ type Assignment struct {
 	// Teams is set if Spawner chose them or was given them. Until the start, those of a ranked match change with its players.
 	Teams [][]PlayerID `json:"teams,omitzero"`
 	// Rated says that the game should report placements.
-	Rated bool `json:"rated,omitzero"`
+	Rated   bool `json:"rated,omitzero"`
+	Private bool `json:"private,omitzero"`
+	// Spectators have a seat, and are on the server or on their way to it.
+	Spectators []PlayerID `json:"spectators,omitempty"`
 }
 
 // AssignedPlayer is a member of an [Assignment].
@@ -55,8 +58,12 @@ func (s *Session) Assignment() Assignment {
 		Players:          make([]AssignedPlayer, len(s.Members)),
 		Teams:            s.Teams,
 		Rated:            s.Rated,
+		Private:          s.Private,
+		Spectators:       slices.Clone(s.Spectators),
 	}
-	if len(a.Feasible) > 0 {
+	if s.Private {
+		a.fixTeams(s)
+	} else if len(a.Feasible) > 0 {
 		a.Recommended = slices.MinFunc(a.Feasible, teams.Profile.Compare)
 		a.LockEligible = a.Connected >= s.Rules.MinimumPlayers && (a.Connected == s.Rules.MaximumPlayers || s.Rules.Balanced(a.Recommended))
 		a.LockEligible = a.LockEligible && (s.Pairing == nil || a.Connected == a.Expected) // the teams count on all who are expected

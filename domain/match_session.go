@@ -77,6 +77,10 @@ type Session struct {
 	Rated bool         `json:"rated,omitzero"`
 	// Pairing is set if it was made by rating.
 	Pairing *Pairing `json:"pairing,omitzero"`
+	// Private matches take no backfill, and each of their tickets is a team.
+	Private bool `json:"private,omitzero"`
+	// Spectators have seats of their own, and are never members.
+	Spectators []PlayerID `json:"spectators,omitempty"`
 
 	// Revision rises whenever membership changes.
 	Revision int `json:"revision"`
@@ -117,6 +121,7 @@ const (
 	MemberSelected     MemberState = "SELECTED"
 	MemberTransferring MemberState = "TRANSFERRING"
 	MemberConnected    MemberState = "CONNECTED"
+	MemberAway         MemberState = "AWAY" // from a started match, which keeps the place
 	MemberLeft         MemberState = "LEFT"
 )
 
@@ -143,7 +148,9 @@ type Member struct {
 	State            MemberState `json:"state"`
 	SelectedAt       Time        `json:"selectedAt"`
 	TransferDeadline Time        `json:"transferDeadline,omitzero"`
-	Left             LeaveReason `json:"leftReason,omitempty"`
+	RejoinDeadline   Time        `json:"rejoinDeadline,omitzero"`
+	// Left is also set while the member is away.
+	Left LeaveReason `json:"leftReason,omitempty"`
 	// Began marks those who were there when a rated match started.
 	Began     bool      `json:"began,omitzero"`
 	Departure Departure `json:"departure,omitzero"`
@@ -187,7 +194,10 @@ func (s *Session) byTicket(yield func([]Member) bool) {
 
 // parties sizes each ticket by those of its members that count.
 func (s *Session) parties(counts func(*Member) bool) teams.Parties {
-	sizes := make([]int, 0, 16)
+	return teams.PartiesOf(s.appendSizes(make([]int, 0, 16), counts)...)
+}
+
+func (s *Session) appendSizes(sizes []int, counts func(*Member) bool) []int {
 	for members := range s.byTicket {
 		size := 0
 		for n := range members {
@@ -197,12 +207,20 @@ func (s *Session) parties(counts func(*Member) bool) teams.Parties {
 		}
 		sizes = append(sizes, size)
 	}
-	return teams.PartiesOf(sizes...)
+	return sizes
+}
+
+// playable reports whether the members who count would make a match. A private one needs only two of its teams.
+func (s *Session) playable(matcher *teams.Matcher, counts func(*Member) bool) bool {
+	if s.Private {
+		return len(s.privateProfile(counts)) >= min(2, len(s.Tickets))
+	}
+	return matcher.Dispatchable(s.parties(counts))
 }
 
 // Stranded lists the members of a lobby that has too few left to play, and is empty for any other session.
 func (s *Session) Stranded() (players []PlayerID) {
-	if !s.State.inLobby() || teams.NewMatcher(s.Rules).Dispatchable(s.parties((*Member).active)) {
+	if !s.State.inLobby() || s.playable(teams.NewMatcher(s.Rules), (*Member).active) {
 		return nil
 	}
 	for n := range s.Members {
@@ -214,7 +232,7 @@ func (s *Session) Stranded() (players []PlayerID) {
 }
 
 func (s *Session) acceptingTickets() bool {
-	return s.State.Open() && !s.BackfillClosed && s.count((*Member).active) < s.Rules.MaximumPlayers
+	return s.State.Open() && !s.Private && !s.BackfillClosed && s.count((*Member).active) < s.Rules.MaximumPlayers
 }
 
 func (s *State) addSession(session *Session) {
@@ -236,6 +254,9 @@ func (s *State) holdMembers(session *Session, sign sign) {
 	for n := range session.Members {
 		if m := &session.Members[n]; m.active() && !session.State.Terminal() {
 			s.hold(m.Player, s.tickets[m.Ticket], sign)
+			if m.away() {
+				setMember(s.awayFrom, sign, m.Player, session)
+			}
 		}
 	}
 }
@@ -301,14 +322,16 @@ func (s *State) connectMember(m *Member) {
 		t := s.editTicket(m.Ticket, func(t *Ticket) { t.State, t.CloseReason, t.ClosedAt = TicketStateSelected, "", 0 })
 		s.hold(m.Player, t, enter)
 	}
-	m.State, m.Left, m.TransferDeadline, m.Departure = MemberConnected, "", 0, ""
+	delete(s.awayFrom, m.Player)
+	m.State, m.Left, m.TransferDeadline, m.RejoinDeadline, m.Departure = MemberConnected, "", 0, 0, ""
 }
 
 func (s *State) dropMember(session *Session, m *Member, reason LeaveReason) {
 	if m.active() {
 		delete(s.ticketOf, m.Player)
+		delete(s.awayFrom, m.Player)
 	}
-	m.State, m.Left, m.TransferDeadline = MemberLeft, reason, 0
+	m.State, m.Left, m.TransferDeadline, m.RejoinDeadline = MemberLeft, reason, 0, 0
 	if t := s.transferOf[m.Player]; t != nil && t.Session == session.ID {
 		s.endMove(t, m.Player, MoveLeft)
 	}

@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"spawner/domain/teams"
@@ -36,6 +37,7 @@ type SessionFormed struct {
 	Rated bool         `json:"rated,omitzero"`
 	// Pairing is set if it was made by rating.
 	Pairing *Pairing `json:"pairing,omitzero"`
+	Private bool     `json:"private,omitzero"`
 }
 
 // Type implements [Fact].
@@ -43,7 +45,7 @@ func (*SessionFormed) Type() EventType { return "session.formed" }
 
 func (e *SessionFormed) apply(s *State) {
 	s.addSession(&Session{
-		ID: e.Session, State: SessionStateForming, Group: e.Group, Rules: e.Rules,
+		ID: e.Session, State: SessionStateForming, Group: e.Group, Rules: e.Rules, Private: e.Private,
 		Place: s.position, Revision: 1, FormedAt: s.time,
 		Variants: e.Variants, Teams: e.Teams, Rated: e.Rated, Pairing: e.Pairing,
 		Tickets: make([]TicketID, 0, len(e.Tickets)), Members: make([]Member, 0, len(e.Tickets)),
@@ -53,6 +55,9 @@ func (e *SessionFormed) apply(s *State) {
 			s.seat(session, ticket)
 		}
 	})
+	if e.Private && len(e.Teams) == 2 {
+		s.useInvitation(e.Teams[0][0], e.Teams[1][0], e.Group)
+	}
 }
 
 // SessionAdvanced takes an arrow of [SessionMachine] that does not end the session.
@@ -82,12 +87,12 @@ func (e *SessionAdvanced) apply(s *State) {
 	})
 }
 
-// leaveBehind drops the members who have not arrived.
+// leaveBehind drops the members who have not arrived, or not come back.
 func (s *State) leaveBehind(session *Session) {
 	before := len(s.changes.Players)
 	for n := range session.Members {
 		if m := &session.Members[n]; m.active() && !m.connected() {
-			s.dropMember(session, m, LeftBehind)
+			s.dropMember(session, m, cmp.Or(m.Left, LeftBehind))
 			s.notePlayers(m.Player)
 		}
 	}

@@ -20,9 +20,19 @@ func (s *step) settleSession(session *Session) {
 		s.endSession(session, SessionEnded{State: SessionStateFailed, Reason: EndInstanceLost, Detail: string(i.Failure.Reason)})
 	case session.State.inLobby():
 		s.settleLobby(session)
-	case s.playsWithoutBridge(i) && (s.abandoned(i) || s.memberless(i)): // some send their players home, and reset in place
+	default:
+		s.settleGame(session, i)
+	}
+}
+
+func (s *step) settleGame(session *Session, i *Instance) {
+	s.settleAway(session)
+	s.settleSpectators(session)
+	abandoned := s.abandoned(i) && session.count((*Member).away) == 0
+	switch {
+	case s.playsWithoutBridge(i) && (abandoned || s.memberless(i)): // some send their players home, and reset in place
 		s.finishUnannounced(session)
-	case s.abandoned(i):
+	case abandoned:
 		s.endSession(session, SessionEnded{State: SessionStateFailed, Reason: EndAbandoned})
 	case s.memberless(i):
 		s.endSession(session, SessionEnded{State: SessionStateFailed, Reason: EndNoPlayersLeft})
@@ -67,7 +77,7 @@ func (s *step) settleUnserved(session *Session, held *Instance) {
 		s.release(session)
 	case !s.dispatchable(session):
 		s.emit(&SessionAdvanced{Session: session.ID, State: SessionStateForming, Deadlines: session.Deadlines})
-		if s.refill(g, session) {
+		if !session.Private && s.refill(g, session) {
 			s.dispatch(g, session)
 		} else {
 			s.endSession(session, SessionEnded{State: SessionStateCancelled, Reason: EndTooFewPlayers})
@@ -127,6 +137,10 @@ func (s *step) settleLobby(session *Session) {
 		}
 	}
 	s.closeDesertedTickets(session)
+	if session.Private && !session.playable(s.matcher(session.Rules), (*Member).mayBeThere) {
+		s.endSession(session, SessionEnded{State: SessionStateCancelled, Reason: EndTooFewPlayers}) // no backfill will mend it
+		return
+	}
 	if s.presumeStart(session) {
 		return
 	}
@@ -143,11 +157,13 @@ func (s *step) settleLobby(session *Session) {
 	}
 }
 
-// closeDesertedTickets tells a party at once that it is out. A member who only
-// went stale may well be there, and keeps the ticket open.
+// mayBeThere includes a member who only went stale.
+func (m *Member) mayBeThere() bool { return m.active() || m.Left == LeftStale }
+
+// closeDesertedTickets tells a party at once that it is out.
 func (s *step) closeDesertedTickets(session *Session) {
 	for members := range session.byTicket {
-		if slices.ContainsFunc(members, func(m Member) bool { return m.active() || m.Left == LeftStale }) {
+		if slices.ContainsFunc(members, func(m Member) bool { return m.mayBeThere() }) {
 			continue
 		}
 		if first := members[0]; s.tickets[first.Ticket].State == TicketStateSelected {
@@ -172,7 +188,7 @@ func (r LeaveReason) closeReason() CloseReason {
 }
 
 // endSession also settles the tickets of a game that never started: those that
-// are whole go back to their old place, unless the game itself called it off.
+// are whole go back to their old place, unless the game itself called it off or was private.
 func (s *step) endSession(session *Session, end SessionEnded) {
 	var unplayed []Fact
 	if session.State.Open() {
@@ -214,12 +230,12 @@ func (s *step) isFreeReturn(session *Session, reason EndReason) bool {
 }
 
 func (s *step) dispatchable(session *Session) bool {
-	return s.matcher(session.Rules).Dispatchable(session.parties((*Member).active))
+	return session.playable(s.matcher(session.Rules), (*Member).active)
 }
 
 func (s *step) returnOrClose(t *Ticket, reason EndReason, free bool) Fact {
 	switch {
-	case reason == EndGameCancelled:
+	case reason == EndGameCancelled || s.sessions[t.Session].Private:
 		return &TicketClosed{Ticket: t.ID, Reason: ClosedGameCancelled}
 	case !s.groups[t.Group].Enabled:
 		return &TicketClosed{Ticket: t.ID, Reason: ClosedGroupDisabled}

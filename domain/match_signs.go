@@ -73,7 +73,7 @@ func arrivalUnreported(session *Session, ping *PingResult) bool {
 // deadline, and is not cancelled even then, in case its sign is misspelt.
 func (s *step) presumeStart(session *Session) (begun bool) {
 	i := s.instances[session.Instance]
-	if !s.playsWithoutBridge(i) || !s.matcher(session.Rules).Dispatchable(session.parties((*Member).connected)) {
+	if !s.playsWithoutBridge(i) || !session.playable(s.matcher(session.Rules), (*Member).connected) {
 		return false
 	}
 	gathered := session.count((*Member).connected) == session.count((*Member).active)

@@ -160,6 +160,8 @@ type TicketQueued struct {
 	Ratings []int `json:"ratings,omitzero"`
 	// Variants is those that the party accepts, if not all.
 	Variants []VariantID `json:"variants,omitzero"`
+	// PrivateMatch is set for a team of that match, which is formed in the same step.
+	PrivateMatch SessionID `json:"privateMatch,omitempty"`
 }
 
 // Type implements [Fact].

@@ -36,7 +36,7 @@ type Entry struct {
 	State  TicketState `json:"state"`
 }
 
-func (c Enqueue) decide(s *step) (Entry, error) {
+func (c Enqueue) queue(s *step) (Entry, error) {
 	if err := checkText("partyId", string(c.Party), 1, partyIDLimit); err != nil {
 		return Entry{}, err
 	}
@@ -54,7 +54,7 @@ func (c Enqueue) decide(s *step) (Entry, error) {
 	case s.shutsOut(g.ID, c.Players):
 		return Entry{}, refuse(Conflict, "group %s is in maintenance", g.ID)
 	case len(c.Players) > g.Matchmaking.LargestParty():
-		return Entry{}, refuse(Conflict, "a party of %d is too large for group %s, which takes parties of up to %d",
+		return Entry{}, deny(DeniedTooManyPlayers, "a party of %d is too large for group %s, which takes parties of up to %d",
 			len(c.Players), g.ID, g.Matchmaking.LargestParty())
 	}
 	if err := cmp.Or(c.checkRatings(), g.checkVariants("variants", c.Variants)); err != nil {
@@ -67,10 +67,7 @@ func (c Enqueue) decide(s *step) (Entry, error) {
 		return Entry{}, refuse(Conflict, "party %q is already queued for group %s with other players", c.Party, g.ID)
 	}
 	for _, player := range c.Players {
-		if t := s.ticketOf[player]; t != nil {
-			return Entry{}, refuse(Conflict, "player %s already has ticket %s, %s in group %s", player, t.ID, t.State, t.Group)
-		}
-		if err := s.observations.withdrawals.check(player, s.now); err != nil {
+		if err := cmp.Or(s.checkFree(player), s.observations.withdrawals.check(player, s.now)); err != nil {
 			return Entry{}, err
 		}
 	}
@@ -123,6 +120,12 @@ func (s *State) holdsExactly(t *Ticket, players []PlayerID) bool {
 	return s.heldCount(t) == len(players) && !slices.ContainsFunc(players, func(p PlayerID) bool { return s.ticketOf[p] != t })
 }
 
+// inMatch reports whether a session holds the player.
+func (s *State) inMatch(player PlayerID) bool {
+	t := s.ticketOf[player]
+	return t != nil && t.State == TicketStateSelected
+}
+
 // unsent reports whether the ticket's first transfer has yet to be ordered.
 func (s *State) unsent(t *Ticket) bool {
 	return t.State == TicketStateQueued || s.sessions[t.Session].State.beforeTransfer()
@@ -164,9 +167,13 @@ func (Leave) repeat(*step, Receipt) bool { return true }
 
 // removeFrom is for a ticket's player who has left the network.
 func (s *step) removeFrom(t *Ticket, player PlayerID, reason CloseReason) {
-	if s.unsent(t) {
+	switch session := s.sessions[t.Session]; {
+	case s.unsent(t):
 		s.emit(&TicketClosed{Ticket: t.ID, Reason: reason})
-	} else {
+	case s.awayFrom[player] != nil:
+	case s.keepsPlace(session, player):
+		s.keepPlace(session, player, LeftDisconnected)
+	default:
 		s.emit(&SessionMemberLeft{Session: t.Session, Player: player, Reason: LeftDisconnected})
 	}
 }

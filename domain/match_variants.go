@@ -196,8 +196,7 @@ func (s *State) suits(session *Session, t *Ticket) bool {
 
 // makeWayFor stops an idle server that keeps a match from getting a server of another variant, one at a time.
 func (s *step) makeWayFor(g *Group, variants []VariantID) {
-	idle, choices := g.pool.idle.first(), g.choicesAmong(variants)
-	if idle == nil || s.canGetServer(g, variants) {
+	if g.pool.idle.len() == 0 || s.canGetServer(g, variants) {
 		return
 	}
 	for i := range g.Members() {
@@ -205,9 +204,17 @@ func (s *step) makeWayFor(g *Group, variants []VariantID) {
 			return
 		}
 	}
-	options, cause := s.findStartAmong(choices, g, startOverrides{surge: 1})
-	if need := s.smallestNeed(choices, g, s.now); options != nil ||
-		cause == InsufficientResources && need.CPU <= idle.Resources.CPU && need.Memory <= idle.Resources.Memory {
-		s.drain(idle, DrainOtherVariant)
+	if s.canMakeWayFor(g, variants) {
+		s.drain(g.pool.idle.first(), DrainOtherVariant)
 	}
+}
+
+func (s *step) canMakeWayFor(g *Group, variants []VariantID) bool {
+	idle, choices := g.pool.idle.first(), g.choicesAmong(variants)
+	if idle == nil {
+		return false
+	}
+	options, cause := s.findStartAmong(choices, g, startOverrides{surge: 1})
+	need := s.smallestNeed(choices, g, s.now)
+	return options != nil || cause == InsufficientResources && need.CPU <= idle.Resources.CPU && need.Memory <= idle.Resources.Memory
 }

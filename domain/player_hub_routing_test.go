@@ -217,7 +217,7 @@ func TestHubsAreRenewedOneAtATimeAndWithinTheMaximum(t *testing.T) {
 func TestTheRegistryListsWhatTakesPlayers(t *testing.T) {
 	n, session, i := sceneAt(t, SessionStateRunning)
 	before := n.Registry()
-	assert.Equal(t, Server{i.ID, "duel-1", "duel", "duel", Minigame, "10.0.0.1:20001", InstanceStateRunning, Reserved, 2, 2},
+	assert.Equal(t, Server{i.ID, "duel-1", "duel", "duel", Minigame, "10.0.0.1:20001", InstanceStateRunning, Reserved, 2, 2, false},
 		before.Servers[0])
 	do(n, GameFinished{Instance: i.ID, Session: session.ID})
 	assert.Equal(t, Registry{before.Revision + 1, before.Servers[1:]}, n.Registry())

@@ -77,6 +77,10 @@ func (s *step) onAProxy(player PlayerID) bool {
 	return s.anyLogin(player, func(login) bool { return true })
 }
 
+func (s *step) online(player PlayerID) bool {
+	return len(s.whereabouts[player]) > 0 || s.onAProxy(player)
+}
+
 func (s *step) proxyShowsOn(i *Instance, player PlayerID) bool {
 	return s.anyLogin(player, func(l login) bool { return l.server == i.ID })
 }
@@ -108,8 +112,10 @@ func (c ReportConnection) decide(s *step) (Done, error) {
 	w.logins[c.Player] = login{server: cmp.Or(c.Instance, before.server), reportedAt: s.reportedAt(), listedAt: before.listedAt}
 	s.reviewDoubts(c.Player)
 	if target == nil {
+		s.recall(c.Player)
 		return Done{}, nil
 	}
+	s.noteSwitch(c.Player, before.server, target.ID)
 	s.leaveServers(c.Player, before.server)
 	if !s.watch(target).quit.Has(c.Player) { // or the server's own report of a quit has overtaken this one
 		s.apart()
@@ -224,6 +230,7 @@ func (s *step) hearRoster(w *proxyWatch, listed map[PlayerID]InstanceID) {
 			if i := s.instances[listed[player]]; i != nil && i.takesPlayers() && s.hasNoBridge(i) && s.believes(i, player, len(i.Players)+1) {
 				s.apart()
 				s.seePlayer(i, player, false)
+				s.recallFrom(i, player)
 			}
 		}
 		if s.ticketOf[player] == nil {

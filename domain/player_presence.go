@@ -94,6 +94,7 @@ func (s *step) arrive(i *Instance, player PlayerID) {
 		// The player went elsewhere, and is not dragged back.
 		s.emit(&TransferPlayerDropped{Transfer: t.ID, Player: player, State: MoveSuperseded})
 	}
+	s.recallFrom(i, player)
 }
 
 // ReportQuit is a server's report that a player has left it.
@@ -168,6 +169,7 @@ func (c Heartbeat) decide(s *step) (Done, error) {
 			s.seePlayer(i, player, false)
 		}
 	}
+	s.recallFrom(i, c.Players...)
 	s.confirmRoster(i, len(c.Players) == 0)
 	return Done{}, nil
 }
@@ -248,14 +250,21 @@ func (s *step) connects(session *Session, player PlayerID) bool {
 func (s *step) depart(i *Instance, player PlayerID, reason LeaveReason) {
 	delete(s.watch(i).seen, player)
 	departed := &PlayerLeft{Instance: i.ID, Player: player, Reason: reason}
-	if session := s.sessions[i.Session]; session != nil && !session.State.Terminal() {
+	session, dropsOut := s.sessions[i.Session], false
+	if session != nil && !session.State.Terminal() {
 		m := session.member(player)
-		if m != nil && (m.connected() || m.State == MemberTransferring && reason == LeftQuit) {
-			departed.Session = session.ID
-		}
+		dropsOut = m != nil && (m.connected() || m.State == MemberTransferring && reason == LeftQuit)
 	}
-	if departed.Session != "" || i.Players.Has(player) {
+	mayReturn := dropsOut && s.keepsPlace(session, player)
+	if dropsOut && !mayReturn {
+		departed.Session = session.ID
+	}
+	if dropsOut || i.Players.Has(player) {
 		s.emit(departed)
+	}
+	if mayReturn {
+		s.because(s.position)
+		s.keepPlace(session, player, reason)
 	}
 }
 

@@ -18,6 +18,8 @@ type Server struct {
 	Availability   Availability  `json:"availabilityState"`
 	PlayerCount    int           `json:"playerCount"`
 	MaximumPlayers int           `json:"maximumPlayers"`
+	// Private says that it holds a private match.
+	Private bool `json:"private,omitempty"`
 }
 
 // Registry is every [Server] at one revision. Revisions start at 1 and have no
@@ -77,7 +79,7 @@ func (s *State) registryEntry(i *Instance) Server {
 	if !s.Registered(i) {
 		return Server{}
 	}
-	g := s.groups[i.Group]
+	g, session := s.groups[i.Group], s.sessions[i.Session]
 	return Server{
 		Instance:       i.ID,
 		Name:           s.ProxyName(i),
@@ -89,6 +91,7 @@ func (s *State) registryEntry(i *Instance) Server {
 		Availability:   i.Availability(),
 		PlayerCount:    i.PlayerCount(),
 		MaximumPlayers: g.placesOn(i),
+		Private:        session != nil && session.Private,
 	}
 }
 

@@ -66,7 +66,7 @@ func (c NoteStaffAct) decide(s *step) (Done, error) {
 }
 
 func (s *step) checkOnline(player PlayerID) error {
-	if len(s.whereabouts[player]) == 0 && !s.onAProxy(player) {
+	if !s.online(player) {
 		return refuse(Conflict, "the player is not online")
 	}
 	return nil
@@ -105,7 +105,7 @@ func (c SendPlayer) decide(s *step) (Sending, error) {
 	acted := &StaffActed{Act: ActSend, Player: c.Player, Group: g.ID, By: c.By}
 	if target == nil && g.Type == Minigame {
 		alone := Enqueue{Group: g.ID, Party: PartyID(c.Player.String()), Players: []PlayerID{c.Player}, Known: c.Known}
-		if _, err := alone.decide(s); err != nil {
+		if _, err := alone.queue(s); err != nil {
 			return Sending{}, err
 		}
 		s.apart()

@@ -52,6 +52,8 @@ type Purpose struct {
 	Source  InstanceID `json:"sourceInstanceId,omitempty"`
 	// Evacuation marks players who are moved because their session was called off.
 	Evacuation bool `json:"evacuation,omitempty"`
+	// Rejoin marks a member's return to a started match. The member stays away until it arrives.
+	Rejoin bool `json:"rejoin,omitempty"`
 }
 
 // Move is one player's part in a transfer.
@@ -143,7 +145,7 @@ func (e *TransferOrdered) apply(s *State) {
 	s.noteTransfer(t)
 	s.notePlayers(e.Players...)
 	s.fulfilWishes(e.Source, e.Players)
-	if e.Session == "" {
+	if e.Session == "" || e.Rejoin {
 		return
 	}
 	s.editSession(e.Session, func(session *Session) {

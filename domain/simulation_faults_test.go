@@ -102,6 +102,7 @@ func (w *world) drawMinigame(id GroupID) GroupSpec {
 	w.drawTimeouts(&spec.Timeouts)
 	t := &spec.Timeouts
 	t.InstanceAcquisition, t.LobbyStale, t.Queue = w.seconds(4, 30), w.seconds(10, 40), w.seconds(30, 120)
+	t.Rejoin, spec.Matchmaking.Spectators = pick(w, 0, w.seconds(2, 30)), w.between(0, 2)
 	return spec
 }
 

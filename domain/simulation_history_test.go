@@ -22,6 +22,9 @@ type history struct {
 	missedPing map[InstanceID]Time
 
 	lackingSince map[GroupID]Time
+
+	invited map[[2]PlayerID]Time // by and to whom, until when
+	away    map[PlayerID]SessionID
 }
 
 // trait is one named thing about one entity.
@@ -37,7 +40,7 @@ func newHistory() history {
 		states: map[trait]string{}, deadlines: map[trait]Time{}, hosted: map[InstanceID]SessionID{}, lineups: map[SessionID]lineup{},
 		wasReady: map[Checksum]bool{}, orderly: map[InstanceID]bool{},
 		effective: map[Request]bool{}, projected: map[any]string{}, lost: map[InstanceID]bool{}, missedPing: map[InstanceID]Time{},
-		lackingSince: map[GroupID]Time{},
+		lackingSince: map[GroupID]Time{}, invited: map[[2]PlayerID]Time{}, away: map[PlayerID]SessionID{},
 	}
 }
 
@@ -58,6 +61,7 @@ func (w *world) checkEvent(event storedEvent, fact Fact, changes *Changes) {
 	w.checkDownload(fact)
 	w.checkBridge(fact)
 	w.checkBoughtGame(fact)
+	w.checkCompany(fact)
 	w.checkWorld(fact)
 	w.checkHandover(fact)
 	w.checkHealth(fact)

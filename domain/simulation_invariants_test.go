@@ -14,6 +14,7 @@ func (w *world) checkStep(changed bool) {
 		w.checkPlayers()
 		w.checkSessions()
 		w.checkTeamsAndResults()
+		w.checkParties()
 		w.checkProxies()
 		w.checkGateAndCounts()
 	}
@@ -82,7 +83,7 @@ func (w *world) checkSessions() {
 			violate("session %s is on instance %s, which belongs to %q", session.ID, i.ID, i.Session)
 		case session.State == SessionStateForming:
 			violate("session %s was left forming", session.ID)
-		case session.State == SessionStateWaitingForInstance && !w.owner.matcher(session.Rules).Dispatchable(active):
+		case session.State == SessionStateWaitingForInstance && !session.Private && !w.owner.matcher(session.Rules).Dispatchable(active):
 			violate("session %s waits for a server, and could not play", session.ID)
 		case !session.State.beforeTransfer() && (i == nil || i.State != InstanceStateRunning):
 			violate("session %s is %s without a running server", session.ID, session.State)
@@ -94,7 +95,9 @@ func (w *world) checkSessions() {
 		}
 	}
 	for _, t := range s.transfers {
-		if session := s.sessions[t.Session]; s.instances[t.Target].State != InstanceStateRunning || session != nil && !session.State.inLobby() {
+		session := s.sessions[t.Session]
+		untimely := session != nil && (session.State.Terminal() || session.State.inLobby() == t.Rejoin)
+		if s.instances[t.Target].State != InstanceStateRunning || untimely {
 			violate("transfer %s outlives its target or its lobby", t.ID)
 		}
 	}
@@ -135,6 +138,7 @@ func (w *world) checkNothingIsOverdue() {
 		check(true, "lobby", string(session.ID), session.Lobby)
 		for _, m := range session.Members {
 			check(true, "arrival", string(m.Ticket), m.TransferDeadline)
+			check(true, "rejoin", string(m.Ticket), m.RejoinDeadline)
 		}
 	}
 	for _, t := range w.owner.tickets {
@@ -255,7 +259,7 @@ func (w *world) unsettled() string {
 	if len(s.ticketOf)+len(s.transfers) > 0 {
 		return fmt.Sprintf("%d players are held, and %d transfers are pending", len(s.ticketOf), len(s.transfers))
 	}
-	return ""
+	return w.offlinePartyMember()
 }
 
 // isCounted allows for a ping, which is believed only up to the server's places.

@@ -234,6 +234,9 @@ func (p *simPlayer) logIn(leaving *simServer) {
 			best = hub
 		}
 	}
+	if best != nil && p.on == nil && p.proxy.reports {
+		tell(p.world, Operator, ReportConnection{Player: p.id})
+	}
 	if best != nil || p.on != nil {
 		p.moveTo(best)
 	}

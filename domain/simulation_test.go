@@ -157,6 +157,7 @@ func expectedLandmarks() []landmark {
 		signsLandmarks(),
 		ratingLandmarks(),
 		jobLandmarks(),
+		partyLandmarks(),
 		handoverLandmarks(),
 		landmarksOf("drain", DrainStrangers),
 		landmarksOf("owner", "lost a tail", "met a repeated request"),

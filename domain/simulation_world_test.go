@@ -65,6 +65,7 @@ func (w *world) begin() {
 		w.hosts = append(w.hosts, w.newHost(HostID("host-"+strconv.Itoa(n))))
 	}
 	w.openProxy()
+	w.openParties()
 	w.openCatalog()
 	w.unleashFaults()
 	w.repeatedly(2*Second, w.fetchDownloads)

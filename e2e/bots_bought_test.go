@@ -39,6 +39,11 @@ func TestBotsPlayAGameThatHasNoBridge(t *testing.T) {
 	carol.asks("/play bedwars", "You are in the queue for bedwars")
 	carol.reads("You are number 1 in the queue for bedwars")
 	m.holds(2, arena)
+	if velocityJar != "" { // the other proxies cannot tell which commands a server has
+		alice.asks("/party", "This game has its own parties")
+		alice.asks("/duel", "^/duel NAME")
+		carol.asks("/party", "^/party invite NAME")
+	}
 
 	bob.say("/win")
 	awaitState(domain.SessionStateFinished)

@@ -119,16 +119,20 @@ command: [%q, '-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', -jar, server.jar, %
 `, id, memory, configurator, java, arguments)
 }
 
-func (m *minecraft) writeProxy(java string, port int) {
-	m.write(files{
-		"groups/proxy.yml": fmt.Sprintf(`id: proxy
+func proxyGroup(id domain.GroupID, port int) string {
+	return fmt.Sprintf(`id: %s
 type: proxy
 variants: [{id: proxy}]
 public: {address: 127.0.0.1, port: %d}
 capacity: {minimum_instances: 1, maximum_instances: 1, minimum_warm_instances: 1, maximum_warm_instances: 1}
 timeouts: {startup: 30m, player_stale: 30m}
 rollout: {soak: 1s}
-`, port),
+`, id, port)
+}
+
+func (m *minecraft) writeProxy(java string, port int) {
+	m.write(files{
+		"groups/proxy.yml":                          proxyGroup("proxy", port),
 		"templates/proxy/variant.yml":               javaVariant("proxy", java, "768M", domain.VelocityProxy, ""),
 		"templates/proxy/velocity.toml":             "online-mode = false\n[advanced]\nlogin-ratelimit = 0\n",
 		"templates/proxy/plugins/bStats/config.txt": "enabled=false\nserver-uuid=00000000-0000-0000-0000-000000000000\n",

@@ -176,6 +176,8 @@ var opensTo = map[string]string{
 	"listPlayers": "operator viewer proxy", "findPlayer": "operator viewer proxy", "sendPlayer": "operator proxy moderator",
 	"kickPlayer": "operator proxy moderator", "broadcast": "operator proxy moderator",
 	"typeIntoGroup": "operator proxy", "forgetPlayer": "operator",
+	"inviteToParty": "operator proxy", "joinParty": "operator proxy", "leaveParty": "operator proxy", "kickFromParty": "operator proxy",
+	"warpParty": "operator proxy", "watchMatch": "operator proxy", "challenge": "operator proxy", "startPrivateMatch": "operator proxy",
 	"readGate": "operator viewer", "setMaintenance": "operator", "setListing": "operator",
 	"exemptPlayer": "operator moderator", "endExemption": "operator moderator",
 

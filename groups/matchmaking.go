@@ -13,7 +13,7 @@ const defaultCandidateWindow = 20
 
 func readMatchmaking(section *yamlfile.Value) domain.Matchmaking {
 	fields := section.FieldsExcept(formerMatchmaking,
-		"minimum_players", "maximum_players", "team_count", "team_size", "candidate_window", "team_balance", "rating", "season")
+		"minimum_players", "maximum_players", "team_count", "team_size", "candidate_window", "team_balance", "rating", "season", "spectators")
 	balance := fields["team_balance"].Fields("minimum_players_per_team", "maximum_team_spread")
 	teamSize := required(fields["team_size"])
 	return domain.Matchmaking{
@@ -28,6 +28,7 @@ func readMatchmaking(section *yamlfile.Value) domain.Matchmaking {
 		CandidateWindow: whole(fields["candidate_window"], defaultCandidateWindow),
 		Rating:          readRating(fields["rating"]),
 		Season:          yamlfile.Parse(fields["season"], "", func(text string) (domain.Season, error) { return domain.Season(text), nil }),
+		Spectators:      whole(fields["spectators"], 0),
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 
 func readTimeouts(section *yamlfile.Value, groupType domain.GroupType) domain.Timeouts {
 	fields := section.FieldsExcept(formerTimeouts, "startup", "drain", "cancelled_drain", "shutdown", "transfer", "player_stale", "health",
-		"instance_lifetime", "instance_acquisition", "lobby_stale", "queue")
+		"instance_lifetime", "instance_acquisition", "lobby_stale", "queue", "rejoin")
 	read := func(key string, usual domain.Duration) domain.Duration {
 		return yamlfile.Parse(fields[key], usual, parseTimeout)
 	}
@@ -26,10 +26,11 @@ func readTimeouts(section *yamlfile.Value, groupType domain.GroupType) domain.Ti
 		InstanceAcquisition: read("instance_acquisition", usual.InstanceAcquisition),
 		LobbyStale:          read("lobby_stale", usual.LobbyStale),
 		Queue:               read("queue", usual.Queue),
+		Rejoin:              read("rejoin", usual.Rejoin),
 	}
 	timeouts.Health = read("health", timeouts.PlayerStale)
 	if groupType != domain.Minigame {
-		timeouts.InstanceAcquisition, timeouts.LobbyStale, timeouts.Queue = 0, 0, 0
+		timeouts.InstanceAcquisition, timeouts.LobbyStale, timeouts.Queue, timeouts.Rejoin = 0, 0, 0, 0
 	}
 	return timeouts
 }

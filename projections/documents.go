@@ -51,6 +51,7 @@ func sessionRow(s *domain.Session) row[wire.Session] {
 		version: s.ChangedAt, document: wire.Session{
 			ID: s.ID, Group: s.Group, State: s.State, Instance: s.Instance, Revision: s.Revision,
 			Members: slices.Clone(s.Members), Deadlines: s.Deadlines,
+			Private: s.Private, Spectators: slices.Clone(s.Spectators),
 			FormedAt: s.FormedAt, StartedAt: s.StartedAt, EndedAt: s.EndedAt,
 			EndReason: s.EndReason, EndDetail: s.EndDetail, Results: s.Results,
 		},

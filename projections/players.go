@@ -21,6 +21,25 @@ func PlayerOf(state *domain.State, id domain.PlayerID) wire.Player {
 	} else if t != nil {
 		player.Session = t.Session
 	}
+	if session := state.WatchedBy(id); session != nil {
+		player.Watching = session.ID
+	}
+	return player
+}
+
+// PlayerInFull adds the party and the invitations to [PlayerOf].
+func PlayerInFull(state *domain.State, id domain.PlayerID) wire.Player {
+	player := PlayerOf(state, id)
+	if p := state.PartyOf(id); p != nil {
+		player.Party = &wire.Party{ID: p.ID}
+		for _, member := range p.Members {
+			server := PlayerOf(state, member).Server
+			player.Party.Members = append(player.Party.Members, wire.PartyMember{Named: wire.Named{ID: member}, Server: server})
+		}
+	}
+	for _, v := range state.InvitationsTo(id, now()) {
+		player.Invitations = append(player.Invitations, wire.PlayerInvitation{From: wire.Named{ID: v.From}, Duel: v.Duel, ExpiresAt: v.ExpiresAt})
+	}
 	return player
 }
 

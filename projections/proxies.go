@@ -109,6 +109,7 @@ func (p *Proxies) apply(event *domain.Event, changes *domain.Changes) {
 		p.recounted.Store(true)
 	}
 	p.waits.apply(&p.step, event, changes)
+	p.step.addPartyNews(event, changes)
 	for _, change := range changes.Registry {
 		p.step.addRegistryChange(change, event)
 	}
@@ -223,7 +224,7 @@ func (f *frames) addTransfer(state *domain.State, t *domain.Transfer) {
 	}
 	transfer := wire.Transfer{
 		Command: t.ID, Session: t.Session, Source: t.Source, Instance: t.Target, Endpoint: state.Instance(t.Target).Endpoint,
-		Players: players, Generations: make(map[domain.PlayerID]domain.Position, len(players)), ExpiresAt: t.ExpiresAt,
+		Players: players, Generations: make(map[domain.PlayerID]domain.Position, len(players)), ExpiresAt: t.ExpiresAt, Rejoin: t.Rejoin,
 	}
 	for _, player := range players {
 		transfer.Generations[player] = t.Generation

@@ -92,6 +92,7 @@ type GroupMatchmaking struct {
 	TeamSize        int              `json:"team_size"`
 	TeamBalance     GroupTeamBalance `json:"team_balance,omitzero"`
 	CandidateWindow int              `json:"candidate_window,omitempty"`
+	Spectators      int              `json:"spectators,omitempty"`
 	Rating          *GroupRating     `json:"rating,omitempty"`
 	Season          domain.Season    `json:"season,omitempty"`
 }
@@ -127,6 +128,7 @@ type GroupTimeouts struct {
 	InstanceAcquisition FileDuration `json:"instance_acquisition,omitempty"`
 	LobbyStale          FileDuration `json:"lobby_stale,omitempty"`
 	Queue               FileDuration `json:"queue,omitempty"`
+	Rejoin              FileDuration `json:"rejoin,omitempty"`
 }
 
 // GroupScheduleEntry is an item of a group's schedule.

@@ -107,6 +107,8 @@ type Session struct {
 	Revision int                 `json:"revision"`
 	Members  []domain.Member     `json:"members"`
 	domain.Deadlines
+	Private    bool              `json:"private,omitzero"`
+	Spectators []domain.PlayerID `json:"spectators,omitempty"`
 
 	FormedAt  domain.Time `json:"formedAt"`
 	StartedAt domain.Time `json:"startedAt,omitzero"`

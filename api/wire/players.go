@@ -29,10 +29,13 @@ type Player struct {
 	Instance domain.InstanceID `json:"instanceId,omitempty"`
 	Group    domain.GroupID    `json:"groupId,omitempty"`
 
-	HeadingTo string           `json:"headingTo,omitempty" doc:"The server that the player is being sent to."`
-	QueuedFor domain.GroupID   `json:"queuedFor,omitempty"`
-	Session   domain.SessionID `json:"sessionId,omitempty"`
-	SeenAt    domain.Time      `json:"seenAt,omitzero" doc:"The last login or move, to within a minute. Lists leave it out."`
+	HeadingTo   string             `json:"headingTo,omitempty" doc:"The server that the player is being sent to."`
+	QueuedFor   domain.GroupID     `json:"queuedFor,omitempty"`
+	Session     domain.SessionID   `json:"sessionId,omitempty"`
+	Watching    domain.SessionID   `json:"watching,omitempty" doc:"The match in which the player has a spectator's seat."`
+	Party       *Party             `json:"party,omitempty" doc:"Lists leave it out."`
+	Invitations []PlayerInvitation `json:"invitations,omitempty" doc:"Those that the player can accept, newest first. Lists leave them out."`
+	SeenAt      domain.Time        `json:"seenAt,omitzero" doc:"The last login or move, to within a minute. Lists leave it out."`
 }
 
 // Players lists some of those who are online, by server.

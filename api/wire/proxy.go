@@ -17,6 +17,7 @@ const (
 	TransferPlayers    EnvelopeType = "TRANSFER_PLAYERS"    // [Transfer]
 	TicketClosed       EnvelopeType = "TICKET_CLOSED"       // [ClosedTicket]
 	PlayersWaiting     EnvelopeType = "PLAYERS_WAITING"     // [Wait]
+	PartyChanged       EnvelopeType = "PARTY_CHANGED"       // [PartyNews]
 	GamesChanged       EnvelopeType = "GAMES_CHANGED"       // [Games]
 	GateChanged        EnvelopeType = "GATE_CHANGED"        // [Gate]
 	PlayersCounted     EnvelopeType = "PLAYERS_COUNTED"     // [PlayerCount]
@@ -94,6 +95,8 @@ type Transfer struct {
 	ExpiresAt   domain.Time                         `json:"expiresAt"`
 	// Session is set if the move leads to the players' match.
 	Session domain.SessionID `json:"sessionId,omitempty"`
+	// Rejoin says that the player has been in that match before.
+	Rejoin bool `json:"rejoin,omitempty"`
 	// Source, if set, is where a player must still be for the move to apply.
 	Source domain.InstanceID  `json:"sourceInstanceId,omitempty"`
 	Reason domain.DrainReason `json:"reason,omitempty"`

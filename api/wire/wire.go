@@ -56,6 +56,8 @@ type Error struct {
 	Code      ErrorCode `json:"error"`
 	Message   string    `json:"message"`
 	RequestID string    `json:"requestId"`
+	// Denial names what a player has run into, for a plugin that words it itself.
+	Denial domain.Denial `json:"denial,omitempty"`
 	// Accepted is false if a host's state refuses a drain or an activation, and otherwise absent.
 	Accepted *bool `json:"accepted,omitempty"`
 }

@@ -34,7 +34,9 @@ func (n *narrator) line(e decodedEvent) wire.Line {
 
 // proxyEventTypes lists the types and families of event that proxies cause. A proxy without a key of its
 // own acts as the operator, so these events are not attributed to the operator.
-var proxyEventTypes = types{"ticket", "player", "transfer", "request", "session.member_left"}
+var proxyEventTypes = types{
+	"ticket", "player", "party", "transfer", "request", "session.member_left", "session.member_away", "session.spectator_seated",
+}
 
 // actorName names who caused an event. named is false if that is obvious from the sentence.
 func actorName(e decodedEvent) (_ string, named bool) {

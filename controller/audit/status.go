@@ -148,6 +148,7 @@ func (o *currentStatus) ofPlayer(player domain.PlayerID) {
 		o.block(domain.Blocker{Cause: domain.AwaitingArrivals, Message: "a proxy has yet to move the player to " + target}, "", "")
 	}
 	ifHeld(o.state.TicketOf(player), o.ofTicket)
+	o.ofCompany(player)
 	if len(o.sentences) == 0 && o.state.InMaintenance("") && !o.state.Exempt(player) {
 		o.say("the player is on no server, and cannot log in while the network is in maintenance; `spawner maintenance allow` lets them")
 	}
@@ -193,6 +194,7 @@ func (o *currentStatus) ofMatch(session *domain.Session) {
 		o.say("match %s has been under way on %s for %s, with %s still in it",
 			session.ID, i.Name(), span(session.LockedAt, o.now), count(present, "player"))
 	}
+	o.ofSeats(session)
 	o.block(o.state.SessionBlocker(session, o.now), session.Group, "")
 }
 

@@ -60,10 +60,24 @@ func newFindPlayerCommand() *cobra.Command {
 			s.add("Being sent to", "%s", p.HeadingTo)
 			s.add("Queued for", "%s", p.QueuedFor)
 			s.add("Match", "%s", p.Session)
+			s.add("Watching", "%s", p.Watching)
+			s.add("Party", "%s", describeParty(p.Party))
 			s.addTime("Last arrival", p.SeenAt)
 			writeAligned(w, s)
 		})
 	})
+}
+
+func describeParty(party *wire.Party) string {
+	if party == nil {
+		return ""
+	}
+	names := make([]string, len(party.Members))
+	for n, member := range party.Members {
+		names[n] = cmp.Or(member.Name, member.ID.String())
+	}
+	names[0] += " (leader)"
+	return strings.Join(names, ", ")
 }
 
 func newSendPlayerCommand() *cobra.Command {

@@ -82,6 +82,12 @@ func describeGroup(w io.Writer, group domain.GroupSpec) {
 		}
 		timeouts = append(timeouts, fmt.Sprintf("instance_acquisition %s, lobby_stale %s, queue %s",
 			t.InstanceAcquisition, t.LobbyStale, t.Queue))
+		if t.Rejoin != 0 {
+			timeouts = append(timeouts, fmt.Sprintf("rejoin %s", t.Rejoin))
+		}
+		if m.Spectators != 0 {
+			describeRow(w, "spectators", domain.Count(m.Spectators, "seat"))
+		}
 	}
 	describeRow(w, "timeouts", timeouts...)
 	if group.Type != domain.Persistent {

@@ -17,7 +17,7 @@ import net.minestom.server.ping.Status;
 
 /**
  * Behaves as a bought minigame does, and knows nothing of Spawner. It shows its stage in its MOTD, starts with two
- * players, and on /win sends them to "lobby" and exits.
+ * players, and on /win sends them to "lobby" and exits. It has a /party of its own.
  */
 public final class Arena {
   private static volatile String motd = "§aWaiting";
@@ -44,6 +44,9 @@ public final class Arena {
     var win = new Command("win");
     win.setDefaultExecutor((sender, given) -> finish(world.getPlayers(), goHome));
     MinecraftServer.getCommandManager().register(win);
+    var party = new Command("party");
+    party.setDefaultExecutor((sender, given) -> sender.sendMessage(Component.text("This game has its own parties")));
+    MinecraftServer.getCommandManager().register(party);
     server.start("127.0.0.1", Integer.parseInt(System.getenv("PORT")));
   }
 

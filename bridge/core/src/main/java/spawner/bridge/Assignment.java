@@ -2,6 +2,7 @@ package spawner.bridge;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.gson.annotations.SerializedName;
 import java.util.List;
 import java.util.UUID;
 
@@ -15,6 +16,8 @@ import java.util.UUID;
  * @param feasibleProfiles the ways to divide the connected players that split no party
  * @param recommendedProfile the most even of those, or empty if there is none
  * @param players every member, with those who have left
+ * @param isPrivate whether its teams were named, each as one ticket, and nobody else will join
+ * @param spectators those who have a seat to watch, and are on this server or on their way; none is a member
  */
 public record Assignment(
     String sessionId,
@@ -28,7 +31,9 @@ public record Assignment(
     boolean lockEligible,
     List<List<Integer>> feasibleProfiles,
     List<Integer> recommendedProfile,
-    List<Member> players) {
+    List<Member> players,
+    @SerializedName("private") boolean isPrivate,
+    List<UUID> spectators) {
 
   public Assignment {
     requireNonNull(sessionId, "sessionId");
@@ -36,11 +41,17 @@ public record Assignment(
     feasibleProfiles = feasibleProfiles.stream().map(List::copyOf).toList();
     recommendedProfile = recommendedProfile == null ? List.of() : List.copyOf(recommendedProfile);
     players = List.copyOf(players);
+    spectators = spectators == null ? List.of() : List.copyOf(spectators);
   }
 
   /** The members who are on this server and still in the match. */
   public List<Member> connected() {
     return players.stream().filter(member -> member.state() == Presence.CONNECTED).toList();
+  }
+
+  /** The members who are connected, and those whose place is kept while they are away. */
+  public List<Member> playing() {
+    return players.stream().filter(member -> member.state() == Presence.CONNECTED || member.state() == Presence.AWAY).toList();
   }
 
   /** Where a match stands. A game never sees the first two. */
@@ -71,6 +82,8 @@ public record Assignment(
     SELECTED,
     TRANSFERRING,
     CONNECTED,
+    /** Has dropped out of a started match, and may come back within the group's {@code timeouts.rejoin}. */
+    AWAY,
     LEFT
   }
 

@@ -1,5 +1,6 @@
 package spawner.bridge;
 
+import java.util.Optional;
 import java.util.concurrent.CompletionException;
 
 /** Why a call failed. */
@@ -19,10 +20,17 @@ public final class SpawnerException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
   private final String code;
+  private final String denial;
 
   public SpawnerException(String code, String message) {
+    this(code, message, null);
+  }
+
+  /** @param denial may be null */
+  public SpawnerException(String code, String message, String denial) {
     super(message);
     this.code = code;
+    this.denial = denial;
   }
 
   /** Finds the exception behind the failure of a future, which later stages wrap. */
@@ -41,5 +49,10 @@ public final class SpawnerException extends RuntimeException {
   /** One of the constants here, or another error code of the HTTP API. */
   public String code() {
     return code;
+  }
+
+  /** What a player has run into, such as {@code NOT_LEADER}, for a plugin that words it itself. */
+  public Optional<String> denial() {
+    return Optional.ofNullable(denial);
   }
 }

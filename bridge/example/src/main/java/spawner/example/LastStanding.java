@@ -37,10 +37,13 @@ public final class LastStanding {
     spawner.onAssignment(this::onAssignment);
   }
 
-  /** Whoever comes after the start only watches. */
+  /** Whoever comes after the start only watches, unless the match has kept their place. */
   public void joined(UUID player) {
-    if (phase == Phase.PLAYING && !alive.contains(player)) {
+    if (isFighting(player)) {
+      arena.tell(player, "Fight on! You are in team " + (teams.teamOf(player).orElseThrow() + 1) + ".");
+    } else if (phase == Phase.PLAYING) {
       arena.spectate(player);
+      arena.tell(player, "You are watching.");
     }
   }
 
@@ -72,7 +75,7 @@ public final class LastStanding {
     if (match.state().over()) {
       phase = Phase.OVER;
     } else if (phase == Phase.PLAYING) {
-      alive.retainAll(connected(match));
+      alive.retainAll(playing(match));
       finishIfDecided();
     } else if (match.state().inLobby()) {
       place(match);
@@ -146,8 +149,8 @@ public final class LastStanding {
     return alive.stream().map(player -> teams.teamOf(player).orElseThrow()).distinct().toList();
   }
 
-  private static List<UUID> connected(Assignment match) {
-    return match.connected().stream().map(Assignment.Member::playerId).toList();
+  private static List<UUID> playing(Assignment match) {
+    return match.playing().stream().map(Assignment.Member::playerId).toList();
   }
 
   private void announce(String message) {

@@ -29,11 +29,19 @@ class LastStandingTest {
   private final LastStanding game = new LastStanding(table.spawner(), table, TIMING);
 
   private static Assignment match(State state, UUID... here) {
-    List<Member> members =
-        Stream.of(here).map(player -> new Member(player, "party", player.equals(BLUE) ? "blue" : "reds", Presence.CONNECTED)).toList();
+    return match(state, Set.of(), here);
+  }
+
+  private static Assignment match(State state, Set<UUID> away, UUID... here) {
+    List<Member> members = Stream.concat(Stream.of(here), away.stream()).map(player -> member(player, away.contains(player))).toList();
     int blues = List.of(here).contains(BLUE) ? 1 : 0;
     List<Integer> profile = List.of(blues, here.length - blues);
-    return new Assignment("match", "duel", state, 1, 1, here.length, here.length, false, blues > 0, List.of(profile), profile, members);
+    return new Assignment(
+        "match", "duel", state, 1, 1, members.size(), here.length, false, blues > 0, List.of(profile), profile, members, false, List.of());
+  }
+
+  private static Member member(UUID player, boolean away) {
+    return new Member(player, "party", player.equals(BLUE) ? "blue" : "reds", away ? Presence.AWAY : Presence.CONNECTED);
   }
 
   private void countDown() {
@@ -96,6 +104,16 @@ class LastStandingTest {
     start();
     table.assign(match(State.RUNNING, RED, ROSE));
     assertEquals(List.of(REDS_WIN), table.calls);
+  }
+
+  @Test
+  void aPlayerWhoIsAwayHasNotLostAndFightsOnWhenBack() {
+    start();
+    table.assign(match(State.RUNNING, Set.of(BLUE), RED, ROSE));
+    game.joined(BLUE);
+    assertEquals(List.of(), table.calls);
+    assertEquals(Set.of(), table.spectators);
+    assertTrue(game.mayHit(BLUE, RED));
   }
 
   @Test

@@ -31,6 +31,7 @@ import spawner.bridge.proxy.Messages;
 import spawner.bridge.proxy.Outcome;
 import spawner.bridge.proxy.Proxy;
 import spawner.bridge.proxy.ProxyBridge;
+import spawner.bridge.proxy.ProxyCommand;
 
 /**
  * Stands in for Velocity in the end-to-end tests, which cannot count on having it. It carries players
@@ -46,10 +47,12 @@ public final class TestProxy implements Proxy {
           .create()
           .fromJson(Files.readString(Path.of("protocols.json")), new TypeToken<>() {});
   private final ProxyBridge bridge;
+  private final List<ProxyCommand> commands;
 
   private TestProxy(Settings settings) throws IOException {
     Logger log = Logger.getLogger("spawner");
     bridge = new ProxyBridge(settings, this, Messages.load(Path.of("plugins/spawner", Messages.FILE), log), Pace.USUAL, log);
+    commands = bridge.commandsBeside("server"::equals);
   }
 
   public static void main(String[] arguments) throws IOException {
@@ -89,17 +92,13 @@ public final class TestProxy implements Proxy {
 
   private boolean obey(UUID player, String line) {
     String[] words = (line + " ").split(" ", 2);
-    switch (words[0]) {
-      case "play" -> bridge.commands().play(player, words[1].strip());
-      case "leave" -> bridge.commands().leave(player);
-      case "hub" -> bridge.commands().hub(player);
-      case "spawner" -> bridge.staff().run(player, words[1]);
-      case "server" -> bridge.playerConnecting(player, words[1].strip()).ifPresent(server -> connect(player, server));
-      default -> {
-        return false;
-      }
+    if (words[0].equals("server")) {
+      bridge.playerConnecting(player, words[1].strip()).ifPresent(server -> connect(player, server));
+      return true;
     }
-    return true;
+    Optional<ProxyCommand> known = commands.stream().filter(command -> command.name().equals(words[0])).findAny();
+    known.ifPresent(command -> command.action().accept(player, words[1].strip()));
+    return known.isPresent();
   }
 
   private void send(Session session, Destination destination) {

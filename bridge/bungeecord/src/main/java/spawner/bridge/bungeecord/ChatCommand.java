@@ -1,40 +1,32 @@
 package spawner.bridge.bungeecord;
 
-import java.util.List;
-import java.util.UUID;
-import java.util.function.BiConsumer;
-import java.util.function.BiFunction;
-import java.util.function.Predicate;
 import net.md_5.bungee.api.CommandSender;
 import net.md_5.bungee.api.connection.ProxiedPlayer;
 import net.md_5.bungee.api.plugin.Command;
 import net.md_5.bungee.api.plugin.TabExecutor;
+import spawner.bridge.proxy.ProxyCommand;
 
 /** A command for the players whom it is open to. */
 final class ChatCommand extends Command implements TabExecutor {
-  private final Predicate<UUID> openTo;
-  private final BiConsumer<UUID, String> action;
-  private final BiFunction<UUID, String, List<String>> suggestions;
+  private final ProxyCommand command;
 
-  ChatCommand(String name, Predicate<UUID> openTo, BiConsumer<UUID, String> action, BiFunction<UUID, String, List<String>> suggestions) {
-    super(name);
-    this.openTo = openTo;
-    this.action = action;
-    this.suggestions = suggestions;
+  ChatCommand(ProxyCommand command) {
+    super(command.name());
+    this.command = command;
   }
 
   @Override
   public boolean hasPermission(CommandSender sender) {
-    return sender instanceof ProxiedPlayer player && openTo.test(player.getUniqueId());
+    return sender instanceof ProxiedPlayer player && command.openTo().test(player.getUniqueId());
   }
 
   @Override
   public void execute(CommandSender sender, String[] words) {
-    action.accept(((ProxiedPlayer) sender).getUniqueId(), String.join(" ", words).strip());
+    command.action().accept(((ProxiedPlayer) sender).getUniqueId(), String.join(" ", words).strip());
   }
 
   @Override
   public Iterable<String> onTabComplete(CommandSender sender, String[] words) {
-    return suggestions.apply(((ProxiedPlayer) sender).getUniqueId(), String.join(" ", words));
+    return command.suggestions().apply(((ProxiedPlayer) sender).getUniqueId(), String.join(" ", words));
   }
 }

@@ -4,17 +4,15 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import net.md_5.bungee.api.plugin.Plugin;
+import net.md_5.bungee.api.plugin.PluginManager;
 import spawner.bridge.Matchmaking;
 import spawner.bridge.link.Pace;
 import spawner.bridge.link.Settings;
 import spawner.bridge.proxy.Messages;
-import spawner.bridge.proxy.PlayerCommands;
 import spawner.bridge.proxy.ProxyBridge;
-import spawner.bridge.proxy.StaffCommands;
 
 /** Runs a {@link ProxyBridge} in BungeeCord. */
 public final class SpawnerPlugin extends Plugin {
@@ -38,14 +36,10 @@ public final class SpawnerPlugin extends Plugin {
       return;
     }
     getProxy().getPluginManager().registerListener(this, new ConnectionListener(this, proxy, bridge));
-    PlayerCommands commands = bridge.commands();
-    StaffCommands staff = bridge.staff();
-    List.of(
-            new ChatCommand("play", player -> true, commands::play, (player, typed) -> commands.games(typed)),
-            new ChatCommand("leave", player -> true, (player, typed) -> commands.leave(player), (player, typed) -> List.of()),
-            new ChatCommand("hub", player -> true, (player, typed) -> commands.hub(player), (player, typed) -> List.of()),
-            new ChatCommand("spawner", staff::isStaff, staff::run, staff::suggest))
-        .forEach(command -> getProxy().getPluginManager().registerCommand(this, command));
+    PluginManager plugins = getProxy().getPluginManager(); // A plugin that is enabled later replaces a command of ours.
+    bridge
+        .commandsBeside(name -> plugins.getCommands().stream().anyMatch(known -> known.getKey().equals(name)))
+        .forEach(command -> plugins.registerCommand(this, new ChatCommand(command)));
 
     // BungeeCord tries its port once, after all plugins, and lives on if that is taken.
     var port = new BungeePort(getProxy());

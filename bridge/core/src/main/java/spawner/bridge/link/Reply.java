@@ -5,7 +5,7 @@ import spawner.bridge.SpawnerException;
 
 /** A controller's answer. */
 public record Reply(int status, String body) {
-  private record Refusal(String error, String message) {
+  private record Refusal(String error, String message, String denial) {
     Refusal {
       Objects.requireNonNull(error);
     }
@@ -32,7 +32,7 @@ public record Reply(int status, String body) {
   SpawnerException refusal() {
     try {
       var refusal = Json.read(body, Refusal.class);
-      return new SpawnerException(refusal.error(), refusal.message());
+      return new SpawnerException(refusal.error(), refusal.message(), refusal.denial());
     } catch (SpawnerException unreadable) {
       return new SpawnerException(SpawnerException.BAD_REPLY, "HTTP %d: %.200s".formatted(status, body.strip()));
     }

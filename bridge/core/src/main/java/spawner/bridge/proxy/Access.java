@@ -60,8 +60,8 @@ record Access(Proxy proxy, Directory directory, Hubs hubs, Transfers transfers) 
   }
 
   private Verdict judgeMatch(UUID player, Backend arena) {
-    boolean welcome =
-        transfers.called(player, arena) || proxy.permits(player, ENTER) || arena.reserved() && proxy.permits(player, SPECTATE);
+    boolean onShow = arena.reserved() && !arena.holdsPrivateMatch();
+    boolean welcome = transfers.called(player, arena) || proxy.permits(player, ENTER) || onShow && proxy.permits(player, SPECTATE);
     return welcome ? new Admit(arena) : new Refuse(Message.MATCH_PRIVATE.with(arena.name(), arena.groupId()));
   }
 }

@@ -1,5 +1,6 @@
 package spawner.bridge.proxy;
 
+import com.google.gson.annotations.SerializedName;
 import java.net.InetSocketAddress;
 import java.util.Objects;
 import java.util.regex.Matcher;
@@ -14,7 +15,8 @@ record Backend(
     String endpoint,
     String availabilityState,
     int playerCount,
-    int maximumPlayers) {
+    int maximumPlayers,
+    @SerializedName("private") boolean holdsPrivateMatch) {
 
   private static final Pattern ENDPOINT = Pattern.compile("(?:\\[(?<six>[^]]+)]|(?<host>[^:\\s]+)):(?<port>[1-9]\\d{0,4})");
 

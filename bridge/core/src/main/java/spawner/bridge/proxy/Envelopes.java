@@ -40,6 +40,7 @@ final class Envelopes implements Consumer<String> {
       Map<UUID, Long> playerGenerations,
       String expiresAt,
       String sessionId,
+      boolean rejoin,
       String sourceInstanceId) {}
 
   /** Completes with the first snapshot. */
@@ -51,15 +52,19 @@ final class Envelopes implements Consumer<String> {
   private final Waits waits;
   private final Rescue rescue;
   private final StaffOrders orders;
+  private final PartyNews news;
   private final Logger log;
 
-  Envelopes(Directory directory, Registry registry, Transfers transfers, Waits waits, Rescue rescue, StaffOrders orders, Logger log) {
+  Envelopes(
+      Directory directory, Registry registry, Transfers transfers, Waits waits, Rescue rescue,
+      StaffOrders orders, PartyNews news, Logger log) {
     this.directory = directory;
     this.registry = registry;
     this.transfers = transfers;
     this.waits = waits;
     this.rescue = rescue;
     this.orders = orders;
+    this.news = news;
     this.log = log;
   }
 
@@ -95,6 +100,7 @@ final class Envelopes implements Consumer<String> {
       case "TRANSFER_PLAYERS" -> ifCurrent(envelope, () -> transfer(Json.read(payload, Transfer.class), envelope.occurredAt()));
       case "TICKET_CLOSED" -> ifCurrent(envelope, () -> announce(Json.read(payload, ClosedTicket.class)));
       case "PLAYERS_WAITING" -> ifCurrent(envelope, () -> announce(Json.read(payload, Wait.class)));
+      case "PARTY_CHANGED" -> ifCurrent(envelope, () -> news.announce(Json.read(payload, PartyNews.Item.class)));
       default -> log.fine(() -> "Skipped a message of the unknown type " + envelope.type());
     }
   }
@@ -122,13 +128,14 @@ final class Envelopes implements Consumer<String> {
   private void transfer(Transfer transfer, String sentAt) {
     Duration timeLeft = Duration.between(Instant.parse(sentAt), Instant.parse(transfer.expiresAt()));
     String target = transfer.instanceId();
-    boolean match = transfer.sessionId() != null;
+    Optional<Message> call =
+        Optional.ofNullable(transfer.sessionId()).map(match -> transfer.rejoin() ? Message.MATCH_REJOINING : Message.MATCH_FOUND);
     transfer
         .playerGenerations()
         .forEach(
             (player, generation) ->
                 transfers.order(
-                    new Transfers.Order(transfer.commandId(), player, generation, target, match, transfer.sourceInstanceId(), timeLeft)));
+                    new Transfers.Order(transfer.commandId(), player, generation, target, call, transfer.sourceInstanceId(), timeLeft)));
   }
 
   private void announce(ClosedTicket ticket) {

@@ -7,7 +7,6 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.logging.Logger;
 import spawner.bridge.SpawnerException;
 import spawner.bridge.Ticket;
 import spawner.bridge.link.Queues;
@@ -21,17 +20,17 @@ public final class PlayerCommands {
   private final Moves moves;
   private final Waits waits;
   private final Chat chat;
-  private final Logger log;
+  private final Answers answers;
 
-  PlayerCommands(Access access, Queues queues, Directory directory, Pings pings, Moves moves, Waits waits, Chat chat, Logger log) {
+  PlayerCommands(Access access, Queues queues, Directory directory, Pings pings, Moves moves, Waits waits, Answers answers) {
     this.access = access;
     this.queues = queues;
     this.directory = directory;
     this.pings = pings;
     this.moves = moves;
     this.waits = waits;
-    this.chat = chat;
-    this.log = log;
+    this.answers = answers;
+    chat = answers.chat();
   }
 
   /** What to suggest for {@code /play}: the minigames and open groups that begin with what was typed. */
@@ -44,7 +43,7 @@ public final class PlayerCommands {
         .toList();
   }
 
-  /** Queues a player alone for a minigame, as a party that bears the player's UUID. Any other group or server is gone to at once. */
+  /** Queues a player, with any party that the player leads, for a minigame. Any other group or server is gone to at once. */
   public void play(UUID player, String typed) {
     Access.Verdict verdict = access.judge(player, typed);
     if (!(verdict instanceof Access.Foreign)) {
@@ -74,7 +73,7 @@ public final class PlayerCommands {
       chat.tell(player, Message.ALREADY_THERE.with(server.name()));
       return;
     }
-    answer(player, moves.toServer(player, server).thenApply(outcome -> describe(server.name(), outcome)));
+    answers.give(player, moves.toServer(player, server).thenApply(outcome -> describe(server.name(), outcome)));
   }
 
   private static Optional<Message.Filled> describe(String server, Outcome outcome) {
@@ -91,7 +90,7 @@ public final class PlayerCommands {
   /** Withdraws the player's ticket, whoever made it. Its whole party hears that from the stream. */
   public void leave(UUID player) {
     Optional<Message.Filled> notQueued = Optional.of(Message.NOT_QUEUED.with());
-    answer(player, queues.ticketOf(player).thenCompose(ticket -> ticket.map(this::withdraw).orElse(completedFuture(notQueued))));
+    answers.give(player, queues.ticketOf(player).thenCompose(ticket -> ticket.map(this::withdraw).orElse(completedFuture(notQueued))));
   }
 
   /** Needs no controller, so that players can get out of a game, or off a frozen hub, during an outage. */
@@ -102,7 +101,8 @@ public final class PlayerCommands {
     }
     Optional<Backend> hub = directory.serverOf(player).filter(Backend::isHub).filter(directory::lists);
     var content = hub.map(pings::awake).orElse(completedFuture(false));
-    answer(player, content.thenCompose(stays -> stays ? completedFuture(Optional.of(Message.ALREADY_IN_HUB.with())) : goToHub(player)));
+    var already = completedFuture(Optional.of(Message.ALREADY_IN_HUB.with()));
+    answers.give(player, content.thenCompose(stays -> stays ? already : goToHub(player)));
   }
 
   private CompletableFuture<Optional<Message.Filled>> goToHub(UUID player) {
@@ -122,7 +122,7 @@ public final class PlayerCommands {
 
   private void enqueue(UUID player, String game) {
     Runnable confirm = waits.asking(player, game);
-    answer(
+    answers.give(
         player,
         queues
             .enter(game, player.toString(), List.of(player))
@@ -141,7 +141,8 @@ public final class PlayerCommands {
     if (!refusal.code().equals(SpawnerException.CONFLICT)) {
       throw refusal;
     }
-    return queues.ticketOf(player).thenApply(held -> Optional.of(held.map(PlayerCommands::busy).orElse(Message.CANNOT_QUEUE.with(game))));
+    Message.Filled otherwise = Answers.denial(refusal).orElse(Message.CANNOT_QUEUE.with(game));
+    return queues.ticketOf(player).thenApply(held -> Optional.of(held.map(PlayerCommands::busy).orElse(otherwise)));
   }
 
   private static Message.Filled busy(Ticket ticket) {
@@ -152,15 +153,5 @@ public final class PlayerCommands {
     return queues
         .leave(ticket.groupId(), ticket.partyId())
         .thenApply(removed -> removed ? Optional.empty() : Optional.of(Message.ALREADY_IN_MATCH.with(ticket.groupId())));
-  }
-
-  private void answer(UUID player, CompletableFuture<Optional<Message.Filled>> answer) {
-    answer
-        .exceptionally(
-            failure -> {
-              log.warning("A player's command failed: " + SpawnerException.of(failure).getMessage());
-              return Optional.of(Message.UNAVAILABLE.with());
-            })
-        .thenAccept(message -> message.ifPresent(text -> chat.tell(player, text)));
   }
 }

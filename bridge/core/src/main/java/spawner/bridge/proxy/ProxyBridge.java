@@ -1,11 +1,15 @@
 package spawner.bridge.proxy;
 
+import static java.util.stream.Collectors.partitioningBy;
+
 import com.google.gson.JsonObject;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.logging.Logger;
 import java.util.stream.Stream;
 import net.kyori.adventure.text.Component;
@@ -49,6 +53,7 @@ public final class ProxyBridge implements AutoCloseable {
   private final Transfers transfers;
   private final Envelopes envelopes;
   private final PlayerCommands commands;
+  private final PartyCommands parties;
   private final StaffCommands staff;
   private final Connections connections;
   private final Worker rosters;
@@ -82,9 +87,12 @@ public final class ProxyBridge implements AutoCloseable {
     var rescue = new Rescue(proxy, directory, pings, moves, Clock.SYSTEM, log);
     transfers = new Transfers(proxy, directory, moves, waits, chat, System::nanoTime, this::abandon);
     var registry = new Registry(directory, System::nanoTime, transfers::forgetAll, log);
-    envelopes = new Envelopes(directory, registry, transfers, waits, rescue, new StaffOrders(proxy, chat), log);
+    var news = new PartyNews(proxy, request -> reads.ask(request, pace.reply()), chat);
+    envelopes = new Envelopes(directory, registry, transfers, waits, rescue, new StaffOrders(proxy, chat), news, log);
     var access = new Access(proxy, directory, hubs, transfers);
-    commands = new PlayerCommands(access, new Queues(this::outboxOf, pace.command()), directory, pings, moves, waits, chat, log);
+    var answers = new Answers(chat, log);
+    commands = new PlayerCommands(access, new Queues(this::outboxOf, pace.command()), directory, pings, moves, waits, answers);
+    parties = new PartyCommands(directory, (player, request) -> outboxOf(player.toString()).ask(request, pace.command()), answers);
     staff = new StaffCommands(proxy, directory, request -> errands.ask(request, pace.reply()), chat);
     connections = new Connections(proxy, directory, access, moves, commands, chat);
     rosters = Worker.repeat("roster", pace, log, this::sendRoster);
@@ -156,6 +164,22 @@ public final class ProxyBridge implements AutoCloseable {
   /** The queues, for a party plugin. Its futures complete on the bridge's threads: do not block in them. */
   public Matchmaking matchmaking() {
     return queues;
+  }
+
+  /** The commands to register, once the other plugins have registered theirs. It leaves out the names that are taken. */
+  public List<ProxyCommand> commandsBeside(Predicate<String> taken) {
+    Map<Boolean, List<ProxyCommand>> byTaken =
+        Stream.of(
+                new ProxyCommand("play", commands::play, commands::games),
+                new ProxyCommand("leave", (player, typed) -> commands.leave(player), typed -> List.of()),
+                new ProxyCommand("hub", (player, typed) -> commands.hub(player), typed -> List.of()),
+                new ProxyCommand("party", parties::party, parties::suggestForParty),
+                new ProxyCommand("duel", parties::duel, parties::suggestForDuel),
+                new ProxyCommand("watch", parties::watch, typed -> List.of()),
+                new ProxyCommand("spawner", staff::isStaff, staff::run, staff::suggest))
+            .collect(partitioningBy(command -> taken.test(command.name())));
+    byTaken.get(true).forEach(command -> log.info("Another plugin has /" + command.name() + ", and keeps it"));
+    return byTaken.get(false);
   }
 
   public PlayerCommands commands() {

@@ -1,6 +1,5 @@
 package spawner.bridge.proxy;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.mapping;
@@ -44,13 +43,7 @@ public final class StaffCommands {
     }
   }
 
-  private record Player(UUID playerId, String name, String server) {
-    String shown() {
-      return requireNonNullElse(name, playerId.toString());
-    }
-  }
-
-  private record Players(int total, List<Player> items) {}
+  private record Players(int total, List<Profile> items) {}
 
   private record Sending(String groupId, String server) {}
 
@@ -118,7 +111,7 @@ public final class StaffCommands {
 
   private CompletableFuture<List<Message.Filled>> carryOut(Verb verb, UUID staff, String all, String first, String rest) {
     return switch (verb) {
-      case FIND -> ask.apply(Request.of("GET", "/players/%s", all)).thenApply(reply -> found(reply.as(Player.class)));
+      case FIND -> ask.apply(Request.of("GET", "/players/%s", all)).thenApply(reply -> found(reply.as(Profile.class)));
       case LIST -> ask.apply(Request.of("GET", "/players?on=%s&limit=%s", all, LISTED)).thenApply(reply -> listed(reply.as(Players.class)));
       case SEND -> order(staff, "/players/%s/send", first, "to", rest).thenApply(reply -> sent(first, reply.as(Sending.class)));
       case KICK -> order(staff, "/players/%s/kick", first, "text", rest).thenApply(reply -> done(reply, Message.STAFF_KICKED.with(first)));
@@ -142,7 +135,7 @@ public final class StaffCommands {
     return List.of(answer);
   }
 
-  private static List<Message.Filled> found(Player player) {
+  private static List<Message.Filled> found(Profile player) {
     return List.of(
         player.server() == null ? Message.STAFF_OFFLINE.with(player.shown()) : Message.STAFF_FOUND.with(player.shown(), player.server()));
   }
@@ -150,7 +143,7 @@ public final class StaffCommands {
   private static List<Message.Filled> listed(Players online) {
     List<Message.Filled> lines = new ArrayList<>();
     online.items().stream()
-        .collect(groupingBy(Player::server, LinkedHashMap::new, mapping(Player::shown, joining(", "))))
+        .collect(groupingBy(Profile::server, LinkedHashMap::new, mapping(Profile::shown, joining(", "))))
         .forEach((server, names) -> lines.add(Message.STAFF_SERVER.with(server, names)));
     lines.add(Message.STAFF_TOTAL.with(online.total()));
     return lines;

@@ -3,6 +3,7 @@ package spawner.bridge.proxy;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.LongSupplier;
 
@@ -14,11 +15,15 @@ final class Transfers {
   /**
    * An order to move one player.
    *
-   * @param match whether it leads to the player's match
+   * @param call what to tell the player, if it leads to the player's match
    * @param source where the player must still be, or null
    * @param timeLeft by the controller's clock, which may differ from ours
    */
-  record Order(String commandId, UUID player, long generation, String target, boolean match, String source, Duration timeLeft) {}
+  record Order(String commandId, UUID player, long generation, String target, Optional<Message> call, String source, Duration timeLeft) {
+    boolean match() {
+      return call.isPresent();
+    }
+  }
 
   /** Tells the controller that an order will not be carried out. */
   interface Abandon {
@@ -110,7 +115,7 @@ final class Transfers {
   private void connect(Journey journey, Order order, Backend target) {
     if (order.match() && !journey.announced) {
       journey.announced = true;
-      waits.matched(order.player(), target.groupId(), Message.MATCH_FOUND);
+      waits.matched(order.player(), target.groupId(), order.call().orElseThrow());
     }
     journey.connecting = true;
     boolean anyHub = moves.isOpenHub(order.player(), target);

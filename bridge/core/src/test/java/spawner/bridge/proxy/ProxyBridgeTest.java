@@ -244,6 +244,50 @@ class ProxyBridgeTest {
   }
 
   @Test
+  void takesNoCommandThatAnotherPluginHas() {
+    open(PATIENCE);
+
+    List<ProxyCommand> ours = bridge.commandsBeside(Set.of("party", "hub")::contains);
+
+    assertEquals(List.of("play", "leave", "duel", "watch", "spawner"), ours.stream().map(ProxyCommand::name).toList());
+  }
+
+  private void type(String name, String line) {
+    bridge.commandsBeside(other -> !other.equals(name)).get(0).action().accept(player, line);
+  }
+
+  @Test
+  void aDenialIsWordedByTheProxyAndAnUnknownOneShowsNoInternals() {
+    commandsInTheHub();
+
+    type("party", "INVITE  .Bedrock Ben");
+    Call call = first.write().answer(409, "{error:CONFLICT, message:internals, denial:PARTY_FULL}");
+    assertEquals("{\"player\":\".Bedrock Ben\"}", call.body());
+    assertTold("The party is full.");
+
+    type("party", "warp");
+    first.write().answer(409, "{error:CONFLICT, message:internals, denial:OF_A_NEWER_CONTROLLER}");
+    assertTold("Matchmaking is not available right now. Please try again in a moment.");
+  }
+
+  @Test
+  void duelAcceptsOnlyAChallengeOfThatPlayerToThatGame() {
+    commandsInTheHub();
+    UUID alex = UUID.randomUUID();
+    String profile = "{playerId:'%s', invitations:[{from:{playerId:'%s', name:Alex}, groupId:duel}]}".formatted(player, alex);
+
+    type("duel", "alex squads");
+    first.read().answer(200, profile);
+    assertEquals("/api/v1/players/" + player + "/challenge", first.write().answer(200, "{groupId:squads}").target());
+    assertTold("You have challenged alex to squads. They have a minute to accept.");
+
+    type("duel", "alex");
+    first.read().answer(200, profile);
+    String accepted = "{'teams':[['%s'],['%s']],'duel':true,'groupId':'duel'}".formatted(alex, player);
+    assertEquals(accepted.replace('\'', '"'), first.write().answer(201, "{sessionId:s}").body());
+  }
+
+  @Test
   void tellsTheControllerOfARefusal() {
     open(PATIENCE);
     proxy.whereabouts.put(player, "v-hub");

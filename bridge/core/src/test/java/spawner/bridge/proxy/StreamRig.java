@@ -42,11 +42,12 @@ abstract class StreamRig implements Clock {
   private final Transfers transfers =
       new Transfers(proxy, directory, moves, waits, chat, this::nanoTime, (order, refused) -> abandoned.add(order));
   private final Access access = new Access(proxy, directory, hubs, transfers);
-  final PlayerCommands commands = new PlayerCommands(access, null, directory, pings, moves, waits, chat, silentLog());
+  final PlayerCommands commands = new PlayerCommands(access, null, directory, pings, moves, waits, new Answers(chat, silentLog()));
   final Connections connections = new Connections(proxy, directory, access, moves, commands, chat);
   private final Registry registry = new Registry(directory, this::nanoTime, transfers::forgetAll, silentLog());
+  private final PartyNews news = new PartyNews(proxy, request -> new CompletableFuture<>(), chat);
   private final Envelopes envelopes =
-      new Envelopes(directory, registry, transfers, waits, rescue, new StaffOrders(proxy, chat), silentLog());
+      new Envelopes(directory, registry, transfers, waits, rescue, new StaffOrders(proxy, chat), news, silentLog());
 
   @Override
   public long nanoTime() {

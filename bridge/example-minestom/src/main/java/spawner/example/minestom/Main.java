@@ -2,6 +2,9 @@ package spawner.example.minestom;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.Executor;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.command.builder.Command;
@@ -31,6 +34,9 @@ public final class Main {
   private final Instance world = lawn();
   private final Executor gameThread;
   private final LastStanding game;
+
+  /** Minestom saves nothing of a player, so whoever rejoined would be healed. */
+  private final Map<UUID, Float> wounded = new HashMap<>();
 
   private Main(SpawnerServer server, Timing timing) {
     gameThread = server.gameThread();
@@ -71,7 +77,7 @@ public final class Main {
   private void install() {
     MinecraftServer.getGlobalEventHandler()
         .addListener(AsyncPlayerConfigurationEvent.class, this::onConfiguration)
-        .addListener(PlayerSpawnEvent.class, event -> gameThread.execute(() -> game.joined(event.getPlayer().getUuid())))
+        .addListener(PlayerSpawnEvent.class, event -> gameThread.execute(() -> onSpawn(event.getPlayer())))
         .addListener(EntityAttackEvent.class, event -> gameThread.execute(() -> onAttack(event)));
 
     var forfeit = new Command("forfeit");
@@ -86,11 +92,17 @@ public final class Main {
     event.getPlayer().setGameMode(GameMode.ADVENTURE);
   }
 
+  private void onSpawn(Player player) {
+    player.setHealth(wounded.getOrDefault(player.getUuid(), player.getHealth()));
+    game.joined(player.getUuid());
+  }
+
   /** Minestom has no combat of its own. */
   private void onAttack(EntityAttackEvent event) {
     if (event.getTarget() instanceof Player victim && game.mayHit(event.getEntity().getUuid(), victim.getUuid())) {
       if (victim.getHealth() > HIT) {
         victim.damage(Damage.fromEntity(event.getEntity(), HIT));
+        wounded.put(victim.getUuid(), victim.getHealth());
       } else {
         game.defeat(victim.getUuid());
       }

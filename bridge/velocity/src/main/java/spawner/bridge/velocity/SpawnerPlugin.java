@@ -17,9 +17,8 @@ import spawner.bridge.Matchmaking;
 import spawner.bridge.link.Pace;
 import spawner.bridge.link.Settings;
 import spawner.bridge.proxy.Messages;
-import spawner.bridge.proxy.PlayerCommands;
 import spawner.bridge.proxy.ProxyBridge;
-import spawner.bridge.proxy.StaffCommands;
+import spawner.bridge.proxy.ProxyCommand;
 
 /** Runs a {@link ProxyBridge} in Velocity. */
 public final class SpawnerPlugin {
@@ -51,19 +50,20 @@ public final class SpawnerPlugin {
       return;
     }
     velocity.getEventManager().register(this, new ConnectionListener(velocity, bridge));
-    PlayerCommands commands = bridge.commands();
-    register(new ChatCommand("play", commands::play, commands::games));
-    register(new ChatCommand("leave", (player, argument) -> commands.leave(player), typed -> List.of()));
-    register(new ChatCommand("hub", (player, argument) -> commands.hub(player), typed -> List.of()));
-    StaffCommands staff = bridge.staff();
-    register(new ChatCommand("spawner", player -> staff.isStaff(player.getUniqueId()), staff::run, staff::suggest));
   }
 
-  /** Velocity listens once this event is over. Last, so that every other plugin has started while the old proxy still serves. */
+  /**
+   * Velocity listens once this event is over. Last, so that every other plugin has its commands, and has started while the old
+   * proxy still serves.
+   */
   @Subscribe(order = PostOrder.LAST)
   @SuppressWarnings("deprecation") // as for ConnectionListener
   public EventTask beforeListening(ProxyInitializeEvent event) {
-    return bridge == null ? null : EventTask.resumeWhenComplete(bridge.awaitPort(new VelocityPort(velocity)));
+    if (bridge == null) {
+      return null;
+    }
+    register(bridge.commandsBeside(velocity.getCommandManager()::hasCommand));
+    return EventTask.resumeWhenComplete(bridge.awaitPort(new VelocityPort(velocity)));
   }
 
   @Subscribe
@@ -73,8 +73,12 @@ public final class SpawnerPlugin {
     }
   }
 
-  private void register(ChatCommand command) {
+  private void register(List<ProxyCommand> commands) {
+    var servers = new ServersCommands(commands);
+    velocity.getEventManager().register(this, servers);
     var manager = velocity.getCommandManager();
-    manager.register(manager.metaBuilder(command.name()).plugin(this).build(), command);
+    for (ProxyCommand command : commands) {
+      manager.register(manager.metaBuilder(command.name()).plugin(this).build(), new ChatCommand(command, servers));
+    }
   }
 }
