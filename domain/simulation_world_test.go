@@ -1,13 +1,14 @@
 package domain
 
 import (
-	"container/heap"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
 	"time"
+
+	"spawner/domain/timeline"
 )
 
 // world is one simulated network: the real [Decider] and its log, and stand-ins for all that talks to them.
@@ -15,7 +16,7 @@ type world struct {
 	random  *rand.Rand
 	reached landmarks
 	now     Time
-	future  future
+	future  timeline.Timeline[Time]
 	// meticulous has the costly checks run after every step, not only after some.
 	meticulous bool
 	steps      int
@@ -110,37 +111,7 @@ func (w *world) expect(holds bool, format string, args ...any) {
 
 func violate(format string, args ...any) { panic(violation(fmt.Sprintf(format, args...))) }
 
-// future is a heap of what is yet to happen.
-type future struct {
-	happenings []*happening
-	planned    int
-}
-
-type happening struct {
-	at    Time
-	order int
-	do    func()
-}
-
-func (f *future) Len() int      { return len(f.happenings) }
-func (f *future) Swap(i, j int) { f.happenings[i], f.happenings[j] = f.happenings[j], f.happenings[i] }
-func (f *future) Push(h any)    { f.happenings = append(f.happenings, h.(*happening)) }
-
-func (f *future) Less(i, j int) bool {
-	a, b := f.happenings[i], f.happenings[j]
-	return a.at < b.at || a.at == b.at && a.order < b.order
-}
-
-func (f *future) Pop() any {
-	last := f.happenings[f.Len()-1]
-	f.happenings = f.happenings[:f.Len()-1]
-	return last
-}
-
-func (w *world) after(delay Duration, do func()) {
-	w.future.planned++
-	heap.Push(&w.future, &happening{w.now.Add(delay), w.future.planned, do})
-}
+func (w *world) after(delay Duration, do func()) { w.future.Plan(w.now.Add(delay), do) }
 
 func (w *world) repeatedly(interval Duration, do func()) {
 	var again func()
@@ -153,14 +124,11 @@ func (w *world) repeatedly(interval Duration, do func()) {
 
 func (w *world) runFor(span Duration) {
 	for end := w.now.Add(span); w.now < end; {
-		if next := w.future.happenings[0].at; w.owner != nil && w.owner.NextWake() != 0 && w.owner.NextWake() < next {
-			w.now = max(w.now, w.owner.NextWake())
-			decide(w, Request{Actor: Spawner}, Tick{}, nil)
-			continue
+		var alarm Time
+		if w.owner != nil {
+			alarm = w.owner.NextWake()
 		}
-		next := heap.Pop(&w.future).(*happening)
-		w.now = next.at
-		next.do()
+		w.future.Advance(&w.now, alarm, func() { decide(w, Request{Actor: Spawner}, Tick{}, nil) })
 	}
 }
 
