@@ -37,6 +37,7 @@ func definitionOf(g domain.GroupSpec, edition domain.Position) wire.GroupDefinit
 	}
 	for _, e := range g.Schedule {
 		entry := wire.GroupScheduleEntry{Cron: e.Cron, TimeZone: e.TimeZone, Action: e.Action, Command: e.Command}
+		entry.Capacity, entry.Duration = wire.GroupRaise(e.Capacity), wire.FileDuration(e.Duration)
 		if e.Action == domain.ScheduledRestart && g.Type == domain.Persistent {
 			entry.Countdown = new(wire.FileDuration(e.Countdown))
 		}

@@ -28,5 +28,5 @@
 //	simulation_  tests only: a whole network under seeded faults
 //
 // Read engine_decider.go and engine_step.go first. Algorithms that need no
-// entities are sub-packages, such as teams.
+// entities are sub-packages, such as teams and forecast.
 package domain

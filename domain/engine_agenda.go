@@ -10,6 +10,12 @@ type task struct {
 	strand int
 	// priority is set for groups. A group with a higher one is settled first, and so gets room on hosts first.
 	priority int
+	// servers is set for groups that wait for room. Of equal priority, the one with the fewest goes first, so none is starved.
+	servers int
+}
+
+func (t task) precedes(other task) bool {
+	return t.priority > other.priority || t.priority == other.priority && t.servers < other.servers
 }
 
 // agenda holds the entities that the current step has yet to settle. Groups go
@@ -52,7 +58,7 @@ func (w *worklist) push(t task) (repeated bool) {
 		w.listed[t.ref] = struct{}{}
 	}
 	place := len(w.tasks)
-	for place > w.next && w.tasks[place-1].priority < t.priority {
+	for place > w.next && t.precedes(w.tasks[place-1]) {
 		place--
 	}
 	w.tasks = slices.Insert(w.tasks, place, t)

@@ -14,6 +14,7 @@ type observations struct {
 	failingHosts map[groupCommand][]HostID
 	largeRosters map[GroupID]largeRoster
 	withdrawals  withdrawals
+	demand       map[GroupID]*demandWatch
 	doubts       map[SessionID]map[PlayerID]doubt
 
 	troubles map[IncidentFingerprint]*troubleWatch
@@ -72,6 +73,7 @@ func newObservations() observations {
 		failingHosts: map[groupCommand][]HostID{},
 		largeRosters: map[GroupID]largeRoster{},
 		doubts:       map[SessionID]map[PlayerID]doubt{},
+		demand:       map[GroupID]*demandWatch{},
 		troubles:     map[IncidentFingerprint]*troubleWatch{},
 		tasks:        map[string]taskWatch{},
 	}

@@ -85,6 +85,7 @@ func (s *step) emit(fact Fact) {
 	if err != nil {
 		panic(err) // a rule is wrong; the owner drops this state
 	}
+	s.measure(fact, changes)
 	event.Concerns = s.scratch.listConcerns(changes)
 	cause := event.Position
 	if _, proven := fact.(*GroupContentProven); proven || len(changes.Incidents) > 0 { // these only take note, and explain nothing
@@ -132,6 +133,9 @@ func (s *step) schedule(t task) {
 	if t.strand = s.strand; t.ref.Kind != KindGroup {
 		s.agenda.entities.push(t)
 	} else if g := s.groups[GroupID(t.ref.ID)]; g != nil {
+		if _, waits := s.awaitingRoom[g.ID]; waits {
+			t.servers = g.pool.active
+		}
 		if t.priority = g.Priority; s.agenda.groups.push(t) && s.strands > 0 {
 			s.agenda.groups.disown(t)
 		}

@@ -33,6 +33,7 @@ type Group struct {
 	Killed Killing `json:"killed,omitzero"`
 	// Bookings holds the next run of each entry of the schedule.
 	Bookings []Booking `json:"bookings,omitempty"`
+	Forecast Forecast  `json:"forecast,omitzero"`
 
 	choices []VariantChoice // Variants, each with the checksum of the release that new servers get
 	pool    pool

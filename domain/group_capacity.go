@@ -21,7 +21,7 @@ type demand struct {
 // Plan weighs every demand on the group against its bounds. Start is what is
 // lacking, of which the maximum and the hosts may allow less.
 func (g *Group) Plan() Plan {
-	pool := &g.pool
+	pool, bounds := &g.pool, g.Bounds()
 	if !g.Enabled {
 		return Plan{Drain: pool.ready.len()}
 	}
@@ -34,23 +34,25 @@ func (g *Group) Plan() Plan {
 	}
 	var plan Plan
 	for _, d := range [...]demand{
-		{reason: StartForMinimum, wanted: g.Capacity.MinimumInstances, have: pool.active - pool.silent - g.canaries()},
+		{reason: StartForMinimum, wanted: bounds.MinimumInstances, have: pool.active - pool.silent - g.canaries()},
 		{reason: forPlayers, wanted: g.required(), have: g.serving()},
-		{reason: StartForWarmPool, wanted: g.Capacity.MinimumWarm, have: pool.ready.len() + pool.booting.len()},
+		{reason: StartForWarmPool, wanted: bounds.MinimumWarm, have: pool.ready.len() + pool.booting.len()},
 	} {
 		if d.wanted-d.have > plan.Start {
 			plan.Start, plan.Reason = d.wanted-d.have, d.reason
 		}
 	}
-	if plan.Drain = max(0, min(pool.ready.len()-g.Capacity.MaximumWarm, g.spare())); g.Scaling.Mode != "" {
+	if plan.Drain = max(0, min(pool.ready.len()-bounds.MaximumWarm, g.spare())); g.Scaling.Mode != "" {
 		plan.Drain = g.unneeded()
+	} else if g.Type == Hub && plan.Drain > 0 {
+		plan.Drain = max(0, min(plan.Drain, g.serving()-g.Outlook().Wanted))
 	}
 	return plan
 }
 
 // spare is how many servers the group could lose and still meet its minimum and its players' demand.
 func (g *Group) spare() int {
-	return g.serving() - max(g.Capacity.MinimumInstances, g.required())
+	return g.serving() - max(g.Bounds().MinimumInstances, g.required())
 }
 
 // serving counts the servers that take players, or will once they have booted.
@@ -85,6 +87,7 @@ func (s *step) settleGroup(g *Group) {
 	s.keepQueued(g)
 	if matched { // while matchmaking is unfinished, it may yet need an idle server
 		s.scaleIn(g, plan)
+		s.startAhead(g)
 	}
 	s.watchUnsavedWorld(g)
 	s.stopOneOnOfflineHost(g)
@@ -92,6 +95,7 @@ func (s *step) settleGroup(g *Group) {
 	s.watchRosters(g)
 	s.watchRollouts(g)
 	s.watchDownloads(g)
+	s.keepForecast(g)
 }
 
 // stopOneOnOfflineHost helps a minigame that is at its maximum and has no server for a match. It stops an empty
@@ -99,7 +103,7 @@ func (s *step) settleGroup(g *Group) {
 func (s *step) stopOneOnOfflineHost(g *Group) {
 	pool := &g.pool
 	hasWarm := pool.ready.len()+pool.booting.len() > 0
-	if g.Type != Minigame || pool.onOfflineHost.len() == 0 || pool.active < g.Capacity.MaximumInstances || hasWarm {
+	if g.Type != Minigame || pool.onOfflineHost.len() == 0 || pool.active < g.Bounds().MaximumInstances || hasWarm {
 		return
 	}
 	if candidate := pool.onOfflineHost.firstWhere(func(i *Instance) bool { return i.load() == 0 }); candidate != nil {
@@ -154,23 +158,33 @@ func (s *step) scaleIn(g *Group, plan Plan) {
 		s.retireIdle(g, plan.Drain)
 		return
 	}
-	delete(s.surpluses, g.ID)
 	if g.Enabled && plan.Drain > 0 {
 		plan.Drain -= s.recentOperatorStarts(g)
 	}
 	for range plan.Drain {
 		candidate, reason := g.pool.ready.first(), DrainGroupDisabled
 		if g.Enabled {
-			if g.pool.outdated.len() > 0 {
-				break // outdated servers go first, and replaceOutdated drains them
-			}
-			old, replacement := s.replacementUnderWay(g)
-			surplus := func(i *Instance) bool { return i != old && i != replacement && !s.watch(i).emptyUnconfirmed }
-			candidate, reason = g.pool.idle.firstWhere(surplus), DrainSurplus
+			candidate, reason = s.unusedServer(g, func(*Instance) bool { return true }), DrainSurplus
 		}
 		if candidate == nil {
 			break
 		}
 		s.drain(candidate, reason)
 	}
+	if g.Floats() {
+		s.retireUnneeded(g)
+	} else {
+		delete(s.surpluses, g.ID)
+	}
+}
+
+// unusedServer returns the oldest empty server that suits, and that has no part in a replacement.
+func (s *step) unusedServer(g *Group, suits func(*Instance) bool) *Instance {
+	if g.pool.outdated.len() > 0 {
+		return nil // outdated servers go first, and replaceOutdated drains them
+	}
+	old, replacement := s.replacementUnderWay(g)
+	return g.pool.idle.firstWhere(func(i *Instance) bool {
+		return i != old && i != replacement && !s.watch(i).emptyUnconfirmed && suits(i)
+	})
 }

@@ -25,7 +25,7 @@ func (s *State) startOptions(choices []VariantChoice, g *Group, now Time, overri
 		return nil, s.WorldBlocker(g).Cause
 	case s.awaitedDownload(choices) != nil:
 		return nil, DownloadMissing
-	case g.pool.active >= g.Capacity.MaximumInstances+overrides.surge:
+	case g.pool.active >= g.Bounds().MaximumInstances+overrides.surge:
 		return nil, GroupMaximumReached
 	}
 	var options []startOption
@@ -95,7 +95,7 @@ func (s *State) blockerAmong(choices []VariantChoice, g *Group, now Time, overri
 func (g *Group) describeDisabled() string { return fmt.Sprintf("group %s is disabled", g.ID) }
 
 func (g *Group) describeMaximum() string {
-	return fmt.Sprintf("group %s is at its maximum of %s", g.ID, Count(g.Capacity.MaximumInstances, "server"))
+	return fmt.Sprintf("group %s is at its maximum of %s", g.ID, Count(g.Bounds().MaximumInstances, "server"))
 }
 
 func (g *Group) describeFailingVariant(choices []VariantChoice) string {

@@ -73,7 +73,7 @@ func (g *Group) required() int {
 	players := g.demandingPlayers()
 	switch g.Scaling.Mode {
 	case ScaleByServers:
-		return g.Capacity.MinimumInstances + g.pool.full
+		return g.Bounds().MinimumInstances + g.pool.full
 	case ScaleBySlots:
 		places := g.Scaling.placesFor(players)
 		if g.Scaling.AvailableSlots > 0 {
@@ -82,10 +82,17 @@ func (g *Group) required() int {
 		each := g.maximumPlayers()
 		return (max(places-g.pool.extraPlaces, 0) + each - 1) / each
 	}
-	if g.Type == Minigame || g.Routing.TargetPlayers == 0 || players == 0 {
+	if g.Type == Minigame {
 		return 0
 	}
-	return players/g.Routing.TargetPlayers + 1 // reaching the soft target asks for the next
+	return g.Routing.serversFor(players)
+}
+
+func (r Routing) serversFor(players int) int {
+	if r.TargetPlayers == 0 || players == 0 {
+		return 0
+	}
+	return players/r.TargetPlayers + 1 // reaching the soft target asks for the next
 }
 
 // demandingPlayers includes those on their way to a hub.
@@ -98,7 +105,7 @@ func (g *Group) demandingPlayers() int {
 
 // unneeded is how many servers a group with a scaling mode could do without. Booting servers do not count as cover yet.
 func (g *Group) unneeded() int {
-	beyond := g.serving() - g.Capacity.MaximumInstances
+	beyond := g.serving() - g.Bounds().MaximumInstances
 	if g.Scaling.Mode == ScaleBySlots {
 		beyond = max(beyond, g.spare())
 	}
@@ -111,8 +118,8 @@ type surplus struct {
 	least int
 }
 
-// retireIdle acts only on a surplus that has lasted, so that players who come and go around a threshold start nothing.
-func (s *step) retireIdle(g *Group, unneeded int) {
+// retireSurplus acts only on a surplus that has lasted, so that players who come and go around a threshold start nothing.
+func (s *step) retireSurplus(g *Group, unneeded int, lasting Duration, retireOne func() bool) {
 	if unneeded == 0 {
 		delete(s.surpluses, g.ID)
 		return
@@ -122,14 +129,21 @@ func (s *step) retireIdle(g *Group, unneeded int) {
 		period = surplus{s.now, unneeded}
 	}
 	period.least = min(period.least, unneeded)
-	if s.reached(period.since.Add(g.Scaling.IdleTime)) {
-		if candidate := s.idleToStop(g); candidate != nil {
-			period.least--
+	if s.reached(period.since.Add(lasting)) && retireOne() {
+		period.least--
+	}
+	s.surpluses[g.ID] = period
+}
+
+func (s *step) retireIdle(g *Group, unneeded int) {
+	s.retireSurplus(g, unneeded, g.Scaling.IdleTime, func() bool {
+		candidate := s.idleToStop(g)
+		if candidate != nil {
 			s.watch(candidate).seenEmpty = false
 			s.emit(&InstanceDraining{Instance: candidate.ID, Reason: DrainIdle})
 		}
-	}
-	s.surpluses[g.ID] = period
+		return candidate != nil
+	})
 }
 
 // idleToStop picks the highest number, which keeps the names of the rest compact.

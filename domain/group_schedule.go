@@ -3,6 +3,7 @@ package domain
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"spawner/domain/cron"
 )
@@ -12,14 +13,15 @@ type ScheduleAction string
 
 // The actions.
 const (
-	ScheduledBackup  ScheduleAction = "backup"
-	ScheduledRestart ScheduleAction = "restart"
-	ScheduledCommand ScheduleAction = "command"
+	ScheduledBackup   ScheduleAction = "backup"
+	ScheduledRestart  ScheduleAction = "restart"
+	ScheduledCommand  ScheduleAction = "command"
+	ScheduledCapacity ScheduleAction = "capacity"
 )
 
 // ScheduleActions lists them all.
 func ScheduleActions() []ScheduleAction {
-	return []ScheduleAction{ScheduledBackup, ScheduledRestart, ScheduledCommand}
+	return []ScheduleAction{ScheduledBackup, ScheduledRestart, ScheduledCommand, ScheduledCapacity}
 }
 
 // DefaultTimeZone is that of an entry that names none.
@@ -41,12 +43,17 @@ type ScheduleEntry struct {
 	Command string `json:"command,omitempty"`
 	// Countdown is how long before its restart a persistent server's players are first warned.
 	Countdown Duration `json:"countdown,omitzero"`
+	// Capacity holds the bounds that are raised for Duration, and zero for the others.
+	Capacity Capacity `json:"capacity,omitzero"`
+	Duration Duration `json:"duration,omitzero"`
 }
 
 // Subject names the action, as in "the scheduled backup".
 func (e ScheduleEntry) Subject() string {
 	if e.Action == ScheduledCommand {
 		return fmt.Sprintf("the scheduled command %q", e.Command)
+	} else if e.Action == ScheduledCapacity {
+		return "the scheduled raise of " + strings.Join(e.Raises(), " and ")
 	}
 	return "the scheduled " + string(e.Action)
 }
@@ -57,6 +64,8 @@ func (e ScheduleEntry) String() string {
 		text += ": " + e.Command
 	} else if e.Countdown != 0 {
 		text += ", with a countdown of " + e.Countdown.Brief()
+	} else if e.Duration != 0 {
+		text += fmt.Sprintf(": %s, for %s", strings.Join(e.Raises(), " and "), e.Duration.Brief())
 	}
 	return text
 }
@@ -72,15 +81,24 @@ func (e ScheduleEntry) Local(t Time) string {
 
 // next is zero if the entry never runs again.
 func (e ScheduleEntry) next(after Time) Time {
+	_, next := e.around(after, after)
+	return next
+}
+
+// around returns the last run after one time and up to another, and the first run after that. Each is zero if there is none.
+func (e ScheduleEntry) around(after, upTo Time) (last, next Time) {
 	line, unparsed := cron.Parse(e.Cron)
 	zone, unknown := cron.Zone(e.TimeZone)
 	if unparsed != nil || unknown != nil {
-		return 0
+		return 0, 0
 	}
-	if at := line.Next(after.UTC().In(zone)); !at.IsZero() {
-		return TimeOf(at)
+	for at := line.Next(after.UTC().In(zone)); !at.IsZero(); at = line.Next(at.In(zone)) {
+		if TimeOf(at) > upTo {
+			return last, TimeOf(at)
+		}
+		last = TimeOf(at)
 	}
-	return 0
+	return last, 0
 }
 
 // Booking is the next run of an entry.
@@ -88,6 +106,8 @@ type Booking struct {
 	ScheduleEntry
 	At       Time `json:"at,omitzero"`
 	BookedAt Time `json:"bookedAt"`
+	// Until is set while the entry's capacity is in force.
+	Until Time `json:"until,omitzero"`
 }
 
 // RunOutcome says what became of a run.
@@ -95,7 +115,8 @@ type RunOutcome string
 
 // The outcomes.
 const (
-	RunDone    RunOutcome = "DONE" // which for a backup or a restart means begun
+	RunDone    RunOutcome = "DONE"  // which for all but a command means begun
+	RunEnded   RunOutcome = "ENDED" // a raise of capacity is over
 	RunSkipped RunOutcome = "SKIPPED"
 )
 
@@ -110,6 +131,8 @@ type GroupScheduleAdvanced struct {
 	// Missed names the servers that a command did not reach, since their hosts were offline.
 	Missed []string `json:"missed,omitempty"`
 	Next   Time     `json:"next,omitzero"`
+	// Until is when the capacity that this run raises falls back.
+	Until Time `json:"until,omitzero"`
 }
 
 // Type implements [Fact].
@@ -118,7 +141,7 @@ func (*GroupScheduleAdvanced) Type() EventType { return "group.schedule_advanced
 func (e *GroupScheduleAdvanced) apply(s *State) {
 	g := existing(s.groups, e.Group)
 	g.Bookings = slices.DeleteFunc(slices.Clone(g.Bookings), func(b Booking) bool { return b.ScheduleEntry == e.Entry })
-	g.Bookings = append(g.Bookings, Booking{e.Entry, e.Next, s.time})
+	g.Bookings = append(g.Bookings, Booking{e.Entry, e.Next, s.time, e.Until})
 	note(s, &s.changes.Groups, g)
 }
 
@@ -169,6 +192,7 @@ func (c *groupCheck) schedule() {
 		} else if e.Command != "" {
 			c.fail(key+"command", "is only for the action command")
 		}
+		c.raise(key, e)
 		if e.Countdown != 0 && (e.Action != ScheduledRestart || c.Type != Persistent) {
 			c.fail(key+"countdown", "is only for the restart of a persistent server")
 		} else if e.Countdown < 0 || e.Countdown > countdownLimit {

@@ -21,6 +21,8 @@ func (s *step) keepSchedule(g *Group) {
 			s.apart() // only its time has come
 		}
 		switch {
+		case entry.Action == ScheduledCapacity:
+			s.keepRaise(g, entry)
 		case booked && (b.At == 0 || !s.reached(b.At.Add(-b.Countdown))):
 		case !booked, s.now >= b.At && entry.next(b.At-1) != b.At: // The clock was set back, or the zone's rules have changed.
 			s.emit(&GroupScheduleAdvanced{Group: g.ID, Entry: entry, Next: entry.next(s.now)})

@@ -11,7 +11,7 @@ func (i *Instance) queued() bool { return i.State == InstanceStateCreating && i.
 
 // room is how many more instances the group may have, queued or not.
 func (g *Group) room() int {
-	return g.Capacity.MaximumInstances - g.pool.active - g.pool.queued.len() - g.pool.requested.len()
+	return g.Bounds().MaximumInstances - g.pool.active - g.pool.queued.len() - g.pool.requested.len()
 }
 
 // keepQueued has one queued instance stand for each server that the group lacks and may have.

@@ -132,7 +132,7 @@ func (s *step) watchLoop(t trouble, kind IncidentKind, tally Tally, cause, summa
 // watchCapacity raises an incident if the group lacks a server that it must have. The cause is what blocked its
 // start, if anything did.
 func (s *step) watchCapacity(g *Group, cause BlockerCause) {
-	t, bounds, pool := groupTrouble("capacity", g, ""), g.Capacity, &g.pool
+	t, bounds, pool := groupTrouble("capacity", g, ""), g.Bounds(), &g.pool
 	coming, lacking := pool.booting.len()+g.canaries(), bounds.MinimumInstances-(pool.active-pool.silent)
 	short := lacking > 0 || pool.ready.len()+coming < bounds.MinimumWarm || pool.requested.len() > 0
 	cramped := short && (cause == GroupMaximumReached || cause == InsufficientResources)

@@ -57,7 +57,7 @@ func (s *State) canSpare(g *Group, i *Instance) bool {
 	if s.usable(i) {
 		others--
 	}
-	return !g.Enabled || others >= max(g.Capacity.MinimumWarm, g.required()) && g.spare() > g.pool.booting.len()
+	return !g.Enabled || others >= max(g.Bounds().MinimumWarm, g.required()) && g.spare() > g.pool.booting.len()
 }
 
 // makeRoomForRollout starts the server that a rollout needs. If only the group's own servers block that start, it
@@ -92,7 +92,7 @@ func (s *step) standsInTheWay(i *Instance, wanted []VariantChoice, cause Blocker
 	if options, _ := s.findStartAmong(wanted, g, startOverrides{surge: g.pool.active}); options != nil {
 		return true
 	}
-	if !i.proxy() || i.Public != g.Public || !s.usable(i) || len(g.pool.members) > g.Capacity.MaximumInstances-g.room() {
+	if !i.proxy() || i.Public != g.Public || !s.usable(i) || len(g.pool.members) > g.Bounds().MaximumInstances-g.room() {
 		return false
 	}
 	everyPortTaken := s.describeShortage(g, startOverrides{}, Resources{}).Cause == PublicPortTaken

@@ -9,6 +9,7 @@ type StartReason string
 const (
 	StartForMinimum     StartReason = "MINIMUM_INSTANCES"
 	StartForWarmPool    StartReason = "WARM_POOL"
+	StartForForecast    StartReason = "FORECAST"
 	StartForHubDemand   StartReason = "HUB_DEMAND"
 	StartForPlayers     StartReason = "PLAYER_DEMAND"
 	StartByOperator     StartReason = "OPERATOR"
@@ -28,6 +29,8 @@ const (
 	DrainSessionCancelled DrainReason = "SESSION_CANCELLED"
 	DrainOtherVariant     DrainReason = "OTHER_VARIANT"
 	DrainSurplus          DrainReason = "SURPLUS"
+	DrainUnneeded         DrainReason = "UNNEEDED"
+	DrainForRoom          DrainReason = "ROOM_NEEDED"
 	DrainGroupDisabled    DrainReason = "GROUP_DISABLED"
 	DrainRenewal          DrainReason = "HUB_RENEWAL"
 	DrainMaintenance      DrainReason = "HOST_MAINTENANCE"

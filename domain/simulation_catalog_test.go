@@ -180,7 +180,7 @@ func (w *world) checkCatalog(event storedEvent, fact Fact, changes *Changes) {
 			g := s.Group(i.Group)
 			serving, short := w.judgeScaling(g)
 			w.expect(i.PlayerCount() == 0 && event.header.Time >= max(i.ReadyAt, i.EmptiedAt).Add(g.Scaling.IdleTime), "%s was not idle", i.ID)
-			w.expect(!short || serving >= g.Capacity.MaximumInstances, "%s was retired, and its group needs it", i.ID)
+			w.expect(!short || serving >= g.Bounds().MaximumInstances, "%s was retired, and its group needs it", i.ID)
 		}
 	case *InstanceStopping:
 		if server := w.server(e.Instance); e.Reason == StopDrainDeadline && server != nil {
@@ -214,7 +214,7 @@ func (w *world) checkDemandIsMet(g *Group) {
 	}
 	if _, short := w.judgeScaling(g); short && queued == 0 {
 		w.reached.note("full group", string(g.Scaling.Mode))
-		w.expect(active >= g.Capacity.MaximumInstances, "group %s is short of servers, and neither starts nor queues one", g.ID)
+		w.expect(active >= g.Bounds().MaximumInstances, "group %s is short of servers, and neither starts nor queues one", g.ID)
 	}
 }
 
@@ -240,7 +240,7 @@ func (w *world) judgeScaling(g *Group) (serving int, short bool) {
 	}
 	switch {
 	case g.Scaling.Mode == ScaleByServers:
-		return serving, withRoom < g.Capacity.MinimumInstances
+		return serving, withRoom < g.Bounds().MinimumInstances
 	case g.Scaling.AvailableSlots > 0:
 		return serving, places-players < g.Scaling.AvailableSlots
 	default:

@@ -72,7 +72,7 @@ func (w *world) lacksItsMinimum(g *Group) bool {
 	if g == nil || g.Deleted || !g.Enabled || g.Job() != nil && g.Job().holdsWorld() && w.owner.answers(g.Home) {
 		return false
 	}
-	return g.pool.active-g.pool.silent < g.Capacity.MinimumInstances && g.pool.booting.len()+g.canaries() == 0
+	return g.pool.active-g.pool.silent < g.Bounds().MinimumInstances && g.pool.booting.len()+g.canaries() == 0
 }
 
 // forgetEndedShortages follows every step, since one may end and the next begin between two checks.

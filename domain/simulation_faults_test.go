@@ -95,6 +95,7 @@ func (w *world) drawMinigame(id GroupID) GroupSpec {
 		rules.MaximumSpread = max(rules.MaximumSpread, 1)
 	}
 	spec := minigameOf(id, w.drawCapacity(), rules)
+	spec.Schedule = w.drawRaise()
 	spec.Matchmaking.CandidateWindow, spec.Matchmaking.Rating = pick(w, 1, 3, 20), w.drawRating()
 	if w.chance(40) {
 		spec.Variants = append(spec.Variants, VariantChoice{ID: "shared", Enabled: true, Weight: w.between(1, 3)})
@@ -339,6 +340,9 @@ func (w *world) heal() {
 	}
 	// The last hub or proxy does not make way for a release.
 	w.plan.groups[0].Capacity.MaximumInstances += 5
+	for n := range w.plan.groups {
+		w.plan.groups[n].Schedule = nil
+	}
 	w.hosts = append(w.hosts, w.newHost("host-spare"))
 	w.configure()
 	for _, h := range w.hosts {

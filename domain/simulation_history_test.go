@@ -158,6 +158,7 @@ func (w *world) checkSessionChange(session *Session) {
 
 func (w *world) checkFact(event storedEvent, fact Fact) {
 	w.checkSchedule(event, fact)
+	w.checkFloating(fact)
 	switch e := fact.(type) {
 	case *InstanceCreated:
 		w.reached.note("start", string(e.Reason))
@@ -214,7 +215,7 @@ func (w *world) checkFact(event storedEvent, fact Fact) {
 }
 
 func (w *world) checkGroupBound(g *Group, reason StartReason, withQueued bool) {
-	allowed := g.Capacity.MaximumInstances
+	allowed := g.Bounds().MaximumInstances
 	if reason == StartForMaintenance ||
 		g.Type == Proxy && (reason == StartForCanary || reason == StartForRollout || reason == StartForRenewal) {
 		allowed++

@@ -275,21 +275,24 @@ func shortcomingOf(g *Group) string {
 			empty++
 		}
 	}
-	wanted := max(g.Capacity.MinimumInstances, g.Capacity.MinimumWarm)
+	wanted := max(g.Bounds().MinimumInstances, g.Bounds().MinimumWarm)
 	if g.Type == Hub && players > 0 {
 		wanted = max(wanted, players/g.Routing.TargetPlayers+1)
 	}
-	most := g.Capacity.MaximumWarm
+	most := g.Bounds().MaximumWarm
+	if g.Floats() && g.pool.operatorStarted.len() == 0 {
+		most = 0
+	}
 	switch g.Scaling.Mode {
 	case ScaleBySlots:
 		wanted, most = max(wanted, (g.Scaling.AvailableSlots+g.Routing.MaximumPlayers-1)/g.Routing.MaximumPlayers), 0
 	case ScaleByServers:
-		most = g.Capacity.MaximumInstances
+		most = g.Bounds().MaximumInstances
 	}
 	switch {
 	case !g.Enabled:
 		return "is disabled"
-	case servers < min(wanted, g.Capacity.MaximumInstances):
+	case servers < min(wanted, g.Bounds().MaximumInstances):
 		return "has too few servers"
 	case servers > max(wanted, most) && empty > 0:
 		return "has too many servers"

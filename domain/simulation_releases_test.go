@@ -103,7 +103,7 @@ func (w *world) checkPoolHolds(g *Group) {
 			}
 		}
 	}
-	w.expect(!g.Enabled || ready >= g.Capacity.MinimumWarm || active >= g.Capacity.MaximumInstances || g.Type == Proxy && ready > 0,
+	w.expect(!g.Enabled || ready >= g.Bounds().MinimumWarm || active >= g.Bounds().MaximumInstances || g.Type == Proxy && ready > 0,
 		"a rollout took the ready pool of %s down to %d, with room for another server", g.ID, ready)
 }
 

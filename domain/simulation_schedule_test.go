@@ -5,7 +5,7 @@ import "slices"
 func scheduleLandmarks() []landmark {
 	return slices.Concat(
 		landmarksOf("scheduled", ScheduleActions()...),
-		landmarksOf("run", RunDone, RunSkipped),
+		landmarksOf("run", RunDone, RunSkipped, RunEnded),
 		landmarksOf("drain", DrainScheduled),
 	)
 }
@@ -18,11 +18,20 @@ func (w *world) drawSchedule(groupType GroupType) (schedule []ScheduleEntry) {
 		} else if action == ScheduledRestart && groupType == Persistent {
 			entry.Countdown = pick(w, 0, 10*Second, 2*Minute)
 		}
-		if !w.healed && w.chance(40) && (action != ScheduledBackup || groupType == Persistent) {
+		if !w.healed && w.chance(40) && (action != ScheduledBackup || groupType == Persistent) && action != ScheduledCapacity {
 			schedule = append(schedule, entry)
 		}
 	}
 	return schedule
+}
+
+// drawRaise is for a minigame, whose maximum is five at most.
+func (w *world) drawRaise() []ScheduleEntry {
+	if w.healed || w.chance(70) {
+		return nil
+	}
+	raised := Capacity{MaximumInstances: 6, MinimumWarm: 2}
+	return []ScheduleEntry{{Cron: "*/2 0 * * *", TimeZone: "UTC", Action: ScheduledCapacity, Capacity: raised, Duration: Minute}}
 }
 
 // checkSchedule sees that no run is early or repeated, and that none but a backup is long overdue.
@@ -33,6 +42,11 @@ func (w *world) checkSchedule(event storedEvent, fact Fact) {
 	}
 	w.reached.note("run", string(e.Outcome))
 	now := event.header.Time
+	if e.Entry.Action == ScheduledCapacity && e.Outcome == RunDone { // which holds again for a group that is enabled during it
+		w.reached.note("scheduled", string(e.Entry.Action))
+		w.expect(e.Due <= now && now < e.Until && e.Until == e.Due.Add(e.Entry.Duration), "%s holds from %s to %s", e.Entry, now, e.Until)
+		return
+	}
 	w.expect(e.Due <= now && e.Due < e.Next, "a run that was due at %s was handled at %s, and the next is at %s", e.Due, now, e.Next)
 	if e.Outcome == RunDone {
 		w.reached.note("scheduled", string(e.Entry.Action))

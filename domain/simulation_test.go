@@ -153,6 +153,7 @@ func expectedLandmarks() []landmark {
 		catalogLandmarks(),
 		downloadLandmarks(),
 		scheduleLandmarks(),
+		floatingLandmarks(),
 		bridgeLandmarks(),
 		signsLandmarks(),
 		ratingLandmarks(),

@@ -10,7 +10,7 @@ capacity:
   minimum_instances: 0
   maximum_instances: 10
   minimum_warm_instances: 1 # ready before anyone queues
-  maximum_warm_instances: 2
+  maximum_warm_instances: 2 # the pool floats up to this while players come
 
 matchmaking:
   minimum_players: 2

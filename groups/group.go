@@ -45,7 +45,7 @@ func readSettings(fields map[string]*yamlfile.Value) domain.GroupSpec {
 	case spec.Type != domain.Minigame && !fields["type"].Failed() && !fields["capacity"].Given():
 		fields["capacity"].Fail("is required, or else scaling")
 	default:
-		spec.Capacity = readCapacity(fields["capacity"].Required())
+		spec.Capacity = readCapacity(fields["capacity"].Required(), required)
 	}
 	switch {
 	case spec.Type == domain.Minigame:
@@ -111,13 +111,13 @@ func readVariants(list *yamlfile.Value, resolve Resolver) []domain.VariantChoice
 	return choices
 }
 
-func readCapacity(section *yamlfile.Value) domain.Capacity {
+func readCapacity(section *yamlfile.Value, read func(*yamlfile.Value) int) domain.Capacity {
 	fields := section.Fields("minimum_instances", "maximum_instances", "minimum_warm_instances", "maximum_warm_instances")
 	return domain.Capacity{
-		MinimumInstances: required(fields["minimum_instances"]),
-		MaximumInstances: required(fields["maximum_instances"]),
-		MinimumWarm:      required(fields["minimum_warm_instances"]),
-		MaximumWarm:      required(fields["maximum_warm_instances"]),
+		MinimumInstances: read(fields["minimum_instances"]),
+		MaximumInstances: read(fields["maximum_instances"]),
+		MinimumWarm:      read(fields["minimum_warm_instances"]),
+		MaximumWarm:      read(fields["maximum_warm_instances"]),
 	}
 }
 

@@ -89,10 +89,17 @@ func groupOf(state *domain.State, g *domain.Group, at domain.Time) wire.Group {
 	for variant, policy := range startup {
 		startup[variant] = policy.WithoutOutput()
 	}
-	return wire.Group{
+	group := wire.Group{
 		GroupSpec: g.GroupSpec, Census: g.Census(), Blocker: state.GroupBlocker(g, at),
 		Startup: startup, PinnedHost: g.PinnedHost(), Divergence: state.Divergence(g),
 	}
+	if bounds := g.Bounds(); bounds != g.Capacity {
+		group.Raised = bounds
+	}
+	if g.Floats() {
+		group.Outlook = new(g.Outlook())
+	}
+	return group
 }
 
 func groupsOf(state *domain.State, at domain.Time) []wire.Group {

@@ -20,7 +20,7 @@ type pool struct {
 }
 
 func poolOf(g wire.Group) pool {
-	census, bounds := g.Census, g.Capacity
+	census, bounds := g.Census, g.Bounds()
 	least := bounds.MinimumWarm
 	if g.Scaling.Mode != "" || g.Type == domain.Persistent { // all its servers are open
 		least = bounds.MinimumInstances

@@ -71,6 +71,8 @@ type Monitoring struct {
 
 	Load      []LoadPoint `json:"load"`
 	QueueWait []WaitPoint `json:"queueWait"`
+	// Forecast is for a group whose pool floats.
+	Forecast []ForecastPoint `json:"forecast"`
 	// Variants has one entry with no ID for the whole network.
 	Variants []VariantHistory `json:"variants"`
 }
@@ -82,6 +84,16 @@ type LoadPoint struct {
 	Queued  float64     `json:"queuedPlayers"`
 	Active  float64     `json:"activeInstances"`
 	Warm    float64     `json:"warmReady"`
+}
+
+// ForecastPoint sets a group's forecast beside what came, as means over one step.
+type ForecastPoint struct {
+	At domain.Time `json:"at"`
+	// Expected and Came are players a minute: those who join a minigame's queue, or by how many a hub's grow.
+	Expected float64 `json:"expectedPerMinute"`
+	Came     float64 `json:"camePerMinute"`
+	// Wanted is the servers that the forecast and the bounds asked for. Compare it with [LoadPoint.Warm].
+	Wanted float64 `json:"wantedServers"`
 }
 
 // WaitPoint is how long the tickets that were matched in one step had queued.

@@ -135,9 +135,19 @@ type GroupTimeouts struct {
 type GroupScheduleEntry struct {
 	Cron      string                `json:"cron" example:"30 4 * * *"`
 	TimeZone  string                `json:"time_zone,omitempty" example:"Europe/Berlin"`
-	Action    domain.ScheduleAction `json:"action" enum:"backup,restart,command"`
+	Action    domain.ScheduleAction `json:"action" enum:"backup,restart,command,capacity"`
 	Command   string                `json:"command,omitempty"`
 	Countdown *FileDuration         `json:"countdown,omitempty"`
+	Capacity  GroupRaise            `json:"capacity,omitzero"`
+	Duration  FileDuration          `json:"duration,omitempty"`
+}
+
+// GroupRaise holds the bounds that an entry of a schedule raises.
+type GroupRaise struct {
+	MinimumInstances int `json:"minimum_instances,omitempty"`
+	MaximumInstances int `json:"maximum_instances,omitempty"`
+	MinimumWarm      int `json:"minimum_warm_instances,omitempty"`
+	MaximumWarm      int `json:"maximum_warm_instances,omitempty"`
 }
 
 // GroupRollout is the section rollout.

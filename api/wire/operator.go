@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"spawner/domain"
@@ -17,6 +18,10 @@ type Page[T any] struct {
 type Group struct {
 	domain.GroupSpec
 	Census domain.Census `json:"census"`
+	// Raised takes the place of Capacity while the schedule raises that.
+	Raised domain.Capacity `json:"raisedCapacity,omitzero"`
+	// Outlook is set if the group's pool floats.
+	Outlook *domain.Outlook `json:"outlook,omitempty"`
 	// Blocker is set while the group wants a server that it cannot start.
 	Blocker domain.Blocker                            `json:"blocker,omitzero"`
 	Startup map[domain.VariantID]domain.StartupPolicy `json:"startup,omitempty"`
@@ -25,6 +30,9 @@ type Group struct {
 	// Divergence tells how a persistent server differs from what its applied files ask for.
 	Divergence []string `json:"divergence,omitempty"`
 }
+
+// Bounds returns the capacity that is in force.
+func (g Group) Bounds() domain.Capacity { return cmp.Or(g.Raised, g.Capacity) }
 
 // PersistentServer is a persistent group with its server.
 type PersistentServer struct {

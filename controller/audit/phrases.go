@@ -66,6 +66,7 @@ var endReasons = map[domain.EndReason]string{
 var startReasons = map[domain.StartReason]string{
 	domain.StartForMinimum:     "to keep the group's minimum",
 	domain.StartForWarmPool:    "to fill the warm pool",
+	domain.StartForForecast:    "for the players who were expected",
 	domain.StartForHubDemand:   "because the hubs were filling up",
 	domain.StartForPlayers:     "because its group was filling up",
 	domain.StartByOperator:     "on request",
@@ -81,6 +82,8 @@ var drainReasons = map[domain.DrainReason]string{
 	domain.DrainSessionCancelled: "because its match had ended early",
 	domain.DrainOtherVariant:     "to make room for a variant that a match waits for",
 	domain.DrainSurplus:          "because the group had more warm servers than it may keep",
+	domain.DrainUnneeded:         "because too few players had come, or were expected, to need it",
+	domain.DrainForRoom:          "because it was empty, and another group needed its room",
 	domain.DrainGroupDisabled:    "because its group was disabled",
 	domain.DrainRenewal:          "because its successor was ready",
 	domain.DrainMaintenance:      "because its host was being drained",

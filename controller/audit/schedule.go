@@ -13,8 +13,16 @@ func (*narrator) ofSchedules(e decodedEvent) string {
 		return ""
 	}
 	run := fmt.Sprintf("%s of %s", f.Entry.Subject(), f.Group)
+	if f.Entry.Action == domain.ScheduledCapacity {
+		run = fmt.Sprintf("%s in %s", f.Entry.Subject(), f.Group)
+	}
 	switch f.Outcome {
+	case domain.RunEnded:
+		return run + " ended"
 	case domain.RunDone:
+		if f.Until != 0 {
+			return run + " began, to last until " + f.Entry.Local(f.Until)
+		}
 		return fmt.Sprintf("%s ran for %s", run, f.Entry.Local(f.Due)) +
 			when(f.Missed != nil, ", but not on offline hosts, which had "+strings.Join(f.Missed, ", "))
 	case domain.RunSkipped:
@@ -27,6 +35,8 @@ func (*narrator) ofSchedules(e decodedEvent) string {
 func (o *currentStatus) ofSchedule(g *domain.Group) {
 	for _, entry := range g.Schedule {
 		switch b, _ := g.BookingOf(entry); {
+		case b.Until != 0:
+			o.say("%s is in force until %s, for another %s", entry.Subject(), entry.Local(b.Until), span(o.now, b.Until))
 		case b.At > o.now:
 			o.say("the next run of %s is on %s, in %s", entry.Subject(), entry.Local(b.At), span(o.now, b.At))
 		case b.At != 0:

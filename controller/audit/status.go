@@ -222,12 +222,13 @@ func (o *currentStatus) ofGroup(g *domain.Group) {
 	census := g.Census()
 	o.say("group %s%s has %d of at most %s: %d warm, %d starting and %d draining", g.ID,
 		when(g.Deleted, " is deleted, and")+when(!g.Enabled && !g.Deleted, " is disabled, and"),
-		census.Active, count(g.Capacity.MaximumInstances, "server"), census.WarmReady, census.WarmPending, census.Draining)
+		census.Active, count(g.Bounds().MaximumInstances, "server"), census.WarmReady, census.WarmPending, census.Draining)
 	if plan := g.Plan(); plan.Start > 0 {
 		o.say("it wants %d more %s", plan.Start, phrase(startReasons, plan.Reason))
 	} else if plan.Drain > 0 && g.Enabled && g.Scaling.Mode != "" {
 		o.say("it could do without %d, and stops one that has been both empty and needless for %s", plan.Drain, g.Scaling.IdleTime.Brief())
 	}
+	o.ofOutlook(g)
 	if census.QueuedServers > 0 {
 		o.say("it has %s queued", count(census.QueuedServers, "more server"))
 	}
@@ -251,6 +252,7 @@ func (o *currentStatus) ofGroup(g *domain.Group) {
 		return incident.Group == g.ID && !slices.Contains(toldHere, incident.Kind)
 	})
 	o.block(o.state.GroupBlocker(g, o.now), g.ID, "")
+	o.block(o.state.AheadBlocker(g, o.now), g.ID, "")
 	o.block(o.state.BridgeBlocker(g), g.ID, "")
 	o.block(o.state.QueueBlocker(g, o.now), g.ID, "")
 }

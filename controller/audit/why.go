@@ -38,7 +38,7 @@ var eventQuotas = map[domain.Kind][]eventQuota{
 	domain.KindSession:  {{except: types{"session.acknowledged"}}},
 	domain.KindInstance: {{types: types{"instance"}, except: types{"instance.counted", "instance.ended"}}},
 	domain.KindGroup: {
-		{types: types{"group", "world", "incident", "maintenance"}, except: types{"group.content_proven"}},
+		{types: types{"group", "world", "incident", "maintenance"}, except: types{"group.content_proven", "group.forecast_changed"}},
 		{types: types{"instance.failed"}, routine: true},
 		{types: types{"instance.created"}, routine: true},
 	},

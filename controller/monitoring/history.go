@@ -13,7 +13,7 @@ import (
 func (s Store) History(ctx context.Context, group domain.GroupID, span Span, now domain.Time) (wire.Monitoring, error) {
 	history := wire.Monitoring{
 		Range: span.Name, Step: span.Step, From: span.first(now), To: now,
-		Load: []wire.LoadPoint{}, QueueWait: []wire.WaitPoint{}, Variants: []wire.VariantHistory{},
+		Load: []wire.LoadPoint{}, QueueWait: []wire.WaitPoint{}, Variants: []wire.VariantHistory{}, Forecast: []wire.ForecastPoint{},
 	}
 	found, err := s.read(ctx, span, span.oldest(now), `group_id = $4`, group)
 	for at := history.From; at <= now; at = at.Add(span.Step) {
@@ -21,6 +21,11 @@ func (s Store) History(ctx context.Context, group domain.GroupID, span Span, now
 		if of(players).count > 0 {
 			history.Load = append(history.Load, wire.LoadPoint{
 				At: at, Players: of(players).mean(), Queued: of(queued).mean(), Active: of(active).mean(), Warm: of(warm).mean(),
+			})
+		}
+		if of(expected).count > 0 {
+			history.Forecast = append(history.Forecast, wire.ForecastPoint{
+				At: at, Expected: of(expected).mean(), Came: of(came).mean(), Wanted: of(wanted).mean(),
 			})
 		}
 		if waits := of(queueWait); waits.count > 0 {

@@ -165,3 +165,23 @@ func TestSamplesAreKeptOnlyForAsLongAsAChartShowsThem(t *testing.T) {
 	assert.ElementsMatch(t, []string{"7d"}, spansAfter(7*24*domain.Hour))
 	assert.Empty(t, spansAfter(8*24*domain.Hour))
 }
+
+func TestAForecastStandsBesideWhatCame(t *testing.T) {
+	r := newRig(t)
+	groups := func(present int) []wire.Group {
+		sum := &domain.Outlook{Forecast: domain.Forecast{Boot: 30 * domain.Second, Players: 10}, Present: present, Wanted: 3}
+		return []wire.Group{
+			{GroupSpec: domain.GroupSpec{ID: "duel", Type: domain.Minigame}, Outlook: sum},
+			{GroupSpec: domain.GroupSpec{ID: "lobby", Type: domain.Hub}, Outlook: sum},
+		}
+	}
+	r.noteOutlooks(groups(1), noon)
+	for range 2 {
+		r.hearEvent(&domain.Event{Time: noon, Fact: &domain.TicketQueued{Group: "duel", Players: make([]domain.PlayerID, 2)}}, nil)
+	}
+	r.noteOutlooks(groups(0), noon.Add(10*domain.Second))
+	require.NoError(t, r.store.add(t.Context(), r.unsaved))
+	for group, came := range map[domain.GroupID]float64{"duel": 24, "lobby": -6} {
+		assert.Equal(t, []wire.ForecastPoint{{At: noon, Expected: 20, Came: came, Wanted: 3}}, r.history(group, "1h", minutesPast(1)).Forecast)
+	}
+}

@@ -24,11 +24,14 @@ type Sampler struct {
 	unsaved tallies
 	// seen is the time of the latest event. Earlier ones are repeats.
 	seen domain.Time
+	// flows has an entry for each group that floated at the last sample.
+	flows     map[domain.GroupID]flow
+	sampledAt domain.Time
 }
 
 // NewSampler returns a sampler of what the follower sees.
 func NewSampler(store Store, follower *projections.Follower) *Sampler {
-	return &Sampler{store: store, follower: follower, unsaved: tallies{}}
+	return &Sampler{store: store, follower: follower, unsaved: tallies{}, flows: map[domain.GroupID]flow{}}
 }
 
 // Run samples until ctx ends, and reports the outcome of each save.
@@ -57,6 +60,7 @@ func (s *Sampler) sample(ctx context.Context, now domain.Time) error {
 	for _, g := range overview.Groups {
 		s.noteCensus(source{group: g.ID}, g.Census, now)
 	}
+	s.noteOutlooks(overview.Groups, now)
 	s.noteCensus(source{}, overview.Totals, now)
 	fresh := s.unsaved
 	s.unsaved = tallies{}
@@ -89,7 +93,12 @@ func (s *Sampler) hearEvent(event *domain.Event, changes *domain.Changes) {
 		return
 	}
 	s.seen = event.Time
-	switch event.Fact.(type) {
+	switch fact := event.Fact.(type) {
+	case *domain.TicketQueued:
+		if f, floats := s.flows[fact.Group]; floats {
+			f.queued += len(fact.Players)
+			s.flows[fact.Group] = f
+		}
 	case *domain.InstanceReady:
 		for _, i := range changes.Instances {
 			s.observe(source{i.Group, i.Variant}, startup, event.Time, milliseconds(i.CreatedAt, i.ReadyAt))

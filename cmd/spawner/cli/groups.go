@@ -61,7 +61,7 @@ func describeGroups(w io.Writer, groups []wire.Group) {
 			starting += fmt.Sprintf(" (+%d queued)", c.QueuedServers)
 		}
 		return fmt.Sprintf("%s\t%s%s\t%d/%d\t%d\t%s\t%d\t%d\t%.400s", g.ID, g.Type, disabledNote(g.Enabled),
-			c.Active, g.Capacity.MaximumInstances, c.WarmReady, starting, c.Draining, c.QueuedPlayers, oneLine(g.Blocker.Message))
+			c.Active, g.Bounds().MaximumInstances, c.WarmReady, starting, c.Draining, c.QueuedPlayers, oneLine(g.Blocker.Message))
 	})
 	for _, g := range groups {
 		for _, clause := range g.Divergence {
