@@ -8,14 +8,17 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"spawner/api/wire"
-	"spawner/eventstore"
+	"spawner/controller/audit"
 )
 
 func (s *service) addMaintenanceRoutes() {
 	handle(s, route{
 		pattern: "GET /log/verification", name: "verifyLog", tag: tagHistory,
 		summary: "Recompute the hash chain, and compare a replay with the snapshots and read models.",
-		query:   []parameter{{"against", "A head recorded earlier, as position:hash, which the log must hold."}},
+		query: []parameter{
+			{"against", "A head recorded earlier, as position:hash, which the log must hold."},
+			{"from", "A head that was verified earlier. The log must hold it, and only what follows it is checked."},
+		},
 	}, verifyLog)
 	handle(s, route{
 		pattern: "POST /projections/rebuild", name: "rebuildProjections", tag: tagHistory,
@@ -32,11 +35,9 @@ func (s *service) addMaintenanceRoutes() {
 }
 
 func verifyLog(c *call, _ none) (progress stream[wire.Progress], err error) {
-	var earlier eventstore.Mark
-	if text := c.QueryParam("against"); text != "" {
-		if earlier, err = eventstore.ParseMark(text); err != nil {
-			return progress, invalid("against: %v", err)
-		}
+	earlier, err := audit.ParseHeads(wire.Verification{Against: c.QueryParam("against"), From: c.QueryParam("from")})
+	if err != nil {
+		return progress, err
 	}
 	return inspect(c, func(ctx context.Context, tell func(wire.Progress)) (wire.Report, error) {
 		return c.network.Maintenance.Verify(ctx, earlier, tell)

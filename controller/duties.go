@@ -1,12 +1,14 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"spawner/api/wire"
+	"spawner/controller/audit"
 	"spawner/controller/cluster"
 	"spawner/controller/download"
 	"spawner/domain"
@@ -39,6 +41,7 @@ func (n *Network) ownerDuties(ctx context.Context) ([]duty, error) {
 		func(ctx context.Context) { n.owner.Sampler.Run(ctx, g.reporter(ctx, "samples")) },
 		func(ctx context.Context) { n.Fleet.ServeMarks(ctx, n.log.ContainsLogMark) },
 		func(ctx context.Context) { n.Fleet.ServeRemains(ctx, n.keepRemains) },
+		n.packHistory,
 		n.expireTexts,
 		n.collectLayers,
 		n.tendBackups,
@@ -94,6 +97,13 @@ func (n *Network) collectLayers(ctx context.Context) {
 // pruneLayers deletes this replica's copies of the files that the database no longer has.
 func (n *Network) pruneLayers(ctx context.Context) {
 	n.Gateway.nowAndEvery(ctx, collectionInterval, "template pruning", n.Layers.Prune)
+}
+
+func (n *Network) packHistory(ctx context.Context) {
+	age := cmp.Or(n.replica.config.PackAfter, audit.DefaultPackAfter)
+	n.Gateway.every(ctx, min(age, time.Minute), "packing", func(ctx context.Context) error {
+		return n.Maintenance.Pack(ctx, domain.TimeOf(time.Now().Add(-age)))
+	})
 }
 
 func (n *Network) pruneLog(ctx context.Context) {

@@ -54,6 +54,8 @@ type Options struct {
 	Redis *redisfeed.Target
 	// LogArchive, if set, keeps the output of servers.
 	LogArchive *logarchive.Archive
+	// PackAfter is the age at which history is packed. Zero means the default.
+	PackAfter time.Duration
 	// Retention is the age at which events are moved to ArchiveDir. Zero keeps them all.
 	Retention  time.Duration
 	ArchiveDir string

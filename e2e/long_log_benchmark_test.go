@@ -118,7 +118,7 @@ func BenchmarkLongLog(b *testing.B) {
 	})
 	b.Run("verify", func(b *testing.B) {
 		for b.Loop() {
-			report, err := operator.Verify(ctx, "", func(wire.Progress) {})
+			report, err := operator.Verify(ctx, wire.Verification{}, func(wire.Progress) {})
 			require.NoError(b, err)
 			require.Empty(b, report.Faults)
 			require.GreaterOrEqual(b, report.Events, int64(longLogEvents))

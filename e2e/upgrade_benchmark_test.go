@@ -57,7 +57,7 @@ func BenchmarkUpgrade(b *testing.B) {
 		b.StartTimer()
 		controller := s.controller("--host-offline-timeout", "24h")
 		b.StopTimer()
-		report, err := s.operator().Verify(b.Context(), "", func(wire.Progress) {})
+		report, err := s.operator().Verify(b.Context(), wire.Verification{}, func(wire.Progress) {})
 		require.NoError(b, err)
 		require.Empty(b, report.Faults)
 		require.GreaterOrEqual(b, report.Events, int64(*upgradeEvents))

@@ -50,11 +50,8 @@ func (c *Chain) Add(record *Record) ([]domain.Event, error) { return c.add(recor
 
 // add takes the record's fact, if that was decoded ahead.
 func (c *Chain) add(r *Record, fact domain.Fact) (_ []domain.Event, err error) {
-	if next := c.Last.Position + 1; r.Position != next {
-		return nil, damage(next, Missing, "expected position %d, found %d", next, r.Position)
-	}
-	if !r.Follows(c.Last) {
-		return nil, damage(r.Position, Altered, "the hash of event %d does not follow from its content and the event before", r.Position)
+	if err := r.checkAfter(c.Last); err != nil {
+		return nil, err
 	}
 	if fact == nil {
 		if fact, err = r.Fact(); err != nil {
@@ -71,6 +68,16 @@ func (c *Chain) add(r *Record, fact domain.Fact) (_ []domain.Event, err error) {
 	step := c.step
 	c.step = c.step[:0]
 	return step, nil
+}
+
+func (r *Record) checkAfter(last Mark) error {
+	if next := last.Position + 1; r.Position != next {
+		return damage(next, Missing, "expected position %d, found %d", next, r.Position)
+	}
+	if !r.Follows(last) {
+		return damage(r.Position, Altered, "the hash of event %d does not follow from its content and the event before", r.Position)
+	}
+	return nil
 }
 
 // Follows reports whether the record was sealed right after the mark, wherever it stands now.

@@ -32,6 +32,8 @@ func segmentOf(position domain.Position) segment { return segment((position - 1)
 // after is the position just before the segment.
 func (s segment) after() domain.Position { return domain.Position(s) * segmentSize }
 
+func (s segment) last() domain.Position { return (s + 1).after() }
+
 // Family is the part of a type before its dot, such as "instance".
 func Family(eventType domain.EventType) domain.EventType {
 	family, _, _ := strings.Cut(string(eventType), ".")
@@ -54,26 +56,25 @@ func (t term) probe(n int) (bit int32)  { return int32((uint32(t) + uint32(n)*ui
 // bloomFilter numbers its bits as PostgreSQL's get_bit does.
 type bloomFilter []byte
 
-// filterOf takes a line for each event: its type, actor and concerns, with tabs between them.
-func filterOf(lines string) bloomFilter {
-	terms := make(map[term]struct{}, segmentSize)
-	for line := range strings.SplitSeq(lines, "\n") {
-		eventType, line, _ := strings.Cut(line, "\t")
-		actor, concerns, _ := strings.Cut(line, "\t")
-		family := typeTerm(Family(domain.EventType(eventType)))
-		for _, t := range [...]term{family, typeTerm(domain.EventType(eventType)), actorTerm(domain.Actor(actor))} {
-			terms[t] = struct{}{}
-		}
-		for ref := range strings.SplitSeq(concerns, " ") {
-			t := termOf(ref)
-			terms[t] = struct{}{}
-			if kind, _, _ := strings.Cut(ref, ":"); livesLong(domain.Kind(kind)) {
-				terms[t.with(family)] = struct{}{}
-			}
+type terms map[term]struct{}
+
+func (found terms) add(eventType domain.EventType, actor domain.Actor, concerns string) {
+	family := typeTerm(Family(eventType))
+	for _, t := range [...]term{family, typeTerm(eventType), actorTerm(actor)} {
+		found[t] = struct{}{}
+	}
+	for ref := range strings.SplitSeq(concerns, " ") {
+		t := termOf(ref)
+		found[t] = struct{}{}
+		if kind, _, _ := strings.Cut(ref, ":"); livesLong(domain.Kind(kind)) {
+			found[t.with(family)] = struct{}{}
 		}
 	}
-	filter := make(bloomFilter, min(len(terms)*bitsPerTerm/8+1, filterLimit))
-	for t := range terms {
+}
+
+func (found terms) filter() bloomFilter {
+	filter := make(bloomFilter, min(len(found)*bitsPerTerm/8+1, filterLimit))
+	for t := range found {
 		for n := range probes {
 			bit := int(t.probe(n)) % (8 * len(filter))
 			filter[bit/8] |= 1 << (bit % 8)
@@ -82,18 +83,43 @@ func filterOf(lines string) bloomFilter {
 	return filter
 }
 
-// filters builds those of the segments from one up to, but without, another.
-func (l *Log) filters(ctx context.Context, from, to segment) ([]bloomFilter, error) {
+// termsIn has loose events joined into one text, which costs a fraction of reading their rows.
+func (l *Log) termsIn(ctx context.Context, s segment) (terms, error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	rows, _ := l.pool.Query(ctx, `
-		SELECT (
-			SELECT coalesce(string_agg(type || E'\t' || actor || E'\t' || concerns, E'\n'), '') FROM events
-			WHERE network = $1 AND position > segment * $4 AND position <= (segment + 1) * $4
-		) FROM generate_series($2::bigint, $3::bigint - 1) AS segment ORDER BY segment`, l.network, from, to, segmentSize)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (bloomFilter, error) {
-		return filterOf(string(row.RawValues()[0])), nil
-	})
+	var lines string
+	err := l.pool.QueryRow(ctx, `
+		SELECT coalesce(string_agg(type || E'\t' || actor || E'\t' || concerns, E'\n'), '') FROM events
+		WHERE network = $1 AND position > $2 AND position <= $3`, l.network, s.after(), s.last()).Scan(&lines)
+	if err != nil {
+		return nil, err
+	}
+	found := make(terms, segmentSize)
+	if lines == "" {
+		packed, err := l.unpack(ctx, s)
+		for n := range packed {
+			found.add(packed[n].Type, packed[n].Actor, packed[n].Concerns)
+		}
+		return found, err
+	}
+	for line := range strings.SplitSeq(lines, "\n") {
+		eventType, line, _ := strings.Cut(line, "\t")
+		actor, concerns, _ := strings.Cut(line, "\t")
+		found.add(domain.EventType(eventType), domain.Actor(actor), concerns)
+	}
+	return found, nil
+}
+
+// filters builds those of the segments from one up to, but without, another.
+func (l *Log) filters(ctx context.Context, from, to segment) (filters []bloomFilter, _ error) {
+	for s := from; s < to; s++ {
+		found, err := l.termsIn(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		filters = append(filters, found.filter())
+	}
+	return filters, nil
 }
 
 // indexed returns the first segment that has no filter and may hold events.
@@ -131,8 +157,9 @@ func (l *Log) writeFilters(ctx context.Context, from segment, filters []bloomFil
 	return err
 }
 
-// CheckIndex returns the first position of each segment whose filter is missing or wrong. With mend it replaces those.
-func (l *Log) CheckIndex(ctx context.Context, mend bool) (wrong []domain.Position, _ error) {
+// CheckIndex returns the first position of each segment and volume whose filter is missing or wrong, among those
+// that end after a position. With mend it replaces those.
+func (l *Log) CheckIndex(ctx context.Context, after domain.Position, mend bool) (wrong []domain.Position, _ error) {
 	base, err := l.Base(ctx)
 	if err != nil {
 		return nil, err
@@ -142,7 +169,7 @@ func (l *Log) CheckIndex(ctx context.Context, mend bool) (wrong []domain.Positio
 		return nil, err
 	}
 	// The filter of a segment that is partly pruned still holds the terms of all its events.
-	for from := segmentOf(base.Position + segmentSize - 1); from < upTo; from += segmentsAtOnce {
+	for from := max(segmentOf(after+1), segmentOf(base.Position+segmentSize-1)); from < upTo; from += segmentsAtOnce {
 		filters, err := l.filters(ctx, from, min(from+segmentsAtOnce, upTo))
 		if err != nil {
 			return nil, err
@@ -166,5 +193,6 @@ func (l *Log) CheckIndex(ctx context.Context, mend bool) (wrong []domain.Positio
 			}
 		}
 	}
-	return wrong, nil
+	volumes, err := l.checkVolumes(ctx, after, base.Position, mend)
+	return append(wrong, volumes...), err
 }

@@ -3,7 +3,8 @@
 //
 // A [Writer] appends under an epoch that fences off earlier owners. Readers
 // check what they get with a [Chain]. A snapshot only shortens [Log.Load], and
-// the index only shortens [Log.Search]. A pruned log starts at its [Log.Base].
+// the index only shortens [Log.Search]. Old events are packed, which no reader
+// notices. A pruned log starts at its [Log.Base].
 package eventstore
 
 import (
@@ -30,11 +31,12 @@ type Log struct {
 	logger  *slog.Logger
 
 	snapshotInterval domain.Position
+	volumeSegments   segment
 }
 
 // NewLog returns a network's log, which is empty until its first append.
 func NewLog(pool *pgxpool.Pool, network domain.NetworkID, logger *slog.Logger) *Log {
-	return &Log{pool: pool, network: network, logger: logger, snapshotInterval: snapshotInterval}
+	return &Log{pool: pool, network: network, logger: logger, snapshotInterval: snapshotInterval, volumeSegments: volumeSegments}
 }
 
 // Head returns the mark of the last committed event, which always ends a step.
@@ -56,17 +58,36 @@ func (l *Log) PastHead(ctx context.Context) (first domain.Position, err error) {
 	return first, err
 }
 
+// Holds reports whether the log still has the event at a mark.
+func (l *Log) Holds(ctx context.Context, mark Mark) (bool, error) {
+	records, err := l.At(ctx, []domain.Position{mark.Position})
+	return len(records) == 1 && records[0].Hash == mark.Hash, err
+}
+
+// HoldsIn is [Log.Holds] for a transaction. It takes no second connection for a loose event, which could wait for the first.
+func (l *Log) HoldsIn(ctx context.Context, tx pgx.Tx, mark Mark) (held bool, _ error) {
+	err := tx.QueryRow(ctx, `SELECT hash = $3 FROM events WHERE network = $1 AND position = $2`,
+		l.network, mark.Position, mark.Hash[:]).Scan(&held)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return l.Holds(ctx, mark)
+	}
+	return held, err
+}
+
 // Contains reports whether a mark belongs to this history, even to a part that was pruned.
 func (l *Log) Contains(ctx context.Context, mark Mark) (found bool, err error) {
 	if mark == (Mark{}) {
 		return true, nil
 	}
+	if found, err = l.Holds(ctx, mark); found || err != nil {
+		return found, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	err = l.pool.QueryRow(ctx, `
-		SELECT EXISTS (SELECT FROM events WHERE network = $1 AND position = $2 AND hash = $3) OR EXISTS (
+		SELECT EXISTS (
 			SELECT FROM (SELECT * FROM pruned_marks WHERE network = $1 AND first <= $2 ORDER BY first DESC LIMIT 1) AS run
-			WHERE substr(hashes, (least($2 - first, length(hashes)) * $4 + 1)::integer, $4::integer) = substr($3, 1, $4::integer))`,
+			WHERE substr(hashes, (least($2 - first, length(hashes)) * $4 + 1)::integer, $4::integer) = substr($3::bytea, 1, $4::integer))`,
 		l.network, mark.Position, mark.Hash[:], keptOfHash).Scan(&found)
 	return found, err
 }
@@ -98,6 +119,7 @@ func (l *Log) FirstAtOrAfter(ctx context.Context, t domain.Time, head domain.Pos
 }
 
 // bisect needs no index, since only a clock that is set back makes time go back. What was pruned counts as earlier.
+// The query takes a packed event to be as late as the last of its pack, so it may stop short in one.
 func (l *Log) bisect(ctx context.Context, t domain.Time, from, head domain.Position) (first domain.Position, err error) {
 	err = l.pool.QueryRow(ctx, `
 		WITH RECURSIVE search (low, high) AS (
@@ -105,10 +127,20 @@ func (l *Log) bisect(ctx context.Context, t domain.Time, from, head domain.Posit
 			UNION ALL
 			SELECT CASE WHEN late THEN low ELSE middle + 1 END, CASE WHEN late THEN middle ELSE high END
 			FROM search, LATERAL (SELECT (low + high) / 2 AS middle) AS half,
-				LATERAL (SELECT EXISTS (SELECT FROM events WHERE network = $1 AND position = middle AND time >= $2) AS late) AS probe
+				LATERAL (
+					SELECT EXISTS (SELECT FROM events WHERE network = $1 AND position = middle AND time >= $2) OR
+					EXISTS (SELECT FROM log_packs WHERE network = $1 AND segment = (middle - 1) / $5 AND last_time >= $2) AS late
+				) AS probe
 			WHERE low < high
 		)
-		SELECT max(low) FROM search`, l.network, t.UTC(), head, from).Scan(&first)
+		SELECT max(low) FROM search`, l.network, t.UTC(), head, from, segmentSize).Scan(&first)
+	if err != nil || first > head {
+		return first, err
+	}
+	packed, err := l.unpackRange(ctx, first-1, segmentOf(first).last())
+	if n := slices.IndexFunc(packed, func(r Record) bool { return r.Time >= t }); n >= 0 {
+		first = min(packed[n].Position, head+1)
+	}
 	return first, err
 }
 
@@ -117,10 +149,24 @@ func (l *Log) LastStepEnd(ctx context.Context, position domain.Position) (mark M
 	err = l.pool.QueryRow(ctx,
 		`SELECT position, hash FROM events WHERE network = $1 AND position <= $2 AND ends_step ORDER BY position DESC LIMIT 1`,
 		l.network, position).Scan(&mark.Position, &mark.Hash)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return Mark{}, l.checkKept(ctx, 0)
+	if !errors.Is(err, pgx.ErrNoRows) {
+		return mark, err
 	}
-	return mark, err
+	for ; position > 0; position = segmentOf(position).after() {
+		packed, err := l.unpackRange(ctx, segmentOf(position).after(), position)
+		if err != nil {
+			return Mark{}, err
+		}
+		for _, record := range slices.Backward(packed) {
+			if record.EndsStep {
+				return record.Mark(), nil
+			}
+		}
+		if err := l.checkKept(ctx, position-1); err != nil {
+			return Mark{}, err
+		}
+	}
+	return Mark{}, l.checkKept(ctx, 0)
 }
 
 // Load returns the state at a mark that ends a step.

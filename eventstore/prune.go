@@ -47,15 +47,15 @@ func (l *Log) checkKept(ctx context.Context, from domain.Position) error {
 
 // LoadBase returns the state at the base.
 func (l *Log) LoadBase(ctx context.Context) (_ *domain.State, base Mark, _ error) {
-	var packed []byte
+	var encoded []byte
 	err := l.pool.QueryRow(ctx, `SELECT position, hash, state FROM log_bases WHERE network = $1`, l.network).
-		Scan(&base.Position, &base.Hash, &packed)
+		Scan(&base.Position, &base.Hash, &encoded)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return domain.NewState(), Mark{}, nil
 	} else if err != nil {
 		return nil, base, fmt.Errorf("read the log's base: %w", err)
 	}
-	state, err := unpack(packed, base)
+	state, err := decodeState(encoded, base)
 	if err != nil {
 		return nil, base, damage(base.Position, Altered,
 			"the state at position %d, from which the pruned log starts, is damaged or of a newer Spawner: %v", base.Position, err)
@@ -65,7 +65,7 @@ func (l *Log) LoadBase(ctx context.Context) (_ *domain.State, base Mark, _ error
 
 // MoveBase makes the log start at a later mark, whose state is given. [Log.Prune] then frees the room.
 func (l *Log) MoveBase(ctx context.Context, state *domain.State, to Mark) error {
-	packed, err := pack(state.Snapshot(), unthrottled)
+	encoded, err := encodeState(state.Snapshot(), unthrottled)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (l *Log) MoveBase(ctx context.Context, state *domain.State, to Mark) error 
 		WITH dropped AS (DELETE FROM snapshots WHERE network = $1 AND position < $2)
 		INSERT INTO log_bases AS old VALUES ($1, $2, $3, $4)
 		ON CONFLICT (network) DO UPDATE SET position = $2, hash = $3, state = $4 WHERE old.position < $2`,
-		l.network, to.Position, to.Hash[:], packed)
+		l.network, to.Position, to.Hash[:], encoded)
 	return err
 }
 
@@ -92,8 +92,9 @@ func (l *Log) Prune(ctx context.Context) error {
 			)
 			SELECT count(*) > 0 FROM pruned`, l.network, base.Position, prunedAtOnce, keptOfHash).Scan(&more)
 	}
-	if err == nil {
-		_, err = l.pool.Exec(ctx, `DELETE FROM log_index WHERE network = $1 AND segment < $2`, l.network, segmentOf(base.Position))
+	if err != nil {
+		return err
 	}
-	return err
+	_, err = l.pool.Exec(ctx, `DELETE FROM log_index WHERE network = $1 AND segment < $2`, l.network, segmentOf(base.Position))
+	return errors.Join(err, l.pruneVolumes(ctx, base.Position), l.prunePacks(ctx, base.Position))
 }

@@ -1,9 +1,11 @@
 package eventstore
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/jackc/pgx/v5"
@@ -14,7 +16,7 @@ import (
 
 const (
 	// pageSize bounds the time for which a reader holds a connection.
-	pageSize = 2000
+	pageSize = 2 * segmentSize
 	// pagesAhead lets the database and the decoder work while events are applied.
 	pagesAhead = 2
 
@@ -56,7 +58,7 @@ func (l *Log) read(ctx context.Context, after, upTo domain.Position, decode bool
 	defer fetchers.Wait()
 	for after < upTo || len(pages) > 0 {
 		for ; after < upTo && len(pages) <= pagesAhead; after = pages[len(pages)-1].upTo {
-			p := &page{after: after, upTo: min(upTo, after+pageSize), done: make(chan struct{})}
+			p := &page{after: after, upTo: min(upTo, segmentOf(after+1).after()+pageSize), done: make(chan struct{})}
 			pages = append(pages, p)
 			fetchers.Go(func() { l.fetch(ctx, p, decode) })
 		}
@@ -80,23 +82,57 @@ func (l *Log) read(ctx context.Context, after, upTo domain.Position, decode bool
 
 func (l *Log) fetch(ctx context.Context, p *page, decode bool) {
 	defer close(p.done)
-	wanted := int(p.upTo - p.after)
-	p.records, p.err = l.query(ctx, wanted, `AND position > $2 AND position <= $3 ORDER BY position`, p.after, p.upTo)
-	if p.err == nil && len(p.records) < wanted {
-		p.err = l.checkKept(ctx, p.after)
-	}
+	p.records, p.err = l.between(ctx, p.after, p.upTo)
 	p.facts = make([]domain.Fact, len(p.records))
 	for n := 0; decode && n < len(p.records); n++ {
 		p.facts[n], _ = p.records[n].Fact() // the chain says what is wrong, in the log's order
 	}
 }
 
-// At returns those of the records at the positions that the log holds, in its order.
-func (l *Log) At(ctx context.Context, positions []domain.Position) ([]Record, error) {
-	return l.query(ctx, len(positions), `AND position = ANY($2) ORDER BY position`, positions)
+// between returns what the log holds after one position up to and including another.
+func (l *Log) between(ctx context.Context, after, upTo domain.Position) ([]Record, error) {
+	wanted := int(upTo - after)
+	loose, err := l.query(ctx, wanted, `AND position > $2 AND position <= $3 ORDER BY position`, after, upTo)
+	if err != nil || len(loose) == wanted {
+		return loose, err
+	}
+	if len(loose) > 0 {
+		upTo = loose[0].Position - 1
+	}
+	packed, err := l.unpackRange(ctx, after, upTo)
+	if err == nil && len(packed)+len(loose) < wanted {
+		err = l.checkKept(ctx, after)
+	}
+	return append(packed, loose...), err
 }
 
-// query takes the rest of [selectRecords]. It reads the wire's own bytes, since scanning would double the cost of a replay.
+// At returns those of the records at the positions that the log holds, in its order.
+func (l *Log) At(ctx context.Context, positions []domain.Position) ([]Record, error) {
+	found, err := l.query(ctx, len(positions), `AND position = ANY($2) ORDER BY position`, positions)
+	if err != nil || len(found) == len(positions) {
+		return found, err
+	}
+	missing := map[segment][]domain.Position{}
+	for _, position := range positions {
+		if _, loose := slices.BinarySearchFunc(found, Record{Position: position}, byPosition); !loose {
+			missing[segmentOf(position)] = append(missing[segmentOf(position)], position)
+		}
+	}
+	for s, wanted := range missing {
+		records, err := l.unpack(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, slices.DeleteFunc(records, func(r Record) bool { return !slices.Contains(wanted, r.Position) })...)
+	}
+	slices.SortFunc(found, byPosition)
+	return found, nil
+}
+
+func byPosition(a, b Record) int { return cmp.Compare(a.Position, b.Position) }
+
+// query reads loose events, and takes the rest of [selectRecords].
+// It reads the wire's own bytes, since scanning would double the cost of a replay.
 func (l *Log) query(ctx context.Context, expected int, rest string, arguments ...any) ([]Record, error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()

@@ -1,6 +1,7 @@
 package eventstore
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -30,35 +31,95 @@ type Query struct {
 // candidatesAtOnce lets a search that soon has enough stop reading filters.
 const candidatesAtOnce = 64
 
-// Search returns up to the query's limit of records, oldest first. It reads only the
+// Search returns up to the query's limit of records, oldest first. It reads only the volumes and
 // segments whose filters may hold a match, and those that have no filter yet.
-func (l *Log) Search(ctx context.Context, q Query) (found []Record, _ error) {
-	indexed, err := l.indexed(ctx)
+func (l *Log) Search(ctx context.Context, q Query) ([]Record, error) {
+	s, err := l.beginSearch(ctx, q)
 	if err != nil {
 		return nil, err
 	}
-	for q.After < q.UpTo && len(found) < q.Limit {
-		var segments []segment
-		if segments, err = l.candidates(ctx, q, indexed); err != nil {
+	boundary := l.start(s.volumes).after()
+	parts := []func() error{
+		func() error { return s.readVolumes(ctx, s.within(0, boundary)) },
+		func() error { return s.readSegments(ctx, s.within(boundary, q.UpTo)) },
+	}
+	if q.Latest {
+		slices.Reverse(parts)
+	}
+	for _, read := range parts {
+		if err := read(); err != nil {
 			return nil, fmt.Errorf("search the log: %w", err)
 		}
-		for n := 0; n < len(segments) && len(found) < q.Limit; n++ {
-			records, err := l.matches(ctx, q, segments[n], q.Limit-len(found))
+	}
+	slices.SortFunc(s.found, byPosition)
+	return s.found, nil
+}
+
+// search is a query under way.
+type search struct {
+	Query
+	log *Log
+	// These are the first that have no filter.
+	segments segment
+	volumes  volume
+	found    []Record
+}
+
+func (l *Log) beginSearch(ctx context.Context, q Query) (*search, error) {
+	s := &search{Query: q, log: l}
+	base, err := l.Base(ctx)
+	s.After = max(s.After, base.Position) // what is still stored up to there is no part of what is verified
+	if err == nil {
+		s.segments, err = l.indexed(ctx)
+	}
+	if err == nil && l.volumeOf(s.After+1) < l.volumeOf(s.segments.after()+1) {
+		s.volumes, err = l.indexedVolumes(ctx)
+	}
+	return s, err
+}
+
+func (q Query) within(after, upTo domain.Position) Query {
+	q.After, q.UpTo = max(q.After, after), min(q.UpTo, upTo)
+	return q
+}
+
+func (s *search) wants(q Query) bool { return q.After < q.UpTo && len(s.found) < q.Limit }
+
+func (s *search) readVolumes(ctx context.Context, q Query) error {
+	if !s.wants(q) {
+		return nil
+	}
+	volumes, err := s.log.candidateVolumes(ctx, q)
+	for n := 0; n < len(volumes) && err == nil; n++ {
+		err = s.readSegments(ctx, q.within(s.log.start(volumes[n]).after(), s.log.start(volumes[n]+1).after()))
+	}
+	return err
+}
+
+func (s *search) readSegments(ctx context.Context, q Query) error {
+	for s.wants(q) {
+		segments, err := s.log.candidates(ctx, q, s.segments)
+		if err != nil {
+			return err
+		}
+		for n := 0; n < len(segments) && s.wants(q); n++ {
+			part := q.within(segments[n].after(), segments[n].last())
+			part.Limit -= len(s.found)
+			records, err := s.log.matches(ctx, part)
 			if err != nil {
-				return nil, err
+				return err
 			}
-			found = append(found, records...)
+			s.found = append(s.found, records...)
 		}
 		if len(segments) < candidatesAtOnce {
 			break
 		} else if last := segments[len(segments)-1]; q.Latest {
 			q.UpTo = last.after()
 		} else {
-			q.After = (last + 1).after()
+			q.After = last.last()
 		}
 	}
-	slices.SortFunc(found, func(a, b Record) int { return cmp.Compare(a.Position, b.Position) })
-	return found, nil
+	return nil
 }
 
 // statement gathers the arguments of a query whose first is the network.
@@ -131,13 +192,34 @@ func (l *Log) candidates(ctx context.Context, q Query, indexed segment) ([]segme
 	return pgx.CollectRows(rows, pgx.RowTo[segment])
 }
 
-func (l *Log) matches(ctx context.Context, q Query, in segment, limit int) ([]Record, error) {
-	var s statement
-	conditions := []string{
-		// Events that are still stored at or before the base are no part of what is verified, so nobody is shown them.
-		"position > greatest(" + s.bind(max(q.After, in.after())) + "::bigint, (SELECT position FROM log_bases WHERE network = $1))",
-		"position <= " + s.bind(min(q.UpTo, (in+1).after())),
+// matches answers a query that lies within one segment.
+func (l *Log) matches(ctx context.Context, q Query) ([]Record, error) {
+	found, err := l.looseMatches(ctx, q)
+	if err != nil || len(found) > 0 {
+		return found, err
 	}
+	packed, err := l.unpackRange(ctx, q.After, q.UpTo)
+	found = slices.DeleteFunc(packed, func(r Record) bool { return !q.selects(&r) })
+	if q.Latest {
+		slices.Reverse(found)
+	}
+	found = slices.Clone(found[:min(len(found), q.Limit)])
+	for n := range found {
+		found[n].Body = bytes.Clone(found[n].Body) // or each would keep its whole pack in memory
+	}
+	return found, err
+}
+
+// selects says of a packed record what [Log.looseMatches] has the database say.
+func (q Query) selects(r *Record) bool {
+	lacks := func(ref domain.Ref) bool { return !strings.Contains(" "+r.Concerns+" ", " "+ref.String()+" ") }
+	return (q.Types == nil || slices.Contains(q.Types, r.Type) || slices.Contains(q.Types, Family(r.Type))) &&
+		!slices.Contains(q.Except, r.Type) && cmp.Or(q.Actor, r.Actor) == r.Actor && !slices.ContainsFunc(q.Concerns, lacks)
+}
+
+func (l *Log) looseMatches(ctx context.Context, q Query) ([]Record, error) {
+	var s statement
+	conditions := []string{"position > " + s.bind(q.After), "position <= " + s.bind(q.UpTo)}
 	for _, ref := range q.Concerns {
 		conditions = append(conditions, "strpos(' ' || concerns || ' ', "+s.bind(" "+ref.String()+" ")+") > 0")
 	}
@@ -150,6 +232,6 @@ func (l *Log) matches(ctx context.Context, q Query, in segment, limit int) ([]Re
 	if q.Except != nil {
 		conditions = append(conditions, "type <> ALL ("+s.bind(q.Except)+"::text[])")
 	}
-	rest := "AND " + strings.Join(conditions, " AND ") + " ORDER BY position " + q.direction() + " LIMIT " + s.bind(limit)
+	rest := "AND " + strings.Join(conditions, " AND ") + " ORDER BY position " + q.direction() + " LIMIT " + s.bind(q.Limit)
 	return l.query(ctx, 0, rest, s.arguments...)
 }

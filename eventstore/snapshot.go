@@ -24,7 +24,21 @@ const (
 )
 
 // usableSnapshots selects those of a network's snapshots that are of this history, whichever build wrote them.
-const usableSnapshots = `FROM snapshots JOIN events USING (network, position, hash) WHERE network = $1`
+// Those of packed events were checked when these were packed.
+const usableSnapshots = `FROM snapshots WHERE network = $1 AND coalesce(
+	(SELECT hash = snapshots.hash FROM events WHERE network = $1 AND position = snapshots.position),
+	position < (SELECT min(position) FROM events WHERE network = $1))`
+
+// dropForeignSnapshots drops those at the records' positions that are of another history.
+func (l *Log) dropForeignSnapshots(ctx context.Context, tx pgx.Tx, records []Record) error {
+	hashes := make([][]byte, len(records))
+	for n := range records {
+		hashes[n] = records[n].Hash[:]
+	}
+	_, err := tx.Exec(ctx, `DELETE FROM snapshots WHERE network = $1 AND position BETWEEN $2 AND $3 AND hash <> ALL($4)`,
+		l.network, records[0].Position, records[len(records)-1].Position, hashes)
+	return err
+}
 
 // RefreshSnapshot saves the snapshots that are due up to the mark. If it is nearly on time, it takes
 // the one from recent, a committed state at or after the mark that nothing changes. Otherwise it replays the log.
@@ -74,8 +88,11 @@ func (l *Log) SaveSnapshot(ctx context.Context, at Mark) error {
 }
 
 func (l *Log) writeSnapshot(ctx context.Context, snapshot domain.Snapshot, at Mark, pace pace) error {
-	packed, err := pack(snapshot, pace)
+	encoded, err := encodeState(snapshot, pace)
 	if err != nil {
+		return err
+	}
+	if held, err := l.Holds(ctx, at); !held { // the database was restored or pruned meanwhile
 		return err
 	}
 	var a bulk.Arguments // pgx would keep the bytes for as long as the connection
@@ -83,7 +100,7 @@ func (l *Log) writeSnapshot(ctx context.Context, snapshot domain.Snapshot, at Ma
 	bulk.Add(&a, bulk.Text, strconv.Itoa(Format()))
 	bulk.Add(&a, bulk.Bigint, int64(at.Position))
 	bulk.Add(&a, bulk.Bytea, at.Hash[:])
-	bulk.Add(&a, bulk.Bytea, packed)
+	bulk.Add(&a, bulk.Bytea, encoded)
 	return l.pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
 		_, err := a.Exec(ctx, conn.Conn(), `
 			INSERT INTO snapshots (network, schema, position, hash, state) VALUES ($1::text, $2::text, $3::bigint, $4::bytea, $5::bytea)
@@ -95,11 +112,11 @@ func (l *Log) writeSnapshot(ctx context.Context, snapshot domain.Snapshot, at Ma
 // readSnapshot returns the base if no snapshot up to the position can be used.
 func (l *Log) readSnapshot(ctx context.Context, upTo domain.Position) (*domain.State, Mark, error) {
 	var (
-		mark   Mark
-		packed []byte
+		mark    Mark
+		encoded []byte
 	)
 	err := l.pool.QueryRow(ctx, `SELECT position, hash, state `+usableSnapshots+` AND position <= $2 ORDER BY position DESC LIMIT 1`,
-		l.network, upTo).Scan(&mark.Position, &mark.Hash, &packed)
+		l.network, upTo).Scan(&mark.Position, &mark.Hash, &encoded)
 	if errors.Is(err, pgx.ErrNoRows) {
 		state, base, err := l.LoadBase(ctx)
 		if err == nil && base.Position > upTo {
@@ -109,7 +126,7 @@ func (l *Log) readSnapshot(ctx context.Context, upTo domain.Position) (*domain.S
 	} else if err != nil {
 		return nil, Mark{}, fmt.Errorf("read the snapshot: %w", err)
 	}
-	switch state, err := unpack(packed, mark); {
+	switch state, err := decodeState(encoded, mark); {
 	case err == nil:
 		return state, mark, nil
 	case !errors.Is(err, fastjson.ErrUnknownName): // a newer controller still has use for its own
@@ -129,19 +146,19 @@ func (l *Log) Snapshots(ctx context.Context) ([]Mark, error) {
 
 // SnapshotAgrees reports whether the snapshot at the mark, if there still is one, holds that state.
 func (l *Log) SnapshotAgrees(ctx context.Context, at Mark, state *domain.State) (bool, error) {
-	var packed []byte
-	err := l.pool.QueryRow(ctx, `SELECT state `+usableSnapshots+` AND position = $2`, l.network, at.Position).Scan(&packed)
+	var encoded []byte
+	err := l.pool.QueryRow(ctx, `SELECT state `+usableSnapshots+` AND position = $2`, l.network, at.Position).Scan(&encoded)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return true, nil
 	} else if err != nil {
 		return false, err
 	}
-	unpacked, err := unpack(packed, at)
+	decoded, err := decodeState(encoded, at)
 	if err != nil {
 		return errors.Is(err, fastjson.ErrUnknownName), nil // no load of this build would use it
 	}
 	stored, replayed := sha256.New(), sha256.New()
-	err = errors.Join(fastjson.Write(stored, unpacked.Snapshot()), fastjson.Write(replayed, state.Snapshot()))
+	err = errors.Join(fastjson.Write(stored, decoded.Snapshot()), fastjson.Write(replayed, state.Snapshot()))
 	return bytes.Equal(stored.Sum(nil), replayed.Sum(nil)), err
 }
 

@@ -52,9 +52,13 @@ func newTables() *ReadModels {
 // open returns the checkpoint, after emptying the tables if it is missing or of another history.
 func (m *ReadModels) open(ctx context.Context) (checkpoint eventstore.Mark, err error) {
 	config := m.follower.config
-	err = config.Pool.QueryRow(ctx, `SELECT position, hash FROM checkpoints JOIN events USING (network, position, hash) WHERE network = $1`,
-		config.Network).Scan(&checkpoint.Position, &checkpoint.Hash)
-	if errors.Is(err, pgx.ErrNoRows) {
+	held := false
+	err = config.Pool.QueryRow(ctx, checkpointQuery, config.Network).Scan(&checkpoint.Position, &checkpoint.Hash)
+	if err == nil {
+		held, err = config.Log.Holds(ctx, checkpoint)
+	}
+	if errors.Is(err, pgx.ErrNoRows) || err == nil && !held {
+		checkpoint = eventstore.Mark{}
 		var rebuild pgx.Batch
 		rebuild.Queue(`INSERT INTO checkpoints VALUES ($1, 0, $2) ON CONFLICT (network) DO UPDATE SET position = 0, hash = $2`,
 			config.Network, checkpoint.Hash[:])
@@ -170,15 +174,16 @@ func (m *ReadModels) readCheckpoint(row pgx.Row) (stored eventstore.Mark, err er
 }
 
 func (m *ReadModels) write(ctx context.Context, tx pgx.Tx, upTo eventstore.Mark) error {
-	result, err := tx.Exec(ctx, `
-		UPDATE checkpoints SET position = $2, hash = $3
-		WHERE network = $1 AND EXISTS (SELECT FROM events WHERE network = $1 AND position = $2 AND hash = $3)`,
-		m.follower.config.Network, upTo.Position, upTo.Hash[:])
-	if err != nil {
+	config := m.follower.config
+	if held, err := config.Log.HoldsIn(ctx, tx, upTo); err != nil {
 		return err
-	} else if result.RowsAffected() == 0 {
+	} else if !held {
 		m.follower.mustRestart.Store(true)
 		return errors.New("the log no longer holds what was followed")
+	}
+	_, err := tx.Exec(ctx, `UPDATE checkpoints SET position = $2, hash = $3 WHERE network = $1`, config.Network, upTo.Position, upTo.Hash[:])
+	if err != nil {
+		return err
 	}
 	for _, t := range m.tables {
 		if err := t.write(ctx, tx); err != nil {

@@ -1,6 +1,7 @@
 package projections
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,8 @@ type Rebuild struct {
 	models  *ReadModels
 	base    domain.Position
 	flushed domain.Position
+	// wrongPacks has the IDs of the packed documents that differ.
+	wrongPacks []string
 }
 
 // Checkpoint returns the mark up to which a network's read models are stored.
@@ -42,7 +45,7 @@ func Checkpoint(ctx context.Context, conn *pgx.Conn, network domain.NetworkID) (
 	return checkpoint, err
 }
 
-// NewRebuild begins at the state of the log's base. It lasts as long as the connection, which can have only one.
+// NewRebuild begins at the state from which the replay does. It lasts as long as the connection, which can have only one.
 func NewRebuild(ctx context.Context, conn *pgx.Conn, network domain.NetworkID, base *domain.State) (*Rebuild, error) {
 	r := &Rebuild{conn: conn, network: network, models: newTables(), base: base.Position(), flushed: base.Position()}
 	r.models.reset(base)
@@ -88,12 +91,31 @@ type Difference struct {
 const unchangedSince = `NOT (stored.version > $2 AND stored.version <= (SELECT position FROM log_heads WHERE network = $1))`
 
 // differing selects the rows that differ, given a table's name. It skips what ended before the base, $3, which pruning removes.
+// The database cannot read packed documents, so $4 lists those that differ.
 const differing = `
 	SELECT coalesce(draft.id, stored.id) AS id, coalesce(draft.version, 0) AS version, stored.id IS NULL AS missing
 	FROM draft_%[1]s AS draft FULL JOIN (SELECT * FROM %[1]s WHERE network = $1) AS stored USING (id)
 	WHERE stored.id IS NULL OR ` + unchangedSince + ` AND (draft.id IS NOT NULL OR stored.live OR stored.version > $3 OR $3 = 0) AND
-		(draft.group_id, draft.name, draft.state, draft.live, draft.began_at, draft.version, draft.document) IS DISTINCT FROM
-		(stored.group_id, stored.name, stored.state, stored.live, stored.began_at, stored.version, stored.document)`
+		((draft.group_id, draft.name, draft.state, draft.live, draft.began_at, draft.version) IS DISTINCT FROM
+		(stored.group_id, stored.name, stored.state, stored.live, stored.began_at, stored.version) OR
+		CASE WHEN ` + isPlain + ` THEN draft.document <> stored.document ELSE stored.id = ANY($4::text[]) END)`
+
+// findWrongPacks notes the packed documents that are not those of the draft.
+func (r *Rebuild) findWrongPacks(ctx context.Context, t table) error {
+	var (
+		id              string
+		drafted, packed []byte
+	)
+	rows, _ := r.conn.Query(ctx, fmt.Sprintf(`SELECT id, draft.document, stored.document
+		FROM draft_%[1]s AS draft JOIN %[1]s AS stored USING (network, id) WHERE NOT `+isPlain, t.name()))
+	_, err := pgx.ForEachRow(rows, []any{&id, &drafted, &packed}, func() error {
+		if stored, err := unpackDocument(packed); err != nil || !bytes.Equal(stored, drafted) {
+			r.wrongPacks = append(r.wrongPacks, id)
+		}
+		return nil
+	})
+	return err
+}
 
 // Compare counts the rows that differ, and lists the first few of each table. The
 // replay must stand at a position that is, or once was, the stored checkpoint.
@@ -102,10 +124,12 @@ func (r *Rebuild) Compare(ctx context.Context, at domain.Position, few int) (cou
 		return 0, nil, err
 	}
 	for _, t := range r.models.entityTables() {
+		if err := r.findWrongPacks(ctx, t); err != nil {
+			return 0, nil, fmt.Errorf("compare the packed %s: %w", t.name(), err)
+		}
 		difference, inTable := Difference{Table: t.name()}, 0
-		query := fmt.Sprintf(`SELECT *, count(*) OVER () FROM (`+differing+`) AS found ORDER BY version, id LIMIT $4`, t.name())
-		rows, _ := r.conn.Query(ctx, query,
-			r.network, at, r.base, few)
+		query := fmt.Sprintf(`SELECT *, count(*) OVER () FROM (`+differing+`) AS found ORDER BY version, id LIMIT $5`, t.name())
+		rows, _ := r.conn.Query(ctx, query, r.network, at, r.base, r.wrongPacks, few)
 		_, err := pgx.ForEachRow(rows, []any{&difference.ID, &difference.Position, &difference.Missing, &inTable}, func() error {
 			first = append(first, difference)
 			return nil
@@ -132,7 +156,7 @@ func (r *Rebuild) Repair(ctx context.Context) error {
 					DELETE FROM %[1]s AS stored WHERE network = $1 AND id IN (SELECT id FROM found WHERE version = 0) AND `+unchangedSince+`
 				)
 				INSERT INTO %[1]s AS stored (`+rowColumns+`) SELECT `+rowColumns+` FROM draft_%[1]s WHERE id IN (SELECT id FROM found)
-				`+replaceRow+` WHERE `+unchangedSince, t.name()), r.network, r.flushed, r.base)
+				`+replaceRow+` WHERE `+unchangedSince, t.name()), r.network, r.flushed, r.base, r.wrongPacks)
 			if err != nil {
 				return fmt.Errorf("mend the %s: %w", t.name(), err)
 			}

@@ -251,6 +251,9 @@ func (t *Table[E, D]) readSaved(ctx context.Context, condition string, limit int
 			return r, err
 		}
 		r.beganAt = domain.TimeOf(beganAt)
+		if document, err = unpackDocument(document); err != nil {
+			return r, err
+		}
 		return r, fastjson.Unmarshal(document, &r.document)
 	})
 }

@@ -77,8 +77,9 @@ func (c *Client) ReplayTo(ctx context.Context, position domain.Position) (wire.M
 }
 
 // Verify checks the whole log, and that it holds an earlier head, given as position:hash, unless that is empty.
-func (c *Client) Verify(ctx context.Context, against string, progress func(wire.Progress)) (wire.Report, error) {
-	return c.inspect(ctx, http.MethodGet, path("/log/verification")+"?against="+url.QueryEscape(against), progress)
+func (c *Client) Verify(ctx context.Context, given wire.Verification, progress func(wire.Progress)) (wire.Report, error) {
+	query := url.Values{"against": {given.Against}, "from": {given.From}}
+	return c.inspect(ctx, http.MethodGet, path("/log/verification")+"?"+query.Encode(), progress)
 }
 
 // RebuildProjections mends all that derives from the log.

@@ -106,14 +106,24 @@ type Progress struct {
 
 // Report is what a replay of the whole log found.
 type Report struct {
-	// Base is where the replay began, if the log has been pruned.
+	// Base is where the log begins, if it has been pruned.
 	Base domain.LogMark `json:"base,omitzero"`
+	// From is where the replay began, if it went on from an earlier verification.
+	From domain.LogMark `json:"from,omitzero"`
 	Head domain.LogMark `json:"head"`
 	// Events counts those that were found sound.
 	Events    int64 `json:"events"`
 	Snapshots int   `json:"snapshots"`
 	// Faults are in the order of their positions.
 	Faults []Fault `json:"faults"`
+}
+
+// Verification says what a verification is given. Both are heads that an earlier one printed, as position:hash.
+type Verification struct {
+	// Against must be in the log.
+	Against string
+	// From must be in the log too, and what lies before it is taken on trust.
+	From string
 }
 
 // Fault is one thing that is not as the log's hashes or its replay say.

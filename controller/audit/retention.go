@@ -78,7 +78,7 @@ func (m *Maintenance) compact(ctx context.Context, conn *pgx.Conn) error {
 	if m.RoomIfFull == nil {
 		return nil
 	}
-	for _, table := range []string{"events", "sessions", "instances"} {
+	for _, table := range []string{"events", "log_packs", "sessions", "instances"} {
 		free, full := m.RoomIfFull()
 		if !full {
 			return nil

@@ -75,7 +75,7 @@ func (r rig) sql(statement string, arguments ...any) {
 
 func (r rig) verify(earlier eventstore.Mark) wire.Report {
 	r.t.Helper()
-	report, err := r.Verify(r.t.Context(), earlier, func(wire.Progress) {})
+	report, err := r.Verify(r.t.Context(), Heads{Against: earlier}, func(wire.Progress) {})
 	require.NoError(r.t, err)
 	return report
 }

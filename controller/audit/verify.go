@@ -24,9 +24,29 @@ const (
 	reorderReach = 100_000
 )
 
-// Verify recomputes the hash chain, replays the log from its base, and compares all that
-// derives from it. It also checks that the log holds a head recorded earlier, unless that is zero.
-func (m *Maintenance) Verify(ctx context.Context, earlier eventstore.Mark, progress func(wire.Progress)) (wire.Report, error) {
+// Heads are those of earlier verifications. The log must hold each that is not zero.
+type Heads struct {
+	Against eventstore.Mark
+	// From is taken on trust, with all that lies before it.
+	From eventstore.Mark
+}
+
+// ParseHeads reads what an operator gave.
+func ParseHeads(given wire.Verification) (heads Heads, err error) {
+	if given.Against != "" {
+		heads.Against, err = eventstore.ParseMark(given.Against)
+	}
+	if given.From != "" && err == nil {
+		heads.From, err = eventstore.ParseMark(given.From)
+	}
+	if err != nil {
+		return heads, refuse(domain.Invalid, "%v", err)
+	}
+	return heads, nil
+}
+
+// Verify recomputes the hash chain, replays the log, and compares all that derives from it.
+func (m *Maintenance) Verify(ctx context.Context, earlier Heads, progress func(wire.Progress)) (wire.Report, error) {
 	return (&inspection{Maintenance: m, earlier: earlier, progress: progress}).run(ctx)
 }
 
@@ -35,18 +55,18 @@ func (m *Maintenance) Rebuild(ctx context.Context, progress func(wire.Progress))
 	return (&inspection{Maintenance: m, mend: true, progress: progress}).run(ctx)
 }
 
-// inspection is one replay of the whole log.
+// inspection is one replay of the log.
 type inspection struct {
 	*Maintenance
 	mend     bool
-	earlier  eventstore.Mark
+	earlier  Heads
 	progress func(wire.Progress)
 
-	base, head, checkpoint eventstore.Mark
-	snapshots              []eventstore.Mark // those still ahead
-	state                  *domain.State
-	draft                  *projections.Rebuild
-	report                 wire.Report
+	start, head, checkpoint eventstore.Mark
+	snapshots               []eventstore.Mark // those still ahead
+	state                   *domain.State
+	draft                   *projections.Rebuild
+	report                  wire.Report
 }
 
 func (i *inspection) fault(kind wire.FaultKind, at domain.Position, format string, args ...any) {
@@ -82,20 +102,20 @@ func (i *inspection) replay(ctx context.Context, conn *pgx.Conn) (err error) {
 		return err
 	}
 	i.report.Head = i.head.LogMark()
-	if i.state, i.base, err = i.log.LoadBase(ctx); err != nil {
+	if err = i.loadStart(ctx); err != nil {
 		return err
 	}
 	if i.draft, err = projections.NewRebuild(ctx, conn, i.network, i.state); err != nil {
 		return err
 	}
-	if i.base.Position > 0 {
-		i.report.Base = i.base.LogMark()
+	i.snapshots = slices.DeleteFunc(i.snapshots, func(at eventstore.Mark) bool { return at.Position < i.start.Position })
+	if i.start.Position > 0 {
 		if err := i.compare(ctx); err != nil {
 			return err
 		}
 	}
-	i.progress(wire.Progress{Position: i.base.Position, Head: i.head.Position})
-	return i.log.Replay(ctx, i.state, i.base, i.head, func(event *domain.Event, changes *domain.Changes) error {
+	i.progress(wire.Progress{Position: i.start.Position, Head: i.head.Position})
+	return i.log.Replay(ctx, i.state, i.start, i.head, func(event *domain.Event, changes *domain.Changes) error {
 		if i.report.Events++; i.report.Events%progressInterval == 0 {
 			i.progress(wire.Progress{Position: event.Position, Head: i.head.Position})
 		}
@@ -106,6 +126,33 @@ func (i *inspection) replay(ctx context.Context, conn *pgx.Conn) (err error) {
 		}
 		return i.compare(ctx)
 	})
+}
+
+// loadStart takes the state at the head that is trusted, or else at the log's base.
+func (i *inspection) loadStart(ctx context.Context) error {
+	base, err := i.log.Base(ctx)
+	if err != nil {
+		return err
+	}
+	held, err := i.log.Holds(ctx, i.earlier.From)
+	if err != nil {
+		return err
+	}
+	// The read models may not have reached that head when it was verified, and are compared only at their checkpoint.
+	from := min(i.earlier.From.Position, cmp.Or(i.checkpoint.Position, i.head.Position))
+	if held && from > base.Position {
+		if i.start, err = i.log.LastStepEnd(ctx, from); err == nil {
+			i.state, err = i.log.Load(ctx, i.start)
+		}
+		i.report.From = i.start.LogMark()
+	} else {
+		i.state, base, err = i.log.LoadBase(ctx)
+		i.start = base
+	}
+	if base.Position > 0 {
+		i.report.Base = base.LogMark()
+	}
+	return err
 }
 
 // compare looks at whatever was stored as of the state's position.
@@ -167,7 +214,10 @@ func (i *inspection) checkEnd(ctx context.Context) error {
 
 // checkMarks is sound only after the chain has held, since it trusts the stored hashes.
 func (i *inspection) checkMarks(ctx context.Context) error {
-	for whose, mark := range map[string]eventstore.Mark{"the head that was recorded": i.earlier, "the read models' checkpoint": i.checkpoint} {
+	for whose, mark := range map[string]eventstore.Mark{
+		"the head that was recorded": i.earlier.Against, "the head that was verified": i.earlier.From,
+		"the read models' checkpoint": i.checkpoint,
+	} {
 		switch held, err := i.log.Contains(ctx, mark); {
 		case err != nil:
 			return err
@@ -184,17 +234,17 @@ func (i *inspection) checkMarks(ctx context.Context) error {
 }
 
 func (i *inspection) checkIndex(ctx context.Context) error {
-	wrong, err := i.log.CheckIndex(ctx, i.mend)
+	wrong, err := i.log.CheckIndex(ctx, i.start.Position, i.mend)
 	if len(wrong) > 0 {
 		i.fault(wire.IndexDiffers, wrong[0], "the search index is wrong in %s, the first from position %d, so searches may miss events",
-			count(len(wrong), "segment"), wrong[0])
+			count(len(wrong), "place"), wrong[0])
 	}
 	return err
 }
 
 func (i *inspection) diagnose(ctx context.Context, damage *eventstore.DamageError) error {
 	at := damage.Position
-	i.report.Events = max(0, int64(at-1-i.base.Position))
+	i.report.Events = max(0, int64(at-1-i.start.Position))
 	switch damage.Kind {
 	case eventstore.Contradictory:
 		i.fault(wire.EventContradictory, at, "%s", damage.Detail)
@@ -202,7 +252,7 @@ func (i *inspection) diagnose(ctx context.Context, damage *eventstore.DamageErro
 		i.fault(wire.EventTooNew, at, "%s", damage.Detail)
 	case eventstore.Missing, eventstore.Altered:
 		switch found, err := i.seek(ctx, at); {
-		case err != nil:
+		case err != nil && !errors.Is(err, eventstore.ErrUnreadable): // a damaged pack cannot be searched
 			return err
 		case found != 0 && found != at:
 			i.fault(wire.EventReordered, at, "event %d is out of order: it now stands at position %d", at, found)

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zip"
@@ -129,6 +130,8 @@ func writeJSON[T Manifest | credentials](archive *zip.Writer, name string, value
 	return json.NewEncoder(entry).Encode(value)
 }
 
+const undefinedTable = "42P01"
+
 // querier is a transaction or a pool.
 type querier interface {
 	Query(ctx context.Context, sql string, arguments ...any) (pgx.Rows, error)
@@ -150,7 +153,9 @@ func listNetworks(ctx context.Context, db querier, pool *pgxpool.Pool, logger *s
 	for n := range networks {
 		network := &networks[n]
 		state, err := eventstore.NewLog(pool, network.ID, logger).Load(ctx, network.Head)
-		if errors.Is(err, eventstore.ErrUnreadable) {
+		// A gap in the log is looked for among the packs, for which an older schema has no table.
+		failure, failed := errors.AsType[*pgconn.PgError](err)
+		if errors.Is(err, eventstore.ErrUnreadable) || failed && failure.Code == undefinedTable {
 			logger.Warn("cannot tell which servers a network has", "network", network.ID, "error", err)
 			continue
 		} else if err != nil {

@@ -14,7 +14,6 @@ import (
 	"spawner/api/wire"
 	"spawner/controller/audit"
 	"spawner/domain"
-	"spawner/eventstore"
 	"spawner/migrations"
 )
 
@@ -32,14 +31,16 @@ func newVerifyCommand() *cobra.Command {
 		Example: "  spawner audit verify\n  spawner audit verify --against 184230:9f86d081…\n" +
 			"  spawner audit verify --archives .spawner/archives/default\n  spawner audit verify --offline",
 	}
-	against := command.Flags().String("against", "", "a head that it printed earlier, which the log must hold")
+	var given wire.Verification
+	command.Flags().StringVar(&given.Against, "against", "", "a head that it printed earlier, which the log must hold")
+	command.Flags().StringVar(&given.From, "from", "", "like --against, but check only what follows that head")
 	archives := command.Flags().String("archives", "", "a directory of this network's pruned events, which must lead to the log")
 	command.MarkFlagsMutuallyExclusive("against", "archives")
 	d := addDestinationFlags(command)
 	d.addNetworkFlags()
 	direct := addOfflineFlags(command)
 	command.RunE = func(*cobra.Command, []string) error {
-		earlier, err := earlierHead(command.ErrOrStderr(), *against, *archives)
+		earlier, err := earlierHeads(command.ErrOrStderr(), &given, *archives)
 		if err != nil {
 			return err
 		}
@@ -55,7 +56,7 @@ func newVerifyCommand() *cobra.Command {
 			})
 		} else {
 			err = d.asOperator(func(r remote) (err error) {
-				report, err = r.Verify(ctx, earlier.String(), progress)
+				report, err = r.Verify(ctx, given, progress)
 				return err
 			})
 		}
@@ -65,11 +66,15 @@ func newVerifyCommand() *cobra.Command {
 			return fmt.Errorf("that database holds no event of a network %.80q", d.config.Network)
 		}
 		if *archives != "" && len(report.Faults) == 0 {
-			if err := audit.CheckReach(*archives, earlier, report.Base.Position); err != nil {
+			if err := audit.CheckReach(*archives, earlier.Against, report.Base.Position); err != nil {
 				return err
 			}
 		}
-		return printReport(d.out, report, "The log is whole, and the snapshots, read models and index agree with it.")
+		whole := "The log is whole"
+		if report.From.Position > 0 {
+			whole += fmt.Sprintf(" after position %d", report.From.Position)
+		}
+		return printReport(d.out, report, whole+", and the snapshots, read models and index agree with it.")
 	}
 	return command
 }
@@ -87,18 +92,17 @@ func checkVerifiable(ctx context.Context, pool *pgxpool.Pool) error {
 	}
 }
 
-func earlierHead(w io.Writer, against, archives string) (eventstore.Mark, error) {
-	switch {
-	case against != "":
-		return eventstore.ParseMark(against)
-	case archives != "":
+// earlierHeads gives the end of the archives, if there are any, as a head that the log must hold.
+func earlierHeads(w io.Writer, given *wire.Verification, archives string) (audit.Heads, error) {
+	if archives != "" {
 		first, last, err := audit.VerifyArchives(archives)
-		if err == nil {
-			fmt.Fprintf(w, "The archives are whole from position %d to %d.\n", first.Position, last.Position)
+		if err != nil {
+			return audit.Heads{}, err
 		}
-		return last, err
+		fmt.Fprintf(w, "The archives are whole from position %d to %d.\n", first.Position, last.Position)
+		given.Against = last.String()
 	}
-	return eventstore.Mark{}, nil
+	return audit.ParseHeads(*given)
 }
 
 // showProgress writes a line at the start, and at most one a second after that.

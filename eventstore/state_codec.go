@@ -14,14 +14,14 @@ import (
 	"spawner/internal/fastjson"
 )
 
-// pack and unpack stream, since a state's JSON is larger than the state.
-func pack(snapshot domain.Snapshot, pace pace) ([]byte, error) {
-	var packed bytes.Buffer
-	compressor := s2.NewWriter(&packed, s2.WriterConcurrency(1)) // its frames carry checksums
+// encodeState and decodeState stream, since a state's JSON is larger than the state.
+func encodeState(snapshot domain.Snapshot, pace pace) ([]byte, error) {
+	var encoded bytes.Buffer
+	compressor := s2.NewWriter(&encoded, s2.WriterConcurrency(1)) // its frames carry checksums
 	if err := errors.Join(fastjson.Write(paced{compressor, pace}, snapshot), compressor.Close()); err != nil {
 		return nil, fmt.Errorf("encode a snapshot: %w", err)
 	}
-	return packed.Bytes(), nil
+	return encoded.Bytes(), nil
 }
 
 // pace is called before each part of a long job, which it may delay or cancel.
@@ -54,11 +54,11 @@ func (p paced) Write(data []byte) (int, error) {
 	return p.Writer.Write(data)
 }
 
-// unpack takes the state of any earlier build, since the fields that it lacks were zero. It refuses a newer build's
+// decodeState takes the state of any earlier build, since the fields that it lacks were zero. It refuses a newer build's
 // with [fastjson.ErrUnknownName], rather than lose a part.
-func unpack(packed []byte, at Mark) (_ *domain.State, err error) {
+func decodeState(encoded []byte, at Mark) (_ *domain.State, err error) {
 	var snapshot domain.Snapshot
-	if err := fastjson.Read(s2.NewReader(bytes.NewReader(packed)), &snapshot); err != nil {
+	if err := fastjson.Read(s2.NewReader(bytes.NewReader(encoded)), &snapshot); err != nil {
 		return nil, err
 	}
 	if snapshot.Position != at.Position {
