@@ -84,7 +84,7 @@ func (s *service) addHostRoutes() {
 	}, removeHost)
 	handle(s, route{
 		pattern: "GET /layers/{shelf}/{checksum}", name: "readLayer", tag: tagHosts, access: agents,
-		summary: "For agents: read one of the manifests or blobs of the network's templates.",
+		summary: "For agents: read one of the manifests, blobs or batches of small files of the network's templates.",
 	}, func(c *call, _ none) (file, error) {
 		http.StripPrefix(wire.LayersPath, c.network.Layers).ServeHTTP(c.Response(), c.Request())
 		return file{}, nil

@@ -3,10 +3,13 @@ package installation
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -48,5 +51,43 @@ func TestEveryCopyOfALayerHealsFromTheArchive(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, manifest, found, harm.what)
 		}
+	}
+}
+
+func TestAHostGetsSmallFilesInBatchesOrElseOneByOne(t *testing.T) {
+	controller := newReplica(t, withNetwork(t))
+	var contents []string
+	for n := range 100 {
+		contents = append(contents, fmt.Sprintf("%03d", n))
+	}
+	manifest := controller.upload(contents...)
+	for name, c := range map[string]struct {
+		batches  http.Handler
+		requests int64
+	}{
+		"a batch":             {controller.Library, 2},
+		"an older controller": {http.NotFoundHandler(), 102},
+		"a wrong batch": {http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			wrong, _ := layers.Batch{manifest[0].Hash: []byte("bad")}.Encode()
+			_, _ = w.Write(wrong)
+		}), 102},
+	} {
+		var requests atomic.Int64
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if requests.Add(1); strings.HasPrefix(r.URL.Path, "/batches/") {
+				c.batches.ServeHTTP(w, r)
+			} else {
+				controller.Library.ServeHTTP(w, r)
+			}
+		}))
+		t.Cleanup(server.Close)
+		cache, err := layers.OpenCache(layers.CacheConfig{Dir: t.TempDir(), URLs: []string{server.URL}})
+		require.NoError(t, err)
+		dir := t.TempDir()
+		require.NoError(t, cache.LayOut(t.Context(), stackOf(manifest), dir), name)
+		found, err := layers.Scan(dir)
+		require.NoError(t, err)
+		assert.Equal(t, manifest, found, name)
+		assert.Equal(t, c.requests, requests.Load(), name)
 	}
 }

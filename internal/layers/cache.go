@@ -97,21 +97,44 @@ func (c *Cache) LayOut(ctx context.Context, stack []domain.Layer, dir string) er
 
 // LayOutSome downloads only what is selected.
 func (c *Cache) LayOutSome(ctx context.Context, stack []domain.Layer, selection Selection, dir string) error {
-	merged, err := selection.of(stack, func(checksum domain.Checksum) (Manifest, error) { return c.manifest(ctx, checksum) })
+	contents, err := c.Contents(ctx, stack)
 	if err != nil {
 		return err
 	}
-	needed := make(map[item]int64, len(merged))
-	for _, entry := range merged {
+	merged, err := selection(contents)
+	if err != nil {
+		return err
+	}
+	release, err := c.fetch(ctx, stack, contents, merged)
+	defer release()
+	if err != nil {
+		return err
+	}
+	return c.store.layOut(ctx, merged, dir, c.open)
+}
+
+// Contents is [Store.Contents], once the manifests are here.
+func (c *Cache) Contents(ctx context.Context, stack []domain.Layer) ([]Content, error) {
+	return contentsOf(stack, func(checksum domain.Checksum) (Manifest, error) { return c.manifest(ctx, checksum) })
+}
+
+// fetch downloads those of a stack's files that are missing, and keeps all of them until release is called.
+func (c *Cache) fetch(ctx context.Context, stack []domain.Layer, contents []Content, files Manifest) (release func(), _ error) {
+	needed := make(map[item]int64, len(files))
+	for _, entry := range files {
 		if !entry.Directory {
 			needed[item{blobs, entry.Hash}] = entry.Size
 		}
 	}
-	defer c.usage.hold(needed)()
+	release = c.usage.hold(needed)
 
+	missing := c.store.missing(files)
+	for n, layer := range stack {
+		missing = c.fetchBatches(ctx, layer.Checksum, contents[n].Manifest, missing)
+	}
 	downloads, downloading := errgroup.WithContext(ctx)
 	downloads.SetLimit(parallelDownloads)
-	for _, file := range c.store.missing(merged) {
+	for _, file := range missing {
 		downloads.Go(func() error {
 			err := c.obtain(downloading, item{blobs, file.Hash}, file.Size, func() bool { return c.store.has(file) })
 			if err != nil {
@@ -120,10 +143,7 @@ func (c *Cache) LayOutSome(ctx context.Context, stack []domain.Layer, selection 
 			return nil
 		})
 	}
-	if err := downloads.Wait(); err != nil {
-		return err
-	}
-	return c.store.layOut(ctx, merged, dir, c.open)
+	return release, downloads.Wait()
 }
 
 // open downloads a file again if its copy is damaged or gone.
@@ -156,17 +176,23 @@ func (c *Cache) manifest(ctx context.Context, checksum domain.Checksum) (Manifes
 	return c.store.Manifest(checksum)
 }
 
-// obtain joins any download of an item that is under way, and takes over if the
-// start that began it is called off.
 func (c *Cache) obtain(ctx context.Context, wanted item, sizeLimit int64, present func() bool) error {
+	return c.once(ctx, c.store.path(wanted), func() error {
+		// It may end a moment after its start has let go of the item.
+		defer c.usage.hold(map[item]int64{wanted: 0})()
+		if present() {
+			return nil
+		}
+		return c.download(ctx, wanted, sizeLimit)
+	})
+}
+
+// once joins any download of that name that is under way, and takes over if the
+// start that began it is called off.
+func (c *Cache) once(ctx context.Context, name string, download func() error) error {
 	for ctx.Err() == nil {
-		download := c.downloads.DoChan(c.store.path(wanted), func() (any, error) {
-			// It may end a moment after its start has let go of the item.
-			defer c.usage.hold(map[item]int64{wanted: 0})()
-			if present() {
-				return nil, nil
-			}
-			err := c.download(ctx, wanted, sizeLimit)
+		outcomes := c.downloads.DoChan(name, func() (any, error) {
+			err := download()
 			if err != nil && ctx.Err() != nil {
 				return nil, errAbandoned
 			}
@@ -174,7 +200,7 @@ func (c *Cache) obtain(ctx context.Context, wanted item, sizeLimit int64, presen
 		})
 		select {
 		case <-ctx.Done():
-		case outcome := <-download:
+		case outcome := <-outcomes:
 			if !errors.Is(outcome.Err, errAbandoned) {
 				return outcome.Err
 			}
@@ -208,14 +234,19 @@ func (c *Cache) download(ctx context.Context, wanted item, sizeLimit int64) erro
 }
 
 func (c *Cache) downloadFrom(ctx context.Context, origin *url.URL, wanted item, sizeLimit int64, header http.Header) error {
+	return c.read(ctx, origin.JoinPath(string(wanted.kind), string(wanted.checksum)), header, func(body io.Reader) error {
+		return c.store.write(wanted, io.LimitReader(body, sizeLimit+1))
+	})
+}
+
+// read gives up on a download that stalls.
+func (c *Cache) read(ctx context.Context, address *url.URL, header http.Header, take func(io.Reader) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stalled := time.AfterFunc(c.stall, func() { cancel(fmt.Errorf("nothing arrived for %s", c.stall)) })
 	defer stalled.Stop()
 
-	err := c.get(ctx, origin, wanted, header, func(body io.Reader) error {
-		return c.store.write(wanted, progress{io.LimitReader(body, sizeLimit+1), func() { stalled.Reset(c.stall) }})
-	})
+	err := c.get(ctx, address, header, func(body io.Reader) error { return take(progress{body, func() { stalled.Reset(c.stall) }}) })
 	switch {
 	case err == nil:
 		return nil
@@ -226,8 +257,7 @@ func (c *Cache) downloadFrom(ctx context.Context, origin *url.URL, wanted item, 
 	}
 }
 
-func (c *Cache) get(ctx context.Context, origin *url.URL, wanted item, header http.Header, read func(io.Reader) error) error {
-	address := origin.JoinPath(string(wanted.kind), string(wanted.checksum))
+func (c *Cache) get(ctx context.Context, address *url.URL, header http.Header, read func(io.Reader) error) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return err

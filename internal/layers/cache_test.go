@@ -119,6 +119,27 @@ func layOut(ctx context.Context, t *testing.T, cache *layers.Cache, layer domain
 	return result
 }
 
+func TestPrefetchingFillsAtMostHalfOfTheCache(t *testing.T) {
+	o := newOrigin(t)
+	o.config.Limit = 5000
+	cache := o.cache()
+	budget := cache.NewBudget()
+	prefetch := func(own string) (domain.Layer, bool) {
+		layer := add(t, o.store, "game", fstest.MapFS{"shared": file(strings.Repeat("s", 1000)), "own": file(strings.Repeat(own, 600))})
+		fetched, err := cache.Prefetch(t.Context(), []domain.Layer{layer}, budget, 0)
+		require.NoError(t, err)
+		return layer, fetched
+	}
+	first, _ := prefetch("a")
+	_, second := prefetch("b")
+	_, third := prefetch("c")
+	assert.Equal(t, []bool{true, false}, []bool{second, third})
+
+	o.takeRequests()
+	require.NoError(t, <-layOut(t.Context(), t, cache, first))
+	assert.Empty(t, o.takeRequests())
+}
+
 func TestChangingOnePluginMovesOnlyThatFile(t *testing.T) {
 	o := newOrigin(t)
 	files := fstest.MapFS{

@@ -80,11 +80,20 @@ func (s *Store) LayOut(ctx context.Context, stack []domain.Layer, dir string) er
 
 // LayOutSome is [Store.LayOut] for a part of the stack.
 func (s *Store) LayOutSome(ctx context.Context, stack []domain.Layer, selection Selection, dir string) error {
-	merged, err := selection.of(stack, s.Manifest)
+	contents, err := s.Contents(ctx, stack)
+	if err != nil {
+		return err
+	}
+	merged, err := selection(contents)
 	if err != nil {
 		return err
 	}
 	return s.layOut(ctx, merged, dir, func(_ context.Context, file Entry) (*os.File, error) { return s.OpenBlob(file.Hash) })
+}
+
+// Contents reads the manifests of a stack.
+func (s *Store) Contents(_ context.Context, stack []domain.Layer) ([]Content, error) {
+	return contentsOf(stack, s.Manifest)
 }
 
 // opener is [Store.OpenBlob], or something that mends the store first if that fails.
@@ -137,7 +146,7 @@ func (open opener) copyInto(ctx context.Context, root *os.Root, parent string, f
 	return nil
 }
 
-func (selection Selection) of(stack []domain.Layer, manifestOf func(domain.Checksum) (Manifest, error)) (Manifest, error) {
+func contentsOf(stack []domain.Layer, manifestOf func(domain.Checksum) (Manifest, error)) ([]Content, error) {
 	contents := make([]Content, len(stack))
 	for i, layer := range stack {
 		manifest, err := manifestOf(layer.Checksum)
@@ -146,7 +155,7 @@ func (selection Selection) of(stack []domain.Layer, manifestOf func(domain.Check
 		}
 		contents[i] = Content{ID: layer.ID, Manifest: manifest}
 	}
-	return selection(contents)
+	return contents, nil
 }
 
 func (open opener) copyOut(ctx context.Context, file Entry, dir *os.Root) error {

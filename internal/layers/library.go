@@ -158,15 +158,24 @@ func (l *Library) LayOut(ctx context.Context, stack []domain.Layer, dir string) 
 	return l.LayOutSome(ctx, stack, Everything, dir)
 }
 
-// LayOutSome fetches only what is selected.
-func (l *Library) LayOutSome(ctx context.Context, stack []domain.Layer, selection Selection, dir string) error {
-	merged, err := selection.of(stack, func(checksum domain.Checksum) (Manifest, error) {
+// Contents is [Store.Contents] for the archive.
+func (l *Library) Contents(ctx context.Context, stack []domain.Layer) ([]Content, error) {
+	return contentsOf(stack, func(checksum domain.Checksum) (Manifest, error) {
 		manifest, err := l.Manifest(ctx, checksum)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrDownload, err)
 		}
 		return manifest, nil
 	})
+}
+
+// LayOutSome fetches only what is selected.
+func (l *Library) LayOutSome(ctx context.Context, stack []domain.Layer, selection Selection, dir string) error {
+	contents, err := l.Contents(ctx, stack)
+	if err != nil {
+		return err
+	}
+	merged, err := selection(contents)
 	if err != nil {
 		return err
 	}
@@ -208,9 +217,13 @@ func (l *Library) OpenBlob(ctx context.Context, hash domain.Checksum) (*os.File,
 // A host verifies what it downloads, and with this header asks again for what was wrong.
 const cacheControl, noCache = "Cache-Control", "no-cache"
 
-// ServeHTTP serves the routes of [Handler].
+// ServeHTTP serves the routes of [Handler], and batches of small files.
 func (l *Library) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	wanted := item{itemKind(path.Base(path.Dir(r.URL.Path))), domain.Checksum(path.Base(r.URL.Path))}
+	if wanted.kind == batchesShelf {
+		l.serveBatch(w, r, wanted.checksum)
+		return
+	}
 	stored, err := l.store.open(wanted)
 	if err == nil {
 		_ = stored.Close() // it was only read

@@ -76,7 +76,7 @@ func (s *Store) makeDirectories() error {
 // AddBatch is [Store.AddBlob] for many small files.
 func (s *Store) AddBatch(_ context.Context, batch Batch) error {
 	for checksum, content := range batch {
-		if err := s.write(item{blobs, checksum}, bytes.NewReader(content)); err != nil {
+		if err := s.writeSmall(checksum, content); err != nil {
 			return err
 		}
 	}
