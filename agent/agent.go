@@ -14,13 +14,14 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
+	"path/filepath"
 	"runtime"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
-	"spawner/agent/world"
+	"spawner/agent/prepared"
 	"spawner/api/wire"
 	"spawner/domain"
 	"spawner/internal/bus"
@@ -42,14 +43,12 @@ type Link interface {
 	ServeConsoles(bus.ConsoleHandler) (stop func(), err error)
 	ServeWorlds(bus.WorldHandler) (stop func(), err error)
 	LogHolds(context.Context, domain.LogMark) (bool, error)
+	Upcoming(_ context.Context, seen domain.Checksum) (bus.Upcoming, error)
 }
 
 // Layers writes a variant's files into a directory: a [layers.Library] beside the
 // controller, or a [layers.Cache] elsewhere. Every start calls it at once.
-type Layers interface {
-	LayOut(ctx context.Context, stack []domain.Layer, dir string) error
-	world.Source
-}
+type Layers = prepared.Layers
 
 // Config is what an agent needs.
 type Config struct {
@@ -98,6 +97,7 @@ type Agent struct {
 	reporter *reporter
 	updates  *updates
 	worlds   *worlds
+	prepared *prepared.Cache
 
 	fetches, launches, appends *semaphore.Weighted
 	tasks                      sync.WaitGroup
@@ -186,6 +186,10 @@ func (a *Agent) Run(ctx context.Context) error {
 		return err
 	}
 	defer a.runtime.Close()
+	a.prepared = prepared.Open(prepared.Config{
+		Dir: filepath.Join(a.dir.Dir, preparedDir), Headroom: a.headroom, Layers: a.layers, Logger: a.log,
+	})
+	defer a.prepared.Close()
 	defer a.tasks.Wait()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -208,6 +212,7 @@ func (a *Agent) Run(ctx context.Context) error {
 	defer stopWorlds()
 	a.tasks.Go(func() { a.keepSurveying(ctx) })
 	a.tasks.Go(func() { a.keepReporting(ctx) })
+	a.tasks.Go(func() { a.keepPrefetching(ctx) })
 	a.tasks.Go(func() { a.updates.await(ctx, cancel) })
 
 	err = a.link.Orders(ctx, func(order domain.Order) { a.obey(ctx, order) })

@@ -45,6 +45,7 @@ type controller struct {
 	withheld error
 	secrets  map[domain.SecretName]string
 	asked    int
+	upcoming []domain.Variant
 }
 
 func newController(t testing.TB) *controller {
@@ -68,6 +69,11 @@ func newController(t testing.TB) *controller {
 	go c.fleet.ServeRemains(t.Context(), func(_ context.Context, _ domain.HostID, remains bus.Remains) error {
 		c.remains.Store(remains.Instance, remains)
 		return nil
+	})
+	go c.fleet.ServeUpcoming(t.Context(), func(domain.HostID) ([]domain.Variant, error) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		return c.upcoming, nil
 	})
 	return c
 }

@@ -25,6 +25,7 @@ const (
 	lockFile      = "agent.lock"
 	instancesDir  = "instances"
 	tombstonesDir = "stopped"
+	preparedDir   = "prepared"
 )
 
 // lockTimeout is how long to wait for the directory's lock. A server that a killed agent had just forked shares that

@@ -44,6 +44,8 @@ type instance struct {
 	// seeded is set between the seeding of that world and the launch.
 	seeded    *world.Seeded
 	gameWatch gameWatch
+	// onEnd tells whatever prepared this start that the server has ended.
+	onEnd func()
 	// ended says that a stop has only files left to remove, and handedIn that the controller has the server's remains.
 	ended, handedIn bool
 
@@ -58,7 +60,7 @@ type instance struct {
 func (a *Agent) newInstance(ctx context.Context, id domain.InstanceID, saved record) *instance {
 	in := &instance{
 		agent: a, id: id, log: a.log.With("instance", id), record: saved,
-		checkWanted: newSignal(), pingWanted: newSignal(), typing: newTyping(),
+		checkWanted: newSignal(), pingWanted: newSignal(), typing: newTyping(), onEnd: func() {},
 	}
 	in.kept, in.unkeep = context.WithCancelCause(ctx)
 	in.wanted, in.unwant = context.WithCancelCause(in.kept)
@@ -94,7 +96,7 @@ func (in *instance) report() domain.InstanceReport {
 	account.Game, account.Path, account.Ended = in.record.Game.Stage, in.serverDir(), in.ended
 	account.Resources = in.record.Resources
 	if in.state == domain.RuntimeRunning && in.record.Port != 0 {
-		account.Endpoint = net.JoinHostPort(in.record.Address, strconv.Itoa(int(in.record.Port)))
+		account.Endpoint = in.record.endpoint()
 		account.Left = in.record.Left
 	}
 	if in.state == domain.RuntimeExited {
@@ -107,8 +109,8 @@ func (in *instance) report() domain.InstanceReport {
 func (in *instance) supervise() {
 	in.watchGame()
 	sightings := in.gameWatch.sightings
-	var pingDue, remainsDue, levelDue <-chan time.Time
-	pingInterval := bootingPingInterval
+	var pingDue, remainsDue, levelDue, scriptDue <-chan time.Time
+	pingInterval, scriptInterval := bootingPingInterval, relaunchInterval
 	for in.wanted.Err() == nil {
 		if pingDue == nil && in.record.Ready == domain.ReadyByPing && in.state == domain.RuntimeRunning {
 			pingDue = time.After(pingInterval)
@@ -119,8 +121,15 @@ func (in *instance) supervise() {
 		if levelDue == nil && in.world != nil {
 			levelDue = time.After(levelInterval)
 		}
+		if scriptDue == nil && in.record.Script.On && in.state == domain.RuntimeRunning {
+			scriptDue = time.After(scriptInterval)
+		}
 		select {
 		case <-in.wanted.Done():
+		case <-scriptDue:
+			if scriptDue = nil; in.state == domain.RuntimeRunning {
+				scriptInterval = in.watchScript(scriptInterval)
+			}
 		case <-remainsDue:
 			remainsDue = nil
 		case <-levelDue:
@@ -158,18 +167,26 @@ func (in *instance) check() {
 	case err != nil:
 		in.log.Debug("cannot look at the server", "error", err)
 	case status.Phase != Running:
-		in.readLastSightings(ctx)
-		in.judgeExit(status)
-		in.record.Ended, in.record.Cutoff = true, status.cutoff(false)
-		in.fail(endFailure(status, in.record.mask(), in.agent.diskFull()))
+		in.noteEnd(status)
 	case in.state != domain.RuntimeRunning:
 		in.enter(domain.RuntimeRunning)
 	}
 }
 
+// noteEnd is for a server that ended by itself.
+func (in *instance) noteEnd(status Status) {
+	ctx, cancel := context.WithTimeout(in.wanted, checkTimeout)
+	defer cancel()
+	in.readLastSightings(ctx)
+	in.judgeExit(status)
+	in.record.Ended, in.record.Cutoff = true, status.cutoff(false)
+	in.fail(endFailure(status, in.record.mask(), in.agent.diskFull()))
+}
+
 // fail is final, and leaves the files for whoever wants to know why.
 func (in *instance) fail(failure domain.Failure) {
 	in.log.Info("server ended", "reason", failure.Reason)
+	in.onEnd()
 	in.record.Failure = failure
 	if err := in.agent.dir.saveRecord(in.id, in.record); err != nil {
 		in.log.Warn("cannot save why the server ended", "error", err)
@@ -196,6 +213,8 @@ func (in *instance) ping() (result domain.PingResult) {
 	}
 	return result
 }
+
+func (r record) endpoint() string { return net.JoinHostPort(r.Address, strconv.Itoa(int(r.Port))) }
 
 func (r record) grace(ordered domain.Duration) time.Duration {
 	return time.Duration(cmp.Or(ordered, r.Grace, defaultGrace))

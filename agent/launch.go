@@ -13,6 +13,7 @@ import (
 
 	"spawner/agent/configurator"
 	"spawner/agent/mcping"
+	"spawner/agent/prepared"
 	"spawner/domain"
 	"spawner/internal/bus"
 )
@@ -78,7 +79,7 @@ func (in *instance) launch(order domain.Order) error {
 	}
 	in.record.Configurator = variant.Configurator
 	in.record.Token, in.record.Secrets = fingerprintOf(credentials.Token), maskOf(credentials.Secrets)
-	dir, err := in.layOut(variant)
+	dir, recipe, err := in.layOut(variant, launchEnv)
 	if err != nil {
 		return err
 	}
@@ -128,28 +129,36 @@ func (in *instance) launch(order domain.Order) error {
 	}
 	variant.Command = filled.inCommand(variant.Command)
 	environment := serverEnvironment(variant.Environment, launchEnv.Inherited, filled)
-	return in.commit(Launch{
+	launch := Launch{
 		Instance: in.id, Group: order.Group, Variant: variant, Dir: dir, Persistent: order.Persistent,
 		Environment: environment, Endpoint: endpoint, OnHostNetwork: launchEnv.OnHostNetwork(), Grace: in.record.grace(0),
-	})
+	}
+	in.record.Script.On = launch.Shell() != ""
+	if recipe == nil {
+		return in.commit(launch)
+	}
+	return in.commitPrepared(launch, recipe, launchEnv)
 }
 
-// layOut returns the directory that it has made ready for the server.
-func (in *instance) layOut(variant domain.Variant) (dir string, _ error) {
+// layOut returns the directory that it has made ready for the server. A world has no recipe: it keeps what its server makes.
+func (in *instance) layOut(variant domain.Variant, env LaunchEnv) (dir string, recipe *prepared.Recipe, err error) {
 	if in.world != nil {
 		if err := in.seedWorld(variant); err != nil {
-			return "", err
+			return "", nil, err
 		}
 		if err := in.agent.worlds.mark(in.world, in.record.Mark); err != nil {
-			return "", fmt.Errorf("%w: %w", ErrHostFault, err)
+			return "", nil, fmt.Errorf("%w: %w", ErrHostFault, err)
 		}
-		return in.world.Data(), nil
+		return in.world.Data(), nil, nil
 	}
 	dir = in.agent.dir.DataDir(in.id)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return "", fmt.Errorf("%w: %w", ErrHostFault, err)
+		return "", nil, fmt.Errorf("%w: %w", ErrHostFault, err)
 	}
-	return dir, in.agent.layers.LayOut(in.wanted, variant.Layers, dir)
+	if recipe, err = in.agent.recipeOf(in.wanted, variant, env); err != nil {
+		return "", nil, err
+	}
+	return dir, recipe, recipe.LayOut(in.wanted, dir)
 }
 
 // takeEndpoint gives a proxy its public endpoint, and any other server a port on the game address.

@@ -40,8 +40,8 @@ func states(history []domain.InstanceReport) (states []domain.RuntimeState) {
 // hookedLayers lets a test stall or fail a layout.
 type hookedLayers func(ctx context.Context) error
 
-func (hook hookedLayers) LayOut(ctx context.Context, _ []domain.Layer, _ string) error {
-	return hook(ctx)
+func (hookedLayers) Contents(context.Context, []domain.Layer) ([]layers.Content, error) {
+	return nil, nil
 }
 
 func (hook hookedLayers) LayOutSome(ctx context.Context, _ []domain.Layer, _ layers.Selection, _ string) error {

@@ -29,9 +29,10 @@ type record struct {
 	Clean   bool             `json:"clean,omitempty"`
 	Orderly bool             `json:"orderly,omitempty"`
 	// ReportsAfter is when the newest crash report that is not this server's was written.
-	ReportsAfter time.Time `json:"reportsAfter,omitzero"`
-	Game         game      `json:"game,omitzero"`
-	RCONPort     uint16    `json:"rconPort,omitempty"`
+	ReportsAfter time.Time   `json:"reportsAfter,omitzero"`
+	Game         game        `json:"game,omitzero"`
+	Script       scriptWatch `json:"script,omitzero"`
+	RCONPort     uint16      `json:"rconPort,omitempty"`
 	// ProxyHeader says that the server takes only connections that begin as a load balancer's do.
 	ProxyHeader mcping.ProxyHeader `json:"proxyHeader,omitempty"`
 

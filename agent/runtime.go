@@ -28,10 +28,14 @@ type Runtime interface {
 	// Launch starts a server. It is repeated only after [ErrUnreachable], and must
 	// then not run the server a second time.
 	Launch(context.Context, Launch) error
+	// RunTool returns the end of a program's output once it has exited, and an error unless its status was 0.
+	RunTool(context.Context, Tool) (output []byte, _ error)
 	// List returns the phase of each server that is not [Absent].
 	List(context.Context) (map[domain.InstanceID]Phase, error)
 	// Inspect looks at one server.
 	Inspect(context.Context, domain.InstanceID) (Status, error)
+	// Children lists the processes of a server whose command is a script, and none if it cannot.
+	Children(context.Context, domain.InstanceID) []Child
 	// Stop returns once a server has ended. It types [Grace.Line], then signals,
 	// and then kills. An absent server is no error.
 	Stop(ctx context.Context, id domain.InstanceID, grace Grace) (killed bool, err error)
@@ -48,6 +52,8 @@ type Runtime interface {
 	Follow(ctx context.Context, id domain.InstanceID, after bus.Cursor, emit func(OutputLine) error) error
 	// OutputEnd is the cursor after all that a running server has written so far.
 	OutputEnd(context.Context, domain.InstanceID) (bus.Cursor, error)
+	// LastOutput is [Status.Output] for a server that may still run. It returns what it can get.
+	LastOutput(context.Context, domain.InstanceID) []byte
 }
 
 // Grace times a stop, from its beginning.
@@ -124,6 +130,12 @@ type LaunchEnv struct {
 	Bind netip.AddrPort
 	// Inherited names the agent's environment variables that make sense there.
 	Inherited []string
+	// Image identifies the content of the variant's image, if the server runs in that.
+	Image string
+	// ArchivePath is where the server finds [Launch.Archive], if not at that path.
+	ArchivePath string
+	// OtherUser says that the server cannot change a file of the agent's, even in its own directory.
+	OtherUser bool
 }
 
 // OnHostNetwork reports whether the server itself listens on its endpoint.
@@ -143,6 +155,17 @@ type Launch struct {
 	// OnHostNetwork is that of its [LaunchEnv].
 	OnHostNetwork bool
 	Grace         time.Duration
+	// Archive is a file that the server must be able to read, or empty.
+	Archive string
+}
+
+// Tool is a program that prepares a variant's starts; see [prepared.Tool].
+type Tool struct {
+	// Variant has the tool's command in place of its own.
+	Variant            domain.Variant
+	Dir                string
+	Environment        []string
+	Online, Background bool
 }
 
 // Phase is how far a server has come in its runtime.

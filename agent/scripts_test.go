@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"spawner/agent"
+	"spawner/agent/mcping"
 	"spawner/domain"
 	"spawner/internal/testkit"
 	"spawner/internal/testkit/dockertest"
@@ -45,6 +46,35 @@ func loopingScriptIsStopped(t *testing.T, h *host) {
 
 func TestAStartScriptThatLoopsIsStoppedOnceItHasDoneItsLastSteps(t *testing.T) {
 	loopingScriptIsStopped(t, runningHost(t, script("")))
+}
+
+// loopingScriptHidesNoCrash has the agent restart in between, which must remember the server's process.
+func loopingScriptHidesNoCrash(t *testing.T, h *host, puppet string) {
+	program, err := os.ReadFile(puppet)
+	require.NoError(t, err)
+	order := h.startOrder()
+	order.Variant.Command = []string{"./start"}
+	order.Variant.Layers = []domain.Layer{
+		h.layer("puppet", string(program)),
+		h.layer("start", "#!/bin/sh\nfor n in 1 2 3; do sh -c 'sleep 0.3; :'; done\nwhile :; do ./puppet; sleep 0.1; done"),
+	}
+	endpoint := h.launch(order).Endpoint
+	require.Eventually(t, func() bool { return strings.Contains(h.read(order.Instance, "../record.json"), `"served"`) }, patience, glance)
+	assert.Equal(t, domain.RuntimeRunning, h.restart().Runtimes[0].State, "a step that a script repeats is no server")
+
+	h.tell(order.Instance, "crash")
+	ended := h.await(order.Instance, domain.RuntimeExited)
+	assert.Equal(t, domain.ServerExited, ended.Failure.Reason)
+	assert.Contains(t, ended.Failure.Detail, "its start script started it again")
+	assert.Contains(t, ended.Failure.Detail, "was refused")
+	assert.False(t, ended.Clean)
+	_, err = mcping.Ping(t.Context(), endpoint)
+	assert.Error(t, err, "the second server is stopped")
+}
+
+func TestACrashUnderAStartScriptThatLoopsIsACrash(t *testing.T) {
+	t.Parallel()
+	loopingScriptHidesNoCrash(t, runningHost(t, processes()), dockertest.BuildStatic(t, puppetPackage))
 }
 
 func TestAWorldSavesWhenItsStartScriptIsEndedUnderIt(t *testing.T) {
@@ -129,6 +159,10 @@ func TestStartScriptsInContainers(t *testing.T) {
 		engine.ImportPrograms(t, "shell:1", "sh", "sleep")
 		shells := containersOf("shell:1")
 		t.Run("one that loops is stopped", func(t *testing.T) { loopingScriptIsStopped(t, runningHost(t, shells)) })
+		t.Run("one that loops hides no crash", func(t *testing.T) {
+			h := runningHost(t, shells)
+			loopingScriptHidesNoCrash(t, h, dockertest.BuildStatic(t, puppetPackage))
+		})
 
 		t.Run("a removal by hand is a cutoff", func(t *testing.T) {
 			h := runningHost(t, shells)

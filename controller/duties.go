@@ -41,6 +41,7 @@ func (n *Network) ownerDuties(ctx context.Context) ([]duty, error) {
 		func(ctx context.Context) { n.owner.Sampler.Run(ctx, g.reporter(ctx, "samples")) },
 		func(ctx context.Context) { n.Fleet.ServeMarks(ctx, n.log.ContainsLogMark) },
 		func(ctx context.Context) { n.Fleet.ServeRemains(ctx, n.keepRemains) },
+		func(ctx context.Context) { n.Fleet.ServeUpcoming(ctx, n.upcomingVariants) },
 		n.packHistory,
 		n.expireTexts,
 		n.collectLayers,

@@ -8,6 +8,7 @@ import (
 	"spawner/domain"
 	"spawner/eventstore"
 	"spawner/internal/bus"
+	"spawner/projections"
 )
 
 // tell submits a command that nobody waits for, and whose sender repeats it if it is lost.
@@ -102,4 +103,8 @@ func (o *Owner) sortUnknown(ctx context.Context, seen unknownServers) error {
 	}
 	tell(o, domain.HostActor(seen.host), foreign)
 	return nil
+}
+
+func (n *Network) upcomingVariants(host domain.HostID) ([]domain.Variant, error) {
+	return projections.Read(n.Follower, func(state *domain.State) ([]domain.Variant, error) { return state.UpcomingVariants(host), nil })
 }

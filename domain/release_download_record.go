@@ -236,15 +236,18 @@ func (s *State) awaitedDownload(choices []VariantChoice) (missing *DownloadRecor
 	return missing
 }
 
-// variantToLaunch turns the pinned downloads into layers under the templates, so that a host needs no download site.
 func (s *State) variantToLaunch(i *Instance) *Variant {
-	v := s.variants[i.Checksum]
-	if len(v.Downloads) == 0 {
-		return v
-	}
 	var before Position
 	if r := s.groups[i.Group].Rollouts[i.Variant]; r != nil && !i.Soaking {
 		before = r.Serving.PinnedBefore
+	}
+	return s.withDownloads(s.variants[i.Checksum], before)
+}
+
+// withDownloads turns the pinned downloads into layers under the templates, so that a host needs no download site.
+func (s *State) withDownloads(v *Variant, before Position) *Variant {
+	if len(v.Downloads) == 0 {
+		return v
 	}
 	var pinned []Layer
 	for _, d := range v.Downloads {

@@ -28,7 +28,8 @@ func (c PinDownload) decide(s *step) (Done, error) {
 		return Done{}, err
 	}
 	r := old.resetTo(DownloadPinned)
-	if old.Newest().Layer == c.Pin.Layer {
+	// One file can come in two layers: Paper's launcher comes with Mojang's server whenever that can be had.
+	if held := old.Newest(); held.Layer == c.Pin.Layer || held.SHA256 != "" && held.SHA256 == c.Pin.SHA256 {
 		s.emit(&DownloadChanged{Change: FetchUnchanged, Download: r})
 		return Done{}, nil
 	}

@@ -102,6 +102,38 @@ func TestAServerWaitsForItsDownloadsAndGetsThemUnderItsTemplates(t *testing.T) {
 	assert.Len(t, n.Variant("lobby@1").Layers, 1)
 }
 
+func TestTheSameJarInAnotherLayerIsNoUpdate(t *testing.T) {
+	n := downloading(t, paperJar)
+	id := n.recordOf(paperJar).ID
+	do(n, PinDownload{id, Pin{SHA256: "paper", Layer: "with Mojang's server"}})
+	do(n, UpdateDownload{id})
+	do(n, PinDownload{id, Pin{SHA256: "paper", Layer: "without"}})
+	assert.EqualValues(t, "with Mojang's server", n.recordOf(paperJar).Newest().Layer)
+}
+
+func TestAHostHearsOfAReleaseWhileItsCanarySoaks(t *testing.T) {
+	n := downloading(t, paperJar)
+	upcoming := func(host HostID) (jars []Checksum) {
+		for _, variant := range n.UpcomingVariants(host) {
+			jars = append(jars, variant.Layers[0].Checksum)
+		}
+		return jars
+	}
+	assert.Empty(t, upcoming("host-a"), "it lacks a download")
+	n.pin(paperJar, "old")
+	n.bootAll().addHost("host-b", 10)
+	assert.Equal(t, []Checksum{"old"}, upcoming("host-b"))
+
+	n.update(paperJar, "new")
+	assert.Equal(t, []Checksum{"new", "old"}, upcoming("host-b"))
+	n.finishRollouts()
+	assert.Equal(t, []Checksum{"new"}, upcoming("host-b"))
+
+	do(n, DrainHost{Host: "host-b"})
+	assert.Empty(t, upcoming("host-b"))
+	assert.Empty(t, upcoming("unknown"))
+}
+
 func TestAPinOutlastsRepeatsRestartsAndNewRevisionsUntilNoVariantHasIt(t *testing.T) {
 	n := downloading(t, paperJar)
 	n.pin(paperJar, "paper")

@@ -137,6 +137,7 @@ func (r *Runtime) Open(site agent.Site) (err error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	r.close = cancel
 	_ = r.gateway.reopen(ctx) // the watcher tries again, and names a failure
+	r.removeTools(ctx)
 	r.watchers.Go(func() { r.keepWatching(ctx) })
 	return nil
 }

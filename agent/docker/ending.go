@@ -29,7 +29,7 @@ func (r *Runtime) Inspect(ctx context.Context, id domain.InstanceID) (agent.Stat
 	if status.Phase == agent.Exited {
 		status.Ending = fmt.Sprintf("exited with status %d", found.State.ExitCode)
 		status.OutOfMemory, status.Clean = found.State.OOMKilled, found.State.ExitCode == 0
-		status.Output = r.lastOutput(ctx, id)
+		status.Output = r.LastOutput(ctx, id)
 		if status.Code = found.State.ExitCode; status.Code == unseenCode {
 			status.Code = agent.UnknownCode
 		}
@@ -111,7 +111,13 @@ func (r *Runtime) Remove(ctx context.Context, id domain.InstanceID) error {
 	if err := r.dropForeignDirectories(ctx, id); err != nil {
 		r.site.Logger.Warn("cannot remove another user's files from a server's directory", "instance", id, "error", err)
 	}
-	err := r.engine.ContainerRemove(ctx, r.containerName(id), container.RemoveOptions{Force: true, RemoveVolumes: true})
+	return r.removeContainer(ctx, r.containerName(id))
+}
+
+func (r *Runtime) removeContainer(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, removalTimeout)
+	defer cancel()
+	err := r.engine.ContainerRemove(ctx, name, container.RemoveOptions{Force: true, RemoveVolumes: true})
 	if err != nil && !errdefs.IsNotFound(err) {
 		return failed("remove the container", err)
 	}

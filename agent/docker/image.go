@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"os"
 	"regexp"
 	"time"
 
@@ -36,27 +37,29 @@ func (r *Runtime) Prepare(ctx context.Context, variant domain.Variant, access ag
 			"a proxy cannot reach servers on this machine's loopback: " +
 			"give the agent a private --game-address")
 	}
-	if err := r.ensureImage(ctx, variant.Image); err != nil {
+	imageID, err := r.ensureImage(ctx, variant.Image)
+	if err != nil {
 		return agent.LaunchEnv{}, blameHost(err)
 	}
-	// The agent's PATH and JAVA_HOME would hide the image's own.
-	inherited := []string{"LANG", "TZ"}
-	if access != agent.Isolated && native {
-		return agent.LaunchEnv{ControllerURLs: r.site.ControllerURLs, Inherited: inherited}, nil
+	env := agent.LaunchEnv{
+		ControllerURLs: r.site.ControllerURLs, Image: imageID, ArchivePath: archivePath, OtherUser: native && os.Geteuid() == 0,
+		Inherited: []string{"LANG", "TZ"}, // The agent's PATH and JAVA_HOME would hide the image's own.
 	}
-	controllers, err := r.gateway.open(ctx)
-	if err != nil {
+	if access != agent.Isolated && native {
+		return env, nil
+	}
+	if env.ControllerURLs, err = r.gateway.open(ctx); err != nil {
 		return agent.LaunchEnv{}, fmt.Errorf("%w: %w", agent.ErrHostFault, err)
 	}
-	bind := netip.AddrPortFrom(netip.IPv4Unspecified(), domain.MinecraftPort)
-	return agent.LaunchEnv{ControllerURLs: controllers, Bind: bind, Inherited: inherited}, nil
+	env.Bind = netip.AddrPortFrom(netip.IPv4Unspecified(), domain.MinecraftPort)
+	return env, nil
 }
 
 // ensureImage pulls an image that is missing. Starts of one image take turns, so
 // that it is pulled once.
-func (r *Runtime) ensureImage(ctx context.Context, name string) error {
+func (r *Runtime) ensureImage(ctx context.Context, name string) (id string, _ error) {
 	if name == "" {
-		return errors.New("the variant has no image, which the Docker runtime needs")
+		return "", errors.New("the variant has no image, which the Docker runtime needs")
 	}
 	r.mu.Lock()
 	if r.pulls[name] == nil {
@@ -68,14 +71,15 @@ func (r *Runtime) ensureImage(ctx context.Context, name string) error {
 	case turn <- struct{}{}:
 		defer func() { <-turn }()
 	case <-ctx.Done():
-		return ctx.Err()
+		return "", ctx.Err()
 	}
 
-	_, err := r.engine.ImageInspect(ctx, name)
+	found, err := r.engine.ImageInspect(ctx, name)
 	if errdefs.IsNotFound(err) {
 		r.site.Logger.Info("pulling an image", "image", name)
 		switch err = r.pull(ctx, name); {
-		case err == nil:
+		case err == nil: // as it also is if the engine went away
+			found, err = r.engine.ImageInspect(ctx, name)
 		case registryAway.MatchString(err.Error()):
 			err = fmt.Errorf("%w: it cannot reach the registry: %w", agent.ErrHostFault, err)
 		case loginWanted.MatchString(err.Error()):
@@ -83,9 +87,9 @@ func (r *Runtime) ensureImage(ctx context.Context, name string) error {
 		}
 	}
 	if err != nil {
-		return failed("get image "+name, err)
+		return "", failed("get image "+name, err)
 	}
-	return nil
+	return found.ID, nil
 }
 
 func (r *Runtime) pull(ctx context.Context, name string) error {
@@ -111,7 +115,5 @@ func (r *Runtime) pull(ctx context.Context, name string) error {
 	if ctx.Err() != nil {
 		return fmt.Errorf("%w: the pull made no progress for %s", agent.ErrHostFault, pullSilenceLimit)
 	}
-	// The stream also just ends if the engine goes away.
-	_, err = r.engine.ImageInspect(ctx, name)
-	return err
+	return nil
 }

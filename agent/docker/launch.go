@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"path"
 	"regexp"
 	"strconv"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/docker/go-connections/nat"
 
 	"spawner/agent"
+	"spawner/agent/prepared"
 	"spawner/domain"
 )
 
@@ -28,6 +30,7 @@ const (
 	// unprivilegedID is the user and group of a root agent's servers, and the one
 	// that the common Minecraft images use.
 	unprivilegedID = 1000
+	archivePath    = "/" + prepared.ArchiveFile
 )
 
 // hostTrouble recognises faults of the host, which the engine reports only as text.
@@ -64,7 +67,7 @@ func blameHost(err error) error {
 }
 
 func (r *Runtime) createAndStart(ctx context.Context, launch agent.Launch) error {
-	user, err := r.handOver(launch.Dir)
+	user, err := r.handOver(launch.Dir, sharing(!launch.Persistent))
 	if err != nil {
 		return fmt.Errorf("%w: %w", agent.ErrHostFault, err)
 	}
@@ -96,9 +99,22 @@ func (r *Runtime) ownUser() string {
 	return fmt.Sprintf("%d:%d", os.Geteuid(), os.Getegid())
 }
 
+// sharing says whether a directory may hold links to the agent's prepared jars, which must stay the agent's. Only those are read-only.
+type sharing bool
+
+const keepShared sharing = true
+
+func (s sharing) keeps(dir *os.Root, name string) bool {
+	if !s || path.Ext(name) != ".jar" {
+		return false
+	}
+	info, err := dir.Lstat(name)
+	return err == nil && info.Mode() == 0o444
+}
+
 // handOver picks a user that can write dir, whose files the agent can remove, and
 // that is never the machine's root.
-func (r *Runtime) handOver(dir string) (user string, err error) {
+func (r *Runtime) handOver(dir string, shared sharing) (user string, err error) {
 	if r.rootless || os.Geteuid() != 0 {
 		return r.ownUser(), nil
 	}
@@ -108,11 +124,12 @@ func (r *Runtime) handOver(dir string) (user string, err error) {
 		return "", err
 	}
 	defer root.Close()
-	return fmt.Sprintf("%d:%[1]d", unprivilegedID), errors.Join(root.Lchown(".", unprivilegedID, unprivilegedID), handOverEntries(root))
+	err = errors.Join(root.Lchown(".", unprivilegedID, unprivilegedID), handOverEntries(root, shared))
+	return fmt.Sprintf("%d:%[1]d", unprivilegedID), err
 }
 
 // handOverEntries opens each directory once, since a root walks a path one step at a time.
-func handOverEntries(dir *os.Root) error {
+func handOverEntries(dir *os.Root, shared sharing) error {
 	listing, err := dir.Open(".")
 	if err != nil {
 		return err
@@ -122,6 +139,9 @@ func handOverEntries(dir *os.Root) error {
 		return err
 	}
 	for _, entry := range entries {
+		if shared.keeps(dir, entry.Name()) {
+			continue
+		}
 		if err := dir.Lchown(entry.Name(), unprivilegedID, unprivilegedID); err != nil {
 			return err
 		}
@@ -132,7 +152,7 @@ func handOverEntries(dir *os.Root) error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(handOverEntries(inner), inner.Close()); err != nil {
+		if err := errors.Join(handOverEntries(inner, shared), inner.Close()); err != nil {
 			return err
 		}
 	}
@@ -140,6 +160,9 @@ func handOverEntries(dir *os.Root) error {
 }
 
 var exposedPort = nat.Port(strconv.Itoa(domain.MinecraftPort) + "/tcp")
+
+// noHealthcheck turns off an image's, which nothing reads, and which may start a second JVM.
+var noHealthcheck = &container.HealthConfig{Test: []string{"NONE"}}
 
 func (r *Runtime) config(launch agent.Launch, user string) *container.Config {
 	labels := r.siteLabels()
@@ -152,7 +175,7 @@ func (r *Runtime) config(launch agent.Launch, user string) *container.Config {
 		Env:          launch.Environment,
 		Labels:       labels,
 		ExposedPorts: nat.PortSet{exposedPort: {}},
-		Healthcheck:  &container.HealthConfig{Test: []string{"NONE"}}, // nothing reads it, and an image's may start a second JVM
+		Healthcheck:  noHealthcheck,
 		OpenStdin:    true,
 		// The engine's own shutdown must leave the same time to save.
 		StopTimeout: new(graceSeconds(launch)),
@@ -165,18 +188,27 @@ func (r *Runtime) config(launch agent.Launch, user string) *container.Config {
 }
 
 func (r *Runtime) hostConfig(launch agent.Launch) *container.HostConfig {
-	limits := launch.Variant.Resources
-	config := &container.HostConfig{
-		Mounts: []mount.Mount{{
-			Type:   mount.TypeBind,
-			Source: launch.Dir,
-			Target: launch.Variant.DataDirectory,
-		}},
-		NetworkMode: container.NetworkMode(networkName(r.site.ID)),
-		PortBindings: nat.PortMap{exposedPort: {{
-			HostIP:   launch.Endpoint.Addr().String(),
-			HostPort: strconv.Itoa(int(launch.Endpoint.Port())),
-		}}},
+	config := r.confinement(launch.Variant, launch.Dir)
+	if launch.Archive != "" {
+		config.Mounts = append(config.Mounts, mount.Mount{Type: mount.TypeBind, Source: launch.Archive, Target: archivePath, ReadOnly: true})
+	}
+	if launch.OnHostNetwork {
+		config.NetworkMode = network.NetworkHost
+		return config
+	}
+	binding := nat.PortBinding{HostIP: launch.Endpoint.Addr().String(), HostPort: strconv.Itoa(int(launch.Endpoint.Port()))}
+	if launch.Endpoint.Addr() == netip.IPv6Unspecified() {
+		binding.HostIP = "" // both families, as for a process
+	}
+	config.NetworkMode, config.PortBindings = container.NetworkMode(networkName(r.site.ID)), nat.PortMap{exposedPort: {binding}}
+	return config
+}
+
+// confinement is all that a variant's server shares with its tools.
+func (r *Runtime) confinement(variant domain.Variant, dir string) *container.HostConfig {
+	limits := variant.Resources
+	return &container.HostConfig{
+		Mounts: []mount.Mount{{Type: mount.TypeBind, Source: dir, Target: variant.DataDirectory}},
 		Resources: container.Resources{
 			NanoCPUs:   int64(min(max(limits.CPU, smallestCPU), r.cpus)) * 1e6,
 			Memory:     int64(limits.Memory),
@@ -187,10 +219,4 @@ func (r *Runtime) hostConfig(launch agent.Launch) *container.HostConfig {
 		SecurityOpt: []string{"no-new-privileges"},
 		CapDrop:     []string{"ALL"},
 	}
-	if launch.OnHostNetwork {
-		config.NetworkMode, config.PortBindings = network.NetworkHost, nil
-	} else if launch.Endpoint.Addr() == netip.IPv6Unspecified() {
-		config.PortBindings[exposedPort][0].HostIP = "" // both families, as for a process
-	}
-	return config
 }

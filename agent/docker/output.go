@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/containerd/errdefs"
@@ -106,14 +107,19 @@ func (s *outputStream) endLine() error {
 	return r.emit(agent.OutputLine{Cursor: r.cursor, Text: s.line.Take()})
 }
 
-// lastOutput returns what it can get: an exit is news even without it.
-func (r *Runtime) lastOutput(ctx context.Context, id domain.InstanceID) []byte {
-	frames, err := r.engine.ContainerLogs(ctx, r.containerName(id), container.LogsOptions{ShowStdout: true, ShowStderr: true, Tail: "100"})
+// LastOutput implements [agent.Runtime].
+func (r *Runtime) LastOutput(ctx context.Context, id domain.InstanceID) []byte {
+	return r.tail(ctx, r.containerName(id), 100, agent.OutputLimit)
+}
+
+// tail returns what it can get: an exit is news even without it.
+func (r *Runtime) tail(ctx context.Context, name string, lines, size int) []byte {
+	frames, err := r.engine.ContainerLogs(ctx, name, container.LogsOptions{ShowStdout: true, ShowStderr: true, Tail: strconv.Itoa(lines)})
 	if err != nil {
 		return nil
 	}
 	defer frames.Close()
 	var output bytes.Buffer
 	_, _ = stdcopy.StdCopy(&output, &output, frames)
-	return output.Bytes()[max(0, output.Len()-agent.OutputLimit):]
+	return output.Bytes()[max(0, output.Len()-size):]
 }

@@ -2,19 +2,14 @@ package docker
 
 import (
 	"context"
-	"io"
 	"math"
-	"os"
-	"path"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
-	"syscall"
 
 	"github.com/docker/docker/api/types/container"
 
 	"spawner/agent"
+	"spawner/domain"
 )
 
 // supervisor is the first process of a container whose command is a shell script. The engine signals only that
@@ -33,19 +28,10 @@ while kill -0 -1 2>/dev/null; do
 done
 exit $spawner_code`
 
-const shells = `(a|ba|da|k|z)?sh`
-
-var (
-	shellName   = regexp.MustCompile(`^` + shells + `$`)
-	shellScript = regexp.MustCompile(`^#!.*[/ ]` + shells + `\s`)
-)
-
 // entrypointOf supervises only a shell's scripts, since any other image may have no shell.
 func entrypointOf(launch agent.Launch) []string {
-	command, shell := launch.Variant.Command, "/bin/sh"
-	if shellName.MatchString(path.Base(command[0])) {
-		shell = command[0]
-	} else if path.Ext(command[0]) != ".sh" && !shellScript.Match(headOf(launch, command[0])) {
+	command, shell := launch.Variant.Command, launch.Shell()
+	if shell == "" {
 		return command
 	}
 	return append([]string{shell, "-c", supervisor, "spawner", strconv.Itoa(graceSeconds(launch))}, command...)
@@ -53,21 +39,12 @@ func entrypointOf(launch agent.Launch) []string {
 
 func graceSeconds(launch agent.Launch) int { return int(math.Ceil(launch.Grace.Seconds())) }
 
-// headOf returns the beginning of a program among the server's files, or nothing.
-func headOf(launch agent.Launch, program string) []byte {
-	root, err := os.OpenRoot(launch.Dir)
-	if err != nil {
-		return nil
+// Children implements [agent.Runtime].
+func (r *Runtime) Children(ctx context.Context, id domain.InstanceID) []agent.Child {
+	if found, _ := r.inspect(ctx, id); found != nil {
+		return r.children(ctx, found)
 	}
-	defer root.Close()
-	file, err := root.OpenFile(strings.TrimPrefix(program, launch.Variant.DataDirectory+"/"), os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	head := make([]byte, 128)
-	n, _ := io.NewSectionReader(file, 0, int64(len(head))).Read(head)
-	return head[:n]
+	return nil
 }
 
 // children lists the processes under a supervisor, and none if the engine does not say.
@@ -83,8 +60,8 @@ func (r *Runtime) children(ctx context.Context, found *container.InspectResponse
 		pid, _ := strconv.Atoi(row[0])
 		parent, _ := strconv.Atoi(row[1])
 		memory, _ := strconv.ParseUint(row[2], 10, 64)
-		if pid != found.State.Pid && parent != found.State.Pid { // which are the supervisor and the script
-			children = append(children, agent.Child{PID: pid, Command: row[3], Memory: memory})
+		if pid != found.State.Pid { // which is the supervisor
+			children = append(children, agent.Child{PID: pid, Command: row[3], Memory: memory, Leader: parent == found.State.Pid})
 		}
 	}
 	return children

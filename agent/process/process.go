@@ -160,8 +160,13 @@ func (r *Runtime) Inspect(ctx context.Context, id domain.InstanceID) (agent.Stat
 	}
 	return agent.Status{
 		Phase: agent.Exited, Ending: s.ending, Code: s.code, Clean: s.code == 0 || s.code == agent.UnknownCode,
-		Output: tail(s.outputPath(), agent.OutputLimit),
+		Output: r.LastOutput(ctx, id),
 	}, nil
+}
+
+// LastOutput implements [agent.Runtime].
+func (r *Runtime) LastOutput(_ context.Context, id domain.InstanceID) []byte {
+	return tail(filepath.Join(r.site.InstanceDir(id), outputFile), agent.OutputLimit)
 }
 
 // Stop implements [agent.Runtime].

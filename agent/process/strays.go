@@ -12,6 +12,7 @@ import (
 	system "github.com/shirou/gopsutil/v4/process"
 
 	"spawner/agent"
+	"spawner/domain"
 )
 
 // endRemaining ends the processes that outlive the leader. One that may be saving is asked first, and has its grace:
@@ -65,12 +66,20 @@ func worksIn(pid int, dir string) bool {
 	return dir != "" && strings.HasPrefix(current+"/", dir+"/")
 }
 
+// Children implements [agent.Runtime].
+func (r *Runtime) Children(_ context.Context, id domain.InstanceID) []agent.Child {
+	if s := r.find(id); s != nil {
+		return s.children()
+	}
+	return nil
+}
+
 func (s *server) children() (children []agent.Child) {
-	for _, pid := range processesWhere(func(pid int) bool { return pid != s.leader.PID && sessionOf(pid) == s.leader.PID }) {
+	for _, pid := range processesWhere(func(pid int) bool { return s.leader.PID != 0 && sessionOf(pid) == s.leader.PID }) {
 		process := system.Process{Pid: int32(pid)}
 		command, _ := process.Cmdline()
 		if memory, err := process.MemoryInfo(); err == nil {
-			children = append(children, agent.Child{PID: pid, Command: command, Memory: memory.RSS})
+			children = append(children, agent.Child{PID: pid, Command: command, Memory: memory.RSS, Leader: pid == s.leader.PID})
 		}
 	}
 	return children

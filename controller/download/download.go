@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"hash"
 	"io"
 	"net/http"
@@ -20,6 +21,7 @@ import (
 
 	"spawner/domain"
 	"spawner/internal/layers"
+	"spawner/internal/paperclip"
 )
 
 // The sites' own APIs.
@@ -104,33 +106,75 @@ func (h listedHash) check(file io.Reader) error {
 // Fetch makes one attempt, and gives the receiver a layer that holds the file at a path. The
 // error is a [*domain.DownloadError] unless the fault is this machine's.
 func (f *Fetcher) Fetch(ctx context.Context, source domain.Source, at string, to layers.Receiver) (domain.Pin, error) {
-	file, err := os.CreateTemp("", "spawner-download-")
+	file, err := namelessFile()
 	if err != nil {
 		return domain.Pin{}, err
 	}
 	defer file.Close()
-	if err := os.Remove(file.Name()); err != nil { // at once, so that a crash leaves nothing
-		return domain.Pin{}, err
-	}
 	pin, err := f.receive(ctx, source, file)
 	if err != nil {
 		return domain.Pin{}, err
 	}
 
-	var manifest layers.Manifest
-	for parent := path.Dir(at); parent != "."; parent = path.Dir(parent) {
-		manifest = slices.Insert(manifest, 0, layers.Entry{Path: parent, Directory: true})
-	}
-	manifest = append(manifest, layers.Entry{Path: at, Size: int64(pin.Size), Hash: pin.SHA256})
-	pin.Layer = manifest.Checksum()
-	if err := to.AddBlob(ctx, pin.SHA256, io.NewSectionReader(file, 0, int64(pin.Size))); err != nil {
+	manifest, err := send(ctx, file, pin, at, to)
+	if err != nil {
 		return domain.Pin{}, err
 	}
+	if at == domain.ServerJar {
+		manifest = append(f.fetchOriginal(ctx, io.NewSectionReader(file, 0, int64(pin.Size)), to), manifest...)
+	}
+	pin.Layer = manifest.Checksum()
 	lacking, err := to.AddManifest(ctx, manifest)
 	if err == nil && len(lacking) > 0 {
 		err = os.ErrNotExist
 	}
 	return pin, err
+}
+
+// fetchOriginal gives the receiver the server that Paper's launcher would download from Mojang. If it cannot, each host tries once.
+func (f *Fetcher) fetchOriginal(ctx context.Context, launcher *io.SectionReader, to layers.Receiver) layers.Manifest {
+	jar, err := zip.NewReader(launcher, launcher.Size())
+	if err != nil {
+		return nil
+	}
+	original, found := paperclip.OriginalOf(jar)
+	if !found {
+		return nil
+	}
+	file, err := namelessFile()
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	pin, err := f.receive(ctx, domain.Source{Site: domain.SiteURL, Location: original.URL, SHA256: original.SHA256}, file)
+	if err != nil {
+		return nil
+	}
+	manifest, _ := send(ctx, file, pin, original.Path, to) // It is empty after a failure.
+	return manifest
+}
+
+// namelessFile leaves nothing after a crash.
+func namelessFile() (*os.File, error) {
+	file, err := os.CreateTemp("", "spawner-download-")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Remove(file.Name()); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+// send returns the entries that put the file at a path.
+func send(ctx context.Context, file *os.File, pin domain.Pin, at string, to layers.Receiver) (manifest layers.Manifest, _ error) {
+	if err := to.AddBlob(ctx, pin.SHA256, io.NewSectionReader(file, 0, int64(pin.Size))); err != nil {
+		return nil, err
+	}
+	for parent := path.Dir(at); parent != "."; parent = path.Dir(parent) {
+		manifest = slices.Insert(manifest, 0, layers.Entry{Path: parent, Directory: true})
+	}
+	return append(manifest, layers.Entry{Path: at, Size: int64(pin.Size), Hash: pin.SHA256}), nil
 }
 
 func (f *Fetcher) receive(ctx context.Context, source domain.Source, file *os.File) (pin domain.Pin, err error) {

@@ -67,6 +67,36 @@ func TestAURLBecomesALayerThroughRedirects(t *testing.T) {
 	assert.Equal(t, &domain.DownloadError{Cause: mismatch, Permanent: true}, failure)
 }
 
+func TestPapersLauncherComesWithItsOriginalIfThatCanBeHad(t *testing.T) {
+	site := downloadtest.NewSite(t)
+	original := downloadtest.Jar("vanilla")
+	good := site.Serve("/vanilla.jar", original)
+	for name, c := range map[string]struct {
+		address, file string
+		want          []string
+	}{
+		"whole":    {good, "mojang_1.21.jar", []string{"cache", "cache/mojang_1.21.jar", "server.jar"}},
+		"gone":     {site.URL + "/gone.jar", "mojang_1.21.jar", []string{"server.jar"}},
+		"other":    {site.Serve("/other.jar", jar), "mojang_1.21.jar", []string{"server.jar"}},
+		"bad-name": {good, "../mojang.jar", []string{"server.jar"}},
+	} {
+		launcher := downloadtest.Zip("META-INF/MANIFEST.MF", "",
+			"META-INF/download-context", fmt.Sprintf("%x\t%s\t%s", sha256.Sum256(original), c.address, c.file))
+		store, err := layers.Open(t.TempDir())
+		require.NoError(t, err)
+		source := fromURL(site.Serve("/paper-"+name, launcher))
+		pin, err := download.NewFetcher(download.Config{Allowance: loopback}).Fetch(t.Context(), source, domain.ServerJar, store)
+		require.NoError(t, err, name)
+		manifest, err := store.Manifest(pin.Layer)
+		require.NoError(t, err, name)
+		var paths []string
+		for _, file := range manifest {
+			paths = append(paths, file.Path)
+		}
+		assert.Equal(t, c.want, paths, name)
+	}
+}
+
 func TestEachFailureSaysWhatIsWrongAndWhetherItMayPass(t *testing.T) {
 	body := func(content []byte) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(content) }

@@ -48,6 +48,7 @@ const (
 	topicCredentials topic = "ask.credentials"
 	topicMark        topic = "ask.mark"
 	topicRemains     topic = "ask.remains"
+	topicUpcoming    topic = "ask.upcoming"
 	// These two are followed by one more token, and miss anyNotice as well.
 	topicLog    topic = "log"
 	topicAnswer topic = "answer"

@@ -41,18 +41,42 @@ func (e *Engine) ImportImage(t testing.TB, name, binary string) {
 // ImportPrograms makes an image of some of this machine's programs, in /bin, and of the libraries that they need.
 func (e *Engine) ImportPrograms(t testing.TB, name string, programs ...string) {
 	t.Helper()
-	var archive bytes.Buffer
-	files, sources := tar.NewWriter(&archive), map[string]string{}
+	sources := map[string]string{}
 	for _, program := range programs {
-		source := testkit.RequireProgram(t, program)
-		sources["/bin/"+program] = source
-		needs, _ := exec.Command("ldd", source).Output() // which fails for a static one
-		for word := range strings.FieldsSeq(string(needs)) {
-			if filepath.IsAbs(word) {
-				sources[word] = word
-			}
+		addWithLibraries(sources, "/bin/"+program, testkit.RequireProgram(t, program))
+	}
+	e.importFiles(t, name, sources)
+}
+
+// ImportJava makes an image of enough of a JDK to run java.base, at the path that it has on this machine.
+func (e *Engine) ImportJava(t testing.TB, name, home string) {
+	t.Helper()
+	sources := map[string]string{}
+	for _, part := range []string{
+		"bin/java", "lib/modules", "lib/jvm.cfg", "lib/tzdb.dat", "conf/security/java.security", "lib/server/libjvm.so",
+		"lib/libjava.so", "lib/libjimage.so", "lib/libjli.so", "lib/libnet.so", "lib/libnio.so", "lib/libverify.so", "lib/libzip.so",
+		"lib/libextnet.so",
+	} {
+		addWithLibraries(sources, filepath.Join(home, part), filepath.Join(home, part))
+	}
+	e.importFiles(t, name, sources)
+}
+
+func addWithLibraries(sources map[string]string, inside, source string) {
+	sources[inside] = source
+	needs, _ := exec.Command("ldd", source).Output() // which fails for a static program
+	for word := range strings.FieldsSeq(string(needs)) {
+		if filepath.IsAbs(word) {
+			sources[filepath.Clean(word)] = word
 		}
 	}
+}
+
+// importFiles takes each file's path on this machine by its path in the image.
+func (e *Engine) importFiles(t testing.TB, name string, sources map[string]string) {
+	t.Helper()
+	var archive bytes.Buffer
+	files := tar.NewWriter(&archive)
 	for inside, source := range sources {
 		content, err := os.ReadFile(source)
 		require.NoError(t, err)

@@ -130,12 +130,14 @@ func Jar(name string) []byte {
 	return Zip("META-INF/MANIFEST.MF", "Manifest-Version: 1.0\nImplementation-Title: "+name+"\n")
 }
 
-// Zip returns an archive of one file.
-func Zip(path, content string) []byte {
+// Zip returns an archive of files, each given as its path and then its content.
+func Zip(files ...string) []byte {
 	var archive bytes.Buffer
 	writer := zip.NewWriter(&archive)
-	file, _ := writer.Create(path) // memory does not fail
-	_, _ = file.Write([]byte(content))
+	for named := range slices.Chunk(files, 2) {
+		file, _ := writer.Create(named[0]) // memory does not fail
+		_, _ = file.Write([]byte(named[1]))
+	}
 	_ = writer.Close()
 	return archive.Bytes()
 }
