@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"spawner/api/journal"
-	"spawner/api/parking"
 	"spawner/controller"
 	"spawner/controller/installation"
 	"spawner/controller/secrets"
@@ -29,8 +28,6 @@ type Config struct {
 	Endpoints    Endpoints
 	// Settings are those that the owner decides by, for a dry run.
 	Settings domain.Settings
-	// Lot holds the reads that wait. The HTTP server must serve it as a second listener.
-	Lot *parking.Lot
 	// WriteBackup writes the whole installation.
 	WriteBackup func(context.Context, io.Writer) error
 	Journal     *journal.Journal

@@ -84,17 +84,29 @@ func (s *service) replyWithError(err error, c echo.Context) {
 	_ = c.JSON(reply.Status, reply) // it fails only if the caller has gone
 }
 
-// explainError counts an error, logs it if it is ours, and returns what the caller is told.
+// explainError is [service.explain] for an HTTP request.
 func (s *service) explainError(err error, c echo.Context) *wire.Error {
 	id := c.Response().Header().Get(wire.HeaderRequest)
-	reply := translate(err, c.Request())
-	if reply == nil {
-		s.Logger.Error("a request failed", "request", id, "route", c.Path(), "error", err)
-		reply = wire.Errorf(http.StatusInternalServerError, wire.CodeInternal,
-			"something went wrong; the controller's log has the cause under this request's ID")
+	switch request := c.Request(); {
+	case errors.Is(err, echo.ErrNotFound):
+		err = notFound("no route has the path %.200q; /swagger/index.html lists them", request.URL.Path)
+	case errors.Is(err, echo.ErrMethodNotAllowed):
+		err = wire.Errorf(http.StatusMethodNotAllowed, wire.CodeInvalid, "%.200q does not take %.20s", request.URL.Path, request.Method)
 	}
+	reply := s.explain(err, id, c.Path())
 	if reply.Status == http.StatusServiceUnavailable || reply.Status == http.StatusTooManyRequests {
 		c.Response().Header().Set(echo.HeaderRetryAfter, "1")
+	}
+	return reply
+}
+
+// explain counts an error, logs it if it is ours, and returns what the caller is told.
+func (s *service) explain(err error, id, route string) *wire.Error {
+	reply := translate(err)
+	if reply == nil {
+		s.Logger.Error("a request failed", "request", id, "route", route, "error", err)
+		reply = wire.Errorf(http.StatusInternalServerError, wire.CodeInternal,
+			"something went wrong; the controller's log has the cause under this request's ID")
 	}
 	reply.RequestID = id
 	s.requests.errors.WithLabelValues(string(reply.Code)).Inc()
@@ -102,7 +114,7 @@ func (s *service) explainError(err error, c echo.Context) *wire.Error {
 }
 
 // translate returns nil for an error that the caller can do nothing about.
-func translate(err error, request *http.Request) *wire.Error {
+func translate(err error) *wire.Error {
 	if reply, ok := errors.AsType[*wire.Error](err); ok {
 		return reply
 	}
@@ -129,10 +141,6 @@ func translate(err error, request *http.Request) *wire.Error {
 		return wire.Errorf(http.StatusConflict, wire.CodeDiskFull, "on the controller, %v", err)
 	case errors.Is(err, projections.ErrBadCursor):
 		return invalid("%v", err)
-	case errors.Is(err, echo.ErrNotFound):
-		return notFound("no route has the path %.200q; /swagger/index.html lists them", request.URL.Path)
-	case errors.Is(err, echo.ErrMethodNotAllowed):
-		return wire.Errorf(http.StatusMethodNotAllowed, wire.CodeInvalid, "%.200q does not take %.20s", request.URL.Path, request.Method)
 	case errors.Is(err, controller.ErrBusy), errors.Is(err, controller.ErrUnavailable), errors.Is(err, context.Canceled):
 		return unavailable("%v; retry with the same X-Request-ID, and the request takes effect once", err)
 	case errors.Is(err, bus.ErrAway):

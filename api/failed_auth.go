@@ -86,7 +86,7 @@ func (c *call) verify(credential string, check func() error) error {
 	if err == nil {
 		return nil
 	}
-	if problem := translate(err, c.Request()); problem != nil && problem.Status == http.StatusUnauthorized {
+	if problem := translate(err); problem != nil && problem.Status == http.StatusUnauthorized {
 		if within := c.service.failedAuths.fail(from, credential, time.Now()); !within && credential != neverThrottled {
 			return tooMany("this credential is wrong, as were %d others from this address within a minute; a right one still works", failedAuthLimit)
 		}

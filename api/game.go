@@ -1,12 +1,14 @@
 package api
 
 import (
+	"context"
 	"math"
 	"net/http"
 	"strconv"
 	"time"
 
 	"spawner/api/wire"
+	"spawner/controller"
 	"spawner/controller/freetext"
 	"spawner/domain"
 	"spawner/projections"
@@ -17,6 +19,11 @@ const longestWait = time.Minute
 var accepted = encoded[wire.Accepted](`{"accepted":true}`)
 
 func (s *service) addGameRoutes() {
+	handle(s, route{
+		pattern: "GET /instances/{instanceId}/stream", name: "openBridgeStream", tag: tagGames, access: ownServer,
+		status:  http.StatusSwitchingProtocols,
+		summary: "Open a WebSocket. The server sends reports, one to a line, and gets their answers and its assignment.",
+	}, openBridgeStream)
 	handle(s, route{
 		pattern: "POST /instances/{instanceId}/events", name: "report", tag: tagGames, access: ownServer, status: http.StatusAccepted,
 		summary: "Report readiness, players, or a step of the game. It is applied before the reply.",
@@ -44,10 +51,18 @@ func report(c *call, event wire.GameEvent) (encoded[wire.Accepted], error) {
 	if err == nil {
 		_, err = decide(c, command)
 	}
-	if err == nil && event.Type == wire.GameCancelled && event.Reason != "" {
-		err = c.network.Texts.Put(c.context(), string(event.Session), freetext.CancelReason, event.Reason)
+	if err == nil {
+		err = keepFreeText(c.context(), c.network, event)
 	}
 	return accepted, err
+}
+
+// keepFreeText stores what a report says that the log must not hold.
+func keepFreeText(ctx context.Context, network *controller.Network, event wire.GameEvent) error {
+	if event.Type != wire.GameCancelled || event.Reason == "" {
+		return nil
+	}
+	return network.Texts.Put(ctx, string(event.Session), freetext.CancelReason, event.Reason)
 }
 
 func commandOf(id domain.InstanceID, e wire.GameEvent) (domain.Command[domain.Done], error) {
@@ -89,18 +104,14 @@ func readAssignment(c *call, _ none) (encoded[domain.Assignment], error) {
 	if err := c.awaitOwnWrites(); err != nil {
 		return nil, err
 	}
-	assignments := c.network.Follower.Assignments
-	if !assignments.WouldWait(query) {
-		assignment, err := assignments.Read(c.context(), projections.AssignmentQuery{Instance: query.Instance})
-		return encoded[domain.Assignment](assignment), err
-	}
-	park(c, func(c *call) (encoded[domain.Assignment], error) {
-		ctx, cancel := c.untilClosing()
+	ctx := c.context()
+	if query.Wait > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = c.untilClosing()
 		defer cancel()
-		assignment, err := assignments.Read(ctx, query)
-		return encoded[domain.Assignment](assignment), err
-	})
-	return nil, nil
+	}
+	assignment, err := c.network.Follower.Assignments.Read(ctx, query)
+	return encoded[domain.Assignment](assignment), err
 }
 
 func assignmentQuery(c *call) (query projections.AssignmentQuery, err error) {

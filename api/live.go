@@ -83,7 +83,7 @@ func (e *pageCache) current(c *call, p page, reached domain.Position) (renderedP
 	}
 	view, err := p.gather(c)
 	if err != nil {
-		problem := translate(err, c.Request())
+		problem := translate(err)
 		if problem == nil || problem.Status >= http.StatusInternalServerError {
 			return renderedPage{}, err // the browser keeps what it has, and says that it is out of date
 		}

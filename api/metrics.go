@@ -17,11 +17,12 @@ import (
 type requestMetrics struct {
 	seconds *prometheus.HistogramVec
 	errors  *prometheus.CounterVec
+	batches prometheus.Observer
 }
 
 func newRequestMetrics(registerer prometheus.Registerer) requestMetrics {
 	factory := promauto.With(registerer)
-	return requestMetrics{
+	m := requestMetrics{
 		seconds: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "spawner_request_seconds", Help: "Time that requests took, waits and streams included.",
 			Buckets: prometheus.ExponentialBuckets(0.00025, 4, 9),
@@ -30,6 +31,8 @@ func newRequestMetrics(registerer prometheus.Registerer) requestMetrics {
 			Name: "spawner_request_errors_total", Help: "Requests that got an error.",
 		}, []string{"code"}),
 	}
+	m.batches = m.seconds.WithLabelValues("reportOnStream")
+	return m
 }
 
 // serveMetrics shows anybody the figures of the process. Those of a network take its

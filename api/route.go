@@ -107,7 +107,7 @@ func handle[In, Out any](s *service, r route, handler func(*call, In) (Out, erro
 			}
 		}
 		out, err := handler(c, in)
-		if err != nil || c.parked {
+		if err != nil || c.upgraded {
 			return err
 		}
 		return c.reply(out)
@@ -129,50 +129,23 @@ type call struct {
 
 	began   time.Time
 	seconds prometheus.Observer
-	// counted says that it counts among its caller's open requests, and parked that it goes on after its handler.
-	counted, parked bool
+	// counted says that it counts among its caller's open requests, and upgraded that its connection outlasts its handler.
+	counted, upgraded bool
 }
 
 func (c *call) end() {
-	if !c.parked {
+	if !c.upgraded {
 		c.uncountRequest()
-		c.seconds.Observe(time.Since(c.began).Seconds())
 	}
-}
-
-// park lets the handler return, and then runs rest, the part of the call that waits
-// long. Of the request, rest can read only the method and the path.
-func park[Out any](c *call, rest func(*call) (Out, error)) {
-	later, path := *c, c.Path()
-	request := &http.Request{Method: c.Request().Method, URL: c.Request().URL}
-	c.parked, later.Context = true, nil // Echo reuses its context once the handler has returned
-	c.service.Lot.Park(c.Response().Writer, c.Request(), func(w http.ResponseWriter) {
-		defer later.end()
-		later.Context = later.service.echo.NewContext(request, w)
-		later.SetPath(path)
-		out, err := rest(&later)
-		if err == nil {
-			err = later.reply(out)
-		}
-		if err != nil {
-			later.service.replyWithError(err, later.Context)
-		}
-	})
+	c.seconds.Observe(time.Since(c.began).Seconds())
 }
 
 func (c *call) context() context.Context { return c.Request().Context() }
 
-// untilClosing returns the context for a request that may wait long. It also ends when the controller stops or is
-// cut off, when the network is no longer served, and when the request's credential is revoked.
+// untilClosing returns the context for a request that may wait long. It also ends when [call.whenClosing] says so.
 func (c *call) untilClosing() (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(c.context())
-	stops := []func() bool{context.AfterFunc(c.service.closing, cancel)}
-	if c.network != nil {
-		stops = append(stops, context.AfterFunc(c.network.Served, cancel), context.AfterFunc(c.service.Replica.InTouch(), cancel))
-	}
-	if c.credential != nil {
-		stops = append(stops, context.AfterFunc(c.credential.Valid, cancel))
-	}
+	stop := c.whenClosing(cancel)
 	if c.login != "" {
 		go func() {
 			defer cancel()
@@ -180,10 +153,25 @@ func (c *call) untilClosing() (context.Context, context.CancelFunc) {
 		}()
 	}
 	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
+// whenClosing calls end when the controller stops or is cut off, when the network is no longer served, and when the
+// request's credential is revoked.
+func (c *call) whenClosing(end func()) (stop func()) {
+	stops := []func() bool{context.AfterFunc(c.service.closing, end)}
+	if c.network != nil {
+		stops = append(stops, context.AfterFunc(c.network.Served, end), context.AfterFunc(c.service.Replica.InTouch(), end))
+	}
+	if c.credential != nil {
+		stops = append(stops, context.AfterFunc(c.credential.Valid, end))
+	}
+	return func() {
 		for _, stop := range stops {
 			stop()
 		}
-		cancel()
 	}
 }
 
@@ -270,14 +258,18 @@ func (c *call) flag(name string) (bool, error) {
 	return set, nil
 }
 
-// readBody takes unknown fields, so that a newer bridge works with an older controller.
 func (c *call) readBody(into any, limit int64) error {
 	buffer := bodies.Get().(*bytes.Buffer)
 	defer recycle(buffer)
 	if _, err := buffer.ReadFrom(c.body(limit)); err != nil {
 		return explainBody(err)
 	}
-	body := bytes.TrimPrefix(buffer.Bytes(), []byte("\ufeff")) // as files saved on Windows begin
+	return decodeBody(buffer.Bytes(), into)
+}
+
+// decodeBody takes unknown fields, so that a newer bridge works with an older controller.
+func decodeBody(body []byte, into any) error {
+	body = bytes.TrimPrefix(body, []byte("\ufeff")) // as files saved on Windows begin
 	if !utf8.Valid(body) {
 		// The decoder replaces invalid UTF-8, which could make two different party IDs equal.
 		return wire.Errorf(http.StatusBadRequest, wire.CodeInvalid, "the body is not UTF-8")

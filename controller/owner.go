@@ -105,9 +105,13 @@ func decide[R any](ctx context.Context, o *Owner, request domain.Request, comman
 }
 
 // submit does not wait. Its answer holds only once basis, if there is one, has been committed.
-func submit[R any](o *Owner, request domain.Request, command domain.Command[R]) (result R, basis *batch, err error) {
+func submit[R any](o *Owner, request domain.Request, command domain.Command[R]) (_ R, basis *batch, _ error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	return submitLocked(o, request, command)
+}
+
+func submitLocked[R any](o *Owner, request domain.Request, command domain.Command[R]) (result R, basis *batch, err error) {
 	if o.decider == nil {
 		return result, nil, errNotTaken
 	}

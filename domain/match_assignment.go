@@ -77,6 +77,16 @@ func (s *Session) Assignment() Assignment {
 	return a
 }
 
+// SessionSentTo returns a server's session once its players are being sent. Until then it may yet move to another server.
+func (s *State) SessionSentTo(id InstanceID) *Session {
+	if i := s.instances[id]; i != nil {
+		if session := s.sessions[i.Session]; session != nil && !session.State.beforeTransfer() {
+			return session
+		}
+	}
+	return nil
+}
+
 // Acknowledge tells a server whether a revision of its assignment is the current one. No rule depends on it.
 type Acknowledge struct {
 	Instance InstanceID

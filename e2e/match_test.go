@@ -108,6 +108,9 @@ func TestAMatchIsPlayedFromTheQueueToTheRemovalOfItsServer(t *testing.T) {
 
 	results := json.RawMessage(`{"winner":"<red> & \u0000","score":1.50}`)
 	game.report(wire.GameEvent{Type: wire.Heartbeat, Players: players, TPS: &domain.TPS{OneMinute: 19.5}})
+	playing, err := operator.Instance(ctx, string(game.id))
+	require.NoError(t, err)
+	assert.Equal(t, 19.5, playing.Vitals.TPS.OneMinute)
 	game.report(wire.GameEvent{Type: wire.GameStarting, Session: assignment.Session})
 	game.report(wire.GameEvent{Type: wire.GameStarted, Session: assignment.Session})
 	game.report(wire.GameEvent{Type: wire.GameFinished, Session: assignment.Session, Results: results})
@@ -128,7 +131,6 @@ func TestAMatchIsPlayedFromTheQueueToTheRemovalOfItsServer(t *testing.T) {
 		require.NoError(c, err)
 		assert.Equal(c, domain.InstanceStateStopped, instance.State)
 		assert.False(c, instance.Killed)
-		assert.Equal(c, 19.5, instance.Vitals.TPS.OneMinute)
 	})
 	assert.ErrorIs(t, syscall.Kill(game.pid, 0), syscall.ESRCH)
 	assert.NoDirExists(t, game.environment["PWD"])

@@ -167,7 +167,8 @@ func TestARevokedCredentialStopsWorkingOnEveryReplica(t *testing.T) {
 var opensTo = map[string]string{
 	"enqueue": "operator proxy server", "leaveQueue": "operator proxy server",
 	"readTicket": "operator viewer proxy server", "readPlayerTicket": "operator viewer proxy server",
-	"report": "operator server", "acknowledge": "operator server", "sendToHub": "operator server", "readAssignment": "operator viewer server",
+	"openBridgeStream": "operator server",
+	"report":           "operator server", "acknowledge": "operator server", "sendToHub": "operator server", "readAssignment": "operator viewer server",
 	"readCounts": "operator viewer proxy server", "followCounts": "operator viewer proxy server",
 	"readRegistry": "operator viewer proxy", "followProxyEvents": "operator viewer proxy",
 	"disconnect": "operator proxy", "abandonTransfer": "operator proxy", "offerPort": "operator server",

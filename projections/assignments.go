@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,7 +21,12 @@ type Assignments struct {
 
 	mu    sync.Mutex
 	views map[domain.InstanceID]*assignmentView
+	// watchers has one for each stream, and so usually one for each server.
+	watchers map[domain.InstanceID][]AssignmentWatcher
 }
+
+// AssignmentWatcher is told under the follower's lock, so it must not block.
+type AssignmentWatcher interface{ AssignmentChanged() }
 
 // assignmentView is dropped when its instance or session changes.
 type assignmentView struct {
@@ -30,7 +36,24 @@ type assignmentView struct {
 }
 
 func newAssignments(f *Follower) *Assignments {
-	return &Assignments{follower: f, views: map[domain.InstanceID]*assignmentView{}}
+	return &Assignments{
+		follower: f, views: map[domain.InstanceID]*assignmentView{}, watchers: map[domain.InstanceID][]AssignmentWatcher{},
+	}
+}
+
+// Watch tells of each change to a server's assignment, until stop is called.
+func (a *Assignments) Watch(id domain.InstanceID, watcher AssignmentWatcher) (stop func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.watchers[id] = append(a.watchers[id], watcher)
+	return func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.watchers[id] = slices.DeleteFunc(a.watchers[id], func(other AssignmentWatcher) bool { return other == watcher })
+		if len(a.watchers[id]) == 0 {
+			delete(a.watchers, id)
+		}
+	}
 }
 
 // AssignmentQuery asks for an instance's assignment.
@@ -43,15 +66,6 @@ type AssignmentQuery struct {
 
 func (q AssignmentQuery) awaits(view *assignmentView) bool {
 	return view.version == q.Seen && view.outdated != nil
-}
-
-// WouldWait reports whether [Assignments.Read] has no news for the query yet.
-func (a *Assignments) WouldWait(query AssignmentQuery) bool {
-	if query.Wait <= 0 {
-		return false
-	}
-	view, err := a.view(query.Instance)
-	return err == nil && query.awaits(view)
 }
 
 // Read returns a [domain.Assignment] as JSON, or [ErrNoAssignment].
@@ -114,7 +128,6 @@ func (a *Assignments) cache(id domain.InstanceID, fresh *assignmentView) *assign
 	return a.views[id]
 }
 
-// drop needs no lock of its own: the follower's keeps out all readers.
 func (a *Assignments) drop(id domain.InstanceID) {
 	if view := a.views[id]; view != nil {
 		close(view.outdated)
@@ -122,18 +135,32 @@ func (a *Assignments) drop(id domain.InstanceID) {
 	}
 }
 
+func (a *Assignments) tell(id domain.InstanceID) {
+	for _, watcher := range a.watchers[id] {
+		watcher.AssignmentChanged()
+	}
+}
+
 func (a *Assignments) reset(*domain.State) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	for id := range a.views {
 		a.drop(id)
+	}
+	for id := range a.watchers {
+		a.tell(id)
 	}
 }
 
 func (a *Assignments) apply(_ *domain.Event, changes *domain.Changes) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	for _, i := range changes.Instances {
 		a.drop(i.ID)
 	}
 	for _, session := range changes.Sessions {
 		a.drop(session.Instance)
+		a.tell(session.Instance)
 	}
 }
 

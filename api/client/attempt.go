@@ -118,6 +118,11 @@ func (c *Client) attempt(ctx context.Context, base string, r request, header htt
 	if response.StatusCode < http.StatusMultipleChoices {
 		return read(response)
 	}
+	return errorOf(base, response)
+}
+
+// errorOf reads a response that is no success.
+func errorOf(base string, response *http.Response) *wire.Error {
 	text, _ := io.ReadAll(io.LimitReader(response.Body, 1<<16)) // the status alone will do
 	reply := &wire.Error{Status: response.StatusCode}
 	if json.Unmarshal(text, reply) != nil || reply.Message == "" {

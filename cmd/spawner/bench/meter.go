@@ -7,6 +7,8 @@ import (
 	"time"
 
 	hdr "github.com/HdrHistogram/hdrhistogram-go"
+
+	"spawner/api/wire"
 )
 
 // wait is a kind of delay that is timed.
@@ -92,12 +94,18 @@ func (m *meter) RoundTrip(request *http.Request) (*http.Response, error) {
 			t.unavailable++
 		}
 	})
-	switch path := request.URL.Path; {
-	case request.Method != http.MethodPost:
-	case strings.HasSuffix(path, "/queue/entries"):
+	if strings.HasSuffix(request.URL.Path, "/queue/entries") {
 		m.time(enqueueReply, time.Since(began))
-	case strings.HasSuffix(path, "/events"):
-		m.time(reportReply, time.Since(began))
 	}
 	return response, nil
+}
+
+// countReport counts a report on a stream as a request.
+func (m *meter) countReport(event wire.GameEventType, took time.Duration, refusal error) {
+	m.time(reportReply, took)
+	m.count(func(t *tally) {
+		if t.requests++; event == wire.GameFinished && refusal == nil {
+			t.finished++
+		}
+	})
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"spawner/api/client"
 	"spawner/api/wire"
@@ -27,12 +28,13 @@ import (
 )
 
 const (
-	// These three are those of the Java bridges.
-	heartbeat      = 5 * time.Second
-	assignmentWait = 45 * time.Second
-	patience       = 30 * time.Second
+	// These two are those of the Java bridges.
+	heartbeat = 5 * time.Second
+	patience  = 30 * time.Second
 
-	joinsAtOnce  = 8
+	joinsAtOnce = 8
+	// bootsAtOnce stands for the time that real servers take to boot. Thousands that dial at once overrun a listener's backlog.
+	bootsAtOnce  = 64
 	pollInterval = 100 * time.Millisecond
 	// stallLimit is how long a network may come no nearer to what is awaited.
 	stallLimit = time.Minute
@@ -47,6 +49,7 @@ type network struct {
 	meter               *meter
 	crowd               *crowd
 	hosts               []*host
+	boots               *semaphore.Weighted
 	// fail ends the run. The hosts keep running, because they still have to stop their servers.
 	fail    context.CancelCauseFunc
 	running sync.WaitGroup
@@ -54,7 +57,7 @@ type network struct {
 
 func newNetwork(config Config, credentials wire.Credentials, fail context.CancelCauseFunc) (_ *network, err error) {
 	n := &network{Config: config, id: credentials.Network, metered: client.NewHTTPClient(config.Pin), fail: fail}
-	n.meter = &meter{transport: &transport{tls: certificate.ClientConfig(config.Pin), idle: map[string][]*connection{}}, tally: newTally()}
+	n.boots, n.meter = semaphore.NewWeighted(bootsAtOnce), &meter{transport: n.metered.Transport, tally: newTally()}
 	n.metered.Transport = n.meter
 
 	n.crowd = &crowd{shape: config.Shape, meter: n.meter, servers: map[domain.InstanceID]server{}, players: map[domain.PlayerID]*player{}}
@@ -129,11 +132,19 @@ func (n *network) join(ctx context.Context, id domain.HostID) (*bus.HostLink, er
 var discardLog = log.New(io.Discard, "", 0)
 
 func (n *network) serve(ctx context.Context, order domain.Order, token string) {
-	api, err := client.New(client.Config{URL: n.URL, Token: token, Patience: patience, HTTP: n.metered})
+	if n.boots.Acquire(ctx, 1) != nil {
+		return
+	}
+	booted := sync.OnceFunc(func() { n.boots.Release(1) })
+	defer booted()
+	api, err := client.New(client.Config{URL: n.URL, Pin: n.Pin, Token: token, Patience: patience, HTTP: n.metered})
 	if err == nil {
 		s := &standin.Server{
-			API: api, Instance: order.Instance, GameLength: n.GameLength(), Heartbeat: heartbeat, Wait: assignmentWait, Log: discardLog,
-			Finished: func() { n.meter.count(func(t *tally) { t.finished++ }) },
+			API: api, Instance: order.Instance, GameLength: n.GameLength(), Heartbeat: heartbeat, Log: discardLog,
+			Answered: func(event wire.GameEventType, took time.Duration, refusal error) {
+				booted()
+				n.meter.countReport(event, took, refusal)
+			},
 		}
 		defer n.crowd.open(server{s, order.Group == hubGroup})()
 		err = s.Play(ctx)

@@ -18,7 +18,6 @@ import (
 	"spawner/api"
 	"spawner/api/client"
 	"spawner/api/journal"
-	"spawner/api/parking"
 	"spawner/api/wire"
 	"spawner/cmd/spawner/backup"
 	"spawner/cmd/spawner/netdir"
@@ -235,14 +234,12 @@ func (c *controllerNode) serve() error {
 		return err
 	}
 	c.background(func(ctx context.Context) error {
-		lot := parking.NewLot(e.listener.Addr(), c.logger)
 		server := &http.Server{
 			Handler: api.New(ctx, api.Config{
 				Installation: c.installation,
 				Secrets:      c.secrets,
 				Replica:      c.replica,
 				Endpoints:    e,
-				Lot:          lot,
 				WriteBackup:  c.writeBackup,
 				Journal:      c.journal,
 				Metrics:      c.metrics,
@@ -254,9 +251,8 @@ func (c *controllerNode) serve() error {
 			IdleTimeout:    2 * time.Minute,
 			ErrorLog:       slog.NewLogLogger(c.logger.Handler(), slog.LevelDebug),
 		}
-		failed := make(chan error, 2)
+		failed := make(chan error, 1)
 		go func() { failed <- server.Serve(e.accepting()) }()
-		go func() { failed <- server.Serve(lot) }()
 		select {
 		case err := <-failed:
 			return fmt.Errorf("serve the API: %w", err)

@@ -6,19 +6,16 @@ import (
 	"encoding/json"
 	"errors"
 	"math/rand/v2"
-	"sync"
 	"time"
 
-	"spawner/api/client"
 	"spawner/api/wire"
 	"spawner/domain"
 )
 
 const (
 	// countdown leaves a match that has room some time to be backfilled.
-	countdown      = 2 * time.Second
-	assignmentWait = 10 * time.Second
-	retryPause     = 500 * time.Millisecond
+	countdown  = 2 * time.Second
+	retryPause = 500 * time.Millisecond
 )
 
 // Results are what a stand-in reports with GAME_FINISHED.
@@ -35,11 +32,6 @@ var errCalledOff = errors.New("the match is off")
 func (s *Server) playAssignment(ctx context.Context) error {
 	assignment, err := s.awaitStart(ctx)
 	if err == nil {
-		var watcher sync.WaitGroup
-		defer watcher.Wait()
-		watching, stop := context.WithCancel(ctx)
-		defer stop()
-		watcher.Go(func() { s.keepWatching(watching, assignment) })
 		err = s.play(ctx, assignment)
 	}
 	if err != nil && !errors.Is(err, errCalledOff) {
@@ -56,48 +48,34 @@ func (s *Server) playAssignment(ctx context.Context) error {
 
 // awaitStart follows the assignment until its game can start.
 func (s *Server) awaitStart(ctx context.Context) (known domain.Assignment, _ error) {
-	var startAt time.Time
+	var countedDown <-chan time.Time
 	for {
-		wait := cmp.Or(s.Wait, assignmentWait)
-		if !startAt.IsZero() {
-			wait = max(0, time.Until(startAt))
-		}
-		latest, err := s.API.Assignment(ctx, s.Instance, known.Version, wait)
-		switch {
-		case client.HasCode(err, wire.CodeNoAssignment):
-			known, startAt = domain.Assignment{}, time.Time{}
-			continue
-		case err != nil:
-			if err := s.tolerate("Reading the assignment", err); err != nil {
-				return known, err
-			}
+		select {
+		case <-ctx.Done():
 			return known, errCalledOff
-		case latest.Session != known.Session || latest.Revision != known.Revision:
-			s.Log.Printf("Assignment %d of match %s: %d of %d players are here", latest.Revision, latest.Session, latest.Connected, latest.Expected)
-			_, err := s.API.Acknowledge(ctx, s.Instance, latest.Revision)
-			if err := s.tolerate("The acknowledgement", err); err != nil {
-				return known, err
+		case <-countedDown:
+			return known, nil
+		case latest := <-s.assignments:
+			if latest.Version <= known.Version { // from a controller that lags
+				continue
 			}
+			if latest.Revision != known.Revision {
+				s.Log.Printf("Assignment %d of match %s: %d of %d players are here", latest.Revision, latest.Session, latest.Connected, latest.Expected)
+			}
+			known = latest
 		}
-		switch known = latest; {
+		switch {
 		case known.State.Terminal():
 			return known, errCalledOff
 		case known.Expected == 0:
-			return known, s.cancel(ctx, known.Session, "everybody left")
+			return known, s.cancel(known.Session, "everybody left")
 		case !known.LockEligible || known.Connected < known.Expected:
-			startAt = time.Time{}
-		case !known.AcceptingTickets || !startAt.IsZero() && time.Now().After(startAt):
+			countedDown = nil
+		case !known.AcceptingTickets:
 			return known, nil
-		case startAt.IsZero():
-			startAt = time.Now().Add(countdown)
+		case countedDown == nil:
+			countedDown = time.After(countdown)
 		}
-	}
-}
-
-// keepWatching waits for news during the game, as a bridge does.
-func (s *Server) keepWatching(ctx context.Context, known domain.Assignment) {
-	for err := error(nil); err == nil && !known.State.Terminal(); {
-		known, err = s.API.Assignment(ctx, s.Instance, known.Version, cmp.Or(s.Wait, assignmentWait))
 	}
 }
 
@@ -105,10 +83,10 @@ func (s *Server) keepWatching(ctx context.Context, known domain.Assignment) {
 func (s *Server) play(ctx context.Context, assignment domain.Assignment) error {
 	session, teams := assignment.Session, formTeams(assignment)
 	if len(teams) == 0 {
-		return s.cancel(ctx, session, "the parties do not fit the recommended teams")
+		return s.cancel(session, "the parties do not fit the recommended teams")
 	}
 	for _, step := range []wire.GameEventType{wire.GameStarting, wire.GameStarted} {
-		if err := s.announce(ctx, wire.GameEvent{Type: step, Session: session}); err != nil {
+		if err := s.announce(wire.GameEvent{Type: step, Session: session}); err != nil {
 			return err
 		}
 	}
@@ -122,7 +100,7 @@ func (s *Server) play(ctx context.Context, assignment domain.Assignment) error {
 	for ; pause(ctx, round) && len(teams) > 2; teams = teams[1:] {
 		s.Log.Printf("Team %s is out", teams[0].name)
 		for _, player := range teams[0].players {
-			if err := s.announce(ctx, wire.GameEvent{Type: wire.PlayerEliminated, Session: session, Player: player}); err != nil {
+			if err := s.announce(wire.GameEvent{Type: wire.PlayerEliminated, Session: session, Player: player}); err != nil {
 				return err
 			}
 		}
@@ -136,22 +114,18 @@ func (s *Server) play(ctx context.Context, assignment domain.Assignment) error {
 	if err != nil {
 		return err
 	}
-	if err = s.announce(ctx, wire.GameEvent{Type: wire.GameFinished, Session: session, Results: encoded}); err == nil && s.Finished != nil {
-		s.Finished()
-	}
-	return err
+	return s.announce(wire.GameEvent{Type: wire.GameFinished, Session: session, Results: encoded})
 }
 
-func (s *Server) cancel(ctx context.Context, session domain.SessionID, reason string) error {
+func (s *Server) cancel(session domain.SessionID, reason string) error {
 	s.Log.Printf("The match is off: %s", reason)
-	return cmp.Or(s.announce(ctx, wire.GameEvent{Type: wire.GameCancelled, Session: session, Reason: reason}), errCalledOff)
+	return cmp.Or(s.announce(wire.GameEvent{Type: wire.GameCancelled, Session: session, Reason: reason}), errCalledOff)
 }
 
 // announce reports a step of the game, which cannot go on if that is refused.
-func (s *Server) announce(ctx context.Context, event wire.GameEvent) error {
-	err := s.API.Report(ctx, s.Instance, event)
-	if fatal := s.tolerate(string(event.Type), err); err == nil || fatal != nil {
-		return fatal
+func (s *Server) announce(event wire.GameEvent) error {
+	if <-s.send(event) != nil {
+		return errCalledOff
 	}
-	return errCalledOff
+	return nil
 }

@@ -38,10 +38,8 @@ type Server struct {
 	GameLength time.Duration
 	// Heartbeat is the time between two heartbeats. The default is a second.
 	Heartbeat time.Duration
-	// Wait is how long a read of the assignment waits for news. The default is 10 seconds.
-	Wait time.Duration
-	// Finished, if set, is called once the controller has the game's results.
-	Finished func()
+	// Answered, if set, hears of each report that a controller has answered.
+	Answered func(event wire.GameEventType, took time.Duration, refusal error)
 	// SaveTime is how long it takes to save its world, as it does before it stops.
 	SaveTime time.Duration
 	Log      *log.Logger
@@ -50,11 +48,13 @@ type Server struct {
 	lastSave sync.Mutex
 
 	prepared sync.Once
-	mu       sync.Mutex
-	roster   map[domain.PlayerID]*presence
-	// unreported keeps joins and quits in order while the controller is away.
-	unreported []wire.GameEvent
-	changed    chan struct{}
+	stream   *client.BridgeStream
+	// assignments holds the latest, until the game looks at it.
+	assignments chan domain.Assignment
+
+	// mu is held while a report of the roster is handed to the stream, so that none overtakes another.
+	mu     sync.Mutex
+	roster map[domain.PlayerID]*presence
 }
 
 // presence is one player's time on the server.
@@ -91,21 +91,28 @@ func (s *Server) Run(ctx context.Context, listener net.Listener, console io.Read
 func (s *Server) Play(ctx context.Context) error {
 	s.prepare()
 	playing, fail := context.WithCancelCause(ctx)
-	var game sync.WaitGroup
-	game.Go(func() {
-		if err := s.playAssignment(playing); err != nil {
-			fail(err)
-		}
-	})
-	fail(s.keepReporting(playing))
-	if game.Wait(); ctx.Err() == nil {
+	var parts sync.WaitGroup
+	for _, part := range []func(context.Context) error{s.keepConnected, s.playAssignment} {
+		parts.Go(func() {
+			if err := part(playing); err != nil {
+				fail(err)
+			}
+		})
+	}
+	s.keepBeating(playing)
+	fail(nil)
+	if parts.Wait(); ctx.Err() == nil {
 		return context.Cause(playing)
 	}
 	return nil
 }
 
 func (s *Server) prepare() {
-	s.prepared.Do(func() { s.roster, s.changed = map[domain.PlayerID]*presence{}, make(chan struct{}, 1) })
+	s.prepared.Do(func() {
+		s.roster, s.assignments = map[domain.PlayerID]*presence{}, make(chan domain.Assignment, 1)
+		s.stream = s.API.BridgeStream(s.Instance)
+		s.send(wire.GameEvent{Type: wire.ServerReady})
+	})
 }
 
 func (s *Server) readConsole(ctx context.Context, console io.Reader, stop context.CancelCauseFunc) {
@@ -188,38 +195,41 @@ func (s *Server) Admit(player domain.PlayerID, kick func()) (leave func()) {
 
 func (s *Server) note(event wire.GameEventType, player domain.PlayerID, verb string) {
 	s.Log.Printf("%s %s the game", player, verb)
-	s.unreported = append(s.unreported, wire.GameEvent{Type: event, Player: player})
-	raise(s.changed)
+	s.send(wire.GameEvent{Type: event, Player: player})
 }
 
-// keepReporting sends all that concerns the roster, so that no report overtakes another.
-func (s *Server) keepReporting(ctx context.Context) error {
-	due := []wire.GameEvent{{Type: wire.ServerReady}}
-	interval := cmp.Or(s.Heartbeat, heartbeatInterval)
-	// Real servers take different times to boot, and so are not in step.
-	for heartbeat := time.NewTimer(rand.N(interval)); ; {
-		for _, event := range due {
-			if err := s.report(ctx, event); err != nil {
-				return err
-			}
-		}
+func (s *Server) keepConnected(ctx context.Context) error {
+	return s.tolerate("The stream", s.stream.Run(ctx, func(latest domain.Assignment) {
 		select {
-		case <-ctx.Done():
-			return nil
-		case <-heartbeat.C:
-			heartbeat.Reset(interval)
-			tps := &domain.TPS{OneMinute: 20, FiveMinutes: 20, FifteenMinutes: 20}
-			due = []wire.GameEvent{{Type: wire.Heartbeat, Players: s.players(), TPS: tps}}
-		case <-s.changed:
-			s.mu.Lock()
-			due, s.unreported = s.unreported, nil
-			s.mu.Unlock()
+		case <-s.assignments:
+		default:
 		}
+		s.assignments <- latest
+	}))
+}
+
+// keepBeating waits for each answer, so that an outage piles no heartbeats up.
+func (s *Server) keepBeating(ctx context.Context) {
+	interval, tps := cmp.Or(s.Heartbeat, heartbeatInterval), &domain.TPS{OneMinute: 20, FiveMinutes: 20, FifteenMinutes: 20}
+	// Real servers take different times to boot, and so are not in step.
+	for wait := rand.N(interval); pause(ctx, wait); wait = interval {
+		s.mu.Lock()
+		answer := s.send(wire.GameEvent{Type: wire.Heartbeat, Players: slices.Collect(maps.Keys(s.roster)), TPS: tps})
+		s.mu.Unlock()
+		<-answer
 	}
 }
 
-func (s *Server) report(ctx context.Context, event wire.GameEvent) error {
-	return s.tolerate(string(event.Type), s.API.Report(ctx, s.Instance, event))
+// send logs a refusal. Its caller need not wait for the answer.
+func (s *Server) send(event wire.GameEvent) <-chan error {
+	answer, kind, began := make(chan error, 1), event.Type, time.Now()
+	s.stream.Send(event, func(err error) {
+		if s.tolerate(string(kind), err) == nil && s.Answered != nil {
+			s.Answered(kind, time.Since(began), err)
+		}
+		answer <- err
+	})
+	return answer
 }
 
 // tolerate only logs a refusal: a server that has been given up is told to stop soon enough.

@@ -12,6 +12,7 @@ import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.net.http.HttpTimeoutException;
+import java.net.http.WebSocket;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -68,7 +69,7 @@ public final class Controllers {
       try {
         HttpRequest.Builder builder = prepare(request, attempt);
         builder.header("X-Request-Age", Long.toString(NANOSECONDS.toMillis(System.nanoTime() - since)));
-        if (failures > 1) {
+        if (failures > 1 || request.retry()) {
           builder.header("X-Request-Retry", "true"); // or a frozen controller could yet apply an earlier attempt
         }
         Reply reply = exchange(builder.build(), wait, attempt);
@@ -106,6 +107,20 @@ public final class Controllers {
     } catch (IOException e) {
       failed(attempt, e);
     }
+  }
+
+  /** Counts the changes of controller. An attempt belongs to the turn in which it began. */
+  long turn() {
+    return turn.get();
+  }
+
+  /** Connects a socket to the controller of that turn. */
+  void open(Request request, long attempt, Socket socket) throws IOException, InterruptedException {
+    WebSocket.Builder builder = http.newWebSocketBuilder().connectTimeout(pace.reply());
+    settings.credentials().forEach(builder::header);
+    URI address = URI.create("ws" + address(attempt).toString().substring("http".length()) + request.path());
+    Socket.await(builder.buildAsync(address, socket), pace.reply());
+    answered(attempt);
   }
 
   /** The client's own timeout ends with the headers, and a controller may freeze after them. */
@@ -178,7 +193,7 @@ public final class Controllers {
   }
 
   /** Of the calls that fail together only one moves on, or they would skip a sound controller. */
-  private void failed(long attempt, IOException cause) {
+  void failed(long attempt, IOException cause) {
     if (turn.compareAndSet(attempt, attempt + 1) && !troubled.getAndSet(true)) {
       log.warning("Cannot use the controller at " + controller(attempt) + ", and will keep trying: " + cause.getMessage());
     }

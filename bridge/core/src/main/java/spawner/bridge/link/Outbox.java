@@ -4,21 +4,51 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.LinkedBlockingDeque;
 import java.util.concurrent.TimeoutException;
 import java.util.logging.Logger;
 import spawner.bridge.SpawnerException;
 
-/** Sends requests one at a time, in the order they were handed in. Handing one in never blocks. */
+/** Sends requests in the order they were handed in. Handing one in never blocks. */
 public final class Outbox {
   static final int BACKLOG_LIMIT = 10_000;
 
-  private record Letter(Request request, long handedIn, CompletableFuture<Reply> reply) {}
+  private static final int BATCH_LIMIT = 64;
 
-  private final BlockingQueue<Letter> backlog = new LinkedBlockingQueue<>();
+  /** A way to send some requests together. What it leaves unanswered is sent again. */
+  public interface Express {
+    Express NONE =
+        new Express() {
+          @Override
+          public boolean takes(Request request) {
+            return false;
+          }
+
+          @Override
+          public List<Reply> send(List<Request> requests) {
+            return List.of();
+          }
+        };
+
+    boolean takes(Request request);
+
+    /** Makes one attempt, and returns the replies to the first few requests, or to all. */
+    List<Reply> send(List<Request> requests) throws InterruptedException;
+  }
+
+  private record Letter(Request request, long handedIn, CompletableFuture<Reply> reply) {
+    Letter again() {
+      return new Letter(request.again(), handedIn, reply);
+    }
+  }
+
+  private final BlockingDeque<Letter> backlog = new LinkedBlockingDeque<>();
+  private final Express express;
   private final Controllers controllers;
   private final Logger log;
   private final Worker worker;
@@ -27,7 +57,12 @@ public final class Outbox {
   private volatile long lastAsked = System.nanoTime();
 
   public Outbox(Controllers controllers, Pace pace, Logger log) {
+    this(controllers, Express.NONE, pace, log);
+  }
+
+  public Outbox(Controllers controllers, Express express, Pace pace, Logger log) {
     this.controllers = controllers;
+    this.express = express;
     this.log = log;
     worker = Worker.repeat("outbox", pace, log, this::sendNext);
   }
@@ -81,6 +116,35 @@ public final class Outbox {
 
   private void sendNext() throws InterruptedException {
     Letter letter = backlog.take();
+    if (express.takes(letter.request()) && !letter.reply().isDone()) {
+      sendBatch(letter);
+    } else {
+      sendAlone(letter);
+    }
+  }
+
+  /** The first letter that gets no final answer goes on alone, which waits out any outage. */
+  private void sendBatch(Letter first) throws InterruptedException {
+    var batch = new ArrayDeque<>(List.of(first));
+    while (batch.size() < BATCH_LIMIT && !backlog.isEmpty() && express.takes(backlog.getFirst().request())) {
+      Optional.of(backlog.remove()).filter(letter -> !letter.reply().isDone()).ifPresent(batch::add);
+    }
+    try {
+      express.send(batch.stream().map(Letter::request).toList()).stream()
+          .takeWhile(reply -> !reply.worthRetrying() && reply.status() != 500)
+          .forEach(reply -> batch.remove().reply().complete(reply));
+    } catch (InterruptedException e) {
+      batch.forEach(letter -> letter.reply().completeExceptionally(unsent(letter)));
+      throw e;
+    } finally {
+      batch.descendingIterator().forEachRemaining(letter -> backlog.addFirst(letter.again()));
+    }
+    if (!batch.isEmpty()) {
+      sendAlone(backlog.remove());
+    }
+  }
+
+  private void sendAlone(Letter letter) throws InterruptedException {
     // A disconnect must not seem older than an enqueue that was handed in before it, and has only now arrived.
     long since = letter.handedIn() + Math.max(0, lastAsked - letter.handedIn());
     try {

@@ -9,7 +9,7 @@ import spawner.bridge.link.Reply;
 import spawner.bridge.link.Request;
 import spawner.bridge.link.Worker;
 
-/** Waits at the controller for the assignment to change. */
+/** Waits at the controller for the assignment to change, where the stream cannot be had. */
 final class AssignmentPoll implements Worker.Round {
   private final String instanceId;
   private final Controllers controllers;

@@ -24,6 +24,7 @@ import spawner.bridge.link.Pace;
 import spawner.bridge.link.Queues;
 import spawner.bridge.link.Reporter;
 import spawner.bridge.link.Request;
+import spawner.bridge.link.ServerStream;
 import spawner.bridge.link.Settings;
 import spawner.bridge.link.Worker;
 
@@ -40,12 +41,11 @@ public final class ServerBridge implements Spawner, AutoCloseable {
   private final Reporter reporter;
   private final Queues queues;
   private final Assignments assignments;
-  private final Worker poll;
+  private final Worker reader;
   private final LiveCounts counts;
 
   private CompletableFuture<Void> prepared = CompletableFuture.completedFuture(null);
   private boolean loaded;
-  private int acknowledged;
 
   /** @throws IllegalArgumentException unless Spawner started this server */
   public ServerBridge(Settings settings, GameServer server, Pace pace, Logger log) {
@@ -55,13 +55,14 @@ public final class ServerBridge implements Spawner, AutoCloseable {
     this.pace = pace;
     this.log = log;
     var controllers = new Controllers(settings, pace, log);
-    outbox = new Outbox(controllers, pace, log);
+    var stream = new ServerStream(instanceId, controllers, pace);
+    outbox = new Outbox(controllers, stream, pace, log);
     reporter = new Reporter(instanceId, outbox, pace, log);
     queues = new Queues(party -> outbox, pace.patience());
     assignments = new Assignments(server, log);
-    assignments.listen(this::acknowledge);
     counts = new LiveCounts(controllers, server, pace, log);
-    poll = Worker.repeat("assignment reader", pace, log, new AssignmentPoll(instanceId, controllers, pace, assignments::offer));
+    var poll = new AssignmentPoll(instanceId, controllers, pace, assignments::offer);
+    reader = Worker.repeat("assignment reader", pace, log, () -> stream.follow(assignments::offer, poll));
   }
 
   /** Says that the worlds and all plugins are loaded. The server is ready once their preparations end. */
@@ -88,7 +89,7 @@ public final class ServerBridge implements Spawner, AutoCloseable {
   /** Waits a few seconds at most for unsent reports, such as a game's results. */
   @Override
   public void close() {
-    poll.stop();
+    reader.stop();
     counts.close();
     reporter.stop();
     outbox.close(pace.reply()).join();
@@ -203,14 +204,6 @@ public final class ServerBridge implements Spawner, AutoCloseable {
     }
     event.addProperty("sessionId", assignment.get().sessionId());
     return onGameThread(reporter.report(event));
-  }
-
-  /** The answer is of no use: it is a refusal only if a newer revision is on its way. */
-  private void acknowledge(Assignment assignment) {
-    if (assignment.revision() != acknowledged) {
-      acknowledged = assignment.revision();
-      outbox.offer(Request.of("POST", "/instances/%s/assignment/%s/ack", instanceId, acknowledged));
-    }
   }
 
   private JsonObject heartbeat() {

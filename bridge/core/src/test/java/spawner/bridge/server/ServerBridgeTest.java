@@ -69,7 +69,6 @@ class ServerBridgeTest {
 
   private void beginMatch() throws Exception {
     serve(200, assignment("WAITING", 1, 10));
-    controller.write().accept();
   }
 
   @Test
@@ -104,16 +103,6 @@ class ServerBridgeTest {
     serve(200, assignment("WAITING", 1, 6));
 
     assertEquals(List.of(), bridge.currentAssignment().orElseThrow().recommendedProfile());
-  }
-
-  @Test
-  void acknowledgesEachRevisionOnce() throws Exception {
-    serve(200, assignment("WAITING", 1, 10));
-    serve(200, assignment("STARTING", 1, 11));
-    serve(200, assignment("STARTING", 2, 12));
-
-    assertEquals("/api/v1/instances/game1/assignment/1/ack", controller.write().answer(409, "{\"acknowledged\":false}").target());
-    assertEquals("/api/v1/instances/game1/assignment/2/ack", controller.write().accept().target());
   }
 
   @Test

@@ -83,6 +83,7 @@ public final class ScriptedController implements AutoCloseable {
           var call = new Call(exchange, new String(exchange.getRequestBody().readAllBytes(), UTF_8));
           (exchange.getRequestMethod().equals("GET") ? reads : writes).add(call);
         });
+    http.createContext("/api/v1/instances/game1/stream", exchange -> new Call(exchange, "").answer(404, "")); // as an older controller
     http.start();
   }
 

@@ -1,0 +1,196 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"spawner/api/wire"
+	"spawner/controller"
+	"spawner/domain"
+	"spawner/projections"
+)
+
+// bridgeIdleLimit ends the stream of a server that has vanished. A living one sends heartbeats, or else connects again.
+const bridgeIdleLimit = 2 * time.Minute
+
+// A controller has a stream for each server, so a stream keeps only a small buffer of its own.
+var upgrader = websocket.Upgrader{
+	ReadBufferSize: 512, WriteBufferPool: new(sync.Pool),
+	Error: func(http.ResponseWriter, *http.Request, int, error) {}, // the route replies, as to any other mistake
+}
+
+// bridgeStream is one server's WebSocket.
+type bridgeStream struct {
+	// call has lost its request, which Echo has used again.
+	call
+	instance domain.InstanceID
+	conn     *websocket.Conn
+	release  func()
+
+	pushDue atomic.Bool
+	// writing guards the sending side of conn, and pushed.
+	writing sync.Mutex
+	pushed  domain.Position
+}
+
+func openBridgeStream(c *call, _ none) (wire.StreamMessage, error) {
+	if c.login != "" || c.credential != nil && !ownServer.opensTo(c.credential.Role, http.MethodPost) {
+		return wire.StreamMessage{}, forbidden("a server's stream takes reports, so it needs the server's token or an operator's key")
+	}
+	conn, err := upgrader.Upgrade(c.Response().Writer, c.Request(), nil)
+	if err != nil {
+		return wire.StreamMessage{}, invalid("this route needs a WebSocket, and a reverse proxy must pass the Upgrade header on (%v)", err)
+	}
+	conn.SetReadLimit(bodyLimit)
+	c.upgraded = true
+	s := &bridgeStream{call: *c, instance: domain.InstanceID(strings.Clone(string(c.instance()))), conn: conn}
+	s.Context = nil
+	stopClosing, stopWatching := s.whenClosing(s.hangUp), s.network.Follower.Assignments.Watch(s.instance, s)
+	s.release = func() {
+		stopClosing()
+		stopWatching()
+		s.uncountRequest()
+	}
+	s.AssignmentChanged()
+	go s.serveNext()
+	return wire.StreamMessage{}, nil
+}
+
+func (s *bridgeStream) hangUp() { _ = s.conn.Close() } // the server connects again, or learns why it cannot
+
+// survivePanic does what net/http would for a handler.
+func (s *bridgeStream) survivePanic() {
+	if cause := recover(); cause != nil {
+		s.service.Logger.Error("a server's stream failed", "instance", s.instance, "panic", cause, "stack", string(debug.Stack()))
+		s.hangUp()
+	}
+}
+
+// serveNext leaves the message after this one to a new goroutine. Deciding grows a stack, and the stacks of
+// all the streams that wait would otherwise be the largest part of a controller's memory.
+func (s *bridgeStream) serveNext() {
+	_ = s.conn.SetReadDeadline(time.Now().Add(bridgeIdleLimit)) // if that fails, so does the read
+	_, message, err := s.conn.NextReader()
+	if err != nil {
+		s.hangUp()
+		s.release()
+		return
+	}
+	s.answer(message)
+	go s.serveNext()
+}
+
+func (s *bridgeStream) answer(message io.Reader) {
+	defer s.survivePanic()
+	lines := bodies.Get().(*bytes.Buffer)
+	defer recycle(lines)
+	if _, err := lines.ReadFrom(message); err != nil {
+		return // the next read fails too
+	}
+	began := time.Now()
+	s.network.Gateway.Share.Count()
+	answers := s.takeReports(lines.Bytes())
+	s.service.requests.batches.Observe(time.Since(began).Seconds())
+	encoded, _ := json.Marshal(wire.StreamMessage{Answers: answers}) // it holds only text and numbers
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.send(encoded)
+}
+
+// takeReports has the reports decided in order, and answers each up to the first that must be sent again.
+func (s *bridgeStream) takeReports(lines []byte) []wire.Answer {
+	type taken struct {
+		wire.StreamReport
+		mistake error
+	}
+	var (
+		reports     []taken
+		submissions []controller.Submission
+	)
+	for line := range bytes.SplitSeq(bytes.TrimSpace(lines), []byte("\n")) {
+		reports = append(reports, taken{})
+		r := &reports[len(reports)-1]
+		var command domain.Command[domain.Done]
+		if r.mistake = decodeBody(line, &r.StreamReport); r.mistake == nil {
+			command, r.mistake = commandOf(s.instance, r.GameEvent)
+		}
+		if r.mistake == nil {
+			request := domain.Request{Actor: s.actor, ID: r.Request, Retry: r.Retry}
+			submissions = append(submissions, controller.Submission{Request: request, Command: command})
+		}
+		if len(reports) == wire.BatchLimit {
+			break
+		}
+	}
+
+	ctx := s.network.Served
+	outcomes, answers := controller.DoInOrder(ctx, s.network.Gateway, submissions), make([]wire.Answer, 0, len(reports))
+	for n := range reports {
+		err := reports[n].mistake
+		if err == nil {
+			if len(outcomes) == 0 {
+				break
+			}
+			if err, outcomes = outcomes[0], outcomes[1:]; err == nil {
+				err = keepFreeText(ctx, s.network, reports[n].GameEvent)
+			}
+		}
+		answer := s.answerOf(err, reports[n].Request)
+		if answers = append(answers, answer); answer.Status >= http.StatusInternalServerError {
+			break
+		}
+	}
+	return answers
+}
+
+func (s *bridgeStream) answerOf(err error, id domain.RequestID) wire.Answer {
+	if err == nil {
+		return wire.Answer{Status: http.StatusAccepted}
+	}
+	reply := s.service.explain(err, string(id), "a server's stream")
+	return wire.Answer{Status: reply.Status, Code: reply.Code, Message: reply.Message}
+}
+
+// AssignmentChanged implements [projections.AssignmentWatcher]. Changes that come while a push is due share it.
+func (s *bridgeStream) AssignmentChanged() {
+	if !s.pushDue.Swap(true) {
+		go s.pushAssignment()
+	}
+}
+
+func (s *bridgeStream) pushAssignment() {
+	defer s.survivePanic()
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.pushDue.Store(false)
+	encoded, err := projections.Read(s.network.Follower, func(state *domain.State) ([]byte, error) {
+		session := state.SessionSentTo(s.instance)
+		if session == nil || session.ChangedAt == s.pushed {
+			return nil, nil
+		}
+		s.pushed = session.ChangedAt
+		return json.Marshal(wire.StreamMessage{Assignment: new(session.Assignment())})
+	})
+	if encoded != nil {
+		s.send(encoded)
+	}
+	if err != nil || s.checkToken(ownServer) != nil {
+		s.hangUp()
+	}
+}
+
+func (s *bridgeStream) send(message []byte) {
+	if errors.Join(s.conn.SetWriteDeadline(time.Now().Add(streamWriteTimeout)), s.conn.WriteMessage(websocket.TextMessage, message)) != nil {
+		s.hangUp()
+	}
+}
