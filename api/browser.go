@@ -175,7 +175,8 @@ func pageBelow(base, next string) string {
 func logOut(c *call) error {
 	network := c.pageNetwork()
 	err := c.readForm()
-	if err == nil {
+	// A browser names the form's origin, which readForm has checked. Its token may be that of an earlier login, in an older tab.
+	if err == nil && c.Request().Header.Get(echo.HeaderOrigin) == "" {
 		err = c.checkCSRF(network, c.Request().PostForm.Get("csrf"))
 	}
 	if err == nil {

@@ -76,6 +76,9 @@ func (s *service) replyWithError(err error, c echo.Context) {
 	if c.Response().Committed {
 		return
 	}
+	if isWrongAddress(err, c.Request()) && s.serveWrongAddress(c) == nil {
+		return
+	}
 	reply := s.explainError(err, c)
 	if isV0(c.Request().URL.Path) {
 		_ = c.JSON(reply.Status, v0.Error{Error: reply.Message})

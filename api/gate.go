@@ -13,7 +13,7 @@ func (s *service) addGateRoutes() {
 		pattern: "GET /gate", name: "readGate", tag: tagPlayers,
 		summary: "Read what is in maintenance, who may join regardless, the MOTD and the number of players.",
 	}, readGate)
-	handle(s, route{
+	handleWithPlan(s, route{
 		pattern: "PUT /gate/maintenance", name: "setMaintenance", tag: tagPlayers, status: http.StatusNoContent,
 		summary: "Begin or end the maintenance of the network, or of a group. Players who are on it stay.",
 	}, func(c *call, body wire.MaintenanceRequest) (none, error) {

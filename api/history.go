@@ -25,6 +25,7 @@ func eventParameters(more ...parameter) []parameter {
 	parameters := []parameter{
 		{"type", "Types or families of event, with commas between them, such as ticket.closed,instance."},
 		{"actor", "Who caused them: spawner, operator, files, key:NAME, host:ID or instance:ID."},
+		{"about", "Only those that concern this, by any name or ID that /why takes."},
 		{"since", "The earliest time, in RFC 3339."},
 		{"until", "The latest time."},
 		{"after", "The position after which to begin."},
@@ -82,7 +83,7 @@ func (c *call) eventFilter() (filter wire.EventFilter, err error) {
 		filter.Types = append(filter.Types, domain.EventType(name))
 	}
 	for _, kind := range audit.Subjects {
-		if id := c.QueryParam(string(kind)); id != "" {
+		if id := cmp.Or(c.QueryParam(string(kind)), c.QueryParam(kind.Noun())); id != "" {
 			filter.Concerns = append(filter.Concerns, domain.Ref{Kind: kind, ID: id})
 		}
 	}
@@ -93,6 +94,11 @@ func (c *call) eventFilter() (filter wire.EventFilter, err error) {
 	filter.UpTo, failures[3] = c.position("upTo")
 	if err = cmp.Or(failures[:]...); err == nil {
 		err = c.awaitHead()
+	}
+	if about := strings.TrimSpace(c.QueryParam("about")); about != "" && err == nil {
+		var subject domain.Ref
+		subject, err = c.network.History.Identify(c.context(), about)
+		filter.Concerns = append(filter.Concerns, subject)
 	}
 	if err != nil {
 		return filter, err

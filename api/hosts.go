@@ -56,7 +56,7 @@ func (s *service) addHostRoutes() {
 		pattern: "POST /hosts", name: "addHost", tag: tagHosts, status: http.StatusCreated,
 		summary: "Make a token with which one machine can join.",
 	}, addHost)
-	handle(s, route{
+	handleWithPlan(s, route{
 		pattern: "POST /hosts/{hostId}/drain", name: "drainHost", tag: tagHosts,
 		summary: "Empty a host. Replacements start first, and games play to their end.",
 		query:   []parameter{{"moveWorlds", "true moves its worlds to other hosts. Otherwise their servers stop until it is active again."}},

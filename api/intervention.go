@@ -21,7 +21,7 @@ func (s *service) addInterventionRoutes() {
 	}, func(c *call, _ none) (wire.Incident, error) {
 		return find(c, c.network.Follower.ReadModels.Incidents, c.param("incidentId"))
 	})
-	handle(s, route{
+	handleWithPlan(s, route{
 		pattern: "POST /instances/{instanceId}/stop", name: "stopInstance", tag: tagOperator, status: http.StatusAccepted,
 		builders: ownInstance, summary: "Move a server's players to hubs, and stop it. Its group starts another if it needs one.",
 	}, func(c *call, body wire.StopRequest) (encoded[wire.Accepted], error) {
@@ -31,7 +31,7 @@ func (s *service) addInterventionRoutes() {
 		}
 		return accepted, err
 	})
-	handle(s, route{
+	handleWithPlan(s, route{
 		pattern: "POST /sessions/{sessionId}/cancel", name: "cancelSession", tag: tagOperator, status: http.StatusAccepted,
 		moderators: true, builders: ownSession, summary: "Call a match off, and send its players to hubs.",
 	}, func(c *call, body wire.CancelRequest) (encoded[wire.Accepted], error) {

@@ -20,7 +20,7 @@ func (s *service) addJobRoutes() {
 		pattern: "GET /worlds/{groupId}/backups", name: "listBackups", tag: tagWorlds, access: operatorsOnly,
 		summary: "List a world's backups, oldest first.",
 	}, listBackups)
-	handle(s, route{
+	handleWithPlan(s, route{
 		pattern: "POST /worlds/{groupId}/jobs", name: "startJob", tag: tagWorlds, access: operatorsOnly, status: http.StatusAccepted,
 		summary: "Begin a backup, move, restore or reset of a world. It goes on whatever becomes of the caller.",
 	}, startJob)
@@ -32,7 +32,7 @@ func (s *service) addJobRoutes() {
 		pattern: "GET /worlds/{groupId}/jobs/{jobId}", name: "readJob", tag: tagWorlds, access: operatorsOnly,
 		summary: "Learn how far a job has come.",
 	}, readJob)
-	handle(s, route{
+	handleWithPlan(s, route{
 		pattern: "POST /worlds/{groupId}/jobs/{jobId}/cancel", name: "cancelJob", tag: tagWorlds, access: operatorsOnly,
 		summary: "Call a job off. The world stays as and where it was.",
 	}, func(c *call, _ none) (encoded[wire.Accepted], error) {
@@ -64,7 +64,9 @@ func startJob(c *call, asked wire.JobRequest) (wire.Job, error) {
 	return findJob(c, id)
 }
 
-func listBackups(c *call, _ none) (wire.BackupList, error) {
+func listBackups(c *call, _ none) (wire.BackupList, error) { return c.backups(c.context()) }
+
+func (c *call) backups(ctx context.Context) (wire.BackupList, error) {
 	home, err := view(c, func(state *domain.State) (home domain.HostID, _ error) {
 		if g := state.Group(c.world()); g != nil { // Backups outlive their group.
 			home = g.Home
@@ -74,7 +76,7 @@ func listBackups(c *call, _ none) (wire.BackupList, error) {
 	if err != nil {
 		return wire.BackupList{}, err
 	}
-	return c.network.Backups.List(c.context(), c.world(), home)
+	return c.network.Backups.List(ctx, c.world(), home)
 }
 
 // backupToRestore also checks that the backup is whole, before any server is stopped for it.
@@ -146,10 +148,14 @@ func findJob(c *call, id domain.JobID) (wire.Job, error) {
 
 func readJob(c *call, _ none) (wire.Job, error) {
 	job, err := findJob(c, c.job())
-	if err == nil && job.State == domain.JobStateRunning && job.Worker() != "" {
+	return c.withProgress(job), err
+}
+
+func (c *call) withProgress(job wire.Job) wire.Job {
+	if job.State == domain.JobStateRunning && job.Worker() != "" {
 		ctx, cancel := context.WithTimeout(c.context(), progressTimeout)
 		defer cancel()
 		job.Progress, _ = c.network.Fleet.Worlds(job.Worker()).Progress(ctx, job.Group) // The blocker tells of a host that is away.
 	}
-	return job, err
+	return job
 }

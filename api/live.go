@@ -28,6 +28,8 @@ type renderedPage struct {
 	event    []byte
 	position domain.Position
 	still    bool
+	// output is set if the page shows a server's.
+	output outputSource
 	// staleAt is when it may be rendered again.
 	staleAt time.Time
 }
@@ -89,7 +91,7 @@ func (e *pageCache) current(c *call, p page, reached domain.Position) (renderedP
 		}
 		view = dashboard.Problem{Error: problem}
 	}
-	content, err := dashboard.RenderContent(view, c.rights())
+	content, err := c.draw(view)
 	if err != nil {
 		return renderedPage{}, err
 	}
@@ -100,7 +102,7 @@ func (e *pageCache) current(c *call, p page, reached domain.Position) (renderedP
 		return renderedPage{}, fmt.Errorf("encode a page: %w", err)
 	}
 	rest := min(max(renderCostFactor*time.Since(began), minRenderInterval), maxRenderInterval)
-	e.latest = renderedPage{append(event.Bytes(), '\n'), position, content.Still, time.Now().Add(rest)}
+	e.latest = renderedPage{append(event.Bytes(), '\n'), position, content.Still, c.outputOf(view), time.Now().Add(rest)}
 	return e.latest, nil
 }
 
@@ -115,14 +117,29 @@ func (p page) push(c *call) error {
 	if err != nil {
 		return err
 	}
-	updates := openStream[dashboard.Content](c)
-	for event := latest.event; updates.send(event) == nil && !latest.still && c.awaitStale(ctx, latest); {
+	updates := &sharedStream{stream: openStream[dashboard.Content](c)}
+	if updates.send(latest.event) != nil {
+		return nil
+	}
+	var output sync.WaitGroup
+	defer output.Wait()
+	defer cancel()
+	source, fleet := latest.output, c.network.Fleet
+	if source.instance != "" {
+		output.Go(func() { source.push(ctx, fleet, updates) })
+	}
+	// Once the page shows another server, the browser connects again and gets that one's output.
+	for !latest.still && latest.output == source && c.awaitStale(ctx, latest) {
 		shown := latest
 		if latest, err = shared.current(c, p, 0); err != nil {
 			return err
 		}
-		if event = latest.event; bytes.Equal(event, shown.event) {
+		event := latest.event
+		if bytes.Equal(event, shown.event) {
 			event = keepAliveComment
+		}
+		if updates.send(event) != nil {
+			break
 		}
 	}
 	return nil

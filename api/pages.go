@@ -21,6 +21,7 @@ import (
 const (
 	eventsOnPage     = 50
 	eventsOnOverview = 8
+	failuresOnPage   = 100
 	timelineLength   = 30
 )
 
@@ -38,6 +39,8 @@ func (s *service) addPages() {
 		"/servers": serversPage, "/servers/:instanceId": serverPage, "/matches": matchesPage, "/matches/:sessionId": matchPage,
 		"/persistent": persistentPage, "/queues": queuesPage, "/incidents": incidentsPage,
 		"/charts": chartsPage, "/events": eventsPage, "/why": whyPage,
+		"/groups/:groupId/failure": failurePage, "/persistent/:groupId": worldPage, "/schedules": schedulesPage, "/maintenance": maintenancePage,
+		"/players": playersPage, "/players/:player": playerPage, "/crashes": crashesPage, "/crashes/:subject": crashPage,
 	}
 	const ofNetwork = "/n/:networkId"
 	for _, base := range []string{"", ofNetwork} {
@@ -51,6 +54,35 @@ func (s *service) addPages() {
 	s.echo.GET(ofNetwork, s.forBrowsers(pages["/"].serve))
 	s.echo.GET(dashboard.AssetPath+":name", echo.WrapHandler(http.HandlerFunc(dashboard.ServeAsset)))
 }
+
+// serveWrongAddress answers a browser that has asked for a page which does not exist.
+func (s *service) serveWrongAddress(context echo.Context) error {
+	if below, ofNetwork := strings.CutPrefix(context.Request().URL.Path, "/n/"); ofNetwork {
+		network, _, _ := strings.Cut(below, "/")
+		context.SetParamNames("networkId")
+		context.SetParamValues(network)
+	}
+	return s.forBrowsers(page(func(c *call) (dashboard.View, error) {
+		return nil, notFound("no page has the address %.200q", c.Request().URL.Path)
+	}).serve)(context)
+}
+
+// isWrongAddress reports whether the router has failed a person, rather than a program.
+func isWrongAddress(err error, request *http.Request) bool {
+	return (errors.Is(err, echo.ErrNotFound) || errors.Is(err, echo.ErrMethodNotAllowed)) && request.Method == http.MethodGet &&
+		strings.Contains(request.Header.Get(echo.HeaderAccept), echo.MIMETextHTML) &&
+		!strings.HasPrefix(request.URL.Path, wire.Prefix) && !isV0(request.URL.Path)
+}
+
+// refusalIn takes out of an error what the reader got wrong, which the page itself then says, beside its form.
+func refusalIn(c *call, err error) (refusal string, _ error) {
+	if problem := translate(err); problem != nil && slices.Contains(mistakes, problem.Status) {
+		return problem.Message, nil
+	}
+	return "", err
+}
+
+var mistakes = []int{http.StatusBadRequest, http.StatusNotFound, http.StatusConflict}
 
 func (p page) gather(c *call) (dashboard.View, error) {
 	return withSearchSlot(c, func() (dashboard.View, error) { return p(c) })
@@ -89,11 +121,25 @@ func (c *call) place() dashboard.Place {
 	return dashboard.Place{Path: strings.TrimPrefix(path, "/"), Query: c.QueryParams()}
 }
 
+func (c *call) draw(view dashboard.View) (dashboard.Content, error) {
+	content, err := dashboard.RenderContent(view, c.rights())
+	if err != nil || c.network == nil {
+		return content, err
+	}
+	return content.Named(func(players []domain.PlayerID) (map[domain.PlayerID]string, error) {
+		return c.network.Names.Of(c.context(), players)
+	})
+}
+
 func (c *call) writePage(status int, view dashboard.View) error {
 	network := c.pageNetwork()
 	csrf := c.service.Installation.Key.CSRFToken(c.loginToken(network))
-	frame := dashboard.Frame{Network: network, Actor: c.actor, Rights: c.rights(), CSRF: csrf}
-	document, err := frame.Render(view)
+	frame := dashboard.Frame{Network: network, Actor: c.actor, Rights: c.rights(), CSRF: csrf, Search: c.QueryParam("q")}
+	content, err := c.draw(view)
+	if err != nil {
+		return err
+	}
+	document, err := frame.Render(content)
 	if err != nil {
 		return err
 	}
@@ -112,6 +158,8 @@ func overviewPage(c *call) (_ dashboard.View, err error) {
 		view.Overview, view.At, err = c.pastOverview(at)
 	} else if view.Overview, err = readOverview(c, none{}); err == nil {
 		view.Alerts, err = c.alerts(view.Groups...)
+		view.Rollouts = c.network.Follower.Rollouts()
+		view.Closures, _ = projections.Read(c.network.Follower, func(s *domain.State) ([]domain.Closure, error) { return s.Gate().Closures, nil })
 	}
 	if err != nil {
 		return nil, err
@@ -139,11 +187,6 @@ func (c *call) pastOverview(when string) (wire.Overview, domain.Time, error) {
 	}
 	moment, err := c.replay(when)
 	return projections.OverviewOf(moment), moment.Time, err
-}
-
-func persistentPage(c *call) (dashboard.View, error) {
-	err := c.awaitHead()
-	return dashboard.Persistent{Servers: c.network.Follower.PersistentServers()}, err
 }
 
 func groupsPage(c *call) (dashboard.View, error) {
@@ -178,7 +221,7 @@ func (c *call) timeline(kind domain.Kind, id string) (wire.Explanation, error) {
 
 func hostsPage(c *call) (dashboard.View, error) {
 	hosts, err := listHosts(c, none{})
-	return dashboard.Hosts{Place: c.place(), All: hosts}, err
+	return dashboard.Hosts{Place: c.place(), All: hosts, Groups: c.network.Follower.Groups()}, err
 }
 
 // listing adds to a list the groups by which it can be filtered.
@@ -189,14 +232,43 @@ func listing[E, D any](c *call, table *projections.Table[E, D]) (dashboard.Listi
 
 func serversPage(c *call) (dashboard.View, error) {
 	servers, err := listing(c, c.network.Follower.ReadModels.Instances)
+	// A server is in that state only until its host has removed it.
+	if err == nil && c.QueryParam("state") == string(domain.InstanceStateFailed) {
+		servers.Next = ""
+		servers.Items, err = c.chronicle().FailedServers(c.context(), domain.GroupID(c.QueryParam("groupId")), failuresOnPage)
+	}
 	return dashboard.Servers{Listing: servers}, err
 }
 
-func serverPage(c *call) (_ dashboard.View, err error) {
-	var view dashboard.Server
-	if view.Instance, err = readInstance(c, none{}); err == nil {
-		view.Timeline, err = c.timeline(domain.KindInstance, string(view.ID))
+func serverPage(c *call) (dashboard.View, error) {
+	instance, err := readInstance(c, none{})
+	if err != nil {
+		return nil, err
 	}
+	return c.serverView(instance)
+}
+
+// failurePage is that of the group's server which failed last.
+func failurePage(c *call) (dashboard.View, error) {
+	group, err := c.findGroup(c.param("groupId"))
+	if err != nil {
+		return nil, err
+	}
+	failed, err := c.chronicle().FailedServers(c.context(), group.ID, 1)
+	if len(failed) == 0 {
+		return nil, cmp.Or[error](err, notFound("no server of %s has failed", group.ID))
+	}
+	return c.serverView(failed[0])
+}
+
+func (c *call) serverView(instance wire.Instance) (_ dashboard.View, err error) {
+	view := dashboard.Server{Instance: instance}
+	if instance.Failure.Reason != "" {
+		if view.Crashed, err = c.network.Texts.HasCrash(c.context(), instance.ID); err != nil {
+			return nil, err
+		}
+	}
+	view.Timeline, err = c.timeline(domain.KindInstance, string(view.ID))
 	return view, err
 }
 
@@ -205,8 +277,8 @@ func matchesPage(c *call) (dashboard.View, error) {
 	if err != nil {
 		return nil, err
 	}
-	names, err := c.serverNames(matches.Items...)
-	return dashboard.Matches{Listing: matches, Servers: names}, err
+	servers, err := c.serversOf(matches.Items...)
+	return dashboard.Matches{Listing: matches, Servers: servers}, err
 }
 
 func matchPage(c *call) (_ dashboard.View, err error) {
@@ -214,24 +286,24 @@ func matchPage(c *call) (_ dashboard.View, err error) {
 	if view.SessionDetail, err = readSessionDetail(c, none{}); err != nil {
 		return nil, err
 	}
-	names, err := c.serverNames(view.Session)
-	if view.Server = names[view.Instance]; err == nil {
+	servers, err := c.serversOf(view.Session)
+	if view.Server = servers[view.Instance]; err == nil {
 		view.Timeline, err = c.timeline(domain.KindSession, string(view.ID))
 	}
 	return view, err
 }
 
-func (c *call) serverNames(sessions ...wire.Session) (map[domain.InstanceID]string, error) {
+func (c *call) serversOf(sessions ...wire.Session) (map[domain.InstanceID]wire.Instance, error) {
 	ids := make([]string, len(sessions))
 	for n, session := range sessions {
 		ids[n] = string(session.Instance)
 	}
 	instances, err := c.network.Follower.ReadModels.Instances.FindAll(c.context(), ids)
-	names := make(map[domain.InstanceID]string, len(instances))
+	servers := make(map[domain.InstanceID]wire.Instance, len(instances))
 	for _, i := range instances {
-		names[i.ID] = i.Name
+		servers[i.ID] = i
 	}
-	return names, err
+	return servers, err
 }
 
 func queuesPage(c *call) (dashboard.View, error) {
@@ -264,18 +336,12 @@ func chartsPage(c *call) (_ dashboard.View, err error) {
 }
 
 func eventsPage(c *call) (dashboard.View, error) {
+	view := dashboard.Events{Place: c.place()}
 	filter, err := c.eventFilter()
-	if err != nil {
-		return nil, err
+	if err == nil {
+		view.Events, err = c.chronicle().Events(c.context(), filter, eventsOnPage, true)
 	}
-	events, err := c.chronicle().Events(c.context(), filter, eventsOnPage, true)
-	return dashboard.Events{Place: c.place(), Events: events, Full: len(events.Items) == eventsOnPage}, err
-}
-
-func whyPage(c *call) (_ dashboard.View, err error) {
-	view := dashboard.Why{Place: c.place()}
-	if subject := strings.TrimSpace(c.QueryParam("q")); subject != "" {
-		view.Explanation, err = c.explain(subject)
-	}
+	view.Full = len(view.Items) == eventsOnPage
+	view.Refusal, err = refusalIn(c, err)
 	return view, err
 }

@@ -27,11 +27,11 @@ func (s *service) addPlayerRoutes() {
 		pattern: "GET /players/{player}", name: "findPlayer", tag: tagPlayers, access: proxies,
 		summary: "Find a player by name, in any case, or by UUID, with their party and invitations.",
 	}, findPlayer)
-	handle(s, route{
+	handleWithPlan(s, route{
 		pattern: "POST /players/{player}/send", name: "sendPlayer", tag: tagPlayers, access: proxies, status: http.StatusAccepted,
 		moderators: true, summary: "Order a player's move to a server or a group, or queue the player for a minigame.",
 	}, sendPlayer)
-	handle(s, route{
+	handleWithPlan(s, route{
 		pattern: "POST /players/{player}/kick", name: "kickPlayer", tag: tagPlayers, access: proxies, status: http.StatusAccepted,
 		moderators: true, summary: "Have every proxy disconnect a player.",
 	}, kickPlayer)
@@ -53,8 +53,10 @@ func (c *call) namedPlayer() (players.Known, error) {
 	return c.network.Names.Find(c.context(), c.param("player"))
 }
 
-func findPlayer(c *call, _ none) (wire.Player, error) {
-	known, err := c.namedPlayer()
+func findPlayer(c *call, _ none) (wire.Player, error) { return c.describePlayer(c.param("player")) }
+
+func (c *call) describePlayer(nameOrID string) (wire.Player, error) {
+	known, err := c.network.Names.Find(c.context(), nameOrID)
 	if err != nil {
 		return wire.Player{}, err
 	}
@@ -71,8 +73,12 @@ func listPlayers(c *call, _ none) (wire.Players, error) {
 	if err != nil {
 		return wire.Players{}, err
 	}
+	return c.playersOnline(int(limit))
+}
+
+func (c *call) playersOnline(limit int) (wire.Players, error) {
 	online, err := view(c, func(state *domain.State) (wire.Players, error) {
-		return projections.PlayersOn(state, c.QueryParam("on"), int(limit))
+		return projections.PlayersOn(state, c.QueryParam("on"), limit)
 	})
 	if err == nil {
 		err = c.addNames(online.Items)

@@ -33,7 +33,7 @@ type groupOrder interface {
 
 // addRolloutOrderRoute adds the route of an order, which answers with the group's rollouts.
 func addRolloutOrderRoute[C groupOrder](s *service, order wire.RolloutOrder, summary string) {
-	handle(s, route{
+	handleWithPlan(s, route{
 		pattern: "POST /groups/{groupId}/rollout/" + string(order), name: string(order) + "Rollout", tag: tagConfiguration, summary: summary,
 		builders: ownGroup,
 	}, func(c *call, _ none) ([]wire.RolloutStatus, error) {

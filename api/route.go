@@ -131,6 +131,8 @@ type call struct {
 	seconds prometheus.Observer
 	// counted says that it counts among its caller's open requests, and upgraded that its connection outlasts its handler.
 	counted, upgraded bool
+	// planning says that its command is only to be tried out.
+	planning bool
 }
 
 func (c *call) end() {
@@ -177,6 +179,9 @@ func (c *call) whenClosing(end func()) (stop func()) {
 
 // decide runs a command in the caller's name.
 func decide[R any](c *call, command domain.Command[R]) (R, error) {
+	if c.planning {
+		return *new(R), foresee(c, command)
+	}
 	header := c.Request().Header
 	request := domain.Request{Actor: c.actor, ID: domain.RequestID(header.Get(wire.HeaderRequest)), Retry: len(header[wire.HeaderRetry]) > 0}
 	if text := header.Get(wire.HeaderAge); text != "" {

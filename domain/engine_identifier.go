@@ -83,6 +83,14 @@ func CheckGeneratedID[ID ~string](id ID) error {
 	return nil
 }
 
+// ShortIDLength is how much of a generated ID or a UUID the dashboard prints.
+const ShortIDLength = 8
+
+// IsShortID reports whether the text could be the printed start of an ID.
+func IsShortID(text string) bool {
+	return len(text) == ShortIDLength && strings.Trim(text, generatedIDAlphabet) == ""
+}
+
 // PlayerID is a player's UUID. Any version is a player, since offline mode and
 // Bedrock gateways make their own.
 type PlayerID [16]byte

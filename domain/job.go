@@ -53,6 +53,9 @@ var jobSteps = map[JobKind][]JobStep{
 	ResetJob:   {StepWarn, StepStop, StepInstall},
 }
 
+// Steps lists those of a job of the kind, in order.
+func (k JobKind) Steps() []JobStep { return slices.Clone(jobSteps[k]) }
+
 // JobState says whether a job is over, and how.
 type JobState string
 

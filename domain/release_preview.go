@@ -1,9 +1,6 @@
 package domain
 
-import (
-	"math/rand/v2"
-	"slices"
-)
+import "slices"
 
 // GroupPreview is what a configuration would do to one group.
 type GroupPreview struct {
@@ -75,10 +72,13 @@ type ServerPreview struct {
 	Reason   string    `json:"reason"`
 }
 
+func previewOf(i *Instance, reason string) ServerPreview {
+	return ServerPreview{Name: i.Name(), Variant: i.Variant, Revision: i.Revision, Host: i.Host, Players: i.PlayerCount(), Reason: reason}
+}
+
 // Preview tells what a configuration would do to each group. It really applies it, so the caller must pass a copy of the state.
 func Preview(state *State, settings Settings, now Time, c Configuration) ([]GroupPreview, error) {
-	d, request := NewDecider(state, settings, rand.NewPCG(0, 0), now), Request{Actor: Operator}
-	_, _, _ = Decide(d, now, request, Resume{}) // what the network was about to do anyway is no part of the plan
+	d := resumed(state, settings, now)
 	type standing struct {
 		GroupSpec
 		servers  int
@@ -91,14 +91,9 @@ func Preview(state *State, settings Settings, now Time, c Configuration) ([]Grou
 			before[g.ID].rollouts[choice.ID] = d.RolloutOf(g, choice)
 		}
 	}
-	_, effects, err := Decide(d, now, request, Configure{c})
+	events, err := tryOut(d, now, Configure{c})
 	if err != nil {
 		return nil, err
-	}
-	events := effects.Events
-	for wake := d.NextWake(); wake != 0 && wake <= d.time; wake = d.NextWake() { // a large pool takes several steps
-		_, effects, _ = Decide(d, now, request, Tick{})
-		events = append(events, effects.Events...)
 	}
 
 	previews := []GroupPreview{}
@@ -165,9 +160,7 @@ func (p *GroupPreview) previewRelease(s *State, choice VariantChoice, changed bo
 func (p *GroupPreview) previewServers(s *State, events []Event) {
 	add := func(list *[]ServerPreview, id InstanceID, reason string) {
 		if i := s.instances[id]; i != nil && i.Group == p.Group {
-			*list = append(*list, ServerPreview{
-				Name: i.Name(), Variant: i.Variant, Revision: i.Revision, Host: i.Host, Players: i.PlayerCount(), Reason: reason,
-			})
+			*list = append(*list, previewOf(i, reason))
 		}
 	}
 	for _, event := range events {

@@ -70,7 +70,7 @@ func (b browser) open(url string) {
 // click waits for the element. It goes by the element and not by its place, since a live page moves.
 func (b browser) click(selector string) {
 	b.t.Helper()
-	b.awaits(fmt.Sprintf(`(element => !!element?.checkVisibility() && (element.click(), true))(document.querySelector(%q))`, selector))
+	b.awaits(fmt.Sprintf(`(e => !!e?.checkVisibility() && !e.disabled && (e.click(), true))(document.querySelector(%q))`, selector))
 }
 
 // enter types a line into a field.

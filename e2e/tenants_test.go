@@ -303,9 +303,12 @@ func TestEachRouteOpensToItsOwnCredentialsAndNoOthers(t *testing.T) {
 			path += "?server_id=" + string(lobby.id)
 		}
 		for method, operation := range operations {
-			admitted, listed := opensTo[operation.OperationID]
+			order, isPlan := strings.CutSuffix(operation.OperationID, "Plan") // a plan opens to those who may give its order
+			admitted, listed := opensTo[order]
 			require.True(t, listed, "nothing says who may call %s", operation.OperationID)
-			seen++
+			if !isPlan {
+				seen++
+			}
 			if !strings.HasPrefix(admitted, "only ") {
 				admitted += " secret"
 			}

@@ -26,23 +26,32 @@ func instanceRow(i *domain.Instance) row[wire.Instance] {
 }
 
 // instanceOf describes a server for a reader, as [Follower.presentInstances] does a stored one.
-func instanceOf(i *domain.Instance) wire.Instance {
+func instanceOf(state *domain.State, i *domain.Instance) wire.Instance {
 	document := instanceRow(i).document
-	document.Failure, document.InstanceDeadlines = i.Failure.WithoutOutput(), i.Deadlines()
+	presentInstance(state, &document)
 	return document
 }
 
-// presentInstances drops the output that older logs have, and adds the deadlines, which only the state holds.
 func (f *Follower) presentInstances(documents []*wire.Instance) {
 	_, _ = Read(f, func(state *domain.State) (bool, error) {
 		for _, document := range documents {
-			document.Failure = document.Failure.WithoutOutput()
-			if i := state.Instance(document.ID); i != nil {
-				document.InstanceDeadlines = i.Deadlines()
-			}
+			presentInstance(state, document)
 		}
 		return true, nil
 	})
+}
+
+// presentInstance drops the output that older logs have, and adds what only the state holds.
+func presentInstance(state *domain.State, document *wire.Instance) {
+	document.Failure = document.Failure.WithoutOutput()
+	i := state.Instance(document.ID)
+	if i == nil {
+		return
+	}
+	document.InstanceDeadlines = i.Deadlines()
+	if h := state.Host(i.Host); h != nil && i.State.Active() {
+		document.Hung, document.HostOffline = i.Hung, h.Health == domain.HostOffline
+	}
 }
 
 func sessionRow(s *domain.Session) row[wire.Session] {

@@ -13,7 +13,7 @@ func MomentOf(state *domain.State, mark domain.LogMark, at domain.Time) wire.Mom
 	return wire.Moment{
 		LogMark: mark, Time: at, Groups: groupsOf(state, at), Hosts: hostsOf(state), Queues: queuesOf(state, at, QueueFilter{}),
 		Players:   state.PlayersOnline(),
-		Instances: documentsOf(live.Instances, instanceOf),
+		Instances: documentsOf(live.Instances, func(i *domain.Instance) wire.Instance { return instanceOf(state, i) }),
 		Sessions:  documentsOf(live.Sessions, func(s *domain.Session) wire.Session { return sessionRow(s).document }),
 		Incidents: documentsOf(activatedIncidents(live), incidentOf),
 	}

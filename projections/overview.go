@@ -52,7 +52,7 @@ func OverviewOf(m wire.Moment) wire.Overview {
 	return overview
 }
 
-// Variants describes a group's variants, in the order of its file.
+// Variants describes a group's variants as its new servers get them, in the order of its file.
 func (f *Follower) Variants(group domain.GroupID) ([]wire.GroupVariant, error) {
 	return Read(f, func(state *domain.State) ([]wire.GroupVariant, error) {
 		g := state.Group(group)
@@ -61,6 +61,7 @@ func (f *Follower) Variants(group domain.GroupID) ([]wire.GroupVariant, error) {
 		}
 		variants := make([]wire.GroupVariant, len(g.Variants))
 		for n, choice := range g.Variants {
+			choice.Checksum = state.RolloutOf(g, choice).Serving.Checksum
 			v := state.Variant(choice.Checksum)
 			variants[n] = wire.GroupVariant{
 				VariantChoice: choice, Revision: v.Revision, Layers: v.Layers, Image: v.Image, Resources: v.Resources, Ready: v.Ready,

@@ -15,7 +15,7 @@ func (f *Follower) PersistentServers() []wire.PersistentServer {
 			}
 			server := wire.PersistentServer{Group: groupOf(state, g, now()), Killed: g.Killed}
 			for i := range g.Members() { // there is at most one
-				server.Instance = instanceOf(i)
+				server.Instance = instanceOf(state, i)
 			}
 			servers = append(servers, server)
 		}

@@ -207,16 +207,16 @@ func (t *Table[E, D]) List(ctx context.Context, filter Filter) (page wire.Page[D
 	return page, nil
 }
 
-// Find returns the document with the ID, or else the newest with that name.
+// Find returns the document with the ID, which may be a short one, or else the newest with that name.
 func (t *Table[E, D]) Find(ctx context.Context, idOrName string) (document D, err error) {
-	column := "name"
+	condition, selects := `name = $2`, func(r *row[D]) bool { return r.name == idOrName }
 	if domain.CheckGeneratedID(idOrName) == nil {
-		column = "id"
+		condition, selects = `id = $2`, func(r *row[D]) bool { return r.id == idOrName }
+	} else if domain.IsShortID(idOrName) {
+		condition = `id = (SELECT min(id) FROM ` + t.sqlName + ` WHERE network = $1 AND id BETWEEN $2 AND $2 || '~')`
+		selects = func(r *row[D]) bool { return strings.HasPrefix(r.id, idOrName) }
 	}
-	selects := func(r *row[D]) bool {
-		return column == "id" && r.id == idOrName || column == "name" && r.name == idOrName
-	}
-	rows, err := t.query(ctx, selects, column+` = $2`, 1, idOrName)
+	rows, err := t.query(ctx, selects, condition, 1, idOrName)
 	if err != nil {
 		return document, err
 	}

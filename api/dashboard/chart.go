@@ -18,6 +18,8 @@ const (
 	// lineLimit is how many lines one chart can tell apart.
 	lineLimit  = 6
 	leastSteps = 5
+	// sampleLag is how long into a step its first sample may take.
+	sampleLag = 20 * domain.Second
 )
 
 type point struct {
@@ -28,10 +30,14 @@ type point struct {
 type series struct {
 	name   string
 	points []point
+	// alerting keeps it in a chart that has too many.
+	alerting bool
 }
 
+func (s series) latest() float64 { return s.points[len(s.points)-1].value }
+
 func seriesOf[P any](name string, points []P, read func(P) point) series {
-	s := series{name, make([]point, len(points))}
+	s := series{name: name, points: make([]point, len(points))}
 	for n, p := range points {
 		s.points[n] = read(p)
 	}
@@ -45,34 +51,72 @@ type plot struct {
 	// least is the lowest top of the scale, and threshold a line across it.
 	least, threshold float64
 	series           []series
+	// label says what a point is, before its time. By default it is the mean of the step that begins then.
+	label string
+}
+
+// keepWorst drops the series that a chart has no room for, and counts them. Above a threshold lower is worse, and else higher.
+func (p *plot) keepWorst() (dropped int) {
+	p.series = slices.DeleteFunc(p.series, func(s series) bool { return len(s.points) == 0 })
+	if dropped = len(p.series) - lineLimit; dropped <= 0 {
+		return 0
+	}
+	merit := func(s series) float64 {
+		switch {
+		case s.alerting:
+			return math.Inf(-1)
+		case p.threshold > 0:
+			return s.latest()
+		default:
+			return -s.latest()
+		}
+	}
+	slices.SortStableFunc(p.series, func(a, b series) int { return cmp.Compare(merit(a), merit(b)) })
+	p.series = slices.SortedFunc(slices.Values(p.series[:lineLimit]), func(a, b series) int { return cmp.Compare(a.name, b.name) })
+	return dropped
+}
+
+// pointFor returns the time of the point that covers a moment, or zero if nothing was sampled then.
+func (p plot) pointFor(moment domain.Time, step domain.Duration) (at domain.Time) {
+	for _, s := range p.series {
+		for _, candidate := range s.points {
+			if candidate.at <= moment && moment < candidate.at.Add(step+sampleLag) {
+				at = max(at, candidate.at)
+			}
+		}
+	}
+	return at
 }
 
 // Chart is a plot that has been laid out.
 type Chart struct {
-	Title, Empty    string
-	Top, Middle     string
-	From, Half, To  domain.Time
+	Title, Empty   string
+	Top, Middle    string
+	From, Half, To domain.Time
+	// At is the time of the lines' values, which Label introduces.
+	At              domain.Time
+	Label           string
 	Lines           []line
 	Omitted         int
 	Threshold, Mark float64 // a height and a distance from the left, or zero
 }
 
 type line struct {
-	Name, Latest string
+	Name, Value string
 	// Dots marks the points that have no neighbour.
 	Path, Area, Dots string
 	// Readings has "time=label" for each point, with bars between them.
 	Readings string
 }
 
-func (p plot) over(history wire.Monitoring) Chart {
-	p.series = slices.DeleteFunc(p.series, func(s series) bool { return len(s.points) == 0 })
-	from := firstShown(history)
+// over lays the plot out, with the values that it had at a moment.
+func (p plot) over(history wire.Monitoring, moment domain.Time) Chart {
+	omitted, from := p.keepWorst(), firstShown(history)
 	c := Chart{
 		Title: p.title, Empty: p.empty,
-		From: from, Half: (from + history.To) / 2, To: history.To, Omitted: max(0, len(p.series)-lineLimit),
+		From: from, Half: (from + history.To) / 2, To: history.To, Omitted: omitted,
+		At: p.pointFor(moment, history.Step), Label: cmp.Or(p.label, brief(history.Step)+" mean from"),
 	}
-	p.series = p.series[:len(p.series)-c.Omitted]
 	top := p.least
 	for _, s := range p.series {
 		top = max(top, slices.MaxFunc(s.points, func(a, b point) int { return cmp.Compare(a.value, b.value) }).value)
@@ -97,14 +141,13 @@ func (p plot) over(history wire.Monitoring) Chart {
 			fmt.Fprintf(&path, "M%s", strings.Join(corners, "L"))
 			fmt.Fprintf(&area, "M%g %dL%sV%[2]dz", c.x(run[0].at), plotHeight, strings.Join(corners, "L"))
 		}
-		readings := make([]string, len(s.points))
+		l, readings := line{Name: s.name, Value: "–", Path: path.String(), Dots: dots.String()}, make([]string, len(s.points))
 		for n, at := range s.points {
-			readings[n] = fmt.Sprintf("%d=%s", at.at, p.format(at.value))
+			if readings[n] = fmt.Sprintf("%d=%s", at.at, p.format(at.value)); at.at == c.At {
+				l.Value = p.format(at.value)
+			}
 		}
-		l := line{
-			Name: s.name, Latest: p.format(s.points[len(s.points)-1].value),
-			Path: path.String(), Dots: dots.String(), Readings: strings.Join(readings, "|"),
-		}
+		l.Readings = strings.Join(readings, "|")
 		if len(c.Lines) == 0 && p.threshold == 0 {
 			l.Area = area.String()
 		}
@@ -154,14 +197,14 @@ func milliseconds(value float64) string {
 
 const unsampled = "Nothing has been sampled in this range yet."
 
-func playersChart(h wire.Monitoring) Chart {
+func playersPlot(h wire.Monitoring) plot {
 	return plot{title: "Players", empty: unsampled, format: decimal, least: 2, series: []series{
 		seriesOf("Online", h.Load, func(p wire.LoadPoint) point { return point{p.At, p.Players} }),
 		seriesOf("Queued", h.Load, func(p wire.LoadPoint) point { return point{p.At, p.Queued} }),
-	}}.over(h)
+	}}
 }
 
-func chartsOf(h wire.Monitoring) []Chart {
+func chartsOf(h wire.Monitoring, alerts []wire.Alert) (charts []Chart) {
 	pool := plot{title: "Pool size", empty: unsampled, format: decimal, least: 2, series: []series{
 		seriesOf("Servers", h.Load, func(p wire.LoadPoint) point { return point{p.At, p.Active} }),
 		seriesOf("Warm", h.Load, func(p wire.LoadPoint) point { return point{p.At, p.Warm} }),
@@ -169,21 +212,31 @@ func chartsOf(h wire.Monitoring) []Chart {
 	wait := plot{title: "Queue wait", empty: "Nobody was matched in this range.", format: milliseconds, least: 10, series: []series{
 		seriesOf("Until matched", h.QueueWait, func(p wire.WaitPoint) point { return point{p.At, p.Average} }),
 	}}
-	startup := plot{title: "Startup time", empty: "No server became ready in this range.", format: milliseconds, least: 10}
+	startup := plot{
+		title: "Startup time", empty: "No server became ready in this range.", format: milliseconds, least: 10, label: "1h mean until",
+	}
 	tps := plot{
 		title: "TPS", empty: "No server has reported its TPS in this range.",
 		format: decimal, least: 20, threshold: monitoring.LeastTPS,
 	}
 	for _, v := range h.Variants {
 		name := cmp.Or(string(v.ID), "All servers")
-		startup.series = append(startup.series, seriesOf(name, v.Startup, func(p wire.StartupPoint) point { return point{p.At, p.Total} }))
+		starts := seriesOf(name, v.Startup, func(p wire.StartupPoint) point { return point{p.At, p.Total} })
+		ticks := seriesOf(name, v.TPS, func(p wire.TPSPoint) point { return point{p.At, p.OneMinute} })
+		for _, alert := range alerts {
+			starts.alerting = starts.alerting || alert.Variant == v.ID && alert.Kind == wire.SlowBoot
+			ticks.alerting = ticks.alerting || alert.Variant == v.ID && alert.Kind == wire.LowTPS
+		}
+		startup.series, tps.series = append(startup.series, starts), append(tps.series, ticks)
 		if len(h.Variants) == 1 {
 			boot := seriesOf("Boot alone", v.Startup, func(p wire.StartupPoint) point { return point{p.At, p.Boot} })
 			startup.series = append(startup.series, boot)
 		}
-		tps.series = append(tps.series, seriesOf(name, v.TPS, func(p wire.TPSPoint) point { return point{p.At, p.OneMinute} }))
 	}
-	return []Chart{playersChart(h), wait.over(h), pool.over(h), startup.over(h), tps.over(h)}
+	for _, p := range []plot{playersPlot(h), wait, pool, startup, tps} {
+		charts = append(charts, p.over(h, h.To))
+	}
+	return charts
 }
 
 // Choice is one of a row of links that differ in one parameter.
@@ -214,7 +267,7 @@ func (Charts) heading() heading {
 }
 
 // Charts lays out every chart of the page.
-func (c Charts) Charts() []Chart { return chartsOf(c.History) }
+func (c Charts) Charts() []Chart { return chartsOf(c.History, c.Alerts) }
 
 // Ranges links to each range.
 func (c Charts) Ranges() []Choice { return rangesAt(c.Place, c.History.Range) }

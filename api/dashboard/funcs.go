@@ -7,7 +7,6 @@ import (
 	"html/template"
 	"math"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"spawner/api/wire"
+	"spawner/controller/audit"
 	"spawner/domain"
 	"spawner/internal/plaintext"
 )
@@ -30,6 +30,8 @@ var templateFuncs = template.FuncMap{
 	"between": func(from, to domain.Time) string {
 		return brief(domain.Duration(to-from) * domain.Millisecond)
 	},
+	"short": short, "player": playerLink, "party": party, "condition": condition, "logOf": logOf,
+	"failureWords": audit.FailureWords, "leaveWords": audit.LeaveWords, "startWords": audit.StartWords, "drainWords": audit.DrainWords,
 	"pool": poolOf, "share": share, "newestFirst": newestFirst[wire.Episode],
 }
 
@@ -77,7 +79,7 @@ func brief(d domain.Duration) string {
 	return domain.Duration(length).Brief()
 }
 
-// words turns a code such as WAITING_FOR_INSTANCE into plain words. It takes any, since codes have many types many types.
+// words turns a code such as WAITING_FOR_INSTANCE into plain words. It takes any, since codes have many types.
 func words(code any) string { return strings.ToLower(strings.ReplaceAll(fmt.Sprint(code), "_", " ")) }
 
 func capital(text string) string {
@@ -88,14 +90,34 @@ func capital(text string) string {
 	return string(unicode.ToUpper(first)) + text[width:]
 }
 
-// badgeClasses colours states. Any other is grey.
+// badgeClasses colours states. Any other is grey, as are those with no class.
 var badgeClasses = map[string]string{
 	"running": "good", "online": "good", "connected": "good", "completed": "good", "healthy": "good",
 	"creating": "busy", "starting": "busy", "forming": "busy", "transferring": "busy", "waiting": "busy", "selected": "busy",
 	"canary": "busy", "replacing": "busy", "probing": "busy",
 	"waiting for instance": "warn", "draining": "warn", "recovering": "warn", "backing off": "warn", "warning": "warn",
-	"queued": "warn", "maintenance": "warn", "orphaned": "warn", "paused": "warn", "silent": "warn", "alert": "warn",
+	"queued": "warn", "maintenance": "warn", "orphaned": "warn", "paused": "warn", "silent": "warn", "away": "warn", "alert": "warn",
 	"failed": "bad", "offline": "bad", "blocked": "bad", "critical": "bad", "rolled back": "bad",
+	"done": "good", "verified": "good", "on the same machine": "warn", "damaged": "bad", "frozen": "bad", "host offline": "bad",
+	"active": "", "stopping": "", "stopped": "", "resolved": "", "pending": "",
+}
+
+// condition is a server's state, unless something is known that belies it.
+func condition(i wire.Instance) string {
+	switch {
+	case i.Phase == domain.PhaseQueued:
+		return words(i.Phase)
+	case i.State == domain.InstanceStateStopped && i.Failure.Reason != "":
+		return "failed"
+	case !i.State.Active():
+	case i.HostOffline:
+		return "host offline"
+	case i.Hung:
+		return "frozen"
+	case i.Silent:
+		return "silent"
+	}
+	return words(i.State)
 }
 
 func badge(state any) template.HTML {
@@ -116,20 +138,15 @@ func why(kind domain.Kind, id any) string {
 	return "why?q=" + url.QueryEscape(domain.Ref{Kind: kind, ID: fmt.Sprint(id)}.String())
 }
 
-// markupPattern finds commands, players and generated IDs in escaped text.
-var markupPattern = regexp.MustCompile("`[^`]+`" +
-	`|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|(\b(?i:match|ticket|incident|server) |\d \()[A-Za-z0-9]{16}\b`)
+// short is as much of an ID as pages print, which is enough to search for it.
+func short(id any) string { return fmt.Sprintf("%.*s", domain.ShortIDLength, id) }
 
-// prose marks up a sentence of the audit's or of an incident's, and links what it names.
-func prose(text string) template.HTML {
-	return template.HTML(markupPattern.ReplaceAllStringFunc(template.HTMLEscapeString(plaintext.Clean(text)), func(found string) string {
-		if command, quoted := strings.CutPrefix(found, "`"); quoted {
-			return "<code>" + strings.TrimSuffix(command, "`") + "</code>"
-		}
-		start := strings.LastIndexAny(found, " (") + 1
-		id := found[start:]
-		return found[:start] + `<a class="id" href="why?q=` + id + `" title="` + id + `">` + id[:8] + `</a>`
-	}))
+// party names a party by its player if its ID is one, as a proxy's are.
+func party(id domain.PartyID) template.HTML {
+	if player, err := domain.ParsePlayerID(string(id)); err == nil {
+		return playerLink(player)
+	}
+	return template.HTML(template.HTMLEscapeString(plaintext.Clean(string(id))))
 }
 
 // prettyLimit keeps a page small, whatever its events and results hold.

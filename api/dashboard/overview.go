@@ -25,6 +25,9 @@ type Overview struct {
 	History       wire.Monitoring
 	Alerts        []wire.Alert
 	Latest        wire.Events
+	// These are set only for the present.
+	Rollouts []wire.RolloutStatus
+	Closures []domain.Closure
 }
 
 func (o Overview) heading() heading {
@@ -63,6 +66,16 @@ func (o Overview) Warnings() (warnings []Warning) {
 		if cause := g.Blocker.Cause; cause != "" && cause != domain.VariantsFailing && !told[trouble{domain.CapacityBlocked, string(g.ID)}] {
 			warnings = append(warnings, blocked(g))
 		}
+	}
+	for _, r := range o.Rollouts {
+		if r.Paused {
+			text := fmt.Sprintf("The rollout of revision %d of %s is paused.", r.Target.Revision, r.Variant)
+			warnings = append(warnings, Warning{Level: "paused", Subject: string(r.Group), Link: "groups/" + string(r.Group), Text: text})
+		}
+	}
+	for _, closure := range o.Closures {
+		subject := cmp.Or(string(closure.Group), "The network")
+		warnings = append(warnings, Warning{Level: "maintenance", Subject: subject, Link: "maintenance", Text: "It turns players away."})
 	}
 	for _, h := range o.Hosts {
 		if h.Health != domain.HostOnline && !told[trouble{domain.HostUnavailable, string(h.ID)}] {
@@ -139,7 +152,7 @@ func (o Overview) Queue(group domain.GroupID) wire.QueueSummary {
 
 // Chart is that of players, marked at the time shown.
 func (o Overview) Chart() Chart {
-	c := playersChart(o.History)
+	c := playersPlot(o.History).over(o.History, cmp.Or(o.At, o.History.To))
 	if o.At > c.From && o.At <= c.To {
 		c.Mark = c.x(o.At)
 	}

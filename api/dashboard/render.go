@@ -61,12 +61,23 @@ type Content struct {
 	HTML  template.HTML `json:"html"`
 	// Still says that it shows the past, and so needs no updates.
 	Still bool `json:"still,omitempty"`
+
+	section string
 }
 
 // RenderContent renders a view, with the buttons that the rights allow.
 func RenderContent(view View, rights wire.Rights) (Content, error) {
-	html, err := execute(rights, view.heading().template, view)
-	return Content{view.heading().title + " · Spawner", template.HTML(html), view.heading().past}, err
+	heading := view.heading()
+	html, err := execute(rights, heading.template, view)
+	return Content{heading.title + " · Spawner", template.HTML(html), heading.past, heading.section}, err
+}
+
+// Output is a piece of the output of the server that a page shows. It has one of its fields.
+type Output struct {
+	// Begins says that the lines which follow replace those so far.
+	Begins  bool          `json:"begins,omitempty"`
+	Line    *wire.LogLine `json:"line,omitempty"`
+	Trouble string        `json:"trouble,omitempty"`
 }
 
 // Frame is what surrounds every view.
@@ -75,12 +86,15 @@ type Frame struct {
 	Actor   domain.Actor
 	Rights  wire.Rights
 	CSRF    string
+	// Search is what was searched for.
+	Search string
 }
 
 type menuEntry struct{ Path, Label string }
 
 var menu = []menuEntry{
 	{"./", "Overview"},
+	{"players", "Players"},
 	{"groups", "Groups"},
 	{"servers", "Servers"},
 	{"persistent", "Persistent"},
@@ -88,16 +102,15 @@ var menu = []menuEntry{
 	{"queues", "Queues"},
 	{"hosts", "Hosts"},
 	{"incidents", "Incidents"},
+	{"crashes", "Crashes"},
+	{"schedules", "Schedules"},
+	{"maintenance", "Maintenance"},
 	{"charts", "Charts"},
 	{"events", "Events"},
 }
 
 // Render returns a whole document.
-func (f Frame) Render(view View) ([]byte, error) {
-	content, err := RenderContent(view, f.Rights)
-	if err != nil {
-		return nil, err
-	}
+func (f Frame) Render(content Content) ([]byte, error) {
 	return execute(f.Rights, "frame", struct {
 		Frame
 		Content
@@ -106,7 +119,7 @@ func (f Frame) Render(view View) ([]byte, error) {
 		Now           domain.Time
 	}{
 		Frame: f, Content: content,
-		Base: wire.DashboardPath(f.Network), Section: view.heading().section, Menu: menu, Now: domain.TimeOf(time.Now()),
+		Base: wire.DashboardPath(f.Network), Section: content.section, Menu: menu, Now: domain.TimeOf(time.Now()),
 	})
 }
 

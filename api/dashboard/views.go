@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"spawner/api/wire"
+	"spawner/controller/audit"
 	"spawner/domain"
 	"spawner/eventstore"
 )
@@ -62,6 +63,14 @@ func (g Group) Rollout(variant domain.VariantID) wire.RolloutStatus {
 	return rolloutAmong(g.Rollouts, g.ID, variant)
 }
 
+// Condition is that of a variant whose starts do not fail.
+func (g Group) Condition(variant domain.VariantID) string {
+	if r := g.Rollout(variant); r.State == domain.RolloutRolledBack || r.State == domain.RolloutUndone {
+		return words(r.State)
+	}
+	return "healthy"
+}
+
 // Warnings lists what blocks it, and its alerts.
 func (g Group) Warnings() (warnings []Warning) {
 	if g.Blocker.Cause != "" {
@@ -88,10 +97,16 @@ func (g Group) RolloutButtons() RolloutButtons {
 // Hosts lists the hosts, by ID, from the one that the parameter "from" names.
 type Hosts struct {
 	Place
-	All []wire.Host
+	All    []wire.Host
+	Groups []wire.Group
 }
 
 func (Hosts) heading() heading { return heading{template: "hosts", title: "Hosts", section: "hosts"} }
+
+// HasWorld reports whether a persistent server is at home on the host.
+func (h Hosts) HasWorld(host domain.HostID) bool {
+	return slices.ContainsFunc(h.Groups, func(g wire.Group) bool { return g.PinnedHost == host })
+}
 
 // Page is the part that is shown.
 func (h Hosts) Page() wire.Page[wire.Host] {
@@ -140,6 +155,8 @@ func (Servers) States() []domain.InstanceState {
 type Server struct {
 	wire.Instance
 	Timeline wire.Explanation
+	// Crashed says that its crash is kept.
+	Crashed bool
 }
 
 func (s Server) heading() heading {
@@ -149,7 +166,7 @@ func (s Server) heading() heading {
 // Matches lists sessions.
 type Matches struct {
 	Listing[wire.Session]
-	Servers map[domain.InstanceID]string
+	Servers map[domain.InstanceID]wire.Instance
 }
 
 func (Matches) heading() heading {
@@ -178,12 +195,39 @@ func (Matches) Connected(session wire.Session) (connected int) {
 // Match shows one session.
 type Match struct {
 	wire.SessionDetail
-	Server   string
+	Server   wire.Instance
 	Timeline wire.Explanation
 }
 
 func (m Match) heading() heading {
 	return heading{template: "match", title: "Match " + string(m.ID), section: "matches"}
+}
+
+// Played tells how it ended.
+func (m Match) Played() Played { return Played{m.Session, m.Server} }
+
+// Presence is a member's state, as far as that is still true.
+func (m Match) Presence(member domain.Member) string {
+	switch {
+	case member.State == domain.MemberLeft, member.State == domain.MemberAway:
+	case m.State.Terminal():
+		return "in it to the end"
+	case m.Server.HostOffline || m.Server.Hung || m.Server.Silent:
+		return "unknown"
+	}
+	return words(member.State)
+}
+
+// Split words the recommended sizes of the teams, once anybody is there to be in one.
+func (m Match) Split() string {
+	sizes, total := make([]string, len(m.SessionDetail.Teams)), 0
+	for n, size := range m.SessionDetail.Teams {
+		sizes[n], total = strconv.Itoa(size), total+size
+	}
+	if total < 2 {
+		return ""
+	}
+	return strings.Join(sizes, " v ")
 }
 
 // Tickets groups the members by the ticket with which they queued.
@@ -234,6 +278,8 @@ type Events struct {
 	wire.Events
 	// Full says that there may be older ones.
 	Full bool
+	// Refusal says what is wrong with the filters.
+	Refusal string
 }
 
 func (Events) heading() heading {
@@ -264,11 +310,21 @@ func (Events) Types() []domain.EventType {
 func (e Events) LinkFilters() map[string]string {
 	filters := map[string]string{}
 	for name := range e.Query {
-		if value := e.Query.Get(name); value != "" && name != "type" && name != "actor" && name != "upTo" {
+		if value := e.Query.Get(name); value != "" && e.FilterName(name) != "" {
 			filters[name] = value
 		}
 	}
 	return filters
+}
+
+// FilterName words a parameter of the links. It is empty for any that filters nothing, or has a field.
+func (Events) FilterName(parameter string) string {
+	for _, kind := range audit.Subjects {
+		if parameter == string(kind) || parameter == kind.Noun() {
+			return kind.Noun()
+		}
+	}
+	return map[string]string{"since": "since", "until": "until", "after": "after event", "upTo": "up to event"}[parameter]
 }
 
 // subjectsOfEvent limits the links shown for an event that concerns many entities.
@@ -288,6 +344,9 @@ func (Events) Subjects(event wire.Event) (subjects []domain.Ref) {
 type Why struct {
 	Place
 	wire.Explanation
+	// Refusal says why nothing was found, and Similar lists the players whose names begin with the search.
+	Refusal string
+	Similar []domain.PlayerID
 }
 
 func (w Why) heading() heading {
@@ -312,7 +371,11 @@ func (w Why) Home() string {
 // Problem stands in for a page that cannot be shown.
 type Problem struct{ *wire.Error }
 
-func (p Problem) heading() heading { return heading{template: "problem", title: p.Title()} }
+// A problem that asking again would not mend gets no updates.
+func (p Problem) heading() heading {
+	lasting := p.Status < http.StatusInternalServerError && p.Status != http.StatusTooManyRequests
+	return heading{template: "problem", title: p.Title(), past: lasting}
+}
 
 // Title says what kind of problem it is.
 func (p Problem) Title() string {

@@ -39,6 +39,8 @@ type Crash struct {
 type CrashDetail struct {
 	Crash
 	Trace Trace `json:"trace"`
+	// Matches lists the last 1,000 that were on a server which crashed with this trace, newest first.
+	Matches []domain.SessionID `json:"sessionIds"`
 	// Texts holds its crash reports by their paths, and its last output as "output".
 	Texts []Text `json:"texts"`
 }

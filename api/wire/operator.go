@@ -87,6 +87,9 @@ type Instance struct {
 	PlayerCount  int                  `json:"playerCount"`
 	Silent       bool                 `json:"silent,omitempty"`
 	Command      domain.HostCommand   `json:"command,omitzero"`
+	// Hung says that its game thread is stuck, and HostOffline that nothing is known of it for now. They are set until it stops.
+	Hung        bool `json:"hung,omitempty"`
+	HostOffline bool `json:"hostOffline,omitempty"`
 
 	domain.Adjustments
 

@@ -74,7 +74,7 @@ func (h History) Pin(ctx context.Context, filter wire.EventFilter) (_ wire.Event
 			return filter, refuse(domain.Invalid, "no event has the type or family %.80q; the types are %s", wanted, list(domain.EventTypes()))
 		}
 	}
-	filter.Concerns = slices.Clone(filter.Concerns)
+	filter.Actor, filter.Concerns = actorCalled(filter.Actor), slices.Clone(filter.Concerns)
 	for n, ref := range filter.Concerns {
 		if filter.Concerns[n], err = h.normalise(ctx, ref); err != nil {
 			return filter, err
@@ -107,28 +107,6 @@ func (h History) query(ctx context.Context, filter wire.EventFilter) (query even
 		query.UpTo = min(query.UpTo, beyond-1)
 	}
 	return query, nil
-}
-
-// normalise returns a reference as the log spells it.
-func (h History) normalise(ctx context.Context, ref domain.Ref) (_ domain.Ref, err error) {
-	switch ref.Kind {
-	case domain.KindPlayer:
-		player, err := h.Names.Find(ctx, ref.ID)
-		return domain.Ref{Kind: ref.Kind, ID: player.ID.String()}, err
-	case domain.KindGroup, domain.KindHost:
-		err = domain.CheckConfigID(ref.ID)
-	case domain.KindInstance:
-		if err = domain.CheckGeneratedID(ref.ID); err != nil && serverName.MatchString(ref.ID) {
-			instance, err := h.Follower.ReadModels.Instances.Find(ctx, ref.ID)
-			return domain.Ref{Kind: ref.Kind, ID: string(instance.ID)}, err
-		}
-	default:
-		err = domain.CheckGeneratedID(ref.ID)
-	}
-	if err != nil {
-		return ref, refuse(domain.Invalid, "%s: %v", ref.Kind, err)
-	}
-	return ref, nil
 }
 
 // ReplayAt returns the network as it stood at a time.

@@ -52,6 +52,21 @@ func actorName(e decodedEvent) (_ string, named bool) {
 	}
 }
 
+// actorCalled takes an actor as the log spells it, or as [actorName] does.
+func actorCalled(name domain.Actor) domain.Actor {
+	words := strings.Fields(strings.TrimPrefix(strings.TrimSpace(string(name)), "by "))
+	switch phrase := strings.ToLower(strings.Join(words, " ")); {
+	case phrase == "the operator":
+		return domain.Operator
+	case phrase == "a controller's files":
+		return domain.Files
+	case strings.Contains(phrase, ":"):
+		return domain.Actor(strings.Join(words, " "))
+	default:
+		return domain.Actor(strings.ReplaceAll(phrase, " ", ":"))
+	}
+}
+
 // asSentence makes a clause one sentence on one line, whatever it quotes.
 func asSentence(clause string) string {
 	clause = plaintext.OneLine(clause)

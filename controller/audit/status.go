@@ -137,6 +137,10 @@ func ifHeld[E any](entity *E, describe func(*E)) {
 func (o *currentStatus) ofPlayer(player domain.PlayerID) {
 	for _, i := range o.state.Whereabouts(player) {
 		o.say("the player is on %s", i.Name())
+		if blocker := o.state.InstanceBlocker(i, o.now); blocker.Cause == domain.AwaitingHeartbeat || blocker.Cause == domain.AwaitingHost {
+			blocker.Message = i.Name() + " is in trouble: " + blocker.Message
+			o.block(blocker, i.Group, i.Host)
+		}
 		if i.Leaving.Has(player) {
 			message := "the player is to leave " + i.Name() + ", and no hub has room"
 			o.block(domain.Blocker{Cause: domain.AwaitingHub, Message: message}, i.Group, i.Host)

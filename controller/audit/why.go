@@ -47,7 +47,7 @@ var eventQuotas = map[domain.Kind][]eventQuota{
 
 // Why explains something by its ID or name, with up to so many of its own latest events.
 func (h History) Why(ctx context.Context, subject string, limit int) (explanation wire.Explanation, err error) {
-	ref, err := h.identify(ctx, subject)
+	ref, err := h.Identify(ctx, subject)
 	if err != nil {
 		return explanation, err
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -18,10 +19,14 @@ import (
 const (
 	tracesKept = 100
 	latestKept = 5
+	// matchesKept is how many of the matches that were lost to one trace are remembered.
+	matchesKept = 1000
 )
 
-const insertCrash = `INSERT INTO crashes (network, instance, trace, number, document)
-	SELECT $1, $2, $3, coalesce(max(number), 0) + 1, $4 FROM crashes WHERE network = $1 AND trace = $3
+const insertCrash = `INSERT INTO crashes (network, instance, trace, number, document, matches)
+	SELECT $1, $2, $3, coalesce(max(number), 0) + 1, $4, (array_remove(ARRAY[$5::text], '') ||
+		(SELECT matches FROM crashes WHERE network = $1 AND trace = $3 ORDER BY number DESC LIMIT 1))[:$6::int]
+	FROM crashes WHERE network = $1 AND trace = $3
 	ON CONFLICT (network, instance) DO NOTHING`
 
 const trimCrashes = `WITH traces AS (
@@ -44,7 +49,7 @@ func (s Store) AddCrash(ctx context.Context, crash wire.Crash, texts []wire.Text
 	}
 	var batch pgx.Batch // a batch is one transaction
 	batch.Queue(`SELECT pg_advisory_xact_lock(hashtext('crashes'), hashtext($1))`, s.Network)
-	batch.Queue(insertCrash, s.Network, crash.Instance, trace.id(crash), document)
+	batch.Queue(insertCrash, s.Network, crash.Instance, trace.id(crash), document, crash.Session, matchesKept)
 	for _, text := range texts {
 		batch.Queue(insertText, s.Network, crash.Instance, plaintext.OneLine(text.Name), plaintext.Clean(text.Body))
 	}
@@ -79,7 +84,7 @@ func (s Store) Traces(ctx context.Context) ([]wire.Trace, error) {
 	return traces, err
 }
 
-// Crash finds a crash by its server's ID, or else the latest of a trace, a server's name or a group.
+// Crash finds a crash by its server's ID, which may be a short one, or else the latest of a trace, a server's name or a group.
 func (s Store) Crash(ctx context.Context, subject string) (found wire.CrashDetail, _ error) {
 	traces, err := s.Traces(ctx)
 	if err != nil {
@@ -88,7 +93,8 @@ func (s Store) Crash(ctx context.Context, subject string) (found wire.CrashDetai
 	for _, trace := range traces {
 		for _, crash := range append(slices.Clone(trace.Latest), trace.First) {
 			names := []string{string(crash.Instance), string(trace.ID), crash.Name, string(crash.Group)}
-			if slices.Contains(names, subject) && crash.At > found.At {
+			short := domain.IsShortID(subject) && strings.HasPrefix(string(crash.Instance), subject)
+			if (short || slices.Contains(names, subject) || slices.Contains(names, strings.ToLower(subject))) && crash.At > found.At {
 				found.Crash, found.Trace = crash, trace
 			}
 		}
@@ -97,6 +103,22 @@ func (s Store) Crash(ctx context.Context, subject string) (found wire.CrashDetai
 		message := fmt.Sprintf("no crash of %.80q is kept; `spawner crashes` lists those that are", subject)
 		return found, &domain.Refusal{Kind: domain.NotFound, Message: message}
 	}
-	found.Texts, err = s.all(ctx, found.Instance)
+	if found.Texts, err = s.all(ctx, found.Instance); err != nil {
+		return found, err
+	}
+	rows, _ := s.Pool.Query(ctx, `SELECT matches FROM crashes WHERE network = $1 AND trace = $2 ORDER BY number DESC LIMIT 1`,
+		s.Network, found.Trace.ID)
+	found.Matches, err = pgx.CollectOneRow(rows, pgx.RowTo[[]domain.SessionID])
+	for _, crash := range append(slices.Clone(found.Trace.Latest), found.Trace.First) { // older releases kept no list
+		if crash.Session != "" && len(found.Matches) < matchesKept && !slices.Contains(found.Matches, crash.Session) {
+			found.Matches = append(found.Matches, crash.Session)
+		}
+	}
 	return found, err
+}
+
+// HasCrash reports whether a server's crash is kept.
+func (s Store) HasCrash(ctx context.Context, instance domain.InstanceID) (kept bool, _ error) {
+	err := s.Pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM crashes WHERE network = $1 AND instance = $2)`, s.Network, instance).Scan(&kept)
+	return kept, err
 }

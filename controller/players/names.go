@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -40,7 +41,12 @@ func (n Names) Remember(ctx context.Context, player domain.PlayerID, name string
 	return err
 }
 
-// Find takes a name in any case, or any UUID. Its error is a [*domain.Refusal] if nobody has the name.
+// IsShortUUID reports whether the text could be the printed start of a UUID.
+func IsShortUUID(text string) bool {
+	return domain.IsShortID(text) && strings.Trim(text, "0123456789abcdef") == ""
+}
+
+// Find takes a name in any case, any UUID, or the short form of a named player's. Its error is a [*domain.Refusal] if nobody has the name.
 func (n Names) Find(ctx context.Context, nameOrID string) (Known, error) {
 	const selection = `SELECT player, name, seen_at FROM player_names WHERE network = $1 AND `
 	if player, err := domain.ParsePlayerID(nameOrID); err == nil {
@@ -54,10 +60,26 @@ func (n Names) Find(ctx context.Context, nameOrID string) (Known, error) {
 		return Known{}, err
 	}
 	known, err := scan(n.Pool.QueryRow(ctx, selection+`folded = $2 ORDER BY seen_at DESC LIMIT 1`, n.Network, strings.ToLower(nameOrID)))
+	if errors.Is(err, pgx.ErrNoRows) && IsShortUUID(nameOrID) {
+		const within = `player BETWEEN rpad($2, 32, '0')::uuid AND rpad($2, 32, 'f')::uuid ORDER BY seen_at DESC LIMIT 1`
+		known, err = scan(n.Pool.QueryRow(ctx, selection+within, n.Network, nameOrID))
+	}
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = &domain.Refusal{Kind: domain.NotFound, Message: fmt.Sprintf("no proxy has seen a player called %q", nameOrID)}
 	}
 	return known, err
+}
+
+// Beginning lists, by name, the first players whose names begin so, in any case.
+func (n Names) Beginning(ctx context.Context, start string, limit int) ([]Known, error) {
+	if err := domain.CheckPlayerName(start); err != nil {
+		return nil, err
+	}
+	start = strings.ToLower(start)
+	rows, _ := n.Pool.Query(ctx, `SELECT player, name, seen_at FROM player_names
+		WHERE network = $1 AND folded >= $2 AND folded < $3 ORDER BY folded, seen_at DESC LIMIT $4`,
+		n.Network, start, start+string(unicode.MaxRune), limit)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Known, error) { return scan(row) })
 }
 
 func scan(row pgx.Row) (known Known, _ error) {

@@ -1,101 +1,132 @@
-// Keeps the page current, and says when it is not.
+// Keeps the page current, and says when any of it is not. All of it comes on one stream.
 
 import { follow, pause } from "./api.js";
-import { followLog } from "./log.js";
+import { reread } from "./chart.js";
+import { byId } from "./dom.js";
+import { forgetOutput, outputIsLive, showOutput } from "./log.js";
 import { merge } from "./merge.js";
 import { forms, localise } from "./time.js";
 
-const [main, pulse, lost] = ["main", "pulse", "lost"].map((id) => document.getElementById(id));
-const labels = { connecting: "Connecting", live: "Live", paused: "Paused", past: "Past", lost: "Offline" };
+const [main, pulse, lost] = ["main", "pulse", "lost"].map(byId);
+const labels = { connecting: "Connecting", live: "Live", paused: "Paused", held: "Paused while you read", past: "Past", lost: "Offline" };
+
+// The server says something at least every 5 s.
+const silenceLimit = 15_000;
 
 let connection = new AbortController();
+let link = "connecting"; // or "open", or "lost"
 let paused = false;
 let heardAt = Date.now();
-let withheld;
+let watchdog, withheld;
 
-function report(state) {
-  if (pulse.dataset.state === state) return;
-  pulse.dataset.state = state;
-  pulse.textContent = labels[state];
-  lost.querySelector("span").textContent = forms.clock(heardAt);
-  lost.hidden = state !== "lost";
-}
+const openEvents = () => [...main.querySelectorAll(".event[open]")];
 
-// Text that is being copied holds still.
+// Text that is being copied holds still, and so does a list with an opened row.
 function inUse() {
   const { isCollapsed, anchorNode } = getSelection();
-  return !isCollapsed && main.contains(anchorNode) && !document.getElementById("log")?.contains(anchorNode);
+  const anchor = anchorNode instanceof Element ? anchorNode : anchorNode?.parentElement;
+  return (!isCollapsed && main.contains(anchor) && !anchor.closest("[data-own]")) || openEvents().length > 0;
+}
+
+function state() {
+  if ("still" in main.dataset) return "past";
+  if (paused || document.hidden) return "paused";
+  if (link !== "open") return link;
+  if (inUse()) return "held";
+  return outputIsLive() ? "live" : "connecting";
+}
+
+function report() {
+  const now = state();
+  if (pulse.dataset.state === now) return;
+  pulse.dataset.state = now;
+  pulse.textContent = labels[now];
+  lost.querySelector("span").textContent = forms.clock(heardAt);
+  lost.hidden = now !== "lost";
 }
 
 function show(content) {
-  withheld = inUse() ? content : undefined;
+  withheld = inUse() && main.ariaBusy !== "true" ? content : undefined;
   if (withheld) return;
   const model = document.createElement("template");
   model.innerHTML = content.html;
   localise(model.content);
   merge(main, model.content);
+  reread();
   document.title = content.title;
-  followLog();
+  main.ariaBusy = "false";
+  main.toggleAttribute("data-still", Boolean(content.still));
 }
 
-function disconnect() {
+function expectNews() {
+  clearTimeout(watchdog);
+  watchdog = setTimeout(() => {
+    link = "lost";
+    connect();
+  }, silenceLimit);
+}
+
+function hear(events) {
+  // A server's output says nothing of the rest of the page.
+  if (events.some((event) => !event.output)) {
+    [link, heardAt] = ["open", Date.now()];
+    expectNews();
+  }
+  const content = events.findLast((event) => event.html);
+  if (content) show(content);
+  showOutput(events.flatMap((event) => event.output ?? []));
+  if (content?.still) hold();
+  report();
+}
+
+// hold stops updates until the next visit.
+export function hold() {
   connection.abort();
-  connection = new AbortController();
-  withheld = undefined;
-  return connection.signal;
+  clearTimeout(watchdog);
+  if (link === "open") link = "connecting";
+  report();
 }
 
 // A hidden tab gives up its stream: browsers allow few to one server, and each costs it work.
 async function connect() {
-  if (main.ariaBusy === "true") return; // a visit is under way, and connects when it ends
-  const signal = disconnect();
-  followLog();
-  if ("still" in main.dataset) return report("past");
-  if (paused || document.hidden) return report("paused");
+  hold();
+  if ("still" in main.dataset || paused || document.hidden) return;
+  const { signal } = (connection = new AbortController());
+  expectNews();
   for (let failures = 0; !signal.aborted; failures++) {
-    await follow(location.href, { signal, chatty: true }, (contents) => {
-      [failures, heardAt] = [0, Date.now()];
-      if (contents.length) show(contents.at(-1));
-      if (!contents.at(-1)?.still) return report("live");
-      main.toggleAttribute("data-still", true);
-      connect();
-    }).catch(() => {});
+    forgetOutput();
+    await follow(location.href, { signal }, hear).catch(() => {});
     if (signal.aborted) return;
-    if (failures > 0) report("lost"); // one end may only be a controller handing over to another
+    if (link === "open") failures = 0;
+    link = link === "open" ? "connecting" : "lost"; // one end may only be a controller handing over to another
+    report();
     await pause(Math.min(250 * 2 ** failures, 4000));
   }
 }
 
 // visit goes to another address of the same page, and keeps the focus.
-export async function visit(url) {
-  const signal = disconnect();
+export function visit(url) {
   history.replaceState(null, "", url);
   main.ariaBusy = "true";
-  try {
-    const reply = await fetch(url, { signal });
-    if (reply.redirected) return location.reload();
-    const page = new DOMParser().parseFromString(await reply.text(), "text/html");
-    const fresh = page.getElementById("main");
-    main.toggleAttribute("data-still", "still" in fresh.dataset);
-    show({ title: page.title, html: fresh.innerHTML });
-  } catch {
-    if (signal.aborted) return;
-    main.removeAttribute("data-still"); // so that it is tried again, and the loss is shown
-  }
-  main.ariaBusy = "false";
+  main.removeAttribute("data-still");
+  [paused, withheld] = [false, undefined];
   connect();
 }
 
-// hold stops updates until the next visit.
-export function hold() {
-  disconnect();
-  main.ariaBusy = "false";
+function catchUp() {
+  if (withheld) show(withheld);
+  report();
 }
 
 pulse.addEventListener("click", () => {
   paused = pulse.dataset.state === "live";
+  getSelection().removeAllRanges();
+  for (const event of openEvents()) event.open = false;
   connect();
 });
+// Pressing it would otherwise end the selection first, and the click would then pause a page that had just gone live.
+pulse.addEventListener("mousedown", (event) => event.preventDefault());
 document.addEventListener("visibilitychange", connect);
-document.addEventListener("selectionchange", () => withheld && show(withheld));
+document.addEventListener("selectionchange", catchUp);
+document.addEventListener("toggle", catchUp, true);
 connect();

@@ -34,7 +34,7 @@ function removeAndAdvance(node) {
 const local = new Set(["open", "disabled", "data-trouble"]);
 
 function update(old, fresh) {
-  if (old.isEqualNode(fresh) || old.matches?.(".chart:has(svg:hover), #travel:active")) return;
+  if (old.isEqualNode(fresh) || old.matches?.("#travel:active")) return;
   if (old.nodeType !== Node.ELEMENT_NODE) {
     old.nodeValue = fresh.nodeValue;
     return;

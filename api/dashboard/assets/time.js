@@ -1,7 +1,8 @@
 // Times, in the reader's zone and by the server's clock.
 
-const skew = Date.parse(document.body.dataset.now) - Date.now();
-const now = () => Date.now() + skew;
+const arrivedAt = Date.now() - (performance.now() - performance.getEntriesByType("navigation")[0].responseStart);
+const skew = Date.parse(document.body.dataset.now) - arrivedAt;
+export const now = () => Date.now() + skew;
 
 const format = (options) => new Intl.DateTimeFormat(undefined, options).format;
 const toMinute = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
