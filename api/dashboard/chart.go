@@ -204,6 +204,14 @@ func playersPlot(h wire.Monitoring) plot {
 	}}
 }
 
+// forecastPlot draws only growth, which is all that a hub expects.
+func forecastPlot(h wire.Monitoring) plot {
+	return plot{title: "Forecast, in players a minute", format: decimal, least: 2, series: []series{
+		seriesOf("Came", h.Forecast, func(p wire.ForecastPoint) point { return point{p.At, max(p.Came, 0)} }),
+		seriesOf("Expected", h.Forecast, func(p wire.ForecastPoint) point { return point{p.At, max(p.Expected, 0)} }),
+	}}
+}
+
 func chartsOf(h wire.Monitoring, alerts []wire.Alert) (charts []Chart) {
 	pool := plot{title: "Pool size", empty: unsampled, format: decimal, least: 2, series: []series{
 		seriesOf("Servers", h.Load, func(p wire.LoadPoint) point { return point{p.At, p.Active} }),
@@ -233,7 +241,12 @@ func chartsOf(h wire.Monitoring, alerts []wire.Alert) (charts []Chart) {
 			startup.series = append(startup.series, boot)
 		}
 	}
-	for _, p := range []plot{playersPlot(h), wait, pool, startup, tps} {
+	plots := []plot{playersPlot(h), wait, pool, startup, tps}
+	if len(h.Forecast) > 0 {
+		pool.series = append(pool.series, seriesOf("Wanted", h.Forecast, func(p wire.ForecastPoint) point { return point{p.At, p.Wanted} }))
+		plots = []plot{playersPlot(h), forecastPlot(h), pool, wait, startup, tps}
+	}
+	for _, p := range plots {
 		charts = append(charts, p.over(h, h.To))
 	}
 	return charts
