@@ -53,7 +53,11 @@ func (s *service) addHistoryRoutes() {
 		summary: "Explain a player, ticket, session, instance, group, host or incident, by its ID or name, or as kind:id.",
 		query:   []parameter{{"limit", "How many of its latest events to tell: 1 to 1000, and 30 by default."}},
 	}, func(c *call, _ none) (wire.Explanation, error) {
-		return withSearchSlot(c, func() (wire.Explanation, error) { return c.explain(c.param("subject")) })
+		explanation, err := withSearchSlot(c, func() (wire.Explanation, error) { return c.explain(c.param("subject")) })
+		if err == nil {
+			err = c.network.History.NamePlayers(c.context(), &explanation)
+		}
+		return explanation, err
 	})
 	handle(s, route{
 		pattern: "GET /replay/{at}", name: "replay", tag: tagHistory,

@@ -161,7 +161,7 @@ func (c *company) playPrivatelyThroughCrashes() {
 	c.isOn(c.bob, "")
 	c.spawner.kill()
 	c.spawner = c.up()
-	assert.Contains(c.t, c.run("why", "Bob"), "keeps the place of")
+	assert.Contains(c.t, c.run("why", "Bob"), "keeps the place of player Bob")
 	fightsOn(c.endpoint)
 	c.bob.asks("/party list", "^Leader: Alice. Members: Bob$")
 

@@ -55,6 +55,12 @@ func describeSession(w io.Writer, session wire.Session) {
 	var s propertyList
 	s.add("Match", "%s, of %s", session.ID, session.Group)
 	s.add("State", "%s", session.State)
+	if session.Private {
+		s.add("Private", "yes")
+	}
+	if len(session.Spectators) > 0 {
+		s.add("Spectators", "%d", len(session.Spectators))
+	}
 	s.add("Server", "%s", session.Instance)
 	s.addTime("Formed", session.FormedAt)
 	s.addTime("Started", session.StartedAt)
