@@ -63,6 +63,24 @@ func TestAPlaceIsKeptOnlySoLong(t *testing.T) {
 	n.enqueue(1)
 }
 
+func TestOnlyWhoeverStaysAwayHasAbandonedARatedMatch(t *testing.T) {
+	for comesBack, departure := range map[bool]Departure{true: "", false: Abandoned} {
+		spec := duel()
+		spec.Timeouts.Rejoin, spec.Matchmaking.Rating = 2*Minute, &RatingWindow{}
+		n := newScene(t, spec).bootAll()
+		session, arena := n.play(1, 2)
+		do(n, ReportConnection{Player: playerID(1), Instance: arena.ID, Proxy: "a"})
+		do(n, Disconnect{Player: playerID(1), Proxy: "a"})
+		require.Equal(t, MemberAway, memberOf(session, 1).State)
+		if comesBack {
+			n.join(arena, 1)
+		}
+		do(n, GameFinished{Instance: arena.ID, Session: session.ID, Score: Score{Placements: []TeamPlace{{1, playerIDs(1)}}}})
+		assert.True(t, session.Scored)
+		assert.Equal(t, departure, memberOf(session, 1).Departure)
+	}
+}
+
 func TestWhoeverWalksOutIsNotCalledBack(t *testing.T) {
 	for _, proxyIsFirst := range []bool{true, false} {
 		n, session, arena, hub := fight(t)
