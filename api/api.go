@@ -68,6 +68,7 @@ func New(ctx context.Context, config Config) http.Handler {
 	s.addCountRoutes()
 	s.addPlayerRoutes()
 	s.addPartyRoutes()
+	s.addRatingRoutes()
 	s.addGateRoutes()
 	s.addOperatorRoutes()
 	s.addGroupRoutes()

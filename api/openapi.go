@@ -22,6 +22,7 @@ const (
 	tagGames    tag = "Game servers"
 	tagProxies  tag = "Proxies"
 	tagPlayers  tag = "Players"
+	tagRatings  tag = "Ratings"
 	tagOperator tag = "Network"
 	tagHistory  tag = "History"
 	tagHosts    tag = "Hosts"

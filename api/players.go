@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
 
 	"spawner/api/wire"
 	"spawner/controller"
@@ -91,13 +92,19 @@ func (c *call) playersOnline(limit int) (wire.Players, error) {
 }
 
 func (c *call) addNames(listed []wire.Player) error {
-	ids := make([]domain.PlayerID, len(listed))
-	for n, player := range listed {
-		ids[n] = player.ID
+	return nameAll(c, listed, func(p *wire.Player) (domain.PlayerID, *string) { return p.ID, &p.Name })
+}
+
+// nameAll fills in the name of each item's player.
+func nameAll[T any](c *call, items []T, fields func(*T) (domain.PlayerID, *string)) error {
+	ids := make([]domain.PlayerID, len(items))
+	for n := range items {
+		ids[n], _ = fields(&items[n])
 	}
 	names, err := c.network.Names.Of(c.context(), ids)
-	for n := range listed {
-		listed[n].Name = names[listed[n].ID]
+	for n := range items {
+		id, name := fields(&items[n])
+		*name = names[id]
 	}
 	return err
 }
@@ -107,7 +114,11 @@ func sendPlayer(c *call, body wire.SendRequest) (domain.Sending, error) {
 	if err != nil {
 		return domain.Sending{}, err
 	}
-	return decide(c, domain.SendPlayer{Player: known.ID, To: body.To, By: body.By})
+	ratings, err := c.knownRatings(domain.GroupID(strings.ToLower(body.To)), []domain.PlayerID{known.ID}, nil)
+	if err != nil {
+		return domain.Sending{}, err
+	}
+	return decide(c, domain.SendPlayer{Player: known.ID, To: body.To, By: body.By, Known: ratings})
 }
 
 func kickPlayer(c *call, body wire.Words) (encoded[wire.Accepted], error) {

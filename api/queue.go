@@ -36,7 +36,13 @@ func enqueue(c *call, body wire.Enqueue) (domain.Entry, error) {
 	if err := checkNoNull("players", body.Players); err != nil {
 		return domain.Entry{}, err
 	}
-	return decide(c, domain.Enqueue{Group: body.Group, Party: body.Party, Players: body.Players, Ratings: body.Ratings, Variants: body.Variants})
+	known, err := c.knownRatings(body.Group, body.Players, body.Ratings)
+	if err != nil {
+		return domain.Entry{}, err
+	}
+	return decide(c, domain.Enqueue{
+		Group: body.Group, Party: body.Party, Players: body.Players, Ratings: body.Ratings, Known: known, Variants: body.Variants,
+	})
 }
 
 // checkNoNull is needed because the decoder reads null as the nil UUID.

@@ -43,6 +43,7 @@ func (n *Network) ownerDuties(ctx context.Context) ([]duty, error) {
 		func(ctx context.Context) { n.Fleet.ServeRemains(ctx, n.keepRemains) },
 		func(ctx context.Context) { n.Fleet.ServeUpcoming(ctx, n.upcomingVariants) },
 		n.packHistory,
+		func(ctx context.Context) { n.Follower.Ladders.KeepCounting(ctx, g.reporter(ctx, "ladders")) },
 		n.expireTexts,
 		n.collectLayers,
 		n.tendBackups,

@@ -14,7 +14,9 @@ import (
 // arena is a network whose servers start and stop at once, and never fall silent.
 type arena struct {
 	*Decider
-	b       *testing.B
+	t       testing.TB
+	b       *testing.B // nil in a test
+	rating  int        // of the players who queue next
 	now     Time
 	players int
 	orders  []Order
@@ -28,11 +30,12 @@ type arena struct {
 
 const serversPerHost = 50
 
-func newArena(b *testing.B, rules teams.Rules, servers int) *arena {
-	b.Helper()
+func newArena(t testing.TB, rules teams.Rules, servers int) *arena {
+	t.Helper()
+	b, _ := t.(*testing.B)
 	settings := DefaultSettings()
 	settings.HostOfflineAfter = 1000 * Hour
-	a := &arena{Decider: NewDecider(NewState(), settings, rand.NewPCG(1, 1), epoch), b: b, now: epoch}
+	a := &arena{Decider: NewDecider(NewState(), settings, rand.NewPCG(1, 1), epoch), t: t, b: b, now: epoch}
 	for n := range 2*servers/serversPerHost + 1 {
 		must(a, KeepAlive{Report: Report{Host: HostID("host-" + strconv.Itoa(n))}, Offer: offerOf(serversPerHost)})
 	}
@@ -65,7 +68,7 @@ func mustRequest[R any](a *arena, request Request, command Command[R]) R {
 		a.timings = append(a.timings, time.Since(began))
 	}
 	if err != nil {
-		a.b.Fatal(err)
+		a.t.Fatal(err)
 	}
 	a.orders, a.events = append(a.orders, effects.Orders...), a.events+len(effects.Events)
 	if a.log != nil {
@@ -101,7 +104,14 @@ func (a *arena) enqueue(group GroupID, size int) {
 	}
 	a.now += 5
 	name := strconv.Itoa(a.players)
-	mustRequest(a, Request{Actor: Operator, ID: RequestID(name)}, Enqueue{Group: group, Party: PartyID(name), Players: players})
+	c := Enqueue{Group: group, Party: PartyID(name), Players: players}
+	if a.groups[group].Matchmaking.Ranked() {
+		c.Known = make(map[PlayerID]int, size)
+		for _, player := range players {
+			c.Known[player] = a.rating
+		}
+	}
+	mustRequest(a, Request{Actor: Operator, ID: RequestID(name)}, c)
 }
 
 func (a *arena) arrive(session *Session) {

@@ -14,6 +14,8 @@ type Changes struct {
 	Incidents []*Incident
 	Players   []PlayerID
 	Registry  []RegistryChange
+	Results   []*Result
+	Voidings  []*Voiding
 	// Mentioned is what the event is about, though the state may have forgotten it.
 	Mentioned []Ref
 }

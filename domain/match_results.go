@@ -162,6 +162,7 @@ func (*SessionScored) Type() EventType { return "session.scored" }
 func (e *SessionScored) apply(s *State) {
 	session := existing(s.sessions, e.Session)
 	session.Scored = true
+	s.changes.Results = append(s.changes.Results, e.resultOf(session, s.position))
 	note(s, &s.changes.Sessions, session)
 	for _, team := range e.Placements {
 		s.notePlayers(team.Players...)
@@ -295,6 +296,7 @@ type ResultsVoided struct {
 func (*ResultsVoided) Type() EventType { return "results.voided" }
 
 func (e *ResultsVoided) apply(s *State) {
+	s.changes.Voidings = append(s.changes.Voidings, &Voiding{e.Session, e.Player, s.position, s.time})
 	if e.Session == "" {
 		s.notePlayers(e.Player)
 		return

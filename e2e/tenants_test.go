@@ -186,6 +186,10 @@ var opensTo = map[string]string{
 	"readSession": "operator viewer", "listIncidents": "operator viewer", "listHosts": "operator viewer", "readLogs": "operator",
 	"readCluster": "operator viewer", "listTroubles": "operator viewer",
 
+	"readLeaderboard": "operator viewer proxy server", "readStandings": "operator viewer proxy server",
+	"listOutcomes": "operator viewer proxy server", "readOutcomes": "operator viewer proxy server",
+	"voidSession": "operator moderator", "voidPlayer": "operator moderator",
+
 	"listCrashes": "operator viewer", "readCrash": "operator", "eraseText": "operator",
 
 	"retryStartup":    "operator builder",

@@ -53,6 +53,7 @@ type Follower struct {
 	Proxies     *Proxies
 	ReadModels  *ReadModels
 	Counts      *Counts
+	Ladders     *Ladders
 
 	config      Config
 	projections []projection
@@ -80,7 +81,8 @@ func NewFollower(ctx context.Context, config Config) (*Follower, error) {
 	f := &Follower{config: config, impatient: make(chan struct{}, 1)}
 	f.Assignments, f.Proxies, f.ReadModels = newAssignments(f), newProxies(f), newReadModels(f)
 	f.Counts = &Counts{follower: f}
-	f.projections = []projection{f.Assignments, f.Proxies, f.ReadModels, &f.watchers}
+	f.Ladders = &Ladders{follower: f, news: make(chan struct{}, 1)}
+	f.projections = []projection{f.Assignments, f.Proxies, f.ReadModels, f.Ladders, &f.watchers}
 	f.mustRestart.Store(true)
 	return f, f.catchUp(ctx)
 }

@@ -116,7 +116,7 @@ func TestProxiesHearThatAHubHangs(t *testing.T) {
 	assert.Equal(t, []string{"SERVER_UNREGISTERED silent"}, news())
 }
 
-func newStage(t *testing.T) *stage.Stage {
+func newStage(t testing.TB) *stage.Stage {
 	pool, err := database.Open(t.Context(), pgtest.URL(t))
 	require.NoError(t, err)
 	t.Cleanup(pool.Close)

@@ -18,11 +18,13 @@ import (
 
 const saveTimeout = 30 * time.Second
 
-// ReadModels keeps instances, sessions and incidents in PostgreSQL, where they outlast the state's memory of them.
+// ReadModels keeps instances, sessions, incidents and results in PostgreSQL, where they outlast the state's memory of them.
 type ReadModels struct {
 	Instances *Table[domain.Instance, wire.Instance]
 	Sessions  *Table[domain.Session, wire.Session]
 	Incidents *Table[domain.Incident, wire.Incident]
+	Results   *Table[domain.Result, domain.Result]
+	voidings  *Table[domain.Voiding, domain.Voiding]
 
 	follower *Follower
 	tables   []table
@@ -46,8 +48,13 @@ func newTables() *ReadModels {
 	m.Instances = newTable(m, "instances", "server", func(c *domain.Changes) []*domain.Instance { return c.Instances }, instanceRow)
 	m.Sessions = newTable(m, "sessions", "match", func(c *domain.Changes) []*domain.Session { return c.Sessions }, sessionRow)
 	m.Incidents = newTable(m, "incidents", "incident", activatedIncidents, incidentRow)
+	m.Results = newTable(m, "results", "result", func(c *domain.Changes) []*domain.Result { return c.Results }, resultRow)
+	m.voidings = newTable(m, "voidings", "voiding", func(c *domain.Changes) []*domain.Voiding { return c.Voidings }, voidingRow)
 	return m
 }
+
+// outlivesPruning reports whether a table's rows are still needed when the log no longer has their events.
+func (m *ReadModels) outlivesPruning(t table) bool { return t == m.Results || t == m.voidings }
 
 // open returns the checkpoint, after emptying the tables if it is missing or of another history.
 func (m *ReadModels) open(ctx context.Context) (checkpoint eventstore.Mark, err error) {
@@ -63,8 +70,13 @@ func (m *ReadModels) open(ctx context.Context) (checkpoint eventstore.Mark, err 
 		rebuild.Queue(`INSERT INTO checkpoints VALUES ($1, 0, $2) ON CONFLICT (network) DO UPDATE SET position = 0, hash = $2`,
 			config.Network, checkpoint.Hash[:])
 		for _, t := range m.tables {
-			rebuild.Queue(`DELETE FROM `+t.name()+` WHERE network = $1`, config.Network)
+			rebuildable := "true"
+			if m.outlivesPruning(t) {
+				rebuildable = `version > coalesce((SELECT position FROM log_bases WHERE network = $1), 0)`
+			}
+			rebuild.Queue(`DELETE FROM `+t.name()+` WHERE network = $1 AND `+rebuildable, config.Network)
 		}
+		rebuild.Queue(countAnew, config.Network)
 		err = config.Pool.SendBatch(ctx, &rebuild).Close()
 	}
 	if err != nil {

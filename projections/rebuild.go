@@ -22,7 +22,7 @@ type entityTable interface {
 }
 
 func (m *ReadModels) entityTables() []entityTable {
-	return []entityTable{m.Instances, m.Sessions, m.Incidents}
+	return []entityTable{m.Instances, m.Sessions, m.Incidents, m.Results, m.voidings}
 }
 
 // Rebuild is the read models as a replay makes them, in temporary tables beside those
@@ -35,6 +35,8 @@ type Rebuild struct {
 	flushed domain.Position
 	// wrongPacks has the IDs of the packed documents that differ.
 	wrongPacks []string
+	// miscounted says that the ladders rest on rows that differ.
+	miscounted bool
 }
 
 // Checkpoint returns the mark up to which a network's read models are stored.
@@ -137,7 +139,7 @@ func (r *Rebuild) Compare(ctx context.Context, at domain.Position, few int) (cou
 		if err != nil {
 			return 0, nil, fmt.Errorf("compare the %s: %w", t.name(), err)
 		}
-		count += inTable
+		count, r.miscounted = count+inTable, r.miscounted || inTable > 0 && r.models.outlivesPruning(t)
 	}
 	return count, first, nil
 }
@@ -161,15 +163,22 @@ func (r *Rebuild) Repair(ctx context.Context) error {
 				return fmt.Errorf("mend the %s: %w", t.name(), err)
 			}
 		}
-		return nil
+		if !r.miscounted {
+			return nil
+		}
+		_, err := tx.Exec(ctx, countAnew, r.network)
+		return err
 	})
 }
 
 // Prune removes what ended before the log's base, and so could not be rebuilt. It spares the notices that a webhook has yet to get.
 func Prune(ctx context.Context, conn *pgx.Conn, network domain.NetworkID, base domain.Position) error {
 	var prune pgx.Batch
-	for _, t := range newTables().entityTables() {
-		prune.Queue(`DELETE FROM `+t.name()+` WHERE network = $1 AND NOT live AND version <= $2`, network, base)
+	models := newTables()
+	for _, t := range models.entityTables() {
+		if !models.outlivesPruning(t) {
+			prune.Queue(`DELETE FROM `+t.name()+` WHERE network = $1 AND NOT live AND version <= $2`, network, base)
+		}
 	}
 	prune.Queue(`DELETE FROM notices
 		WHERE network = $1 AND position <= least($2, (SELECT min(position) FROM notice_cursors WHERE network = $1))`, network, base)

@@ -74,7 +74,7 @@ func (i *Installation) DeleteNetwork(ctx context.Context, network domain.Network
 		// writes to them first locks a row that goes with the network's.
 		var erase pgx.Batch
 		erase.Queue(`DELETE FROM networks WHERE id = $1`, network)
-		for _, table := range []string{"events", "instances", "sessions", "incidents"} {
+		for _, table := range []string{"events", "instances", "sessions", "incidents", "results", "voidings"} {
 			erase.Queue(`DELETE FROM `+table+` WHERE network = $1`, network)
 		}
 		return tx.SendBatch(ctx, &erase).Close()

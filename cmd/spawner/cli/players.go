@@ -15,7 +15,8 @@ import (
 
 func newPlayersCommand() *cobra.Command {
 	return nounCommand("players", []string{"player"}, newListPlayersCommand,
-		newFindPlayerCommand(), newSendPlayerCommand(), newKickPlayerCommand(), newBroadcastCommand(), newForgetPlayerCommand())
+		newFindPlayerCommand(), newSendPlayerCommand(), newKickPlayerCommand(), newBroadcastCommand(), newForgetPlayerCommand(),
+		newPlayerStatsCommand(), newVoidPlayerCommand())
 }
 
 func newListPlayersCommand() *cobra.Command {

@@ -84,6 +84,7 @@ func newRootCommand() *cobra.Command {
 		newMaintenanceCommand(),
 		newMOTDCommand(),
 		newSessionsCommand(),
+		newLeaderboardCommand(),
 		newQueuesCommand(),
 		newIncidentsCommand(),
 		newCrashesCommand(),

@@ -25,9 +25,16 @@ func newSessionsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return r.print(session, func(w io.Writer) { describeSession(w, session) })
+		outcomes, err := r.Outcomes(r.ctx, session.ID)
+		if err != nil && !client.HasCode(err, wire.CodeNotFound) {
+			return err
+		}
+		return r.print(session, func(w io.Writer) {
+			describeSession(w, session)
+			describeOutcomes(w, outcomes)
+		})
 	})
-	return nounCommand("sessions", []string{"session", "matches", "match"}, list, show, newCancelSessionCommand())
+	return nounCommand("sessions", []string{"session", "matches", "match"}, list, show, newCancelSessionCommand(), newVoidSessionCommand())
 }
 
 func newCancelSessionCommand() *cobra.Command {

@@ -1,0 +1,127 @@
+package domain
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// results returns what a follower would be given.
+func (n *scene) results() (results []*Result) {
+	state := NewState()
+	for _, event := range n.log {
+		_, changes, err := event.applyTo(state)
+		require.NoError(n.t, err)
+		results = append(results, changes.Results...)
+	}
+	return results
+}
+
+func inOrder(teams ...[]PlayerID) (score Score) {
+	for n, team := range teams {
+		score.Placements = append(score.Placements, TeamPlace{n + 1, team})
+	}
+	return score
+}
+
+func TestWhoAbandonsLosesAndAFailureLeavesTheMatchUnrated(t *testing.T) {
+	firstWins := func(n *scene, i *Instance) {
+		do(n, GameFinished{Instance: i.ID, Session: i.Session, Score: inOrder(playerIDs(1), playerIDs(2))})
+	}
+	for name, c := range map[string]struct {
+		play      func(*scene, *Instance)
+		unrated   UnratedReason
+		abandoned []PlayerID
+		points    [2]int
+	}{
+		"played out": {play: firstWins, points: [2]int{1579, 1421}},
+		"the winner logs off afterwards": {points: [2]int{1579, 1421}, play: func(n *scene, i *Instance) {
+			firstWins(n, i)
+			n.quit(i, 1)
+			do(n, Disconnect{playerID(1), "a"})
+		}},
+		"the game's winner had quit": {abandoned: playerIDs(1), points: [2]int{1421, 1579}, play: func(n *scene, i *Instance) {
+			n.quit(i, 1)
+			firstWins(n, i)
+			do(n, Disconnect{playerID(1), "a"})
+		}},
+		"the game gives up on a quitter": {abandoned: playerIDs(2), points: [2]int{1579, 1421}, play: func(n *scene, i *Instance) {
+			do(n, Disconnect{playerID(2), "a"})
+			n.quit(i, 2)
+			do(n, GameCancelled{Instance: i.ID, Session: i.Session})
+		}},
+		"the proxy crashed": {unrated: UnratedCutOff, points: [2]int{1500, 1500}, play: func(n *scene, i *Instance) {
+			n.quit(i, 2)
+			firstWins(n, i)
+		}},
+		"the server crashed": {unrated: UnratedServerFailed, points: [2]int{1500, 1500}, play: func(n *scene, i *Instance) { n.exit(i, "") }},
+		"the host failed": {unrated: UnratedServerFailed, points: [2]int{1500, 1500}, play: func(n *scene, i *Instance) {
+			n.agents["host-a"].cut, n.frozen[i.ID] = true, true
+			n.pass(5 * Minute)
+		}},
+		"staff called it off": {unrated: UnratedCancelled, points: [2]int{1500, 1500}, play: func(n *scene, i *Instance) {
+			do(n, CancelSession{Session: i.Session})
+		}},
+		"no placements": {unrated: UnratedNoPlacements, points: [2]int{1500, 1500}, play: func(n *scene, i *Instance) {
+			do(n, GameFinished{Instance: i.ID, Session: i.Session})
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			n := newScene(t, byRating(duel())).bootAll()
+			_, i := n.play(1, 2)
+			n.reach("a", i, 1, 2)
+			c.play(n, i)
+			n.pass(ReportRound)
+			results, standings := n.results(), map[PlayerID]Standing{}
+			require.Len(t, results, 1)
+			results[0].AddTo(standings)
+			assert.Equal(t, c.unrated, results[0].Unrated)
+			assert.Equal(t, c.abandoned, results[0].Abandoned)
+			assert.Equal(t, c.points, [2]int{standings[playerID(1)].Estimate().Points(), standings[playerID(2)].Estimate().Points()})
+		})
+	}
+}
+
+func TestAQuitterLosesThoughTheTeamWins(t *testing.T) {
+	n := newScene(t, byRating(minigameOf("pairs", Capacity{0, 5, 1, 2}, teamsOf(2, 2, 4)))).bootAll()
+	session, i := n.play(1, 2, 3, 4)
+	quitter, mate := session.Teams[0][0], session.Teams[0][1]
+	do(n, ReportQuit{Instance: i.ID, Player: quitter})
+	do(n, GameFinished{Instance: i.ID, Session: session.ID, Score: inOrder([]PlayerID{mate})})
+	standings := map[PlayerID]Standing{}
+	n.results()[0].AddTo(standings)
+	assert.Equal(t, map[Statistic]int64{ByRating: 1559, ByMatches: 1, ByWins: 1, ByAbandons: 0}, standings[mate].Figures())
+	assert.Equal(t, map[Statistic]int64{ByRating: 1441, ByMatches: 1, ByWins: 0, ByAbandons: 1}, standings[quitter].Figures())
+	assert.Equal(t, 1441, standings[session.Teams[1][0]].Skill.Points())
+}
+
+func TestAGroupThatIsNotRankedCountsOnlyWhatItsGameReports(t *testing.T) {
+	n, standings := newScene(t, duel()), map[PlayerID]Standing{}
+	kills := map[PlayerID]map[Statistic]int64{playerID(1): {"kills": 3}}
+	draw := Score{Placements: []TeamPlace{{1, playerIDs(1)}, {1, playerIDs(2)}}}
+	for _, score := range []Score{{}, {Statistics: kills}, draw, {inOrder(playerIDs(1), playerIDs(2)).Placements, kills}} {
+		session, i := n.bootAll().play(1, 2)
+		do(n, GameFinished{Instance: i.ID, Session: session.ID, Score: score})
+		n.quit(i, 1, 2)
+	}
+	for _, result := range n.results() {
+		result.AddTo(standings)
+	}
+	assert.Equal(t, map[Statistic]int64{ByMatches: 3, ByWins: 1, ByAbandons: 0, "kills": 6}, standings[playerID(1)].Figures())
+	assert.Equal(t, map[Statistic]int64{ByMatches: 2, ByWins: 0, ByAbandons: 0}, standings[playerID(2)].Figures())
+}
+
+func TestAScoreThatMakesNoSenseIsRefused(t *testing.T) {
+	n := newScene(t, byRating(duel())).bootAll()
+	session, i := n.play(1, 2)
+	of := func(name Statistic, value int64) Score {
+		return Score{Statistics: map[PlayerID]map[Statistic]int64{playerID(1): {name: value}}}
+	}
+	for message, score := range map[string]Score{
+		"is no member": inOrder(playerIDs(3)), "twice": inOrder(playerIDs(1), playerIDs(1)), "at least one player": inOrder(nil),
+		"counts wins itself": of(ByWins, 1), "lowercase": of("Kills", 1), "must be from": of("kills", 1<<40),
+	} {
+		refused(n, GameFinished{Instance: i.ID, Session: session.ID, Score: score}, Invalid, message)
+	}
+}
