@@ -41,10 +41,10 @@ func newArena(t testing.TB, rules teams.Rules, servers int) *arena {
 	}
 	c := Configuration{Variants: []Variant{variantOf("game", 1), variantOf("closed", 1), variantOf("lobby", 1)}}
 	c.Groups = []GroupSpec{hubOf("lobby", Capacity{2, 2, 0, 2}, Routing{100, 100})}
-	c.Groups[0].Timeouts.Health, c.Groups[0].Timeouts.InstanceLifetime = 1000*Hour, 1000*Hour
+	c.Groups[0].Timeouts.Health, c.Groups[0].Timeouts.InstanceLifetime = 500*Hour, 500*Hour
 	for id, capacity := range map[GroupID]Capacity{"game": {0, 2 * servers, servers, servers}, "closed": {}} {
 		spec := minigameOf(id, capacity, rules)
-		spec.Timeouts.Health, spec.Timeouts.Queue = 1000*Hour, 1000*Hour
+		spec.Timeouts.Health, spec.Timeouts.Queue = 500*Hour, 500*Hour
 		c.Groups = append(c.Groups, spec)
 	}
 	must(a, Configure{c})

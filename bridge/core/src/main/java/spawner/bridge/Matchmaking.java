@@ -13,7 +13,12 @@ public interface Matchmaking {
    * @param partyId any name of 1 to 128 characters
    * @return the ID of the ticket
    */
-  CompletableFuture<String> enqueue(String groupId, String partyId, Collection<UUID> players);
+  default CompletableFuture<String> enqueue(String groupId, String partyId, Collection<UUID> players) {
+    return enqueue(groupId, partyId, players, Terms.ANY);
+  }
+
+  /** Queues a party for some maps only, or at ratings of your own. A repeat keeps the terms that the ticket has. */
+  CompletableFuture<String> enqueue(String groupId, String partyId, Collection<UUID> players, Terms terms);
 
   /**
    * Takes a party out of a queue.

@@ -16,9 +16,9 @@ import java.util.function.Consumer;
  * one there. A future fails with a {@link SpawnerException}.
  *
  * <p>The steps of a game and moves to a hub are retried for as long as the server lives. Calls on the
- * queue are given up after 30 seconds.
+ * queue are given up after 30 seconds. So are reads of ratings, which keep no order with the other calls.
  */
-public interface Spawner extends Matchmaking {
+public interface Spawner extends Matchmaking, Ratings {
   /** The ID of this server. */
   String instanceId();
 
@@ -58,7 +58,12 @@ public interface Spawner extends Matchmaking {
    *
    * @param results up to 512 KiB, kept with the match's history
    */
-  CompletableFuture<Void> gameFinished(JsonElement results);
+  default CompletableFuture<Void> gameFinished(JsonElement results) {
+    return gameFinished(results, Score.NONE);
+  }
+
+  /** Ends the match, and has it count for ratings, statistics and leaderboards. */
+  CompletableFuture<Void> gameFinished(JsonElement results, Score score);
 
   /** Calls the match off, and sends everybody to a hub. The reason is cut to 512 characters. */
   CompletableFuture<Void> gameCancelled(String reason);

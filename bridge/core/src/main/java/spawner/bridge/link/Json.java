@@ -3,6 +3,7 @@ package spawner.bridge.link;
 import com.google.gson.Gson;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
 import java.util.Collection;
 import java.util.Objects;
 import java.util.UUID;
@@ -21,6 +22,10 @@ public final class Json {
 
   public static <T> T read(JsonElement json, Class<T> type) {
     return checked(type, () -> GSON.fromJson(json, type));
+  }
+
+  public static JsonObject fieldsOf(Record record) {
+    return GSON.toJsonTree(record).getAsJsonObject();
   }
 
   public static JsonArray players(Collection<UUID> players) {

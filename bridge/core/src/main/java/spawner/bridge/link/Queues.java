@@ -8,6 +8,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import spawner.bridge.Matchmaking;
+import spawner.bridge.Terms;
 import spawner.bridge.Ticket;
 
 /** The queue's routes. */
@@ -38,12 +39,12 @@ public final class Queues implements Matchmaking {
   }
 
   @Override
-  public CompletableFuture<String> enqueue(String groupId, String partyId, Collection<UUID> players) {
-    return enter(groupId, partyId, players).thenApply(Entry::entryId);
+  public CompletableFuture<String> enqueue(String groupId, String partyId, Collection<UUID> players, Terms terms) {
+    return enter(groupId, partyId, players, terms).thenApply(Entry::entryId);
   }
 
-  public CompletableFuture<Entry> enter(String groupId, String partyId, Collection<UUID> players) {
-    var body = new JsonObject();
+  public CompletableFuture<Entry> enter(String groupId, String partyId, Collection<UUID> players, Terms terms) {
+    JsonObject body = terms.equals(Terms.ANY) ? new JsonObject() : Json.fieldsOf(terms);
     body.addProperty("groupId", groupId);
     body.addProperty("partyId", partyId);
     body.add("players", Json.players(players));

@@ -51,6 +51,7 @@ public final class Lobby {
   private final LobbyServer server;
   private final Logger log;
   private final LobbyFile file;
+  private final Scoreboard scoreboard;
   private final Map<String, Figures> shown = new HashMap<>();
   private final Map<UUID, Click> clicks = new HashMap<>();
   private final Set<Block> missing = new HashSet<>();
@@ -59,6 +60,7 @@ public final class Lobby {
     this.spawner = spawner;
     this.server = server;
     this.log = log;
+    scoreboard = new Scoreboard(spawner, System::nanoTime);
     file = new LobbyFile(path, server::knowsItem, log);
     Stream.concat(file.entries.values().stream().map(LobbyFile.Entry::to), file.signs.values().stream().map(LobbyFile.Sign::to))
         .forEach(name -> shown.put(name, null));
@@ -81,6 +83,7 @@ public final class Lobby {
 
   public void playerLeft(UUID player) {
     clicks.remove(player);
+    scoreboard.forget(player);
   }
 
   /** A sign in it has the text that the map was saved with. */
@@ -128,6 +131,11 @@ public final class Lobby {
     Optional<UUID> player = subject(sender, trusted, words);
     player.ifPresent(server::openMenu);
     return player.isPresent() ? Optional.empty() : Optional.of(usage("selector", trusted));
+  }
+
+  /** Also answers those of ratings, such as {@code stat_duel:rating}, for the player who is shown it. Any thread may ask. */
+  public Optional<String> placeholder(Optional<UUID> player, String request) {
+    return scoreboard.placeholder(player, request).or(() -> placeholder(request));
   }
 
   /** Answers {@code players}, or a figure and a name such as {@code queued_duel}. Any thread may ask. */

@@ -30,6 +30,8 @@ enum Message {
   WAITING_FOR_PLAYER("game", "place"),
   WAITING_FOR_PLAYERS("game", "place", "count"),
   WAITING_FOR_TEAMS("game", "place"),
+  WAITING_FOR_RATING("game"),
+  WAITING_FOR_MAP("game", "place"),
   WAITING_FOR_SERVER("game", "place"),
   WAITING_FOR_MATCHMAKING("game"),
 

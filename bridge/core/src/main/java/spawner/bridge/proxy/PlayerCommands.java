@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import spawner.bridge.SpawnerException;
+import spawner.bridge.Terms;
 import spawner.bridge.Ticket;
 import spawner.bridge.link.Queues;
 
@@ -125,7 +126,7 @@ public final class PlayerCommands {
     answers.give(
         player,
         queues
-            .enter(game, player.toString(), List.of(player))
+            .enter(game, player.toString(), List.of(player), Terms.ANY)
             .thenCompose(
                 entry -> {
                   if (!entry.queued()) {

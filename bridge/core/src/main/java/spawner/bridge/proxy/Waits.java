@@ -179,6 +179,8 @@ final class Waits {
               ? Message.WAITING_FOR_PLAYERS.with(game, standing.place(), standing.missingPlayers())
               : Message.WAITING_FOR_PLAYER.with(game, standing.place());
       case "COMPATIBLE_PARTIES" -> Message.WAITING_FOR_TEAMS.with(game, standing.place());
+      case "SIMILAR_RATING" -> Message.WAITING_FOR_RATING.with(game);
+      case "COMMON_VARIANT" -> Message.WAITING_FOR_MAP.with(game, standing.place());
       default -> Message.WAITING_FOR_SERVER.with(game, standing.place());
     };
   }

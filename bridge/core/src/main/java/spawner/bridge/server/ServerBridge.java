@@ -14,11 +14,14 @@ import java.util.logging.Logger;
 import spawner.bridge.Assignment;
 import spawner.bridge.Counts;
 import spawner.bridge.HubTransfer;
+import spawner.bridge.Score;
 import spawner.bridge.Spawner;
 import spawner.bridge.SpawnerException;
+import spawner.bridge.Terms;
 import spawner.bridge.Ticket;
 import spawner.bridge.link.Controllers;
 import spawner.bridge.link.Json;
+import spawner.bridge.link.Ladders;
 import spawner.bridge.link.Outbox;
 import spawner.bridge.link.Pace;
 import spawner.bridge.link.Queues;
@@ -40,6 +43,7 @@ public final class ServerBridge implements Spawner, AutoCloseable {
   private final Outbox outbox;
   private final Reporter reporter;
   private final Queues queues;
+  private final Ladders ladders;
   private final Assignments assignments;
   private final Worker reader;
   private final LiveCounts counts;
@@ -59,6 +63,7 @@ public final class ServerBridge implements Spawner, AutoCloseable {
     outbox = new Outbox(controllers, stream, pace, log);
     reporter = new Reporter(instanceId, outbox, pace, log);
     queues = new Queues(party -> outbox, pace.patience());
+    ladders = new Ladders(() -> new Outbox(controllers, pace, log), pace.patience());
     assignments = new Assignments(server, log);
     counts = new LiveCounts(controllers, server, pace, log);
     var poll = new AssignmentPoll(instanceId, controllers, pace, assignments::offer);
@@ -91,6 +96,7 @@ public final class ServerBridge implements Spawner, AutoCloseable {
   public void close() {
     reader.stop();
     counts.close();
+    ladders.close();
     reporter.stop();
     outbox.close(pace.reply()).join();
   }
@@ -140,9 +146,12 @@ public final class ServerBridge implements Spawner, AutoCloseable {
   }
 
   @Override
-  public CompletableFuture<Void> gameFinished(JsonElement results) {
+  public CompletableFuture<Void> gameFinished(JsonElement results, Score score) {
     JsonObject event = Reporter.event("GAME_FINISHED");
     event.add("results", results);
+    if (!score.equals(Score.NONE)) {
+      Json.fieldsOf(score).entrySet().forEach(field -> event.add(field.getKey(), field.getValue()));
+    }
     return step(event);
   }
 
@@ -181,8 +190,8 @@ public final class ServerBridge implements Spawner, AutoCloseable {
   }
 
   @Override
-  public CompletableFuture<String> enqueue(String groupId, String partyId, Collection<UUID> players) {
-    return onGameThread(queues.enqueue(groupId, partyId, players));
+  public CompletableFuture<String> enqueue(String groupId, String partyId, Collection<UUID> players, Terms terms) {
+    return onGameThread(queues.enqueue(groupId, partyId, players, terms));
   }
 
   @Override
@@ -193,6 +202,21 @@ public final class ServerBridge implements Spawner, AutoCloseable {
   @Override
   public CompletableFuture<Optional<Ticket>> ticketOf(UUID player) {
     return onGameThread(queues.ticketOf(player));
+  }
+
+  @Override
+  public CompletableFuture<List<Ranked>> leaderboard(String groupId, String by, int limit) {
+    return onGameThread(ladders.leaderboard(groupId, by, limit));
+  }
+
+  @Override
+  public CompletableFuture<List<Standing>> standingsOf(UUID player) {
+    return onGameThread(ladders.standingsOf(player));
+  }
+
+  @Override
+  public CompletableFuture<List<Outcome>> outcomesOf(String sessionId) {
+    return onGameThread(ladders.outcomesOf(sessionId));
   }
 
   private CompletableFuture<Void> step(JsonObject event) {

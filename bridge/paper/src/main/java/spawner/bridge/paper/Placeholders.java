@@ -1,5 +1,6 @@
 package spawner.bridge.paper;
 
+import java.util.Optional;
 import me.clip.placeholderapi.expansion.PlaceholderExpansion;
 import org.bukkit.OfflinePlayer;
 import org.bukkit.plugin.Plugin;
@@ -42,6 +43,6 @@ final class Placeholders extends PlaceholderExpansion {
 
   @Override
   public String onRequest(OfflinePlayer player, String request) {
-    return lobby.placeholder(request).orElse(null);
+    return lobby.placeholder(Optional.ofNullable(player).map(OfflinePlayer::getUniqueId), request).orElse(null);
   }
 }
