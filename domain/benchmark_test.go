@@ -40,9 +40,10 @@ func newArena(t testing.TB, rules teams.Rules, servers int) *arena {
 		must(a, KeepAlive{Report: Report{Host: HostID("host-" + strconv.Itoa(n))}, Offer: offerOf(serversPerHost)})
 	}
 	c := Configuration{Variants: []Variant{variantOf("game", 1), variantOf("closed", 1), variantOf("lobby", 1)}}
+	c.Variants[1].Resources.Memory = 1000 * GiB // no host has room, so that queue only grows
 	c.Groups = []GroupSpec{hubOf("lobby", Capacity{2, 2, 0, 2}, Routing{100, 100})}
 	c.Groups[0].Timeouts.Health, c.Groups[0].Timeouts.InstanceLifetime = 500*Hour, 500*Hour
-	for id, capacity := range map[GroupID]Capacity{"game": {0, 2 * servers, servers, servers}, "closed": {}} {
+	for id, capacity := range map[GroupID]Capacity{"game": {0, 2 * servers, servers, servers}, "closed": {0, 1, 0, 1}} {
 		spec := minigameOf(id, capacity, rules)
 		spec.Timeouts.Health, spec.Timeouts.Queue = 500*Hour, 500*Hour
 		c.Groups = append(c.Groups, spec)

@@ -13,6 +13,8 @@ import java.util.UUID;
  * @param version rises with every change
  * @param acceptingTickets whether backfill may still add parties
  * @param lockEligible whether the connected players make a valid match; starting is the game's choice
+ * @param rated whether the match changes ratings, for which it has to finish with a {@link Score}
+ * @param teams those that Spawner chose or was given, or else none
  * @param feasibleProfiles the ways to divide the connected players that split no party
  * @param recommendedProfile the most even of those, or empty if there is none
  * @param players every member, with those who have left
@@ -29,6 +31,8 @@ public record Assignment(
     int connectedPlayerCount,
     boolean acceptingTickets,
     boolean lockEligible,
+    boolean rated,
+    List<List<UUID>> teams,
     List<List<Integer>> feasibleProfiles,
     List<Integer> recommendedProfile,
     List<Member> players,
@@ -38,6 +42,7 @@ public record Assignment(
   public Assignment {
     requireNonNull(sessionId, "sessionId");
     requireNonNull(state, "state");
+    teams = teams == null ? List.of() : teams.stream().map(List::copyOf).toList();
     feasibleProfiles = feasibleProfiles.stream().map(List::copyOf).toList();
     recommendedProfile = recommendedProfile == null ? List.of() : List.copyOf(recommendedProfile);
     players = List.copyOf(players);

@@ -51,9 +51,22 @@ public final class Teams {
     return team == null ? OptionalInt.empty() : OptionalInt.of(team);
   }
 
-  /** Fits the recommended profile. */
+  /** Takes the teams that the assignment names, even if that moves somebody. Without any, it fits the recommended profile. */
   public Optional<Teams> fit(Assignment assignment) {
-    return fit(assignment, assignment.recommendedProfile());
+    List<List<UUID>> named = assignment.teams();
+    if (named.isEmpty()) {
+      return fit(assignment, assignment.recommendedProfile());
+    }
+    Map<String, List<UUID>> tickets = connectedByTicket(assignment);
+    Map<String, Integer> placed = new HashMap<>();
+    for (int team = 0; team < named.size(); team++) {
+      for (var ticket : tickets.entrySet()) {
+        if (named.get(team).contains(ticket.getValue().get(0))) {
+          placed.put(ticket.getKey(), team);
+        }
+      }
+    }
+    return placed.size() == tickets.size() ? Optional.of(new Teams(named.size(), tickets, placed)) : Optional.empty();
   }
 
   /**
@@ -63,11 +76,7 @@ public final class Teams {
    * @return empty if no way is found without moving somebody; {@code Teams.none().fit} starts afresh
    */
   public Optional<Teams> fit(Assignment assignment, List<Integer> profile) {
-    Map<String, List<UUID>> tickets = new LinkedHashMap<>();
-    for (var member : assignment.connected()) {
-      tickets.computeIfAbsent(member.ticketId(), id -> new ArrayList<>()).add(member.playerId());
-    }
-
+    Map<String, List<UUID>> tickets = connectedByTicket(assignment);
     Map<String, Integer> placed = new HashMap<>();
     Map<Integer, Queue<String>> unplacedBySize = new HashMap<>();
     List<Integer> unplacedSizes = new ArrayList<>();
@@ -92,6 +101,14 @@ public final class Teams {
               seats.forEach(seat -> placed.put(unplacedBySize.get(seat.size()).remove(), seat.team()));
               return new Teams(profile.size(), tickets, placed);
             });
+  }
+
+  private static Map<String, List<UUID>> connectedByTicket(Assignment assignment) {
+    Map<String, List<UUID>> tickets = new LinkedHashMap<>();
+    for (var member : assignment.connected()) {
+      tickets.computeIfAbsent(member.ticketId(), id -> new ArrayList<>()).add(member.playerId());
+    }
+    return tickets;
   }
 
   @Override

@@ -25,7 +25,7 @@ class TeamsTest {
 
   private static Assignment match(List<Integer> profile, List<List<Member>> tickets) {
     List<Member> members = tickets.stream().flatMap(List::stream).toList();
-    return new Assignment("s", "g", Assignment.State.WAITING, 1, 1, 0, 0, true, true, List.of(), profile, members, false, List.of());
+    return new Assignment("s", "g", Assignment.State.WAITING, 1, 1, 0, 0, true, true, false, List.of(), List.of(), profile, members, false, List.of());
   }
 
   private static int teamOf(Teams teams, List<Member> ticket) {

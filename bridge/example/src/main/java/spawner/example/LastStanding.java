@@ -2,11 +2,17 @@ package spawner.example;
 
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import spawner.bridge.Assignment;
+import spawner.bridge.Ratings.RatingChange;
+import spawner.bridge.Score;
 import spawner.bridge.Spawner;
 import spawner.bridge.Teams;
 
@@ -27,6 +33,11 @@ public final class LastStanding {
   private final Arena arena;
   private final Timing timing;
   private final Set<UUID> alive = new HashSet<>();
+  private final Map<UUID, Long> kills = new HashMap<>();
+
+  /** Of each team, as far as it has come: one more than the teams that have outlived it. */
+  private final Map<Integer, Integer> places = new HashMap<>();
+
   private Phase phase = Phase.LOBBY;
   private Teams teams = Teams.none();
 
@@ -64,6 +75,14 @@ public final class LastStanding {
       spawner.eliminate(player);
       finishIfDecided();
     }
+  }
+
+  /** Is {@link #defeat} at another player's hand. */
+  public void kill(UUID killer, UUID victim) {
+    if (mayHit(killer, victim)) {
+      kills.merge(killer, 1L, Long::sum);
+    }
+    defeat(victim);
   }
 
   public void forfeit(UUID player) {
@@ -126,6 +145,7 @@ public final class LastStanding {
 
   private void finishIfDecided() {
     List<Integer> left = teamsAlive();
+    IntStream.range(0, teams.members().size()).filter(team -> !left.contains(team)).forEach(team -> places.putIfAbsent(team, left.size() + 1));
     if (left.size() < 2) {
       finish(left);
     }
@@ -140,9 +160,38 @@ public final class LastStanding {
     winningTeams.forEach(team -> teams.members().get(team).forEach(player -> winners.add(player.toString())));
     var results = new JsonObject();
     results.add("winners", winners);
-    spawner.gameFinished(results);
+    spawner.gameFinished(results, score()).thenRun(() -> spawner.currentAssignment().filter(Assignment::rated).ifPresent(this::showRatings));
     announce(winningTeams.isEmpty() ? "Nobody wins." : "Team " + (winningTeams.get(0) + 1) + " wins!");
     arena.after(timing.ending(), () -> spawner.sendToHub(arena.players()));
+  }
+
+  /** The teams that are still alive at the time limit share the first place. */
+  private Score score() {
+    List<Score.Placement> placements =
+        IntStream.range(0, teams.members().size())
+            .mapToObj(team -> new Score.Placement(places.getOrDefault(team, 1), teams.members().get(team)))
+            .filter(placement -> !placement.playerIds().isEmpty())
+            .toList();
+    Map<UUID, Map<String, Long>> statistics = new HashMap<>();
+    kills.forEach((player, count) -> statistics.put(player, Map.of("kills", count)));
+    return new Score(placements, statistics);
+  }
+
+  /** The result comes later if Spawner has yet to learn why somebody left. */
+  private void showRatings(Assignment match) {
+    spawner
+        .outcomesOf(match.sessionId())
+        .thenAccept(
+            outcomes -> {
+              outcomes.forEach(outcome -> arena.tell(outcome.playerId(), describe(outcome.rating())));
+              if (outcomes.isEmpty() && !arena.players().isEmpty()) {
+                arena.after(Duration.ofSeconds(1), () -> showRatings(match));
+              }
+            });
+  }
+
+  private static String describe(RatingChange rating) {
+    return rating == null ? "This match is not rated." : "Your rating is %d (%+d).".formatted(rating.after(), rating.after() - rating.before());
   }
 
   private List<Integer> teamsAlive() {

@@ -15,6 +15,7 @@ import spawner.bridge.Assignment;
 import spawner.bridge.Assignment.Member;
 import spawner.bridge.Assignment.Presence;
 import spawner.bridge.Assignment.State;
+import spawner.bridge.Score;
 
 /** Red and Rose queued together, and face Blue. */
 class LastStandingTest {
@@ -37,7 +38,7 @@ class LastStandingTest {
     int blues = List.of(here).contains(BLUE) ? 1 : 0;
     List<Integer> profile = List.of(blues, here.length - blues);
     return new Assignment(
-        "match", "duel", state, 1, 1, members.size(), here.length, false, blues > 0, List.of(profile), profile, members, false, List.of());
+        "match", "duel", state, 1, 1, members.size(), here.length, false, blues > 0, false, List.of(), List.of(profile), profile, members, false, List.of());
   }
 
   private static Member member(UUID player, boolean away) {
@@ -84,6 +85,24 @@ class LastStandingTest {
     table.calls.clear();
     table.pass(TIMING.limit());
     assertEquals(List.of("sendToHub " + List.of(RED, ROSE, BLUE)), table.calls);
+  }
+
+  @Test
+  void aRankedMatchHasSpawnersTeamsAndPlacesThemByHowLongTheyLasted() {
+    List<List<UUID>> named = List.of(List.of(BLUE), List.of(RED), List.of(ROSE), List.of(VISITOR));
+    List<Member> members = Stream.of(RED, ROSE, BLUE, VISITOR).map(id -> new Member(id, "party", id.toString(), Presence.CONNECTED)).toList();
+    var match =
+        new Assignment("match", "duel", State.WAITING, 1, 1, 4, 4, false, true, true, named, List.of(), List.of(), members, false, List.of());
+    table.assign(match);
+    table.pass(TIMING.countdown());
+    table.locked.complete(match);
+    game.kill(RED, BLUE);
+    game.kill(RED, VISITOR);
+    table.pass(TIMING.limit());
+
+    assertEquals(named, table.score.placements().stream().map(Score.Placement::playerIds).toList());
+    assertEquals(List.of(4, 1, 1, 3), table.score.placements().stream().map(Score.Placement::place).toList());
+    assertEquals(Map.of(RED, Map.of("kills", 2L)), table.score.statistics());
   }
 
   @Test

@@ -13,6 +13,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import spawner.bridge.Assignment;
+import spawner.bridge.Score;
 import spawner.bridge.Spawner;
 
 /** Stands for the server and for Spawner, on one thread and with a clock that a test moves. */
@@ -24,6 +25,7 @@ final class Table implements Arena {
   /** The game's calls on Spawner, such as {@code eliminate UUID}. */
   final List<String> calls = new ArrayList<>();
   final CompletableFuture<Assignment> locked = new CompletableFuture<>();
+  Score score;
 
   private final List<String> chat = new ArrayList<>();
   private final List<Timer> timers = new ArrayList<>();
@@ -45,6 +47,10 @@ final class Table implements Arena {
         return null;
       case "currentAssignment":
         return Optional.ofNullable(current);
+      case "gameFinished":
+        score = (Score) arguments[1];
+        calls.add("gameFinished " + arguments[0]);
+        return new CompletableFuture<Void>();
       default:
         calls.add(arguments == null ? method.getName() : method.getName() + " " + arguments[0]);
         return method.getName().equals("gameStarting") ? locked : new CompletableFuture<Void>();

@@ -104,7 +104,7 @@ public final class Main {
         victim.damage(Damage.fromEntity(event.getEntity(), HIT));
         wounded.put(victim.getUuid(), victim.getHealth());
       } else {
-        game.defeat(victim.getUuid());
+        game.kill(event.getEntity().getUuid(), victim.getUuid());
       }
     }
   }

@@ -62,6 +62,11 @@ public final class LastStandingPlugin extends JavaPlugin implements Listener {
   @EventHandler
   public void onDeath(PlayerDeathEvent event) {
     event.setCancelled(true);
-    game.defeat(event.getPlayer().getUniqueId());
+    Player killer = event.getPlayer().getKiller();
+    if (killer == null) {
+      game.defeat(event.getPlayer().getUniqueId());
+    } else {
+      game.kill(killer.getUniqueId(), event.getPlayer().getUniqueId());
+    }
   }
 }
