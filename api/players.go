@@ -114,7 +114,7 @@ func sendPlayer(c *call, body wire.SendRequest) (domain.Sending, error) {
 	if err != nil {
 		return domain.Sending{}, err
 	}
-	ratings, err := c.knownRatings(domain.GroupID(strings.ToLower(body.To)), []domain.PlayerID{known.ID}, nil)
+	ratings, err := c.ladders().Ratings(c.context(), domain.GroupID(strings.ToLower(body.To)), []domain.PlayerID{known.ID}, nil)
 	if err != nil {
 		return domain.Sending{}, err
 	}

@@ -36,7 +36,7 @@ func enqueue(c *call, body wire.Enqueue) (domain.Entry, error) {
 	if err := checkNoNull("players", body.Players); err != nil {
 		return domain.Entry{}, err
 	}
-	known, err := c.knownRatings(body.Group, body.Players, body.Ratings)
+	known, err := c.ladders().Ratings(c.context(), body.Group, body.Players, body.Ratings)
 	if err != nil {
 		return domain.Entry{}, err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
-	"slices"
 
 	"spawner/api/wire"
 	"spawner/domain"
@@ -48,19 +47,6 @@ func (s *service) addRatingRoutes() {
 }
 
 func (c *call) ladders() *projections.Ladders { return c.network.Follower.Ladders }
-
-// knownRatings looks up those of the players whose ratings the request does not give.
-func (c *call) knownRatings(
-	group domain.GroupID, players []domain.PlayerID, given map[domain.PlayerID]float64,
-) (map[domain.PlayerID]int, error) {
-	if len(players) > domain.RosterLimit {
-		return nil, nil // the command refuses them
-	}
-	if len(given) > 0 {
-		players = slices.DeleteFunc(slices.Clone(players), func(player domain.PlayerID) bool { _, rated := given[player]; return rated })
-	}
-	return c.ladders().Ratings(c.context(), group, players)
-}
 
 // awaitCount lets a read show the match that has just ended.
 func (c *call) awaitCount() error {

@@ -129,9 +129,9 @@ func (g *Group) checkVariants(field string, variants []VariantID) error {
 	for n, variant := range variants {
 		switch choice, listed := g.choice(variant); {
 		case !listed:
-			return refuse(Conflict, "%s: group %s has no variant %.80q; it has %v", field, g.ID, variant, g.enabledVariants())
+			return deny(DeniedNoMap, "%s: group %s has no variant %.80q; it has %v", field, g.ID, variant, g.enabledVariants())
 		case !choice.Enabled:
-			return refuse(Conflict, "%s: variant %s of group %s is disabled", field, variant, g.ID)
+			return deny(DeniedNoMap, "%s: variant %s of group %s is disabled", field, variant, g.ID)
 		case slices.Contains(variants[:n], variant):
 			return refuse(Invalid, "%s lists %s twice", field, variant)
 		}

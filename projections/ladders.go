@@ -25,7 +25,7 @@ const (
 // read models of results and voidings, a batch at a time, so that voiding an old match holds up nothing else.
 type Ladders struct {
 	follower *Follower
-	// rankedSeasons has the current season of each ranked group, so that no enqueue waits for the follower's lock.
+	// rankedSeasons has the current season of each ranked group, so that an enqueue for another does not wait for the follower's lock.
 	rankedSeasons sync.Map
 	// latest is the position of the last result or voiding that this follower has seen.
 	latest atomic.Int64

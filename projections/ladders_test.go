@@ -130,11 +130,11 @@ func TestStandingsAreWhatTheMatchesThatAreNotVoidedAddUpTo(t *testing.T) {
 	l.check(f, "1")
 
 	l.void(domain.VoidResults{Session: l.results[2].Session})
-	before, err := f.Ladders.Ratings(t.Context(), "duel", l.results[len(l.results)-1].Players())
+	before, err := f.Ladders.Ratings(t.Context(), "duel", l.results[len(l.results)-1].Players(), nil)
 	require.NoError(t, err)
 	require.Len(t, before, 2)
 	l.count(f, 1)
-	meanwhile, err := f.Ladders.Ratings(t.Context(), "duel", l.results[len(l.results)-1].Players())
+	meanwhile, err := f.Ladders.Ratings(t.Context(), "duel", l.results[len(l.results)-1].Players(), nil)
 	require.NoError(t, err)
 	assert.Equal(t, before, meanwhile, "a count that is under way shows nobody's past")
 	play(3)
@@ -182,6 +182,23 @@ func TestStandingsOutliveAPruningOfTheLogAndTheLossOfTheReadModels(t *testing.T)
 	l.check(l.Follower(), "1")
 }
 
+func TestALeadersEnqueueLooksUpTheWholeParty(t *testing.T) {
+	t.Parallel()
+	l, leader, member := newLeague(t), stage.Player(1), stage.Player(2)
+	l.play(1, 2, 0)
+	for _, player := range []domain.PlayerID{leader, member} {
+		stage.Do(l.Stage, domain.Operator, domain.ReportConnection{Player: player, Instance: l.Named("duel-2").ID, Proxy: "a"})
+		l.Join(l.Named("duel-2").ID, player)
+	}
+	stage.Do(l.Stage, domain.Operator, domain.InviteToParty{Leader: leader, Player: member})
+	stage.Do(l.Stage, domain.Operator, domain.JoinParty{Player: member})
+	f := l.Follower()
+	l.count(f, 1)
+	ratings, err := f.Ladders.Ratings(t.Context(), "duel", []domain.PlayerID{leader}, map[domain.PlayerID]float64{leader: 1})
+	require.NoError(t, err)
+	assert.Equal(t, map[domain.PlayerID]int{member: 1421}, ratings)
+}
+
 // BenchmarkLeaderboard fills the tables itself, since a million players' matches would take an hour to play.
 func BenchmarkLeaderboard(b *testing.B) {
 	l, ctx := newLeague(b), b.Context()
@@ -218,7 +235,7 @@ func BenchmarkLeaderboard(b *testing.B) {
 	})
 	b.Run("rating_for_an_enqueue", func(b *testing.B) {
 		for b.Loop() {
-			ratings, err := f.Ladders.Ratings(ctx, "duel", []domain.PlayerID{stage.Player(2)})
+			ratings, err := f.Ladders.Ratings(ctx, "duel", []domain.PlayerID{stage.Player(2)}, nil)
 			require.NoError(b, err)
 			require.Len(b, ratings, 1)
 		}

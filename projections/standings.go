@@ -28,10 +28,17 @@ func (l *Ladders) list(ctx context.Context, group domain.GroupID) ([]storedLadde
 	})
 }
 
-// Ratings returns the ratings that the players have in a group's current season. It asks nothing for a group that is not ranked.
-func (l *Ladders) Ratings(ctx context.Context, group domain.GroupID, players []domain.PlayerID) (map[domain.PlayerID]int, error) {
+// Ratings returns the ratings that players have in a group's current season, except those that are given. One player
+// may bring a party, whose members it then includes. It asks nothing for a group that is not ranked.
+func (l *Ladders) Ratings(
+	ctx context.Context, group domain.GroupID, players []domain.PlayerID, given map[domain.PlayerID]float64,
+) (map[domain.PlayerID]int, error) {
 	season, ranked := l.rankedSeasons.Load(group)
-	if !ranked || len(players) == 0 {
+	if !ranked || len(players) > domain.RosterLimit {
+		return nil, nil
+	}
+	players = slices.DeleteFunc(l.withParty(players), func(player domain.PlayerID) bool { _, rated := given[player]; return rated })
+	if len(players) == 0 {
 		return nil, nil
 	}
 	var (
@@ -48,6 +55,16 @@ func (l *Ladders) Ratings(ctx context.Context, group domain.GroupID, players []d
 		return nil
 	})
 	return ratings, err
+}
+
+func (l *Ladders) withParty(players []domain.PlayerID) []domain.PlayerID {
+	all, _ := Read(l.follower, func(state *domain.State) ([]domain.PlayerID, error) {
+		if len(players) == 1 && state.PartyOf(players[0]) != nil {
+			return slices.Clone(state.PartyOf(players[0]).Members), nil
+		}
+		return slices.Clone(players), nil
+	})
+	return all
 }
 
 // Standings says how a player stands on each ladder that is wanted, if a match has counted there.

@@ -4,9 +4,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import spawner.bridge.SpawnerException;
 import spawner.bridge.Terms;
 import spawner.bridge.Ticket;
@@ -44,9 +46,15 @@ public final class PlayerCommands {
         .toList();
   }
 
-  /** Queues a player, with any party that the player leads, for a minigame. Any other group or server is gone to at once. */
+  /** Queues a player, with any party that the player leads, for a minigame and any maps named after it. Any other group or server is gone to at once. */
   public void play(UUID player, String typed) {
-    Access.Verdict verdict = access.judge(player, typed);
+    String[] words = typed.split("\\s+");
+    Access.Verdict verdict = access.judge(player, words.length == 0 ? typed : words[0]);
+    if (verdict instanceof Access.Queue queue) {
+      List<String> maps = Stream.of(words).skip(1).map(map -> map.toLowerCase(Locale.ROOT)).distinct().toList();
+      enqueue(player, queue.game(), new Terms(maps, Map.of()));
+      return;
+    }
     if (!(verdict instanceof Access.Foreign)) {
       follow(player, verdict);
       return;
@@ -61,7 +69,7 @@ public final class PlayerCommands {
 
   void follow(UUID player, Access.Verdict verdict) {
     if (verdict instanceof Access.Queue queue) {
-      enqueue(player, queue.game());
+      enqueue(player, queue.game(), Terms.ANY);
     } else if (verdict instanceof Access.Refuse refuse) {
       chat.tell(player, refuse.why());
     } else if (verdict instanceof Access.Admit admit) {
@@ -121,12 +129,12 @@ public final class PlayerCommands {
     };
   }
 
-  private void enqueue(UUID player, String game) {
+  private void enqueue(UUID player, String game, Terms terms) {
     Runnable confirm = waits.asking(player, game);
     answers.give(
         player,
         queues
-            .enter(game, player.toString(), List.of(player), Terms.ANY)
+            .enter(game, player.toString(), List.of(player), terms)
             .thenCompose(
                 entry -> {
                   if (!entry.queued()) {

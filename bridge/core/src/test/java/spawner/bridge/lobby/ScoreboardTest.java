@@ -41,7 +41,7 @@ class ScoreboardTest {
   }
 
   /** Reads are made in order, so this also shows that no other was asked for. */
-  private void answer(String target, int status, String body) {
+  private void answer(String target, int status, String body) throws Exception {
     var marker = ladders.outcomesOf("marker");
     assertEquals("/api/v1" + target, controller.read().answer(status, body).target());
     assertEquals("/api/v1/sessions/marker/outcomes", controller.read().answer(200, "[]").target());
@@ -49,7 +49,7 @@ class ScoreboardTest {
   }
 
   @Test
-  void aPlayersFiguresAreReadOnceAndOutlastAFailure() {
+  void aPlayersFiguresAreReadOnceAndOutlastAFailure() throws Exception {
     String route = "/players/" + ALICE + "/standings";
     assertEquals(List.of("-", "-"), show("stat_sky_wars:rating", "rank_sky_wars:rating"));
     answer(route, 200, "{\"items\":[{\"groupId\":\"sky_wars\",\"figures\":{\"final_kills\":{\"value\":12,\"rank\":3}}}]}");
@@ -59,12 +59,12 @@ class ScoreboardTest {
 
     now.addAndGet(Duration.ofSeconds(30).toNanos());
     show("stat_sky_wars:final_kills");
-    answer(route, 500, "");
+    answer(route, 404, "");
     assertEquals(List.of("12"), show("stat_sky_wars:final_kills"));
   }
 
   @Test
-  void allLinesOfALeaderboardShareOneRead() {
+  void allLinesOfALeaderboardShareOneRead() throws Exception {
     show("top_duel:rating:1:name", "top_duel:rating:2:value");
     answer("/groups/duel/leaderboard?by=rating&limit=100", 200, "{\"items\":[{\"name\":\"Alice\",\"value\":1600},{\"value\":1400}]}");
     assertEquals(
