@@ -125,11 +125,14 @@ func TestASeasonOfRankedDuelsIsFarCloserThanFirstCome(t *testing.T) {
 }
 
 func BenchmarkSeason(b *testing.B) {
-	for _, load := range []struct{ perMatch, matchesEach int }{{2, 50}, {2, 200}, {8, 200}} {
+	for _, load := range []struct {
+		perMatch, matchesEach int
+		window                *RatingWindow
+	}{{2, 50, usualWindow}, {2, 200, usualWindow}, {2, 300, &RatingWindow{20, 5}}, {8, 200, usualWindow}} {
 		b.Run(fmt.Sprintf("%d_players_a_match/%d_matches_each", load.perMatch, load.matchesEach), func(b *testing.B) {
 			for b.Loop() {
 				plainGap, plainWait := playSeason(b, nil, 2000, load.perMatch, 20)
-				gap, wait := playSeason(b, usualWindow, 2000, load.perMatch, load.matchesEach)
+				gap, wait := playSeason(b, load.window, 2000, load.perMatch, load.matchesEach)
 				b.ReportMetric(plainGap, "first-come-gap")
 				b.ReportMetric(gap, "ranked-gap")
 				b.ReportMetric(float64(plainWait)/float64(Second), "first-come-wait-s")
