@@ -38,10 +38,12 @@ type Config struct {
 type service struct {
 	Config
 	echo        *echo.Echo
-	document    *huma.OpenAPI
 	requests    requestMetrics
 	replaySlots *semaphore.Weighted
 	pageCaches  pageCaches
+
+	// descriptions add the routes to the OpenAPI document.
+	descriptions []func(*huma.OpenAPI)
 
 	openRequests openRequests
 	failedAuths  failedAuths
@@ -55,8 +57,7 @@ type service struct {
 // New returns the handler of every route. Streams and waiting reads end with ctx.
 func New(ctx context.Context, config Config) http.Handler {
 	s := &service{
-		Config: config, echo: echo.New(), document: newDocument(string(config.Settings.Version)),
-		requests: newRequestMetrics(config.Metrics), closing: ctx,
+		Config: config, echo: echo.New(), requests: newRequestMetrics(config.Metrics), closing: ctx,
 	}
 	s.replaySlots = semaphore.NewWeighted(replaysAtOnce)
 	s.searchSlots, s.failedAuthSlots, s.openRequests.open = semaphore.NewWeighted(searchesAtOnce), semaphore.NewWeighted(1), map[caller]int{}

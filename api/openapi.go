@@ -73,6 +73,14 @@ func nameSchema(t reflect.Type, hint string) string {
 	return huma.DefaultSchemaNamer(t, hint)
 }
 
+func (s *service) describeRoutes() *huma.OpenAPI {
+	document := newDocument(string(s.Settings.Version))
+	for _, describe := range s.descriptions {
+		describe(document)
+	}
+	return document
+}
+
 func newDocument(version string) *huma.OpenAPI {
 	schemas := huma.NewMapRegistry("#/components/schemas/", nameSchema)
 	schemas.RegisterTypeAlias(reflect.TypeFor[domain.Time](), reflect.TypeFor[timeSchema]())

@@ -16,6 +16,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -78,7 +79,7 @@ func handle[In, Out any](s *service, r route, handler func(*call, In) (Out, erro
 	r.status, r.bodyLimit = cmp.Or(r.status, http.StatusOK), cmp.Or(r.bodyLimit, bodyLimit)
 	path = cmp.Or(r.prefix, wire.Prefix) + path
 	if r.access != controllers {
-		describe[In, Out](s.document, method, path, r)
+		s.descriptions = append(s.descriptions, func(document *huma.OpenAPI) { describe[In, Out](document, method, path, r) })
 	}
 	takesJSON := reflect.TypeFor[In]() != reflect.TypeFor[none]() && reflect.TypeFor[In]() != reflect.TypeFor[file]()
 	if _, streams := any(*new(Out)).(streamed); !streams && (r.access == operators || r.access == viewers) {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"net/http"
+	"sync"
 
 	"github.com/labstack/echo/v4"
 	swagger "github.com/swaggo/files/v2"
@@ -27,8 +28,9 @@ func (s *service) addSystemRoutes() {
 	s.echo.POST(controller.ForwardPath, echo.WrapHandler(s.Replica.ForwardHandler()))
 	s.echo.POST(controller.ProbePath, echo.WrapHandler(s.Replica.ProbeHandler()))
 
+	document := sync.OnceValue(s.describeRoutes) // it takes some megabytes, and most controllers are never asked for it
 	for _, path := range []string{"/openapi.json", "/swagger/doc.json"} {
-		s.echo.GET(path, func(c echo.Context) error { return c.JSON(http.StatusOK, s.document) })
+		s.echo.GET(path, func(c echo.Context) error { return c.JSON(http.StatusOK, document()) })
 	}
 	s.echo.GET("/swagger/swagger-initializer.js", func(c echo.Context) error {
 		return c.Blob(http.StatusOK, echo.MIMEApplicationJavaScript, []byte(swaggerSettings))

@@ -7,6 +7,7 @@ import (
 
 	"spawner/domain"
 	"spawner/eventstore"
+	"spawner/projections"
 )
 
 const commitTimeout = 5 * time.Second
@@ -92,7 +93,7 @@ func (o *Owner) commit(b *batch) error {
 	// No caller's context, nor shutdown, may cut a commit short.
 	ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
 	defer cancel()
-	began := time.Now()
+	began, before := time.Now(), o.writer.Head()
 	records, err := o.writer.Append(ctx, b.events)
 	if err != nil {
 		o.drop()
@@ -108,6 +109,7 @@ func (o *Owner) commit(b *batch) error {
 	}
 	if len(records) > 0 {
 		o.failure.Store(nil)
+		o.config.Follower.HandOver(projections.Commit{After: before, Events: b.events, Records: records})
 	}
 	o.config.Metrics.observeCommit(len(records), time.Since(began))
 	head := o.writer.Head()

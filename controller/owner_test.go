@@ -205,6 +205,30 @@ func TestProjectionsReachTheHeadWhenTheLastMessageIsLost(t *testing.T) {
 	})
 }
 
+func TestAnOwnersFollowerNeedsNeitherTheRelayNorTheLog(t *testing.T) {
+	r := newRig(t)
+	p, _ := r.addOwner()
+	p.enqueue(newParty())
+	require.NoError(t, p.follower.AwaitExpected(t.Context()))
+	p.publishing.Close()
+
+	for range 20 {
+		ticket := p.enqueue(newParty())
+		require.NoError(t, p.follower.AwaitExpected(t.Context()))
+		followed, _ := projections.Read(p.follower, func(state *domain.State) (*domain.PlayerID, error) {
+			return &state.Ticket(ticket).Players[0], nil
+		})
+		owner := p.direction.Load().local
+		owner.mu.Lock()
+		shared := followed == &owner.decider.Ticket(ticket).Players[0] // one that was decoded would be a copy
+		if owner.mu.Unlock(); shared {
+			p.assertSameAsReplay()
+			return
+		}
+	}
+	t.Fatal("no commit was handed over")
+}
+
 func TestAServerOrderedByADeadOwnerIsServedByTheNext(t *testing.T) {
 	r := newRig(t)
 	_, stop := r.addOwner()

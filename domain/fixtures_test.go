@@ -107,10 +107,12 @@ type storedEvent struct {
 	header    Event
 	eventType EventType
 	body      []byte
+	// decided is the fact itself, with which the owner's state may share memory.
+	decided Fact
 }
 
 func store(event Event) storedEvent {
-	stored := storedEvent{event, event.Fact.Type(), toJSON(event.Fact)}
+	stored := storedEvent{header: event, eventType: event.Fact.Type(), body: toJSON(event.Fact), decided: event.Fact}
 	stored.header.Fact = nil
 	return stored
 }

@@ -94,7 +94,17 @@ func simulate(seed uint64, reached landmarks) (log []storedEvent, err error) {
 	}
 	w.checkReplica()
 	w.checkIndexes()
+	w.checkFactsUnchanged()
 	return w.log, nil
+}
+
+// checkFactsUnchanged is what lets an owner hand its facts to a follower.
+func (w *world) checkFactsUnchanged() {
+	for _, event := range w.log {
+		if now := toJSON(event.decided); string(now) != string(event.body) {
+			violate("event %d (%s) was changed after its step, from %s to %s", event.header.Position, event.eventType, event.body, now)
+		}
+	}
 }
 
 // landmark is something that the seeds together must reach, such as an event type or an arrow.

@@ -55,6 +55,18 @@ func parseFrames(message []byte) (records []Record, _ error) {
 	return records, nil
 }
 
+// skipFrames drops the records up to a position from the front of a message. It leaves a bad frame for [parseFrames].
+func skipFrames(message []byte, upTo domain.Position) []byte {
+	const positionAt = len(Hash{})
+	for {
+		frame, rest, _ := cutSized(message)
+		if len(frame) < positionAt+8 || binary.BigEndian.Uint64(frame[positionAt:]) > uint64(upTo) {
+			return message
+		}
+		message = rest
+	}
+}
+
 // cutSized takes from the front what is preceded by its length.
 func cutSized(data []byte) (part, rest []byte, whole bool) {
 	if len(data) < lengthSize || uint64(len(data)-lengthSize) < uint64(binary.BigEndian.Uint32(data)) {

@@ -62,14 +62,14 @@ func (r *Relay) Publish(records []Record) {
 
 var messages = sync.Pool{New: func() any { return new([]byte) }}
 
-// Subscribe delivers the records that are published from now on, until ctx ends.
-// It creates the stream, and does so again whenever the stream is lost.
-func (r *Relay) Subscribe(ctx context.Context) <-chan []Record {
+// Subscribe delivers the records that are published from now on, until ctx ends, except those
+// up to the position that the caller has by then. It creates the stream, and does so again whenever the stream is lost.
+func (r *Relay) Subscribe(ctx context.Context, has func() domain.Position) <-chan []Record {
 	records := make(chan []Record, deliveryQueue)
 	subscribed := make(chan struct{})
 	go func() {
 		for announce := subscribed; ; announce = make(chan struct{}) {
-			err := r.deliver(ctx, records, announce)
+			err := r.deliver(ctx, has, records, announce)
 			if ctx.Err() != nil {
 				return
 			}
@@ -85,9 +85,13 @@ func (r *Relay) Subscribe(ctx context.Context) <-chan []Record {
 }
 
 // deliver closes tried once it has subscribed, or failed to.
-func (r *Relay) deliver(ctx context.Context, records chan<- []Record, tried chan<- struct{}) error {
+func (r *Relay) deliver(ctx context.Context, has func() domain.Position, records chan<- []Record, tried chan<- struct{}) error {
 	stream, subscription, err := r.subscribe(ctx, func(message jetstream.Msg) {
-		parsed, err := parseFrames(message.Data())
+		news := skipFrames(message.Data(), has())
+		if len(news) == 0 {
+			return
+		}
+		parsed, err := parseFrames(news)
 		if err != nil {
 			r.logger.Debug("ignored a message that holds no events of this release", "error", err)
 			return

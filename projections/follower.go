@@ -64,6 +64,7 @@ type Follower struct {
 	expected    atomic.Int64
 	advanced    broadcast
 	impatient   chan struct{}
+	handed      chan Commit
 	mustRestart atomic.Bool
 	rewound     atomic.Bool
 	failure     atomic.Pointer[error]
@@ -78,7 +79,7 @@ type Follower struct {
 
 // NewFollower loads the state at the read models' checkpoint, and catches up with the log.
 func NewFollower(ctx context.Context, config Config) (*Follower, error) {
-	f := &Follower{config: config, impatient: make(chan struct{}, 1)}
+	f := &Follower{config: config, impatient: make(chan struct{}, 1), handed: make(chan Commit, handoverQueue)}
 	f.Assignments, f.Proxies, f.ReadModels = newAssignments(f), newProxies(f), newReadModels(f)
 	f.Counts = &Counts{follower: f}
 	f.Ladders = &Ladders{follower: f, news: make(chan struct{}, 1)}
@@ -96,7 +97,7 @@ func (f *Follower) Run(ctx context.Context) error {
 	workers.Go(func() { f.keepChecking(ctx) })
 	workers.Go(func() { f.Proxies.keepRepeating(ctx) })
 
-	relayed := f.config.Relay.Subscribe(ctx)
+	relayed := f.config.Relay.Subscribe(ctx, f.Position)
 	for ctx.Err() == nil {
 		err := f.catchUp(ctx)
 		if errors.Is(err, eventstore.ErrUnreadable) {
@@ -116,11 +117,20 @@ func (f *Follower) Err() error {
 	return nil
 }
 
-// follow applies relayed records until there is reason to ask the log.
+// follow applies what is handed over or relayed, until there is reason to ask the log.
 func (f *Follower) follow(ctx context.Context, relayed <-chan []eventstore.Record) {
 	for {
 		select {
+		case commit := <-f.handed:
+			if f.takeOver(commit) != nil {
+				return
+			}
 		case records := <-relayed:
+			for range len(f.handed) { // these are the cheaper way to the same events
+				if f.takeOver(<-f.handed) != nil {
+					return
+				}
+			}
 			for n := range records {
 				repeated := records[n].Position <= f.chain.Last.Position
 				if !repeated && (f.mustRestart.Load() || f.accept(&records[n]) != nil) {

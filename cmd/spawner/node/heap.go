@@ -9,10 +9,8 @@ import (
 )
 
 const (
-	// longToCollect is a heap whose every collection shows in how long players wait.
-	longToCollect = 128 << 20
-	// The room for garbage beside a heap below that, and above it.
-	smallHeadroom, largeHeadroom = 40 << 20, 350 << 20
+	// headroom is the room for garbage beside what is live.
+	headroom = 32 << 20
 
 	heapCheck = 250 * time.Millisecond
 )
@@ -23,10 +21,6 @@ func gcPercent(live uint64) int {
 		least, most = 60, 200
 		step        = 10 // each change stops the world
 	)
-	var headroom uint64 = smallHeadroom
-	if live > longToCollect {
-		headroom = largeHeadroom
-	}
 	return int(min(most, max(least, 100*headroom/max(live, 1)/step*step)))
 }
 

@@ -1,0 +1,45 @@
+package projections
+
+import (
+	"spawner/domain"
+	"spawner/eventstore"
+)
+
+const handoverQueue = 512
+
+// Commit is what an owner has just made durable.
+type Commit struct {
+	// After is the head before it.
+	After   eventstore.Mark
+	Events  []domain.Event
+	Records []eventstore.Record
+}
+
+// HandOver spares a transfer the way through JetStream, and the follower the hashing and decoding of what this very
+// process has sealed. The two states then share what a fact holds, which is safe because no apply changes a fact.
+// It never blocks: what the follower does not take from here, it takes from the relay.
+func (f *Follower) HandOver(commit Commit) {
+	select {
+	case f.handed <- commit:
+	default:
+	}
+}
+
+// takeOver ignores a commit that does not go on from exactly what the follower has.
+func (f *Follower) takeOver(commit Commit) error {
+	if commit.After != f.chain.Last || f.mustRestart.Load() {
+		return nil
+	}
+	first := 0
+	for n := range commit.Events {
+		if !commit.Events[n].EndsStep {
+			continue
+		}
+		f.chain.Last = commit.Records[n].Mark()
+		if err := f.apply(commit.Events[first : n+1]); err != nil {
+			return err
+		}
+		first = n + 1
+	}
+	return nil
+}
