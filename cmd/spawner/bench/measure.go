@@ -24,7 +24,7 @@ type Figures struct {
 	Enqueue         Percentiles `json:"enqueue"`
 	// Report covers all that servers report, heartbeats included.
 	Report Percentiles `json:"report"`
-	// ProjectionLag is how long a read waits for the stored read models to reach the log's head.
+	// ProjectionLag is how long a read waits for the follower to reach the log's head.
 	ProjectionLag Percentiles `json:"projectionLag"`
 
 	Controller Usage `json:"controller"`
@@ -102,7 +102,7 @@ func (n *network) measure(ctx context.Context, result *Result) error {
 	return nil
 }
 
-// keepProbing reads a server as an operator does, which waits for the read models.
+// keepProbing reads a server as an operator does, which waits for the follower.
 func (n *network) keepProbing(ctx context.Context) error {
 	for ctx.Err() == nil {
 		began := time.Now()
