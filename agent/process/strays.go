@@ -68,17 +68,23 @@ func worksIn(pid int, dir string) bool {
 
 // Children implements [agent.Runtime].
 func (r *Runtime) Children(_ context.Context, id domain.InstanceID) []agent.Child {
-	if s := r.find(id); s != nil {
-		return s.children()
+	if s := r.find(id); s != nil && s.leader.PID != 0 {
+		return s.describe(machineSessions.membersOf(s.leader.PID))
 	}
 	return nil
 }
 
-func (s *server) children() (children []agent.Child) {
-	for _, pid := range processesWhere(func(pid int) bool { return s.leader.PID != 0 && sessionOf(pid) == s.leader.PID }) {
+// children does not wait for a shared listing, since it is for a server that is being stopped.
+func (s *server) children() []agent.Child {
+	return s.describe(processesWhere(func(pid int) bool { return s.leader.PID != 0 && sessionOf(pid) == s.leader.PID }))
+}
+
+// describe leaves out the processes that have ended.
+func (s *server) describe(pids []int) (children []agent.Child) {
+	for _, pid := range pids {
 		process := system.Process{Pid: int32(pid)}
 		command, _ := process.Cmdline()
-		if memory, err := process.MemoryInfo(); err == nil {
+		if memory, err := process.MemoryInfo(); err == nil && (identity{PID: pid}).alive() {
 			children = append(children, agent.Child{PID: pid, Command: command, Memory: memory.RSS, Leader: pid == s.leader.PID})
 		}
 	}
