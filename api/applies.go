@@ -13,6 +13,7 @@ import (
 	"spawner/api/wire"
 	"spawner/controller/applies"
 	"spawner/domain"
+	"spawner/internal/layers"
 )
 
 // editLimit holds an edit that adds the largest layer.
@@ -34,16 +35,41 @@ func (s *service) addApplyRoutes() {
 		summary: "Download the content of one file, by its SHA-256.",
 	}, readAppliedFile)
 	handle(s, route{
-		pattern: "POST /applies/plan", name: "planApply", tag: tagConfiguration, bodyLimit: editLimit,
+		pattern: "POST /applies/plan", name: "planApply", tag: tagConfiguration, bodyLimit: editLimit, builders: ownFiles,
 		summary: "Learn what an edit of the files would do, and change nothing.",
 	}, func(c *call, request wire.PlanRequest) (wire.ApplyPlan, error) {
-		return c.network.Applies.Plan(c.context(), c.actor, request)
+		return c.network.Applies.Plan(c.context(), c.author(), request)
 	})
 	handle(s, route{
-		pattern: "POST /applies", name: "apply", tag: tagConfiguration, bodyLimit: editLimit,
+		pattern: "POST /applies", name: "apply", tag: tagConfiguration, bodyLimit: editLimit, builders: ownFiles,
 		summary: "Edit the files, or go back to those of an earlier apply. It gets 409 STALE if another apply came first, " +
 			"and 409 UNCONFIRMED if it would undo another credential's change or disable a group with servers.",
 	}, apply)
+	handle(s, route{
+		pattern: "POST /uploads", name: "upload", tag: tagConfiguration, access: operatorsOnly, builders: ownFiles,
+		summary: "Upload a file or a zipped folder, and get the edit that puts it in its place. Nothing changes until that is applied.",
+		query: []parameter{
+			{"path", "Where it is to go, such as templates/lobby/plugins/Shop.jar."},
+			{"unzip", "If true, the body is a zip, whose content is to replace the folder at the path."},
+		},
+	}, receiveUpload)
+	s.addEditorRoutes()
+}
+
+func (c *call) author() applies.Author { return applies.Author{Actor: c.actor, Rights: c.rights()} }
+
+func receiveUpload(c *call, _ file) (wire.FileEdit, error) {
+	unzip, err := c.flag("unzip")
+	if err != nil {
+		return wire.FileEdit{}, err
+	}
+	size := c.Request().ContentLength
+	if size > int64(layers.UploadLimit) {
+		return wire.FileEdit{}, explainBody(&http.MaxBytesError{Limit: int64(layers.UploadLimit)})
+	}
+	return c.network.Applies.Receive(c.context(), c.author(), applies.Upload{
+		Path: c.QueryParam("path"), Unzip: unzip, Content: c.upload(int64(layers.UploadLimit)), Size: size,
+	})
 }
 
 func listAppliedFiles(c *call, _ none) (wire.AppliedFiles, error) {
@@ -71,7 +97,7 @@ func readAppliedFile(c *call, _ none) (file, error) {
 
 // apply returns the entry of the history that has the files. That is the basis, if they have not changed.
 func apply(c *call, request wire.ApplyRequest) (domain.Apply, error) {
-	command, err := c.network.Applies.Prepare(c.context(), c.actor, request)
+	command, err := c.network.Applies.Prepare(c.context(), c.author(), request)
 	if err != nil {
 		return domain.Apply{}, err
 	}

@@ -41,6 +41,7 @@ func (s *service) addPages() {
 		"/charts": chartsPage, "/events": eventsPage, "/why": whyPage,
 		"/groups/:groupId/failure": failurePage, "/persistent/:groupId": worldPage, "/schedules": schedulesPage, "/maintenance": maintenancePage,
 		"/players": playersPage, "/players/:player": playerPage, "/crashes": crashesPage, "/crashes/:subject": crashPage,
+		"/files": filesPage, "/changes": changesPage, "/applies": appliesPage, "/applies/:number": applyPage,
 	}
 	const ofNetwork = "/n/:networkId"
 	for _, base := range []string{"", ofNetwork} {

@@ -10,6 +10,9 @@ type scope func(*call) error
 
 func ownGroup(c *call) error { return c.checkBuilds(c.group()) }
 
+// ownFiles leaves it to package applies, which judges each change.
+func ownFiles(*call) error { return nil }
+
 func ownInstance(c *call) error {
 	instance, err := find(c, c.network.Follower.ReadModels.Instances, c.param("instanceId"))
 	if err != nil {

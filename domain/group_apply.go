@@ -21,6 +21,8 @@ type Apply struct {
 	ChangedFiles
 	// Restores is the earlier apply that it went back to, if any.
 	Restores ApplyNumber `json:"restores,omitzero"`
+	// InPlace says that it was made in an editor, so that no directory has it, not even its author's.
+	InPlace bool `json:"inPlace,omitzero"`
 }
 
 // Applies lists those that are kept, oldest first. Later events leave the list as it is.
@@ -62,7 +64,8 @@ type ApplyFiles struct {
 	// Basis is the latest apply that the caller knows of.
 	Basis ApplyNumber
 	// Remove lists the groups that may be disabled although they have servers.
-	Remove []GroupID
+	Remove  []GroupID
+	InPlace bool `json:",omitzero"`
 }
 
 func (c ApplyFiles) decide(s *step) (Done, error) {
@@ -81,7 +84,7 @@ func (c ApplyFiles) decide(s *step) (Done, error) {
 		return Done{}, err
 	}
 	if !repeated {
-		s.recordApply(Apply{Tree: c.Tree, ChangedFiles: c.Changed, Restores: c.Restores})
+		s.recordApply(Apply{Tree: c.Tree, ChangedFiles: c.Changed, Restores: c.Restores, InPlace: c.InPlace})
 	}
 	s.configure(files, s.LatestApply())
 	return Done{}, nil

@@ -22,8 +22,9 @@ import (
 
 // browser is one tab of a real Chromium.
 type browser struct {
-	t   *testing.T
-	tab context.Context
+	t    *testing.T
+	tab  context.Context
+	hand hand
 }
 
 // newBrowser fails the test if any page throws, or breaks its content security policy.
@@ -50,7 +51,7 @@ func newBrowser(t *testing.T) browser {
 		release()
 		<-read
 	})
-	return browser{t, tab}
+	return browser{t, tab, mouse}
 }
 
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {

@@ -203,7 +203,8 @@ var opensTo = map[string]string{
 	"startInstance": "operator builder",
 
 	"listApplies": "operator viewer", "listAppliedFiles": "operator", "readAppliedFile": "operator",
-	"planApply": "operator", "apply": "operator", "addBlobs": "operator",
+	"planApply": "operator builder", "apply": "operator builder", "addBlobs": "operator",
+	"upload": "operator builder", "checkEdit": "operator builder", "reviewEdit": "operator builder",
 	"listSecrets": "operator viewer", "setSecret": "operator", "deleteSecret": "operator",
 	"listRollouts": "operator viewer", "previewConfiguration": "operator", "findLacking": "operator",
 	"listDownloads": "operator viewer", "retryDownload": "operator", "updateDownload": "operator",

@@ -56,6 +56,15 @@ func Load(network fs.FS, resolve Resolver, problems *yamlfile.Problems) []domain
 	return specs
 }
 
+// ReadFile reads one group, without resolving its variants.
+func ReadFile(network fs.FS, name string) (domain.GroupSpec, error) {
+	var problems yamlfile.Problems
+	spec, _ := readFile(yamlfile.Read(network, name, &problems), resolveNothing)
+	return spec, problems.Err()
+}
+
+func resolveNothing(domain.VariantID, *yamlfile.Value) domain.Checksum { return "" }
+
 // Ignored names the files that look like a group's, and that [Load] does not read.
 func Ignored(network fs.FS) (warnings []string) {
 	_ = fs.WalkDir(network, Directory, func(name string, entry fs.DirEntry, err error) error { // Load tells what is unreadable
@@ -76,7 +85,5 @@ func Ignored(network fs.FS) (warnings []string) {
 
 // Schema returns the JSON Schema of a group file.
 func Schema() []byte {
-	return yamlfile.Schema("Spawner group", func(file *yamlfile.Value) {
-		readFile(file, func(domain.VariantID, *yamlfile.Value) domain.Checksum { return "" })
-	})
+	return yamlfile.Schema("Spawner group", func(file *yamlfile.Value) { readFile(file, resolveNothing) })
 }

@@ -83,11 +83,17 @@ func (c *Catalog) Variants() []domain.Variant {
 
 // Warnings lists what is valid in those variants, and yet unlikely to work.
 func (c *Catalog) Warnings() (warnings []string) {
+	jars := map[string]jar{}
 	for _, variant := range c.Variants() {
 		if lack := variant.MissingBridge(); lack != "" {
 			warnings = append(warnings, lack)
 		}
 		warnings = append(warnings, c.unfilledFiles(variant)...)
+		for _, warning := range c.badJars(variant.ID, jars) {
+			if !slices.Contains(warnings, warning) {
+				warnings = append(warnings, warning)
+			}
+		}
 	}
 	return warnings
 }

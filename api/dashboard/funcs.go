@@ -22,6 +22,7 @@ import (
 // templateFuncs is what templates can call. Those that return HTML escape all that they are given.
 var templateFuncs = template.FuncMap{
 	"number": number, "count": count, "size": size, "brief": brief, "words": words, "capital": capital,
+	"fileName": fileName, "fileSize": fileSize, "diffsOf": diffsOf,
 	"badge": badge, "prose": prose, "why": why, "pretty": pretty, "clean": plaintext.Clean,
 	"ago":    func(t domain.Time) template.HTML { return instant(t, "ago") },
 	"lasted": func(t domain.Time) template.HTML { return instant(t, "lasted") },

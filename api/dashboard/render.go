@@ -96,6 +96,7 @@ var menu = []menuEntry{
 	{"./", "Overview"},
 	{"players", "Players"},
 	{"groups", "Groups"},
+	{"files", "Files"},
 	{"servers", "Servers"},
 	{"persistent", "Persistent"},
 	{"matches", "Matches"},

@@ -15,7 +15,7 @@ type AppliedFile struct {
 	Text *string `json:"text,omitempty"`
 }
 
-// AppliedFiles maps paths, such as groups/lobby.yml, to what is there. In a [FileEdit], null deletes.
+// AppliedFiles maps paths, such as groups/lobby.yml, to what is there. In a [FileEdit], null deletes, and a folder with all in it.
 type AppliedFiles map[string]*AppliedFile
 
 // FileEdit changes a network's files.
@@ -24,7 +24,32 @@ type FileEdit struct {
 	Basis domain.ApplyNumber `json:"basis"`
 	// Restore, if set, is the earlier apply whose files take the place of the basis's.
 	Restore domain.ApplyNumber `json:"restore,omitempty"`
-	Files   AppliedFiles       `json:"files,omitempty"`
+	// Revert, if set, is the apply whose changes are taken back. Those of later ones stay.
+	Revert domain.ApplyNumber `json:"revert,omitempty"`
+	Files  AppliedFiles       `json:"files,omitempty"`
+	// Seen is given by an editor. A change to a path that no longer has this version would undo somebody's work.
+	Seen Versions `json:"seen,omitzero"`
+}
+
+// Versions has the checksum of each file or folder, which is empty for one that does not exist.
+type Versions map[string]domain.Checksum
+
+// FileCheck is what is wrong with an edit. Warnings do not keep it from being applied.
+type FileCheck struct {
+	Problems []FileProblem `json:"problems"`
+	Warnings []FileProblem `json:"warnings,omitempty"`
+}
+
+// FileProblem is a mistake. It has a file and a line, if it lies in one.
+type FileProblem struct {
+	File    string `json:"file"`
+	Line    int    `json:"line,omitempty"`
+	Message string `json:"message"`
+}
+
+// Review is the dashboard's own drawing of an edit's plan.
+type Review struct {
+	HTML string `json:"html"`
 }
 
 // PlanRequest asks what an edit would do.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -23,6 +24,8 @@ import (
 type draft struct {
 	*history
 	basis   domain.Apply
+	before  layers.Tree
+	seen    wire.Versions
 	tree    layers.Tree
 	entries layers.Manifest
 	// changes leaves out directories.
@@ -44,26 +47,67 @@ func (k Keeper) draft(ctx context.Context, edit wire.FileEdit) (*draft, error) {
 	} else if edit.Basis != 0 {
 		return nil, d.latest.CheckBasis(edit.Basis)
 	}
-	before, err := layers.ReadTree(d.basis.Tree, d.manifest)
-	start := before
-	if err == nil && edit.Restore != 0 {
+	if d.before, err = layers.ReadTree(d.basis.Tree, d.manifest); err != nil {
+		return nil, err
+	}
+	start := d.before
+	switch {
+	case edit.Revert != 0 && (edit.Restore != 0 || len(edit.Files) > 0):
+		err = refuse(domain.Invalid, "revert cannot be given together with restore or files")
+	case edit.Revert != 0:
+		edit, err = d.reversal(edit.Revert)
+	case edit.Restore != 0:
 		start, err = d.keptTree(edit.Restore)
 	}
 	if err != nil {
 		return nil, err
 	}
-	d.applies = d.applies[:n+1]
+	d.applies, d.seen = d.applies[:n+1], edit.Seen
 	if err := d.edit(start, edit.Files); err != nil {
 		return nil, err
 	}
-	d.changes = changedFiles(before.Entries(), d.entries)
+	d.changes = changedFiles(d.before.Entries(), d.entries)
 	return d, nil
+}
+
+// reversal is the edit that takes an apply back.
+func (h *history) reversal(number domain.ApplyNumber) (wire.FileEdit, error) {
+	after, err := h.keptTree(number)
+	if err != nil {
+		return wire.FileEdit{}, err
+	}
+	before, err := h.keptTree(number - 1)
+	edit := wire.FileEdit{Files: Differences(after.Entries(), before.Entries()), Seen: wire.Versions{}}
+	for name := range edit.Files {
+		edit.Seen[name] = versionOf(after, name)
+	}
+	return edit, err
+}
+
+// upwards yields a path, and then the folders that it lies in.
+func upwards(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for rest := name; rest != path.Dir(rest); rest = path.Dir(rest) {
+			if !yield(rest) {
+				return
+			}
+		}
+	}
+}
+
+func deletes(files wire.AppliedFiles, name string) bool {
+	for name := range upwards(name) {
+		if file, edited := files[name]; edited && file == nil {
+			return true
+		}
+	}
+	return false
 }
 
 func (d *draft) edit(start layers.Tree, files wire.AppliedFiles) (err error) {
 	entries := []layers.Entry{{Path: groups.Directory, Directory: true}}
 	for _, entry := range start.Entries() {
-		if _, edited := files[entry.Path]; !edited {
+		if files[entry.Path] == nil && !deletes(files, entry.Path) {
 			entries = append(entries, entry)
 		}
 	}
@@ -72,8 +116,8 @@ func (d *draft) edit(start layers.Tree, files wire.AppliedFiles) (err error) {
 			continue
 		}
 		entry := EntryOf(path, *file)
-		if !belongs(entry) {
-			return refuse(domain.Invalid, "%.200q is neither a file in groups/ nor part of a directory in templates/", path)
+		if err := checkPlace(entry); err != nil {
+			return err
 		}
 		if file.Text != nil && !file.Directory {
 			content := []byte(*file.Text)
@@ -89,6 +133,22 @@ func (d *draft) edit(start layers.Tree, files wire.AppliedFiles) (err error) {
 		return refuse(domain.Invalid, "%.500v", err)
 	}
 	d.entries = d.tree.Entries()
+	return nil
+}
+
+// These are the limits of Linux, which leave a server's directory room for its own path.
+const (
+	nameLimit = 255
+	pathLimit = 3072
+)
+
+func checkPlace(entry layers.Entry) error {
+	switch {
+	case !belongs(entry) || !fs.ValidPath(entry.Path):
+		return refuse(domain.Invalid, "%.200q is neither a file in groups/ nor part of a directory in templates/", entry.Path)
+	case len(entry.Path) > pathLimit || slices.ContainsFunc(strings.Split(entry.Path, "/"), func(n string) bool { return len(n) > nameLimit }):
+		return refuse(domain.Invalid, "%.200q is too long: a name can have %d bytes, and a path %d", entry.Path, nameLimit, pathLimit)
+	}
 	return nil
 }
 
@@ -153,6 +213,9 @@ func (d *draft) text(file layers.Entry) (_ string, found bool, _ error) {
 	return string(content), err == nil && IsText(content), err
 }
 
+// neverText keeps a map's many files from being read for a diff.
+var neverText = map[string]bool{".mca": true, ".mcc": true, ".nbt": true, ".png": true}
+
 func (d *draft) describeChanges() ([]wire.FileChange, error) {
 	described, diffs := make([]wire.FileChange, len(d.changes)), 0
 	for n, change := range d.changes {
@@ -163,7 +226,7 @@ func (d *draft) describeChanges() ([]wire.FileChange, error) {
 			described[n].Change = wire.FileRemoved
 		}
 		if d.basis.Tree == "" || diffs == wire.DiffedFiles || change.To.Hash == "" || change.To.Size > layers.SmallLimit ||
-			keyFile.MatchString(change.Path) {
+			keyFile.MatchString(change.Path) || neverText[path.Ext(change.Path)] {
 			continue
 		}
 		diffs++

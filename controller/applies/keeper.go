@@ -14,6 +14,7 @@ import (
 	"spawner/domain"
 	"spawner/internal/bus"
 	"spawner/internal/layers"
+	"spawner/internal/yamlfile"
 	"spawner/projections"
 )
 
@@ -23,6 +24,7 @@ type Keeper struct {
 	Follower *projections.Follower
 	Fleet    *bus.Fleet
 	Settings domain.Settings
+	Recent   *RecentManifests
 }
 
 // List returns the applies that are kept, oldest first.
@@ -45,15 +47,19 @@ func (k Keeper) Files(ctx context.Context, number domain.ApplyNumber) (layers.Ma
 }
 
 // Plan changes nothing. It fails if the controller has no room for the files that it lacks.
-func (k Keeper) Plan(ctx context.Context, by domain.Actor, request wire.PlanRequest) (plan wire.ApplyPlan, _ error) {
-	d, err := k.draft(ctx, request.FileEdit)
+func (k Keeper) Plan(ctx context.Context, by Author, request wire.PlanRequest) (plan wire.ApplyPlan, _ error) {
+	if request.Configuration != nil && !by.Operates() {
+		return plan, refuse(domain.Forbidden, "only an operator plans with a configuration of its own")
+	}
+	d, err := k.permitted(ctx, by, request.FileEdit)
 	if err != nil {
 		return plan, err
 	}
 	if err := d.latest.CheckBasis(request.Basis); err != nil {
 		return plan, err
 	}
-	if plan.Lacking, err = k.Layers.Lacking(ctx, d.entries.Hashes()); err != nil {
+	unsent := slices.DeleteFunc(d.entries.Hashes(), func(hash domain.Checksum) bool { _, sent := d.texts[hash]; return sent })
+	if plan.Lacking, err = k.Layers.Lacking(ctx, unsent); err != nil {
 		return plan, err
 	}
 	if err := k.Layers.CheckRoom(d.entries.Only(plan.Lacking).Size()); err != nil {
@@ -70,8 +76,30 @@ func (k Keeper) Plan(ctx context.Context, by domain.Actor, request wire.PlanRequ
 	if plan.Files, err = d.describeChanges(); err != nil {
 		return plan, err
 	}
-	plan.Undoes, err = d.undone(by)
+	plan.Undoes, err = d.undone(by.Actor)
 	return plan, err
+}
+
+// judge returns the draft of an edit, and what in it the author may not change.
+func (k Keeper) judge(ctx context.Context, by Author, edit wire.FileEdit) (*draft, yamlfile.Problems, error) {
+	d, err := k.draft(ctx, edit)
+	if err != nil {
+		return nil, nil, err
+	}
+	p, err := k.permitOf(d.history, by)
+	if err != nil {
+		return nil, nil, err
+	}
+	trespasses, err := d.trespasses(p)
+	return d, trespasses, err
+}
+
+func (k Keeper) permitted(ctx context.Context, by Author, edit wire.FileEdit) (*draft, error) {
+	d, trespasses, err := k.judge(ctx, by, edit)
+	if trespasses != nil {
+		return nil, refuse(domain.Forbidden, "%v", trespasses)
+	}
+	return d, err
 }
 
 // Preview tells what a configuration would do to each group.
@@ -84,13 +112,13 @@ func (k Keeper) Preview(ctx context.Context, configuration domain.Configuration)
 }
 
 // Prepare stores the edited files, and returns the command that applies them.
-func (k Keeper) Prepare(ctx context.Context, by domain.Actor, request wire.ApplyRequest) (domain.ApplyFiles, error) {
-	d, err := k.draft(ctx, request.FileEdit)
+func (k Keeper) Prepare(ctx context.Context, by Author, request wire.ApplyRequest) (domain.ApplyFiles, error) {
+	d, err := k.permitted(ctx, by, request.FileEdit)
 	if err != nil {
 		return domain.ApplyFiles{}, err
 	}
 	if !request.Undo {
-		undone, err := d.undone(by)
+		undone, err := d.undone(by.Actor)
 		if err != nil {
 			return domain.ApplyFiles{}, err
 		} else if undone != nil {
@@ -108,7 +136,7 @@ func (k Keeper) Prepare(ctx context.Context, by domain.Actor, request wire.Apply
 	configuration, err := d.resolve(nil)
 	return domain.ApplyFiles{
 		Configuration: configuration, Tree: d.tree.Checksum(), Changed: domain.NameFiles(pathsOf("", d.changes)),
-		Basis: request.Basis, Restores: request.Restore, Remove: request.Remove,
+		Basis: request.Basis, Restores: request.Restore, Remove: request.Remove, InPlace: d.seen != nil,
 	}, err
 }
 
@@ -125,6 +153,7 @@ func DescribeUndoing(undone []domain.Provenance) string {
 type history struct {
 	ctx      context.Context
 	library  *layers.Library
+	recent   *RecentManifests
 	applies  []domain.Apply
 	latest   domain.Apply
 	variants map[domain.VariantID]*domain.Variant
@@ -140,7 +169,7 @@ func (k Keeper) read(ctx context.Context) (*history, error) {
 	}
 	return projections.Read(k.Follower, func(s *domain.State) (*history, error) {
 		return &history{
-			ctx: ctx, library: k.Layers, manifests: map[domain.Checksum]layers.Manifest{},
+			ctx: ctx, library: k.Layers, recent: k.Recent, manifests: map[domain.Checksum]layers.Manifest{},
 			applies: s.Applies(), latest: s.LatestApply(), variants: s.AppliedVariants(), templates: s.Templates(),
 			untraced: slices.DeleteFunc(slices.Collect(s.Variants()), func(v *domain.Variant) bool { return v.Origin.Apply != 0 }),
 		}, nil
@@ -150,7 +179,7 @@ func (k Keeper) read(ctx context.Context) (*history, error) {
 func (h *history) manifest(checksum domain.Checksum) (_ layers.Manifest, err error) {
 	manifest, known := h.manifests[checksum]
 	if !known {
-		if manifest, err = h.library.Manifest(h.ctx, checksum); err == nil {
+		if manifest, err = h.recent.get(h.ctx, h.library, checksum); err == nil {
 			h.manifests[checksum] = manifest
 		}
 	}

@@ -15,7 +15,7 @@ func (d *draft) resolve(given *domain.Configuration) (c domain.Configuration, er
 	if given != nil {
 		c = *given
 	} else {
-		files := &source{draft: d}
+		files := d.source(d.tree)
 		if c, _, err = groups.LoadNetwork(files); err != nil || files.failure != nil {
 			return c, cmp.Or(files.failure, refuse(domain.Invalid, "%v", err))
 		}

@@ -26,14 +26,33 @@ func (d *draft) open(file layers.Entry) (content, error) {
 	if text, sent := d.texts[file.Hash]; sent {
 		return inMemory{bytes.NewReader(text)}, nil
 	}
-	return d.library.OpenBlob(d.ctx, file.Hash)
+	blob, err := d.library.OpenBlob(d.ctx, file.Hash)
+	if err != nil {
+		return nil, err
+	}
+	// The size is the caller's word. A wrong one would have only a part of the file checked.
+	stored, err := blob.Stat()
+	if err == nil && stored.Size() != file.Size {
+		err = refuse(domain.Invalid, "the content of %.200q does not have the size that is given", file.Path)
+	}
+	if err != nil {
+		_ = blob.Close() // it was only read
+		return nil, err
+	}
+	return blob, nil
 }
 
-// source shows a draft to the loaders as a directory.
+// source shows a tree to the loaders as a directory.
 type source struct {
 	*draft
+	tree    layers.Tree
+	entries layers.Manifest
 	// failure is the controller's own, which the loaders would take for a mistake in the files.
 	failure error
+}
+
+func (d *draft) source(tree layers.Tree) *source {
+	return &source{draft: d, tree: tree, entries: tree.Entries()}
 }
 
 func (s *source) Scan(directory string) (layers.Manifest, error) { return s.tree.Layer(directory), nil }

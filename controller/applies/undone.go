@@ -10,52 +10,125 @@ import (
 	"spawner/internal/layers"
 )
 
-// undone lists the changes of other credentials that the draft would undo. A directory does not say which apply it was
-// copied from. So each changed file is taken to descend from the kept version that it is most like, and to undo all changes since.
+// undone lists the changes of others that the draft would undo. Edits in place count as others', whoever made them.
 func (d *draft) undone(by domain.Actor) (undone []domain.Provenance, _ error) {
 	if d.basis.Number != 0 && d.basis.Tree == "" && d.basis.By != by { // nothing tells what it changed
 		return []domain.Provenance{{Apply: d.basis.Number, By: d.basis.By, At: d.basis.At}}, nil
 	}
-	applies := slices.DeleteFunc(slices.Clone(d.applies), func(a domain.Apply) bool { return a.Tree == "" })
-	first := slices.IndexFunc(applies[min(1, len(applies)):], func(a domain.Apply) bool { return a.By != by })
-	if first < 0 || len(d.changes) == 0 {
-		return nil, nil
+	t := trail{by: by, applies: slices.DeleteFunc(slices.Clone(d.applies), func(a domain.Apply) bool { return a.Tree == "" })}
+	overtaken, unseen := d.sortChanges()
+	if overtaken == nil {
+		first := slices.IndexFunc(t.applies[min(1, len(t.applies)):], t.isAnothers)
+		if first < 0 || unseen == nil {
+			return nil, nil
+		}
+		t.applies = t.applies[first:] // from the one before the first of another's
 	}
-	applies = applies[first:] // from the one before the first of another's
-	trees := make([]layers.Tree, len(applies))
-	for n, apply := range applies {
+	t.trees, t.undone = make([]layers.Tree, len(t.applies)), make([][]string, len(t.applies))
+	for n, apply := range t.applies {
 		var err error
-		if trees[n], err = layers.ReadTree(apply.Tree, d.manifest); err != nil {
+		if t.trees[n], err = layers.ReadTree(apply.Tree, d.manifest); err != nil {
 			return nil, err
 		}
 	}
-	paths, versions := make([][]string, len(applies)), make([]layers.Entry, len(applies))
-	for _, change := range d.changes {
-		var theirs []int
-		for n, tree := range trees {
-			if versions[n] = tree.File(change.Path); n > 0 && versions[n] != versions[n-1] && applies[n].By != by {
-				theirs = append(theirs, n)
-			}
-		}
-		if theirs == nil {
-			continue
-		}
-		ancestor, err := d.mostLike(d.tree.File(change.Path), versions)
-		if err != nil {
+	for _, name := range overtaken {
+		t.noteSince(name, d.seen[name])
+	}
+	for _, name := range unseen {
+		if err := t.noteLikely(d, name); err != nil {
 			return nil, err
 		}
-		for _, n := range theirs {
-			if n > ancestor {
-				paths[n] = append(paths[n], change.Path)
-			}
-		}
 	}
-	for n, apply := range applies {
-		if paths[n] != nil {
-			undone = append(undone, domain.Provenance{Apply: apply.Number, By: apply.By, At: apply.At, ChangedFiles: domain.NameFiles(paths[n])})
+	for n, apply := range t.applies {
+		if paths := t.undone[n]; paths != nil {
+			undone = append(undone, domain.Provenance{Apply: apply.Number, By: apply.By, At: apply.At, ChangedFiles: domain.NameFiles(paths)})
 		}
 	}
 	return undone, nil
+}
+
+// sortChanges returns the changed places that are no longer as the editor saw them, and the changed files of which it does not say.
+func (d *draft) sortChanges() (overtaken, unseen []string) {
+	compared := map[string]bool{}
+	for _, change := range d.changes {
+		covered := false
+		for name := range upwards(change.Path) {
+			version, given := d.seen[name]
+			if given && !compared[name] && version != versionOf(d.before, name) {
+				overtaken = append(overtaken, name)
+			}
+			covered, compared[name] = covered || given, true
+		}
+		if !covered {
+			unseen = append(unseen, change.Path)
+		}
+	}
+	return overtaken, unseen
+}
+
+// trail is a run of applies, each with its files and with those of its changes that are undone.
+type trail struct {
+	by      domain.Actor
+	applies []domain.Apply
+	trees   []layers.Tree
+	undone  [][]string
+}
+
+func (t trail) isAnothers(a domain.Apply) bool { return a.By != t.by || a.InPlace }
+
+// noteSince notes all changes to a place since it had a version. The oldest apply stands for those that are no longer kept.
+func (t trail) noteSince(name string, seen domain.Checksum) {
+	noted := false
+	for n, tree := range slices.Backward(t.trees) {
+		version := versionOf(tree, name)
+		if version == seen {
+			return
+		} else if n == 0 && !noted || n > 0 && version != versionOf(t.trees[n-1], name) {
+			t.undone[n], noted = append(t.undone[n], name), true
+		}
+	}
+}
+
+// noteLikely is for a directory, which does not say which apply it was copied from. Its file is taken to descend from
+// the kept version that it is most like, and to undo all changes since.
+func (t trail) noteLikely(d *draft, name string) error {
+	file, versions, last := d.tree.File(name), make([]layers.Entry, len(t.trees)), 0
+	var theirs []int
+	for n, tree := range t.trees {
+		if versions[n] = tree.File(name); n > 0 && versions[n] != versions[n-1] {
+			if last = n; t.isAnothers(t.applies[n]) {
+				theirs = append(theirs, n)
+			}
+		}
+	}
+	if theirs == nil {
+		return nil
+	}
+	ancestor, err := d.mostLike(file, versions)
+	if err == nil && ancestor >= last && t.applies[last].InPlace { // it has no other copy, so doubt is enough
+		var follows bool
+		if follows, err = d.clearlyFollows(file, versions[last-1], versions[last]); !follows {
+			ancestor = last - 1
+		}
+	}
+	for _, n := range theirs {
+		if n > ancestor {
+			t.undone[n] = append(t.undone[n], name)
+		}
+	}
+	return err
+}
+
+// clearlyFollows reports whether a file is text, and more like the newer of two versions than like the older.
+func (d *draft) clearlyFollows(file, older, newer layers.Entry) (bool, error) {
+	var texts [3]string
+	for n, entry := range []layers.Entry{file, older, newer} {
+		text, isText, err := d.text(entry)
+		if texts[n] = text; !isText || file.Hash == "" {
+			return false, err
+		}
+	}
+	return distance(texts[0], texts[2]) < distance(texts[0], texts[1]), nil
 }
 
 // mostLike returns the index of the version that a file is most like, and of equals the latest.

@@ -35,7 +35,7 @@ func NewTree(entries []Entry) (Tree, error) {
 	}
 	t := Tree{layers: map[string]Manifest{}}
 	for _, entry := range slices.SortedFunc(maps.Values(all), byPath) {
-		if layer, within := splitAtLayer(entry.Path); within == "" {
+		if layer, within := SplitAtLayer(entry.Path); within == "" {
 			t.root = append(t.root, entry)
 		} else if !all[layer].Directory {
 			return Tree{}, fmt.Errorf("%.200q is a file, and so cannot hold %.200q", layer, within)
@@ -56,8 +56,8 @@ func NewTree(entries []Entry) (Tree, error) {
 	return t, t.root.check()
 }
 
-// splitAtLayer cuts a path after its second name.
-func splitAtLayer(name string) (layer, within string) {
+// SplitAtLayer cuts a path after its second name.
+func SplitAtLayer(name string) (layer, within string) {
 	_, rest, _ := strings.Cut(name, "/")
 	if _, within, deep := strings.Cut(rest, "/"); deep {
 		return name[:len(name)-len(within)-1], within
@@ -107,7 +107,7 @@ func (t Tree) Entries() (all Manifest) {
 // File returns the zero entry unless there is a file at the path.
 func (t Tree) File(name string) Entry {
 	entry, found := t.root.Find(name)
-	if layer, within := splitAtLayer(name); within != "" {
+	if layer, within := SplitAtLayer(name); within != "" {
 		entry, found = t.layers[layer].Find(within)
 	}
 	if !found || entry.Directory {

@@ -1,5 +1,6 @@
 // What the reader can do on every page.
 
+import "./files.js";
 import "./orders.js";
 import { byId, on } from "./dom.js";
 import { hold, visit } from "./live.js";

@@ -81,7 +81,7 @@ func (c *controllerNode) apply(network *controller.Network, noted domain.Checksu
 	if err != nil {
 		return err
 	}
-	plan, err := network.Applies.Plan(c.ctx, domain.Files, request)
+	plan, err := network.Applies.Plan(c.ctx, applies.Controller, request)
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (c *controllerNode) apply(network *controller.Network, noted domain.Checksu
 	if err := layers.SendFiles(c.ctx, network.Layers, c.files.Path, lacking, func(layers.Entry) {}); err != nil {
 		return err
 	}
-	command, err := network.Applies.Prepare(c.ctx, domain.Files, wire.ApplyRequest{FileEdit: request.FileEdit})
+	command, err := network.Applies.Prepare(c.ctx, applies.Controller, wire.ApplyRequest{FileEdit: request.FileEdit})
 	if err == nil {
 		_, err = controller.Do(c.ctx, network.Gateway, domain.Request{Actor: domain.Files}, command)
 	}
