@@ -27,7 +27,6 @@ var definitions = []string{
 		"team_balance": {"minimum_players_per_team": 1, "maximum_team_spread": 2}},
 	"timeouts": {"startup": "1500ms", "drain": "2h", "cancelled_drain": "3m", "shutdown": "4m30s", "transfer": "5s", "player_stale": "6s",
 		"health": "7s", "instance_acquisition": "8s", "lobby_stale": "9s", "queue": "10s", "rejoin": "12s"},
-"10s"},
 	"schedule": [{"cron": "@daily", "time_zone": "UTC", "action": "capacity", "duration": "2h",
 		"capacity": {"minimum_instances": 2, "maximum_instances": 12, "minimum_warm_instances": 4, "maximum_warm_instances": 5}}],
 	"rollout": {"soak": "11s"}, "priority": -4, "placement": {"allow": ["aa", "bb", "cc"], "prefer": ["cc", "aa"], "deny": ["dd"]}}`,
