@@ -11,6 +11,7 @@ import (
 	"spawner/api/wire"
 	"spawner/controller/audit"
 	"spawner/domain"
+	"spawner/domain/rehearsal"
 )
 
 const (
@@ -63,6 +64,10 @@ func (s *service) addHistoryRoutes() {
 		pattern: "GET /replay/{at}", name: "replay", tag: tagHistory,
 		summary: "Read the whole network as it stood at a position, or at a time in RFC 3339.",
 	}, func(c *call, _ none) (wire.Moment, error) { return c.replay(c.param("at")) })
+	handle(s, route{
+		pattern: "POST /rehearsals", name: "rehearse", tag: tagHistory, bodyLimit: configurationLimit,
+		summary: "Play past arrivals again with other groups, more players or fewer hosts, and change nothing.",
+	}, rehearse)
 }
 
 func parseTime(name, text string) (t domain.Time, _ error) {
@@ -179,4 +184,15 @@ func (c *call) replay(when string) (wire.Moment, error) {
 		return wire.Moment{}, err
 	}
 	return c.network.History.ReplayAt(c.context(), at)
+}
+
+func rehearse(c *call, request wire.RehearsalRequest) (rehearsal.Comparison, error) {
+	if err := c.service.replaySlots.Acquire(c.context(), 1); err != nil {
+		return rehearsal.Comparison{}, err
+	}
+	defer c.service.replaySlots.Release(1)
+	if err := c.awaitHead(); err != nil {
+		return rehearsal.Comparison{}, err
+	}
+	return c.network.History.Rehearse(c.context(), request)
 }

@@ -1,7 +1,7 @@
 package domain
 
 func floatingLandmarks() []landmark {
-	return append(landmarksOf("start", StartForForecast), landmarksOf("drain", DrainUnneeded)...)
+	return append(landmarksOf("start", StartForForecast), landmarksOf("drain", DrainUnneeded, DrainForRoom)...)
 }
 
 // checkFloating sees that a forecast takes no pool past its bounds, in either direction.

@@ -212,6 +212,7 @@ var opensTo = map[string]string{
 	"undoRollout": "operator builder", "restartRollout": "operator builder",
 
 	"listEvents": "operator viewer", "followEvents": "operator viewer", "explain": "operator viewer proxy", "replay": "operator viewer",
+	"rehearse":  "operator",
 	"verifyLog": "operator viewer", "listQueues": "operator viewer", "readIncident": "operator viewer",
 	"rebuildProjections": "operator", "stopInstance": "operator builder", "cancelSession": "operator moderator builder",
 	"pruneLog": "", "backUp": "only administrator",

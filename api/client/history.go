@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"iter"
@@ -11,6 +12,7 @@ import (
 
 	"spawner/api/wire"
 	"spawner/domain"
+	"spawner/domain/rehearsal"
 )
 
 func eventQuery(filter wire.EventFilter) url.Values {
@@ -115,4 +117,13 @@ func (c *Client) Backup(ctx context.Context, w io.Writer) error {
 		_, err := io.Copy(w, response.Body)
 		return finalError{err}
 	})
+}
+
+// Rehearse plays a stretch of the past again, with changes. It has no timeout, since a long stretch takes minutes.
+func (c *Client) Rehearse(ctx context.Context, asked wire.RehearsalRequest) (rehearsal.Comparison, error) {
+	encoded, err := json.Marshal(asked)
+	if err != nil {
+		return rehearsal.Comparison{}, err
+	}
+	return exchange[rehearsal.Comparison](ctx, c, request{method: http.MethodPost, path: path("/rehearsals"), encoded: encoded})
 }

@@ -132,14 +132,19 @@ func (h History) replay(ctx context.Context, position domain.Position, at domain
 	if err == nil {
 		state, err = h.Log.Load(ctx, mark)
 	}
-	if errors.Is(err, eventstore.ErrPruned) {
-		return moment, refuse(domain.NotFound, "%v", err)
-	} else if damage, damaged := errors.AsType[*eventstore.DamageError](err); damaged {
-		return moment, refuse(domain.Conflict, "%v; `spawner audit verify` says more", damage)
-	} else if err != nil {
-		return moment, err
+	if err != nil {
+		return moment, explainUnreadable(err)
 	}
 	return projections.MomentOf(state, mark.LogMark(), max(at, state.Time())), nil
+}
+
+func explainUnreadable(err error) error {
+	if errors.Is(err, eventstore.ErrPruned) {
+		return refuse(domain.NotFound, "%v", err)
+	} else if damage, damaged := errors.AsType[*eventstore.DamageError](err); damaged {
+		return refuse(domain.Conflict, "%v; `spawner audit verify` says more", damage)
+	}
+	return err
 }
 
 // decodedEvent is a record with its fact.

@@ -70,7 +70,7 @@ func newRootCommand() *cobra.Command {
 		newStatusCommand(),
 		newWhyCommand(),
 		newEventsCommand(),
-		newReplayCommand(),
+		newReplayCommand(), newRehearseCommand(),
 		newAuditCommand(),
 		newProjectionsCommand(),
 		newBackupCommand(),
