@@ -42,6 +42,7 @@ func (s *service) addPages() {
 		"/groups/:groupId/failure": failurePage, "/persistent/:groupId": worldPage, "/schedules": schedulesPage, "/maintenance": maintenancePage,
 		"/players": playersPage, "/players/:player": playerPage, "/crashes": crashesPage, "/crashes/:subject": crashPage,
 		"/files": filesPage, "/changes": changesPage, "/applies": appliesPage, "/applies/:number": applyPage,
+		"/leaderboards": leaderboardsPage,
 	}
 	const ofNetwork = "/n/:networkId"
 	for _, base := range []string{"", ofNetwork} {
@@ -285,6 +286,9 @@ func matchesPage(c *call) (dashboard.View, error) {
 func matchPage(c *call) (_ dashboard.View, err error) {
 	var view dashboard.Match
 	if view.SessionDetail, err = readSessionDetail(c, none{}); err != nil {
+		return nil, err
+	}
+	if view.Outcomes, err = c.outcomesOf(view.Session); err != nil {
 		return nil, err
 	}
 	servers, err := c.serversOf(view.Session)

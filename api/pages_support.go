@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 
 const (
 	playersOnPage     = 200
+	ranksOnPage       = 100
 	similarNames      = 20
 	matchesOfPlayer   = 10
 	lostMatchesOnPage = 20
@@ -74,11 +76,41 @@ func (c *call) playerView(timeline wire.Explanation) (_ dashboard.View, err erro
 	if err != nil {
 		return nil, err
 	}
+	if view.Standings, err = c.standingsOf(view.ID, wire.Ladder{}); err != nil {
+		return nil, err
+	}
+	if view.Outcomes, err = c.ladders().RecentOutcomes(c.context(), view.ID, "", matchesOfPlayer); err != nil {
+		return nil, err
+	}
 	servers, err := c.serversOf(append(slices.Clone(matches), wire.Session{Instance: view.Instance})...)
 	for _, match := range matches {
 		view.Matches = append(view.Matches, dashboard.Played{Session: match, Server: servers[match.Instance]})
 	}
 	view.On = servers[view.Instance]
+	return view, err
+}
+
+// outcomesOf returns none until the match's result is counted. A page does not wait for that, since it is drawn again.
+func (c *call) outcomesOf(match wire.Session) ([]wire.Outcome, error) {
+	if !match.State.Terminal() {
+		return nil, nil
+	}
+	results, err := c.network.Follower.ReadModels.Results.FindAll(c.context(), []string{string(match.ID)})
+	if len(results) == 0 {
+		return nil, err
+	}
+	return c.ladders().Outcomes(c.context(), results[0])
+}
+
+// leaderboardsPage begins with a ranked game, if there is one.
+func leaderboardsPage(c *call) (_ dashboard.View, err error) {
+	games := c.matchmakings()
+	view := dashboard.Leaderboards{Place: c.place(), Games: slices.Sorted(maps.Keys(games))}
+	if len(games) == 0 {
+		return view, nil
+	}
+	usual := view.Games[max(0, slices.IndexFunc(view.Games, func(g domain.GroupID) bool { return games[g].Ranked() }))]
+	view.Leaderboard, err = c.leaderboard(cmp.Or(domain.GroupID(c.QueryParam("groupId")), usual), ranksOnPage)
 	return view, err
 }
 

@@ -36,11 +36,11 @@ func (s *service) addRatingRoutes() {
 		pattern: "GET /sessions/{sessionId}/outcomes", name: "readOutcomes", tag: tagRatings, access: anyServer,
 		summary: "Read what a match did for each of its players, best first.",
 	}, readOutcomes)
-	handle(s, route{
+	handleWithPlan(s, route{
 		pattern: "POST /sessions/{sessionId}/void", name: "voidSession", tag: tagRatings, status: http.StatusAccepted, moderators: true,
 		summary: "Strike out a match's result. Ratings and statistics become what they would have been without it.",
 	}, voidSession)
-	handle(s, route{
+	handleWithPlan(s, route{
 		pattern: "POST /players/{player}/void", name: "voidPlayer", tag: tagRatings, status: http.StatusAccepted, moderators: true,
 		summary: "Strike out every result that a player has had so far, in all groups and seasons.",
 	}, voidPlayer)
@@ -87,23 +87,29 @@ func readLeaderboard(c *call, _ none) (board wire.Leaderboard, err error) {
 	if _, isServer := c.actor.Instance(); !isServer { // a lobby asks again soon
 		err = c.awaitCount()
 	}
-	filter, badFilter := c.ladderFilter(c.group())
 	limit, badLimit := c.number("limit", 10, 1, 1000)
-	m, usual := c.matchmakings()[c.group()], domain.ByWins
-	if m.Ranked() {
-		usual = domain.ByRating
+	if err = cmp.Or(err, badLimit); err == nil {
+		board, err = c.leaderboard(c.group(), int(limit))
 	}
-	by := cmp.Or(domain.Statistic(c.QueryParam("by")), usual)
-	if err := cmp.Or(err, badFilter, badLimit, by.Check()); err != nil {
-		return board, err
-	}
-	board, err = c.ladders().Leaderboard(c.context(), projections.LeaderboardQuery{
-		Group: c.group(), Season: cmp.Or(filter.Season, m.CurrentSeason()), By: by, Limit: int(limit), Cursor: c.QueryParam("cursor"),
-	})
 	if err != nil {
 		return board, err
 	}
 	return board, nameAll(c, board.Items, func(r *wire.Ranked) (domain.PlayerID, *string) { return r.Player, &r.Name })
+}
+
+func (c *call) leaderboard(group domain.GroupID, limit int) (wire.Leaderboard, error) {
+	filter, badFilter := c.ladderFilter(group)
+	m, usual := c.matchmakings()[group], domain.ByWins
+	if m.Ranked() {
+		usual = domain.ByRating
+	}
+	by := cmp.Or(domain.Statistic(c.QueryParam("by")), usual)
+	if err := cmp.Or(badFilter, by.Check()); err != nil {
+		return wire.Leaderboard{}, err
+	}
+	return c.ladders().Leaderboard(c.context(), projections.LeaderboardQuery{
+		Group: group, Season: cmp.Or(filter.Season, m.CurrentSeason()), By: by, Limit: limit, Cursor: c.QueryParam("cursor"),
+	})
 }
 
 func readStandings(c *call, _ none) (standings wire.Standings, err error) {
@@ -115,12 +121,16 @@ func readStandings(c *call, _ none) (standings wire.Standings, err error) {
 	if err := cmp.Or(err, badFilter); err != nil {
 		return standings, err
 	}
+	items, err := c.standingsOf(known.ID, filter)
+	return wire.Standings{Player: known.ID, Name: known.Name, Items: items}, err
+}
+
+func (c *call) standingsOf(player domain.PlayerID, filter wire.Ladder) ([]wire.Standing, error) {
 	minigames := c.matchmakings()
-	items, err := c.ladders().Standings(c.context(), known.ID, func(l wire.Ladder) bool {
+	return c.ladders().Standings(c.context(), player, func(l wire.Ladder) bool {
 		m, exists := minigames[l.Group]
 		return cmp.Or(filter.Group, l.Group) == l.Group && (exists || filter.Season != "") && cmp.Or(filter.Season, m.CurrentSeason()) == l.Season
 	})
-	return wire.Standings{Player: known.ID, Name: known.Name, Items: items}, err
 }
 
 func listOutcomes(c *call, _ none) ([]wire.Outcome, error) {

@@ -31,6 +31,8 @@ type Foresight struct {
 	Maintenance    *MaintenanceChanged
 	Inside, Exempt int
 
+	Voided *ResultsVoided
+
 	Rollouts      []ForeseenRollout
 	Jobs          []ForeseenJob
 	JobsCalledOff []JobPlan
@@ -160,6 +162,8 @@ func (f *Foresight) note(s *State, fact Fact) (leaving InstanceID) {
 	case *MaintenanceChanged:
 		f.Maintenance, f.Inside, f.Exempt = e, s.PlayersOnline(), len(s.gate.Exempt)
 		ifPresent(s.groups[e.Group], func(g *Group) { f.Inside = g.Census().Players })
+	case *ResultsVoided:
+		f.Voided = e
 	case *WorldJobEnded:
 		f.JobsCalledOff = append(f.JobsCalledOff, e.JobPlan)
 	case *GroupRolloutChanged:

@@ -1,6 +1,7 @@
 package projections
 
 import (
+	"cmp"
 	"slices"
 
 	"spawner/api/wire"
@@ -45,6 +46,7 @@ func PlayerInFull(state *domain.State, id domain.PlayerID) wire.Player {
 
 // PlayersOn lists up to so many players of a group or a server, or without one of the whole network.
 func PlayersOn(state *domain.State, place string, limit int) (wire.Players, error) {
+	byID := func(a, b *domain.Instance) int { return cmp.Compare(a.ID, b.ID) }
 	online, servers := wire.Players{Total: state.PlayersOnline(), Items: []wire.Player{}}, state.Instances()
 	if place != "" {
 		switch g, i, err := state.Place(place); {
@@ -53,12 +55,12 @@ func PlayersOn(state *domain.State, place string, limit int) (wire.Players, erro
 		case i != nil:
 			online.Total, servers = i.PlayerCount(), slices.Values([]*domain.Instance{i})
 		default:
-			online.Total, servers = g.Census().Players, g.Members()
+			online.Total, servers = g.Census().Players, slices.Values(slices.SortedFunc(g.Members(), byID))
 		}
 	}
 	listed := domain.PlayerSet{}
 	for i := range servers {
-		for id := range i.Players {
+		for _, id := range i.Players.Sorted() { // so that a list which is cut short holds still
 			if len(listed) == limit {
 				return online, nil
 			}

@@ -33,6 +33,7 @@ var templateFuncs = template.FuncMap{
 	},
 	"short": short, "player": playerLink, "party": party, "condition": condition, "logOf": logOf,
 	"failureWords": audit.FailureWords, "leaveWords": audit.LeaveWords, "startWords": audit.StartWords, "drainWords": audit.DrainWords,
+	"unratedWords": audit.UnratedWords, "figures": figuresOf, "gain": gain,
 	"pool": poolOf, "share": share, "newestFirst": newestFirst[wire.Episode],
 }
 
@@ -60,10 +61,14 @@ func decimal(value float64) string {
 }
 
 func size(b domain.Bytes) string {
-	if b < domain.GiB {
+	switch {
+	case b < domain.MiB:
+		return decimal(float64(b)/1024) + " KiB"
+	case b < domain.GiB:
 		return decimal(float64(b)/float64(domain.MiB)) + " MiB"
+	default:
+		return decimal(float64(b)/float64(domain.GiB)) + " GiB"
 	}
-	return decimal(float64(b)/float64(domain.GiB)) + " GiB"
 }
 
 // brief writes a duration as a group's file would, to the precision that matters at its length.
@@ -100,6 +105,7 @@ var badgeClasses = map[string]string{
 	"queued": "warn", "maintenance": "warn", "orphaned": "warn", "paused": "warn", "silent": "warn", "away": "warn", "alert": "warn",
 	"failed": "bad", "offline": "bad", "blocked": "bad", "critical": "bad", "rolled back": "bad",
 	"done": "good", "verified": "good", "on the same machine": "warn", "damaged": "bad", "frozen": "bad", "host offline": "bad",
+	"won": "good", "abandoned": "warn",
 	"active": "", "stopping": "", "stopped": "", "resolved": "", "pending": "",
 }
 

@@ -29,11 +29,13 @@ func (Players) heading() heading {
 type Player struct {
 	wire.Player
 	// On is the server that they are on.
-	On       wire.Instance
-	Matches  []Played
-	Exempt   bool
-	Groups   []wire.Group
-	Timeline wire.Explanation
+	On        wire.Instance
+	Matches   []Played
+	Outcomes  []wire.Outcome
+	Standings []wire.Standing
+	Exempt    bool
+	Groups    []wire.Group
+	Timeline  wire.Explanation
 }
 
 func (p Player) heading() heading {

@@ -100,6 +100,7 @@ var menu = []menuEntry{
 	{"servers", "Servers"},
 	{"persistent", "Persistent"},
 	{"matches", "Matches"},
+	{"leaderboards", "Leaderboards"},
 	{"queues", "Queues"},
 	{"hosts", "Hosts"},
 	{"incidents", "Incidents"},

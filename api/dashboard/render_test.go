@@ -15,7 +15,7 @@ import (
 func TestEveryPageDrawsWithAnyContentAndKeepsMarkupAsText(t *testing.T) {
 	for _, blank := range []View{
 		Overview{}, Groups{}, Group{}, Hosts{}, Servers{}, Server{}, Matches{}, Match{}, Queues{}, Incidents{}, Events{}, Why{},
-		Players{}, Player{}, Crashes{}, Crash{}, Persistent{}, World{}, Schedules{}, Maintenance{}, Charts{},
+		Players{}, Player{}, Crashes{}, Crash{}, Persistent{}, World{}, Schedules{}, Maintenance{}, Charts{}, Leaderboards{},
 	} {
 		for seed := range uint64(40) {
 			view := reflect.New(reflect.TypeOf(blank)).Elem()

@@ -196,6 +196,7 @@ func (Matches) Connected(session wire.Session) (connected int) {
 type Match struct {
 	wire.SessionDetail
 	Server   wire.Instance
+	Outcomes []wire.Outcome
 	Timeline wire.Explanation
 }
 

@@ -22,6 +22,7 @@ type planner struct {
 func PlanOf(foresight domain.Foresight) wire.Plan {
 	p := planner{foresight, wire.Plan{Steps: []string{}, Warnings: []string{}}}
 	p.ofGate()
+	p.ofResults()
 	p.ofJobs()
 	p.ofRollouts()
 	p.ofServers()
@@ -61,6 +62,19 @@ func (p *planner) ofGate() {
 		p.say("nobody can join %s, except %s on the list of those who are let in", closure.Group, count(p.Exempt, "player"))
 		p.say("those who are on it stay: %s", count(p.Inside, "player"))
 	}
+}
+
+func (p *planner) ofResults() {
+	switch {
+	case p.Voided == nil:
+		return
+	case p.Voided.Session != "":
+		p.say("the match no longer counts for its %s", count(len(p.Voided.Affected), "player"))
+	default:
+		p.say("no match that the player has finished counts any more, for anybody, in any game or season")
+	}
+	p.say("ratings and statistics are worked out again, those of later opponents too")
+	p.warn("this cannot be taken back")
 }
 
 func (p *planner) ofJobs() {
@@ -173,7 +187,7 @@ func plural(number int, one, many string) string {
 func (p *planner) ofObstacles() {
 	switch {
 	case p.Homeless > 0 && p.HubStarting:
-		p.warn("no hub has room for %s, who will be disconnected unless a new hub is ready before their server stops", count(p.Homeless, "player"))
+		p.warn("no hub has room for %s, who will be disconnected unless a new hub is ready in time", count(p.Homeless, "player"))
 	case p.Homeless > 0:
 		p.warn("no hub has room for %s, who will be disconnected", count(p.Homeless, "player"))
 	}

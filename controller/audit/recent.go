@@ -13,7 +13,7 @@ import (
 )
 
 // recentEvents is how many of the latest tickets or arrivals are searched for what has no index: a party, or the start of an ID.
-const recentEvents = 2000
+const recentEvents = 300
 
 // latest returns the last events that a query selects, newest first.
 func (h History) latest(ctx context.Context, query eventstore.Query) ([]decodedEvent, error) {
@@ -26,8 +26,26 @@ func (h History) latest(ctx context.Context, query eventstore.Query) ([]decodedE
 	return decode(records)
 }
 
-// completeID finds a recent ticket or player by the start of its ID.
+// heldTicket finds a ticket that the state still has. It is zero if there is none.
+func (h History) heldTicket(wanted func(*domain.Ticket) bool) domain.Ref {
+	held, _ := projections.Read(h.Follower, func(state *domain.State) (domain.Ref, error) {
+		for t := range state.Tickets() {
+			if wanted(t) {
+				return domain.Ref{Kind: domain.KindTicket, ID: string(t.ID)}, nil
+			}
+		}
+		return domain.Ref{}, nil
+	})
+	return held
+}
+
+// completeID finds a ticket that is in use, or a recent ticket or player, by the start of its ID.
 func (h History) completeID(ctx context.Context, short domain.Ref) (domain.Ref, error) {
+	if short.Kind == domain.KindTicket {
+		if held := h.heldTicket(func(t *domain.Ticket) bool { return strings.HasPrefix(string(t.ID), short.ID) }); held.ID != "" {
+			return held, nil
+		}
+	}
 	events, err := h.latest(ctx, eventstore.Query{Types: types{"ticket.queued", "player.joined"}, Limit: recentEvents})
 	if err != nil {
 		return short, err
@@ -50,15 +68,7 @@ func (h History) ticketOfParty(ctx context.Context, party domain.PartyID) (domai
 			return domain.Ref{Kind: domain.KindTicket, ID: string(queued.Ticket)}, nil
 		}
 	}
-	held, _ := projections.Read(h.Follower, func(state *domain.State) (held domain.Ref, _ error) {
-		for t := range state.Tickets() {
-			if t.Party == party && t.State != domain.TicketStateLeft {
-				held = domain.Ref{Kind: domain.KindTicket, ID: string(t.ID)}
-			}
-		}
-		return held, nil
-	})
-	return held, err
+	return h.heldTicket(func(t *domain.Ticket) bool { return t.Party == party && t.State != domain.TicketStateLeft }), err
 }
 
 // MatchesOf returns a player's latest matches, newest first.
@@ -78,7 +88,9 @@ func (h History) FailedServers(ctx context.Context, group domain.GroupID, limit 
 }
 
 // concerned returns what the latest events of a query concern, from the read model of that kind.
-func concerned[E, D any](ctx context.Context, h History, table *projections.Table[E, D], kind domain.Kind, q eventstore.Query) ([]D, error) {
+func concerned[E, D any](
+	ctx context.Context, h History, table *projections.Table[E, D], kind domain.Kind, q eventstore.Query,
+) ([]D, error) {
 	events, err := h.latest(ctx, q)
 	if err != nil {
 		return nil, err

@@ -16,3 +16,6 @@ func StartWords(reason domain.StartReason) string { return phrase(startReasons, 
 
 // DrainWords completes "the server was taken out of service …".
 func DrainWords(reason domain.DrainReason) string { return phrase(drainReasons, reason) }
+
+// UnratedWords says why a ranked match counts for nothing.
+func UnratedWords(reason domain.UnratedReason) string { return phrase(unratedReasons, reason) }
