@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -14,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"spawner/api/client"
+	"spawner/api/wire"
+	"spawner/domain"
 	"spawner/internal/testkit/natstest"
 )
 
@@ -39,9 +40,17 @@ func BenchmarkDashboard(b *testing.B) {
 	}
 	server, err := operator.Instance(b.Context(), "games-5000")
 	require.NoError(b, err)
+	match, err := operator.Session(b.Context(), server.Session)
+	require.NoError(b, err)
+	player := match.Members[0].Player
+	i.database.exec(`INSERT INTO player_names (network, player, name, folded, seen_at)
+		SELECT 'default', gen_random_uuid(), 'Player' || n, 'player' || n, now() FROM generate_series(1, 200000) AS n; ANALYZE player_names`)
+	require.NoError(b, operator.Connected(b.Context(), player, wire.Connection{Name: "Herobrin"}))
 	pages := []string{
 		"/", "/?range=7d", "/groups", "/groups/games", "/servers", "/servers/games-5000", "/matches", "/matches/" + string(server.Session),
 		"/persistent", "/queues", "/hosts", "/incidents", "/charts?range=7d", "/events", "/why?q=host-7",
+		"/players", "/players?on=games", "/why?q=herobrin", "/crashes", "/schedules", "/maintenance", "/leaderboards",
+		"/servers?state=FAILED", "/why?q=" + string(match.ID[:domain.ShortIDLength]), "/why?q=player19x", "/why?q=playe", "/why?q=notknown",
 	}
 
 	time.Sleep(11 * time.Second) // until the owner has kept an overview
@@ -58,13 +67,22 @@ func BenchmarkDashboard(b *testing.B) {
 		})
 	}
 
+	b.Run("plan", func(b *testing.B) {
+		csrf := v.get(url + "/hosts").csrf()
+		for b.Loop() {
+			plan := v.ask(http.MethodPost, url+wire.Prefix+"/instances/"+string(server.ID)+"/stop"+wire.PlanSuffix, `{"force": true}`,
+				wire.HeaderNetwork, "default", "X-CSRF-Token", csrf)
+			require.Contains(b, plan.body, "This ends 1 match early")
+		}
+	})
+
 	// Rounds with and without them alternate, so that a busy machine slows both alike.
 	b.Run("rush", func(b *testing.B) {
 		var alone, watched time.Duration
 		for b.Loop() {
 			alone += rush(b, operator)
 			ctx, closeAll := context.WithCancel(b.Context())
-			for _, page := range slices.Concat(pages, pages)[:20] {
+			for _, page := range pages[:20] {
 				updates := v.watch(ctx, url+page)
 				go func() {
 					defer updates.Close()

@@ -35,6 +35,7 @@ func TestTheDashboardInARealBrowser(t *testing.T) {
 	b := newBrowser(t)
 	s := newSite(t, minigame("duel", 1, 1, 2, 1))
 	s.write(hub("lobby"))
+	s.write(troubles())
 	s.write(files{
 		"groups/survival.yml":           "id: survival\ntype: persistent\nvariants: [{id: mute}]\ntimeouts: {startup: 30m, player_stale: 30m}\n",
 		"groups/flaky.yml":              strings.ReplaceAll(minigame("flaky", 1, 1, 2, 1)["groups/flaky.yml"], mute, "brittle"),
@@ -52,12 +53,22 @@ func TestTheDashboardInARealBrowser(t *testing.T) {
 	}{
 		{"a link logs in once", dashboardVisit.logInByLink},
 		{"a match progresses with no reload", dashboardVisit.watchMatch},
+		{"whatever a page prints is found", dashboardVisit.findWhatPagesPrint},
+		{"events are filtered", dashboardVisit.filterEvents},
 		{"the console is typed into", dashboardVisit.useConsole},
+		{"a page holds still for its reader, and says so", dashboardVisit.holdStill},
+		{"a command runs now or never", dashboardVisit.runShortOfConnections},
+		{"a question has the real plan", dashboardVisit.foreseeTheWorst},
+		{"what has failed is shown with its output", dashboardVisit.showFailures},
+		{"long names and troubles are readable", dashboardVisit.readEveryPage},
+		{"a chart is read by any hand", dashboardVisit.readChart},
 		{"a blocked variant is reset", dashboardVisit.resetVariant},
 		{"a rollout is steered", dashboardVisit.steerRollout},
 		{"a persistent server is restarted", dashboardVisit.restartPersistent},
 		{"a host is drained", dashboardVisit.drainHost},
 		{"the slider shows the past", dashboardVisit.rewind},
+		{"a wrong address and an old tab are no errors", dashboardVisit.stayCalm},
+		{"a frozen controller is not live", dashboardVisit.freezeController},
 		{"a viewer has no buttons, and leaves with the key", dashboardVisit.view},
 		{"a lost connection shows, and mends", dashboardVisit.loseConnection},
 	} {
@@ -163,6 +174,9 @@ func (v dashboardVisit) steerRollout() {
 	v.click("#yes")
 	v.click("#pause")
 	v.sees("#variant-brittle", "Paused")
+	v.open(v.url)
+	v.sees("#concerns", "of brittle is paused")
+	v.open(v.url + "/groups/flaky")
 	v.click("#resume")
 	v.sees("#pause", "Pause rollout")
 }
@@ -184,8 +198,9 @@ func (v dashboardVisit) drainHost() {
 	v.click("[id^=drain-]")
 	v.click("#yes")
 	v.sees("tbody", "Draining")
-	v.click("[id^=activate-]")
+	v.awaits(`(button => (button.click(), button.disabled = false, button.click(), true))(document.querySelector("[id^=activate-]"))`)
 	v.sees("[id^=drain-]", "Drain")
+	v.sees("#toast", "takes servers again")
 	filter := wire.EventFilter{Types: []domain.EventType{"host.admin_changed"}, Actor: domain.Operator}
 	events, err := v.operator.Events(v.t.Context(), filter, 10, false)
 	require.NoError(v.t, err)
