@@ -36,7 +36,18 @@ func TestAForesightNamesWhatThenReallyHappens(t *testing.T) {
 	assert.False(t, f.NoHub)
 	assert.Zero(t, f.Homeless)
 	assert.Equal(t, map[string]int{n.headedFor(1): 2}, f.Sent)
-	require.Len(t, f.Start, 1)
+	assert.Empty(t, f.Start)
+	assert.Len(t, n.fleet(), 2, "a draining hub still counts")
+}
+
+func TestAForesightNamesTheServerThatThenStarts(t *testing.T) {
+	n := newScene(t, duel()).bootAll()
+	stop := StopInstance{Instance: n.named("duel-1").ID, Force: true}
+
+	f := foresee(n, stop)
+	do(n, stop)
+
+	require.Len(t, f.Start, 1, n.fleet())
 	assert.Equal(t, InstanceStateCreating, n.named(f.Start[0].Name).State)
 }
 
