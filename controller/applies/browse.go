@@ -16,7 +16,7 @@ import (
 )
 
 // itemsListed keeps a page small, however many files a folder has.
-const itemsListed = 500
+const itemsListed = 200
 
 // Place is what the latest apply has at a path: a folder, a file, or nothing yet.
 type Place struct {

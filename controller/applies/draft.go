@@ -226,7 +226,7 @@ func (d *draft) describeChanges() ([]wire.FileChange, error) {
 			described[n].Change = wire.FileRemoved
 		}
 		if d.basis.Tree == "" || diffs == wire.DiffedFiles || change.To.Hash == "" || change.To.Size > layers.SmallLimit ||
-			keyFile.MatchString(change.Path) || neverText[path.Ext(change.Path)] {
+			neverText[path.Ext(change.Path)] || keyFile.MatchString(change.Path) {
 			continue
 		}
 		diffs++
