@@ -12,7 +12,9 @@ const (
 	// quickMemory and slowMemory are the times, in boots, over which the two averages forget.
 	quickMemory, slowMemory = 0.7, 4
 	// momentum is the share of a rise that is expected to come again. A fall gets none: a spare server costs less than a wait.
-	momentum = 0.4
+	momentum = 0.35
+	// caution is how many standard deviations the margin allows for. More would save few waits, and cost much idle time.
+	caution = 0.8
 )
 
 // Meter follows a flow of players. The zero value has seen none.
@@ -46,7 +48,9 @@ func (m Meter) Growth() float64 { return max(0, min(m.quick, m.slow)) }
 
 // Margin is how many players to allow for beyond those expected. Chance moves a count by about its square root, and by
 // more if players come in parties. A small count is also lopsided, and its rate is less well known.
-func Margin(expected, party float64) float64 { return math.Sqrt(expected*party) + min(expected, 2) }
+func Margin(expected, party float64) float64 {
+	return caution*math.Sqrt(expected*party) + min(expected, 2)
+}
 
 // Differs reports whether a new forecast is far enough from the one in force to replace it.
 func Differs(inForce, fresh int) bool {

@@ -57,9 +57,9 @@ func TestMatchesBeginWithTheFewestPlayers(t *testing.T) {
 
 func TestPartiesWidenTheMargin(t *testing.T) {
 	var parties forecast.Samples[int]
-	assert.Equal(t, 12.0, forecast.Margin(100, parties.Clump()))
+	assert.Equal(t, 10.0, forecast.Margin(100, parties.Clump()))
 	parties.Add(4)
-	assert.Equal(t, 22.0, forecast.Margin(100, parties.Clump()))
+	assert.Equal(t, 18.0, forecast.Margin(100, parties.Clump()))
 	assert.Zero(t, forecast.Margin(0, parties.Clump()))
 }
 
