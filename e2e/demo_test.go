@@ -68,12 +68,15 @@ func TestTheDemoPlaysBothGamesAndLeavesNothingAfterCtrlC(t *testing.T) {
 
 	for _, story := range []string{
 		`lobby-2 +started in \S+, because the hubs are filling up`,
-		`duel-\d +match \d+ ends after \S+: (red|blue) wins the 1v1`,
+		`duel-\d +match \d+ ends after \S+: (red|blue) wins the 1v1, \w+ 1500 → \d+, \w+ 1500 → \d+`,
 		`bedwars-\d +match \d+ begins with \d+ players, in parties of [23]\+`,
 		`bedwars-\d +match \d+ ends after \S+: \w+ wins the [23]v[23]v[23]v[23]`,
 	} {
 		eventually(t, func(c *assert.CollectT) { assert.Regexp(c, story, p.output.String()) })
 	}
+	assert.Regexp(t, `1 +[A-Z][a-z]+[A-Z][a-z]+ +1[5-9]\d\d`, run(t, "leaderboard", "duel", "--data-dir", data))
+	assert.Contains(t, run(t, "players", "find", "SwiftBucket", "--data-dir", data), "RustyParrot", "they are a party")
+	assert.Contains(t, run(t, "world", "backup", "survival", "--data-dir", data), "survival")
 	finished := awaitSession(t, operator, domain.SessionStateFinished)
 	eventually(t, func(c *assert.CollectT) {
 		game, err := operator.Instance(t.Context(), string(finished.Instance))

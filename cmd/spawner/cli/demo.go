@@ -58,12 +58,13 @@ func newDemoCommand() *cobra.Command {
 
 func welcome(site demo.Site, players int) string {
 	return fmt.Sprintf(`
-It has a hub (lobby), two minigames (duel, bedwars) and %d simulated players.
+It has a lobby, a ranked duel, bedwars for parties, a survival world and %d simulated players.
 Each server is a stand-in for Minecraft. Ctrl-C stops and removes it all.
 
   Open     %s
   Secret   in %s, for the network "default"
-  Inspect  %s servers --data-dir %s
+  Inspect  %s why MossyAnvil --data-dir %s
+           %[4]s leaderboard duel --data-dir %[5]s
   Break    echo crash | %[4]s attach lobby-1 --data-dir %[5]s
 `, players, site.Dashboard, site.DataDir.NetworkSecret(), invocation(), site.DataDir)
 }

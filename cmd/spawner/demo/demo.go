@@ -122,6 +122,8 @@ func playOn(ctx context.Context, config Config, dir datadir.Dir, address datadir
 		return Tally{}, err
 	}
 	defer api.Close()
-	crowd := standin.Crowd{API: api, Connector: standin.Sockets{}, Parties: splitIntoParties(config.Players), Rest: 5 * time.Second}
+	crowd := standin.Crowd{
+		API: api, Connector: standin.Sockets{}, Parties: splitIntoParties(config.Players), Named: true, Rest: 5 * time.Second,
+	}
 	return Play{Crowd: crowd, Duration: config.Duration, Tell: config.Tell}.Run(ctx)
 }

@@ -70,7 +70,7 @@ func (n *narrator) lookAt(ctx context.Context, m *match) error {
 	brief := session.State.Open() && time.Since(session.FormedAt.UTC()) < noticeableWait
 	if stage := describeStage(session); stage != m.told && !brief {
 		m.told = stage
-		n.say(cmp.Or(m.server, string(session.Group)), "match %d %s", m.number, stage)
+		n.say(cmp.Or(m.server, string(session.Group)), "match %d %s%s", m.number, stage, n.describeRatings(ctx, session))
 	}
 	if m.over = session.State.Terminal(); session.State == domain.SessionStateFinished {
 		n.tally.Finished++
@@ -78,6 +78,20 @@ func (n *narrator) lookAt(ctx context.Context, m *match) error {
 		n.tally.Broken++
 	}
 	return nil
+}
+
+// describeRatings says what a finished duel did to its players' ratings, if it counted and is counted by now.
+func (n *narrator) describeRatings(ctx context.Context, session wire.Session) (text string) {
+	if session.State != domain.SessionStateFinished || len(session.Members) != 2 {
+		return ""
+	}
+	outcomes, _ := n.api.Outcomes(ctx, session.ID) // the line stands without them
+	for _, outcome := range outcomes {
+		if outcome.Rating != nil && outcome.Name != "" {
+			text += fmt.Sprintf(", %s %d → %d", outcome.Name, outcome.Rating.Before, outcome.Rating.After)
+		}
+	}
+	return text
 }
 
 func describeStage(session wire.Session) string {

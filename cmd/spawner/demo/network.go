@@ -44,6 +44,6 @@ func writeNetwork(dir string, program serverProgram) error {
 
 // splitIntoParties sends a few of the players to duels, and the rest to bedwars in parties.
 func splitIntoParties(players int) []standin.Party {
-	duellists := max(2, players/15*2)
+	duellists := max(2, players/10*2)
 	return append(standin.Parties("duel", duellists, 1), standin.Parties("bedwars", players-duellists, 2, 1, 3, 1, 1)...)
 }

@@ -37,6 +37,8 @@ type Crowd struct {
 	API       *client.Client
 	Connector Connector
 	Parties   []Party
+	// Named players log in as a proxy's do, form their parties by invitation, and try again after a refusal.
+	Named bool
 	// Rest is the longest that a party idles before it queues.
 	Rest time.Duration
 	// Watch, if set, is given each reading of a ticket. Parties call it at the same time.
@@ -44,7 +46,7 @@ type Crowd struct {
 }
 
 // Run plays until ctx ends, and then takes every player off the network. It
-// waits for an absent controller, and fails if a party is refused.
+// waits for an absent controller, and fails if a party without names is refused.
 func (c Crowd) Run(ctx context.Context) error {
 	p := &proxy{api: c.API, connector: c.Connector, servers: map[domain.InstanceID]domain.Server{}, players: map[domain.PlayerID]*player{}}
 	tasks, playing := errgroup.WithContext(ctx)
@@ -53,6 +55,9 @@ func (c Crowd) Run(ctx context.Context) error {
 		parties[n] = party{Crowd: c, proxy: p, request: wire.Enqueue{Group: plan.Group}}
 		for range plan.Size {
 			member := &player{id: domain.PlayerID(uuid.New()), moved: make(chan struct{}, 1)}
+			if c.Named {
+				member.name = playerName(len(p.players))
+			}
 			p.players[member.id] = member
 			parties[n].members = append(parties[n].members, member)
 			parties[n].request.Players = append(parties[n].request.Players, member.id)
@@ -86,23 +91,44 @@ func (p party) keepPlaying(ctx context.Context) error {
 	for _, member := range p.members {
 		members.Go(func() { p.proxy.serve(connected, member) })
 	}
-	for pause(ctx, rand.N(p.Rest+1)) {
+	for formed := !p.Named; pause(ctx, rand.N(p.Rest+1)); {
+		if formed = formed || p.form(ctx); !formed {
+			continue
+		}
 		entry, err := p.enqueue(ctx)
 		if err == nil {
 			p.awaitClosing(ctx, entry.Ticket)
 			p.returnToHub(ctx)
-		} else if !client.Temporary(err) {
+		} else if !client.Temporary(err) && !p.Named {
 			return fmt.Errorf("queue a party of %d: %w", len(p.members), err)
 		}
 	}
 	return nil
 }
 
+// form has the leader invite those who have yet to join, and reports whether all have. They must be online first.
+func (p party) form(ctx context.Context) bool {
+	leader := p.members[0]
+	for _, guest := range p.members[1:] {
+		if !guest.joined {
+			if p.API.InviteToParty(ctx, leader.id, guest.name) != nil || p.API.JoinParty(ctx, guest.id) != nil {
+				return false
+			}
+			guest.joined = true
+		}
+	}
+	return true
+}
+
 // enqueue is not cut short at once, so that its outcome is known.
 func (p party) enqueue(ctx context.Context) (domain.Entry, error) {
 	finishing, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
 	defer cancel()
-	return p.API.Enqueue(finishing, p.request)
+	request := p.request
+	if p.Named {
+		request.Players = request.Players[:1] // the leader brings the party
+	}
+	return p.API.Enqueue(finishing, request)
 }
 
 func (p party) awaitClosing(ctx context.Context, id domain.TicketID) {

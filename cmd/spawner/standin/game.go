@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"math/rand/v2"
 	"time"
 
 	"spawner/api/wire"
@@ -79,7 +78,7 @@ func (s *Server) awaitStart(ctx context.Context) (known domain.Assignment, _ err
 	}
 }
 
-// play knocks the teams out in a random order, evenly over the game's length.
+// play knocks the teams out from the last to the second, evenly over the game's length.
 func (s *Server) play(ctx context.Context, assignment domain.Assignment) error {
 	session, teams := assignment.Session, formTeams(assignment)
 	if len(teams) == 0 {
@@ -95,11 +94,15 @@ func (s *Server) play(ctx context.Context, assignment domain.Assignment) error {
 		s.Log.Printf("Team %s: %v", team.name, team.players)
 		results.Teams = append(results.Teams, len(team.players))
 	}
-	rand.Shuffle(len(teams), func(a, b int) { teams[a], teams[b] = teams[b], teams[a] })
+	rank(teams)
+	var placements []domain.TeamPlace
+	for n, team := range teams {
+		placements = append(placements, domain.TeamPlace{Place: n + 1, Players: team.players})
+	}
 	round := s.GameLength / time.Duration(max(1, len(teams)-1))
-	for ; pause(ctx, round) && len(teams) > 2; teams = teams[1:] {
-		s.Log.Printf("Team %s is out", teams[0].name)
-		for _, player := range teams[0].players {
+	for last := len(teams) - 1; pause(ctx, round) && last > 1; last-- {
+		s.Log.Printf("Team %s is out", teams[last].name)
+		for _, player := range teams[last].players {
 			if err := s.announce(wire.GameEvent{Type: wire.PlayerEliminated, Session: session, Player: player}); err != nil {
 				return err
 			}
@@ -114,7 +117,7 @@ func (s *Server) play(ctx context.Context, assignment domain.Assignment) error {
 	if err != nil {
 		return err
 	}
-	return s.announce(wire.GameEvent{Type: wire.GameFinished, Session: session, Results: encoded})
+	return s.announce(wire.GameEvent{Type: wire.GameFinished, Session: session, Results: encoded, Placements: placements})
 }
 
 func (s *Server) cancel(session domain.SessionID, reason string) error {

@@ -36,9 +36,15 @@ type proxy struct {
 	players map[domain.PlayerID]*player
 }
 
-// player's fields belong to the proxy's lock.
 type player struct {
 	id domain.PlayerID
+	// name is empty for a player whose logins are not reported.
+	name string
+	// joined says that the player has accepted the invitation of their party's leader.
+	joined bool
+
+	// The rest belongs to the proxy's lock.
+
 	// at is zero while the player is on no server.
 	at domain.Server
 	// move is the latest order, or zero once it has been tried.
@@ -92,6 +98,11 @@ func (p *proxy) apply(event client.ProxyEvent) {
 				raise(pl.moved)
 			}
 		}
+	case wire.KickPlayer: // the player comes straight back, through a hub
+		if pl := p.players[event.Order.Player]; pl != nil {
+			pl.move = move{source: pl.at.Instance}
+			raise(pl.moved)
+		}
 	default: // parties read their own tickets, and nobody reads chat
 	}
 }
@@ -111,12 +122,14 @@ func (p *proxy) serve(ctx context.Context, pl *player) {
 	enter := func(server domain.Server) {
 		if next, err := p.connector.Connect(ctx, server, pl.id); err == nil {
 			arrive(server, next)
+			p.reportConnection(ctx, pl, server.Instance)
 		}
 	}
 	for {
 		var retry <-chan time.Time
 		if p.whereIs(pl).Instance == "" {
 			if hub, found := p.chooseHub(); found {
+				p.reportConnection(ctx, pl, "")
 				enter(hub)
 			}
 			retry = time.After(retryPause)
@@ -138,6 +151,13 @@ func (p *proxy) serve(ctx context.Context, pl *player) {
 				enter(to)
 			}
 		}
+	}
+}
+
+// reportConnection tells of a login, or of the server that a player has reached.
+func (p *proxy) reportConnection(ctx context.Context, pl *player, at domain.InstanceID) {
+	if pl.name != "" {
+		_ = p.api.Connected(ctx, pl.id, wire.Connection{Name: pl.name, Instance: at}) // the next move reports the name again
 	}
 }
 

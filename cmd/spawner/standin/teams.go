@@ -1,6 +1,8 @@
 package standin
 
 import (
+	"cmp"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 
@@ -14,9 +16,22 @@ type team struct {
 	players []domain.PlayerID
 }
 
-// formTeams fills the recommended profile with whole tickets, as a minigame's
-// plugin must. It leaves out empty teams, and returns nil if the tickets do not fit.
+// formTeams takes the teams that the assignment names, or else fills the recommended profile with whole tickets,
+// as a minigame's plugin must. It leaves out empty teams, and returns nil if the tickets do not fit.
 func formTeams(assignment domain.Assignment) (teams []team) {
+	seated := assignment.Teams
+	if seated == nil {
+		seated = seatTickets(assignment)
+	}
+	for _, players := range slices.Backward(seated) {
+		if len(players) > 0 {
+			teams = append(teams, team{teamName(len(teams)), players})
+		}
+	}
+	return teams
+}
+
+func seatTickets(assignment domain.Assignment) [][]domain.PlayerID {
 	var parties [][]domain.PlayerID
 	places := map[domain.TicketID]int{}
 	for _, member := range assignment.Players {
@@ -34,12 +49,19 @@ func formTeams(assignment domain.Assignment) (teams []team) {
 	if !seat(parties, slices.Clone(assignment.Recommended), seated) {
 		return nil
 	}
-	for _, players := range slices.Backward(seated) {
-		if len(players) > 0 {
-			teams = append(teams, team{teamName(len(teams)), players})
+	return seated
+}
+
+// rank draws the order in which teams finish, the winner first. A player's hidden skill is the first byte of their UUID,
+// so that ratings have something to find.
+func rank(teams []team) {
+	form := map[string]float64{}
+	for _, team := range teams {
+		for _, player := range team.players {
+			form[team.name] += float64(player[0]) + 60*rand.NormFloat64()
 		}
 	}
-	return teams
+	slices.SortFunc(teams, func(a, b team) int { return cmp.Compare(form[b.name], form[a.name]) })
 }
 
 // seat backtracks, because the first team with room for a party may be the wrong one.

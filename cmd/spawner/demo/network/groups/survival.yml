@@ -1,0 +1,4 @@
+id: survival
+type: persistent
+open: true
+variants: [{id: survival}]

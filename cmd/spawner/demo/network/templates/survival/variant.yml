@@ -1,0 +1,2 @@
+id: survival
+parents: [stand-in]
