@@ -128,8 +128,9 @@ func BenchmarkSeason(b *testing.B) {
 	for _, load := range []struct {
 		perMatch, matchesEach int
 		window                *RatingWindow
-	}{{2, 50, usualWindow}, {2, 200, usualWindow}, {2, 300, &RatingWindow{20, 5}}, {8, 200, usualWindow}} {
-		b.Run(fmt.Sprintf("%d_players_a_match/%d_matches_each", load.perMatch, load.matchesEach), func(b *testing.B) {
+	}{{2, 200, &RatingWindow{20, 5}}, {2, 50, usualWindow}, {2, 200, usualWindow}, {8, 200, usualWindow}} {
+		name := fmt.Sprintf("%d_players_a_match/%d_matches_each/window_%v", load.perMatch, load.matchesEach, *load.window)
+		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				plainGap, plainWait := playSeason(b, nil, 2000, load.perMatch, 20)
 				gap, wait := playSeason(b, load.window, 2000, load.perMatch, load.matchesEach)
