@@ -130,7 +130,8 @@ func (l *Log) PackNext(ctx context.Context, before domain.Time, also func(contex
 
 var errOvertaken = errors.New("another controller has packed or pruned these events")
 
-// dueForPacking leaves the head loose, and what the index has yet to enter.
+// dueForPacking leaves the head loose, and what the index has yet to enter. What is later than the head was written
+// by a clock that was ahead. It is due at once, or all that follows it would wait until that time had come.
 func (l *Log) dueForPacking(ctx context.Context, before domain.Time) ([]Record, error) {
 	indexed, err := l.indexed(ctx)
 	if err != nil {
@@ -140,8 +141,9 @@ func (l *Log) dueForPacking(ctx context.Context, before domain.Time) ([]Record, 
 	err = l.pool.QueryRow(ctx, `
 		SELECT oldest.position, ending.position
 		FROM (SELECT min(position) AS position FROM events WHERE network = $1) AS oldest
-		JOIN events AS ending ON network = $1 AND ending.position = ((oldest.position - 1) / $2 + 1) * $2
-		WHERE time < $3 AND ending.position <= $4 AND ending.position < (SELECT position FROM log_heads WHERE network = $1)`,
+		JOIN events AS ending ON ending.network = $1 AND ending.position = ((oldest.position - 1) / $2 + 1) * $2
+		JOIN events AS head ON head.network = $1 AND head.position = (SELECT position FROM log_heads WHERE network = $1)
+		WHERE (ending.time < $3 OR ending.time > head.time) AND ending.position <= $4 AND ending.position < head.position`,
 		l.network, segmentSize, before.UTC(), indexed.after()).Scan(&first, &last)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil

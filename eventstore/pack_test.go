@@ -168,6 +168,23 @@ func TestAPackedLogGivesTheAnswersOfALooseOne(t *testing.T) {
 	assert.Empty(t, wrong)
 }
 
+func TestAClockThatWasAheadHoldsUpNoPacking(t *testing.T) {
+	l, events := newGrowingLog(t, openPool(t), "default"), make([]domain.Event, 3*segmentSize+1)
+	for n := range events {
+		events[n] = domain.Event{
+			Position: domain.Position(n + 1), Time: randomLogBegins + domain.Time(n), Actor: domain.Spawner,
+			Fact: &domain.HostRemoved{}, EndsStep: true,
+		}
+	}
+	events[segmentSize-1].Time, events[segmentSize].Fact = never, &domain.ClockSetBack{From: never, Since: never}
+	_, err := l.writer.Append(t.Context(), events)
+	require.NoError(t, err)
+	require.NoError(t, l.Index(t.Context()))
+
+	packAll(t, l.Log, randomLogBegins+2*segmentSize)
+	assert.Equal(t, 2, rowsOf(t, l.Log, "log_packs"), "only the third segment is too young")
+}
+
 func TestDamageIsNotPackedAndADamagedPackIsNamed(t *testing.T) {
 	l, ctx := randomLog(t, openPool(t), "default"), t.Context()
 	_, err := l.pool.Exec(ctx, `UPDATE events SET actor = 'files' WHERE position = 2100`)
