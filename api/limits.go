@@ -98,11 +98,16 @@ func (c *call) isViewer() bool {
 	return c.credential != nil && !c.credential.Operates() && c.credential.Role != wire.Proxy
 }
 
+// isLifeline says that servers, proxies or hosts need the route to keep running. Proxies may call others too, for players and staff.
+func (r *route) isLifeline() bool {
+	return r.access == ownServer || r.access == agents || r.access == proxies && r.tag == tagProxies
+}
+
 // takeShare never refuses what servers and hosts say of themselves, so that a flood fails none of them.
-func (c *call) takeShare(a access) error {
+func (c *call) takeShare() error {
 	switch {
 	case c.network == nil:
-	case a == ownServer, a == proxies, a == agents:
+	case c.route.isLifeline():
 		c.network.Gateway.Share.Count()
 	default:
 		return c.network.Gateway.Share.Admit(c.context(), c.actor)

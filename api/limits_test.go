@@ -104,3 +104,22 @@ func TestGuessersTakeBoundedMemory(t *testing.T) {
 	}
 	assert.Len(t, g.digests, failedOriginLimit+1)
 }
+
+func TestAFloodSparesOnlyWhatKeepsANetworkRunning(t *testing.T) {
+	for name, test := range map[string]struct {
+		access access
+		tag    tag
+		spared bool
+	}{
+		"a server's report": {ownServer, tagGames, true},
+		"a proxy's roster":  {proxies, tagProxies, true},
+		"a host's download": {agents, tagHosts, true},
+		"an enqueue":        {anyServer, tagQueue, false},
+		"a private match":   {proxies, tagQueue, false},
+		"why":               {proxies, tagHistory, false},
+		"a list of players": {proxies, tagPlayers, false},
+	} {
+		r := route{access: test.access, tag: test.tag}
+		assert.Equal(t, test.spared, r.isLifeline(), name)
+	}
+}

@@ -95,7 +95,7 @@ func handle[In, Out any](s *service, r route, handler func(*call, In) (Out, erro
 		if err := r.access.admit(c); err != nil {
 			return err
 		}
-		if err := c.takeShare(r.access); err != nil {
+		if err := c.takeShare(); err != nil {
 			return err
 		}
 		if err := c.countRequest(); err != nil {
