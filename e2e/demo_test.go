@@ -97,7 +97,7 @@ func TestTheDemoPlaysBothGamesAndLeavesNothingAfterCtrlC(t *testing.T) {
 	p.signal(syscall.SIGINT)
 	require.NoError(t, p.exit(t))
 	assert.Regexp(t, `\d+ matches finished\. All that the demo started is stopped and removed`, p.output.String())
-	assert.NotContains(t, p.output.String(), "level=")
+	assert.Equal(t, 1, strings.Count(p.output.String(), "level="), "only the first backup's word of the recovery key")
 	assertNothingIsLeft(t, temp)
 }
 

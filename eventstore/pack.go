@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/klauspost/compress/zstd"
@@ -64,16 +65,20 @@ func decodePack(pack []byte) ([]Record, error) {
 func (l *Log) unpack(ctx context.Context, s segment) ([]Record, error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	var pack []byte
-	err := l.pool.QueryRow(ctx, `SELECT records FROM log_packs WHERE network = $1 AND segment = $2`, l.network, s).Scan(&pack)
+	var (
+		pack     []byte
+		lastTime time.Time
+	)
+	err := l.pool.QueryRow(ctx, `SELECT records, last_time FROM log_packs WHERE network = $1 AND segment = $2`,
+		l.network, s).Scan(&pack, &lastTime)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("read the log: %w", err)
 	}
 	records, err := decodePack(pack)
-	if err == nil && records[len(records)-1].Position != s.last() {
-		err = errors.New("it holds others")
+	if end := len(records) - 1; err == nil && (records[end].Position != s.last() || records[end].Time != domain.TimeOf(lastTime)) {
+		err = errors.New("it does not end at the position and the time that its row gives")
 	}
 	if err != nil {
 		return nil, damage(s.after()+1, Altered, "the pack of events %d to %d is damaged: %v", s.after()+1, s.last(), err)

@@ -142,6 +142,9 @@ var (
 	startReasons = map[domain.StartReason]string{
 		domain.StartForMinimum:     "to keep the group's minimum",
 		domain.StartForWarmPool:    "to wait for the next match",
+		domain.StartForForecast:    "for the players who are expected",
+		domain.StartForPlayers:     "because the servers are filling up",
+		domain.StartByOperator:     "as an operator asked",
 		domain.StartForHubDemand:   "because the hubs are filling up",
 		domain.StartForSession:     "for a match that is waiting",
 		domain.StartForRenewal:     "to replace an old hub",
@@ -170,7 +173,7 @@ func (n *narrator) describeStart(server wire.Instance) {
 	if server.ReadyAt < domain.TimeOf(n.began) {
 		return
 	}
-	if server.StartReason == domain.StartForWarmPool {
+	if server.StartReason == domain.StartForWarmPool || server.StartReason == domain.StartForForecast {
 		if n.warmed[server.Group]++; n.warmed[server.Group] > warmStartsTold {
 			return
 		}
