@@ -220,7 +220,10 @@ func (c PlayerEliminated) decide(s *step) (Done, error) {
 	if m == nil {
 		return Done{}, refuse(Conflict, "player %s is no member of session %s", c.Player, session.ID)
 	}
-	if m.active() || m.Left == LeftStale {
+	switch {
+	case m.missing() && m.away() && m.Left != LeftStale: // that takes the place, and does not excuse the absence
+		s.emit(&SessionMemberLeft{Session: session.ID, Player: c.Player, Reason: m.Left})
+	case m.active() || m.Left == LeftStale:
 		s.emit(&SessionMemberLeft{Session: session.ID, Player: c.Player, Reason: LeftEliminated})
 	}
 	return Done{}, nil

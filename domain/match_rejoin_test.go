@@ -81,6 +81,19 @@ func TestOnlyWhoeverStaysAwayHasAbandonedARatedMatch(t *testing.T) {
 	}
 }
 
+func TestAnEliminationDoesNotExcuseAMemberWhoIsAway(t *testing.T) {
+	spec := byRating(duel())
+	spec.Timeouts.Rejoin = 2 * Minute
+	n := newScene(t, spec).bootAll()
+	session, arena := n.play(1, 2)
+	n.reach("a", arena, 1, 2)
+	do(n, Disconnect{playerID(1), "a"})
+	do(n, PlayerEliminated{arena.ID, session.ID, playerID(1)})
+	assert.Equal(t, MemberLeft, memberOf(session, 1).State)
+	do(n, GameFinished{Instance: arena.ID, Session: session.ID, Score: inOrder(playerIDs(2))})
+	assert.Equal(t, playerIDs(1), n.results()[0].Abandoned)
+}
+
 func TestWhoeverWalksOutIsNotCalledBack(t *testing.T) {
 	for _, proxyIsFirst := range []bool{true, false} {
 		n, session, arena, hub := fight(t)
