@@ -125,7 +125,7 @@ func (s *bridgeStream) takeReports(lines []byte) []wire.Answer {
 			command, r.mistake = commandOf(s.instance, r.GameEvent)
 		}
 		if r.mistake == nil {
-			request := domain.Request{Actor: s.actor, ID: r.Request, Retry: r.Retry}
+			request := domain.Request{Actor: s.actor, ID: r.Request, Retry: r.Retry, Age: domain.Duration(r.Age) * domain.Millisecond}
 			submissions = append(submissions, controller.Submission{Request: request, Command: command})
 		}
 		if len(reports) == wire.BatchLimit {

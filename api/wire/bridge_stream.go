@@ -11,6 +11,8 @@ type StreamReport struct {
 	// Request and Retry stand for the headers [HeaderRequest] and [HeaderRetry].
 	Request domain.RequestID `json:"requestId,omitempty"`
 	Retry   bool             `json:"retry,omitempty"`
+	// Age stands for [HeaderAge].
+	Age uint32 `json:"age,omitempty"`
 }
 
 // StreamMessage is what a controller sends on a server's stream. One of its fields is set.

@@ -22,7 +22,7 @@ const (
 	HeaderRequest = "X-Request-Id"
 	// HeaderRetry marks every attempt but the first, so that no earlier one can take effect after it.
 	HeaderRetry = "X-Request-Retry"
-	// HeaderAge says how many milliseconds late a report of a disconnect is.
+	// HeaderAge says how many milliseconds late a report is.
 	HeaderAge = "X-Request-Age"
 	// HeaderDeadline is the time, in milliseconds since 1970, after which a write must not take effect.
 	HeaderDeadline = "X-Request-Deadline"

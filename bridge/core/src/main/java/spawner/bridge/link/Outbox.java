@@ -30,7 +30,7 @@ public final class Outbox {
           }
 
           @Override
-          public List<Reply> send(List<Request> requests) {
+          public List<Reply> send(List<Held> requests) {
             return List.of();
           }
         };
@@ -38,12 +38,19 @@ public final class Outbox {
     boolean takes(Request request);
 
     /** Makes one attempt, and returns the replies to the first few requests, or to all. */
-    List<Reply> send(List<Request> requests) throws InterruptedException;
+    List<Reply> send(List<Held> requests) throws InterruptedException;
   }
+
+  /** A request, and how long ago it was handed in. */
+  public record Held(Request request, Duration age) {}
 
   private record Letter(Request request, long handedIn, CompletableFuture<Reply> reply) {
     Letter again() {
       return new Letter(request.again(), handedIn, reply);
+    }
+
+    Held held() {
+      return new Held(request, Duration.ofNanos(System.nanoTime() - handedIn));
     }
   }
 
@@ -130,7 +137,7 @@ public final class Outbox {
       Optional.of(backlog.remove()).filter(letter -> !letter.reply().isDone()).ifPresent(batch::add);
     }
     try {
-      express.send(batch.stream().map(Letter::request).toList()).stream()
+      express.send(batch.stream().map(Letter::held).toList()).stream()
           .takeWhile(reply -> !reply.worthRetrying() && reply.status() != 500)
           .forEach(reply -> batch.remove().reply().complete(reply));
     } catch (InterruptedException e) {

@@ -90,7 +90,7 @@ public final class ServerStream implements Outbox.Express {
   }
 
   @Override
-  public List<Reply> send(List<Request> reports) throws InterruptedException {
+  public List<Reply> send(List<Outbox.Held> reports) throws InterruptedException {
     Connection connection = open;
     if (connection == null) {
       return List.of();
@@ -117,7 +117,10 @@ public final class ServerStream implements Outbox.Express {
     }
   }
 
-  private static String line(Request report) {
-    return "{\"requestId\":\"" + report.id() + (report.retry() ? "\",\"retry\":true," : "\",") + report.body().substring(1);
+  private static String line(Outbox.Held held) {
+    Request report = held.request();
+    long millis = Math.min(held.age().toMillis(), Integer.MAX_VALUE);
+    String age = millis > 0 ? "\"age\":" + millis + "," : "";
+    return "{\"requestId\":\"" + report.id() + (report.retry() ? "\",\"retry\":true," : "\",") + age + report.body().substring(1);
   }
 }

@@ -96,11 +96,27 @@ class ServerStreamTest {
     assertEquals("true", alone.header("X-Request-Retry"));
     JsonObject rest = batch.get(2);
     rest.addProperty("retry", true);
-    assertEquals(List.of(rest), stream.reports());
+    rest.remove("age");
+    List<JsonObject> again = stream.reports();
+    again.forEach(report -> report.remove("age"));
+    assertEquals(List.of(rest), again);
 
     stream.socket().close();
     assertEquals(rest.get("requestId").getAsString(), controller.write().accept().header("X-Request-Id"));
     connect(11);
+  }
+
+  @Test
+  void aReportThatHadToWaitSaysHowLong() throws Exception {
+    bridge.playerJoined(player);
+    stream.reports();
+    var late = bridge.eliminate(player);
+    Thread.sleep(20);
+    stream.send(ACCEPTED);
+
+    assertTrue(stream.reports().get(0).get("age").getAsLong() >= 10);
+    stream.send(ACCEPTED);
+    await(late);
   }
 
   @Test
