@@ -78,6 +78,9 @@ func (s *step) judgeDepartures(session *Session) (judged bool) {
 		}
 		if departure := s.judge(session, m, d); departure != "" {
 			s.emit(&SessionDepartureJudged{session.ID, m.Player, departure})
+			if departure == Abandoned && !known && session.State.inGame() {
+				s.noteAbandonment(session, m.Player)
+			}
 			continue
 		}
 		if remaining == nil {
@@ -87,6 +90,33 @@ func (s *step) judgeDepartures(session *Session) (judged bool) {
 		remaining[m.Player] = d
 	}
 	return remaining == nil
+}
+
+func (s *step) noteAbandonment(session *Session, player PlayerID) {
+	w := s.watch(s.instances[session.Instance])
+	if w.abandonedAt == nil {
+		w.abandonedAt = map[PlayerID]Time{}
+	}
+	w.abandonedAt[player] = s.reportedAt()
+}
+
+// ageError is how far the times of two reports may be out, since their ages leave out the time under way.
+const ageError = Second
+
+// leftSince reports whether a member left only after what the game now reports. After an outage, a proxy may be heard first.
+func (s *step) leftSince(session *Session, m *Member) bool {
+	return m.missing() && m.Departure == Abandoned &&
+		s.reportedAt().Add(ageError) < s.watch(s.instances[session.Instance]).abandonedAt[m.Player]
+}
+
+// excuseThoseWhoLeftSince is for a game that reports its end. It had let them go.
+func (s *step) excuseThoseWhoLeftSince(session *Session) {
+	for n := range session.Members {
+		if m := &session.Members[n]; s.leftSince(session, m) {
+			s.emit(&SessionMemberLeft{Session: session.ID, Player: m.Player, Reason: LeftEliminated})
+			s.apart()
+		}
+	}
 }
 
 // proxyThatHad returns the proxy that still shows the player in the match, or else the last to speak of the player.

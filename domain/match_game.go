@@ -148,6 +148,7 @@ func (c GameFinished) decide(s *step) (Done, error) {
 		if err := c.Score.check(session); err != nil {
 			return Done{}, err
 		}
+		s.excuseThoseWhoLeftSince(session)
 		s.beginPlay(session)
 		s.endSession(session, SessionEnded{
 			State: SessionStateFinished, Reason: EndGameFinished, Results: results, Score: c.Score.keptFor(session),
@@ -194,6 +195,7 @@ func (c GameCancelled) decide(s *step) (Done, error) {
 		return Done{}, err
 	case session.State == SessionStateCancelled:
 	case session.State.inLobby() || session.State.inGame():
+		s.excuseThoseWhoLeftSince(session)
 		s.endSession(session, SessionEnded{State: SessionStateCancelled, Reason: EndGameCancelled, Score: Score{}.keptFor(session)})
 	default:
 		return Done{}, wrongState("GAME_CANCELLED", session)
@@ -220,10 +222,10 @@ func (c PlayerEliminated) decide(s *step) (Done, error) {
 	if m == nil {
 		return Done{}, refuse(Conflict, "player %s is no member of session %s", c.Player, session.ID)
 	}
-	switch {
-	case m.missing() && m.away() && m.Left != LeftStale: // that takes the place, and does not excuse the absence
+	switch overtaken := s.leftSince(session, m); {
+	case !overtaken && m.missing() && m.away() && m.Left != LeftStale: // that takes the place, and does not excuse the absence
 		s.emit(&SessionMemberLeft{Session: session.ID, Player: c.Player, Reason: m.Left})
-	case m.active() || m.Left == LeftStale:
+	case overtaken || m.active() || m.Left == LeftStale:
 		s.emit(&SessionMemberLeft{Session: session.ID, Player: c.Player, Reason: LeftEliminated})
 	}
 	return Done{}, nil

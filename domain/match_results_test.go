@@ -29,6 +29,10 @@ func TestWhoAbandonsLosesAndAFailureLeavesTheMatchUnrated(t *testing.T) {
 	firstWins := func(n *scene, i *Instance) {
 		do(n, GameFinished{Instance: i.ID, Session: i.Session, Score: inOrder(playerIDs(1), playerIDs(2))})
 	}
+	late := func(n *scene, report Command[Done]) {
+		_, err := attempt(n, Request{Actor: Operator, Age: 5 * Second}, report)
+		require.NoError(n.t, err)
+	}
 	for name, c := range map[string]struct {
 		play      func(*scene, *Instance)
 		unrated   UnratedReason
@@ -40,6 +44,20 @@ func TestWhoAbandonsLosesAndAFailureLeavesTheMatchUnrated(t *testing.T) {
 			firstWins(n, i)
 			n.quit(i, 1)
 			do(n, Disconnect{playerID(1), "a"})
+		}},
+		"the winner's logoff overtakes the result": {points: [2]int{1579, 1421}, play: func(n *scene, i *Instance) {
+			do(n, Disconnect{playerID(1), "a"})
+			late(n, GameFinished{Instance: i.ID, Session: i.Session, Score: inOrder(playerIDs(1), playerIDs(2))})
+		}},
+		"the loser's logoff overtakes the elimination": {points: [2]int{1579, 1421}, play: func(n *scene, i *Instance) {
+			do(n, Disconnect{playerID(2), "a"})
+			late(n, PlayerEliminated{i.ID, i.Session, playerID(2)})
+			firstWins(n, i)
+		}},
+		"a quit and the result are both late": {abandoned: playerIDs(1), points: [2]int{1421, 1579}, play: func(n *scene, i *Instance) {
+			n.pass(10 * Second)
+			late(n, Disconnect{playerID(1), "a"})
+			late(n, GameFinished{Instance: i.ID, Session: i.Session, Score: inOrder(playerIDs(1), playerIDs(2))})
 		}},
 		"the game's winner had quit": {abandoned: playerIDs(1), points: [2]int{1421, 1579}, play: func(n *scene, i *Instance) {
 			n.quit(i, 1)
