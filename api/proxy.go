@@ -42,7 +42,8 @@ func (s *service) addProxyRoutes() {
 	})
 	handle(s, route{
 		pattern: "POST /proxy/players/{playerId}/disconnected", name: "disconnect", tag: tagProxies, access: proxies,
-		status: http.StatusNoContent, query: proxyID,
+		status:  http.StatusNoContent,
+		query:   append(proxyID, parameter{"stopping", "true if the proxy is shutting down. The player then loses no ranked match by it."}),
 		summary: "Say that a player has left this proxy, and so the network unless another has the player.",
 	}, disconnect)
 	handle(s, route{
@@ -110,7 +111,7 @@ func connect(c *call, body wire.Connection) (none, error) {
 func disconnect(c *call, _ none) (none, error) {
 	player, err := c.player()
 	if err == nil {
-		_, err = decide(c, domain.Disconnect{Player: player, Proxy: c.proxy()})
+		_, err = decide(c, domain.Disconnect{Player: player, Proxy: c.proxy(), Stopping: c.QueryParam("stopping") == "true"})
 	}
 	return none{}, err
 }

@@ -149,7 +149,7 @@ func (s *step) judge(session *Session, m *Member, d doubt) Departure {
 	}
 	proxy := s.instances[InstanceID(d.proxy)]
 	switch moved := l.server != "" && l.server != session.Instance; {
-	case l.ended && proxy != nil && !proxy.State.Active(): // a proxy that is stopped disconnects everybody
+	case l.thrownOut, l.ended && proxy != nil && !proxy.State.Active(): // a proxy that is stopped disconnects everybody
 		return CutOff
 	case moved && s.instances[session.Instance].Silent: // a proxy rescues players from a server that hangs
 		return CutOff

@@ -87,7 +87,7 @@ func TestAnEliminationDoesNotExcuseAMemberWhoIsAway(t *testing.T) {
 	n := newScene(t, spec).bootAll()
 	session, arena := n.play(1, 2)
 	n.reach("a", arena, 1, 2)
-	do(n, Disconnect{playerID(1), "a"})
+	do(n, Disconnect{Player: playerID(1), Proxy: "a"})
 	do(n, PlayerEliminated{arena.ID, session.ID, playerID(1)})
 	assert.Equal(t, MemberLeft, memberOf(session, 1).State)
 	do(n, GameFinished{Instance: arena.ID, Session: session.ID, Score: inOrder(playerIDs(2))})

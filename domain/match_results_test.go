@@ -43,31 +43,36 @@ func TestWhoAbandonsLosesAndAFailureLeavesTheMatchUnrated(t *testing.T) {
 		"the winner logs off afterwards": {points: [2]int{1579, 1421}, play: func(n *scene, i *Instance) {
 			firstWins(n, i)
 			n.quit(i, 1)
-			do(n, Disconnect{playerID(1), "a"})
+			do(n, Disconnect{Player: playerID(1), Proxy: "a"})
 		}},
 		"the winner's logoff overtakes the result": {points: [2]int{1579, 1421}, play: func(n *scene, i *Instance) {
-			do(n, Disconnect{playerID(1), "a"})
+			do(n, Disconnect{Player: playerID(1), Proxy: "a"})
 			late(n, GameFinished{Instance: i.ID, Session: i.Session, Score: inOrder(playerIDs(1), playerIDs(2))})
 		}},
 		"the loser's logoff overtakes the elimination": {points: [2]int{1579, 1421}, play: func(n *scene, i *Instance) {
-			do(n, Disconnect{playerID(2), "a"})
+			do(n, Disconnect{Player: playerID(2), Proxy: "a"})
 			late(n, PlayerEliminated{i.ID, i.Session, playerID(2)})
 			firstWins(n, i)
 		}},
 		"a quit and the result are both late": {abandoned: playerIDs(1), points: [2]int{1421, 1579}, play: func(n *scene, i *Instance) {
 			n.pass(10 * Second)
-			late(n, Disconnect{playerID(1), "a"})
+			late(n, Disconnect{Player: playerID(1), Proxy: "a"})
 			late(n, GameFinished{Instance: i.ID, Session: i.Session, Score: inOrder(playerIDs(1), playerIDs(2))})
 		}},
 		"the game's winner had quit": {abandoned: playerIDs(1), points: [2]int{1421, 1579}, play: func(n *scene, i *Instance) {
 			n.quit(i, 1)
 			firstWins(n, i)
-			do(n, Disconnect{playerID(1), "a"})
+			do(n, Disconnect{Player: playerID(1), Proxy: "a"})
 		}},
 		"the game gives up on a quitter": {abandoned: playerIDs(2), points: [2]int{1579, 1421}, play: func(n *scene, i *Instance) {
-			do(n, Disconnect{playerID(2), "a"})
+			do(n, Disconnect{Player: playerID(2), Proxy: "a"})
 			n.quit(i, 2)
 			do(n, GameCancelled{Instance: i.ID, Session: i.Session})
+		}},
+		"the proxy was shut down by hand": {unrated: UnratedCutOff, points: [2]int{1500, 1500}, play: func(n *scene, i *Instance) {
+			do(n, Disconnect{Player: playerID(2), Proxy: "a", Stopping: true})
+			n.quit(i, 2)
+			firstWins(n, i)
 		}},
 		"the proxy crashed": {unrated: UnratedCutOff, points: [2]int{1500, 1500}, play: func(n *scene, i *Instance) {
 			n.quit(i, 2)

@@ -21,7 +21,9 @@ const (
 type login struct {
 	server InstanceID // empty if the player is on none of Spawner's
 	// ended outlasts a disconnect, so that a roster from before it does not bring the player back.
-	ended                bool
+	ended bool
+	// thrownOut says that it ended because the proxy shut down.
+	thrownOut            bool
 	reportedAt, listedAt Time
 }
 
@@ -145,6 +147,8 @@ func byInstanceID(a, b *Instance) int { return cmp.Compare(a.ID, b.ID) }
 type Disconnect struct {
 	Player PlayerID
 	Proxy  ProxyID `json:",omitzero"`
+	// Stopping says that the proxy is shutting down, so that the player did not choose to leave.
+	Stopping bool `json:",omitzero"`
 }
 
 // rejoinTime is the least that a player needs to log in again and queue. A ticket that is queued sooner than this
@@ -160,7 +164,7 @@ func (c Disconnect) decide(s *step) (Done, error) {
 	if s.reportedAt() < before.listedAt {
 		return Done{}, nil // the report is late, and the player is back on this proxy
 	}
-	w.logins[c.Player] = login{ended: true, reportedAt: s.reportedAt()}
+	w.logins[c.Player] = login{ended: true, thrownOut: c.Stopping, reportedAt: s.reportedAt()}
 	s.reviewDoubts(c.Player)
 	t := s.ticketOf[c.Player]
 	backByAnother := t != nil && t.QueuedAt > s.reportedAt().Add(rejoinTime)

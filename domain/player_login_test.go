@@ -108,7 +108,7 @@ func TestRostersAndReportsThatCrossKeepTheNewer(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []*Instance{hub}, n.Whereabouts(playerID(1)), "the report is older than the roster")
 
-	do(n, Disconnect{playerID(1), "a"})
+	do(n, Disconnect{Player: playerID(1), Proxy: "a"})
 	do(n, onlyOn(hub))
 	assert.Empty(t, n.Whereabouts(playerID(1)))
 

@@ -21,6 +21,7 @@ final class Presence {
     }
   }
 
+  private boolean stopping;
   private final String proxyId;
   private final BiConsumer<UUID, Request> send;
   private final Map<UUID, Visit> visits = new HashMap<>();
@@ -50,8 +51,13 @@ final class Presence {
   synchronized void left(UUID player) {
     Visit visit = visits.remove(player);
     if (visit != null && visit.arrived) {
-      send.accept(player, Request.of("POST", "/proxy/players/%s/disconnected?proxyId=%s", player, proxyId));
+      String path = "/proxy/players/%s/disconnected?proxyId=%s" + (stopping ? "&stopping=true" : "");
+      send.accept(player, Request.of("POST", path, player, proxyId));
     }
+  }
+
+  synchronized void stopping() {
+    stopping = true;
   }
 
   /** For a player who goes on at another proxy. */

@@ -246,6 +246,11 @@ public final class ProxyBridge implements AutoCloseable {
     }
   }
 
+  /** Says that the proxy is shutting down, so that those who are disconnected from now on have not given up their matches. */
+  public void proxyStopping() {
+    presence.stopping();
+  }
+
   /** Waits a few seconds at most for unsent disconnects. */
   @Override
   public void close() {

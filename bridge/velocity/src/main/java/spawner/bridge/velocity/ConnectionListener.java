@@ -155,9 +155,21 @@ public record ConnectionListener(ProxyServer velocity, ProxyBridge bridge) {
   @Subscribe
   public void onDisconnect(DisconnectEvent event) {
     UUID player = event.getPlayer().getUniqueId();
+    if (shuttingDown()) {
+      bridge.proxyStopping();
+    }
     // A second login that Velocity turns away ends like this too, while the first one plays on.
     if (velocity.getPlayer(player).filter(online -> online != event.getPlayer()).isEmpty()) {
       bridge.playerDisconnected(player);
+    }
+  }
+
+  /** Velocity tells of its shutdown only after it has disconnected everybody, and early builds of 3.4 cannot be asked. */
+  private boolean shuttingDown() {
+    try {
+      return (Boolean) ProxyServer.class.getMethod("isShuttingDown").invoke(velocity);
+    } catch (ReflectiveOperationException e) {
+      return false;
     }
   }
 }
