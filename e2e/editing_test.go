@@ -217,6 +217,26 @@ func TestABuilderReadsAndChangesOnlyItsOwnMapsAndSettings(t *testing.T) {
 	assert.ErrorContains(t, s.applyAs(key, wire.FileEdit{Revert: 3}), "this key's groups", "the template is now shared")
 }
 
+func TestAGroupsFileIsOnlyForTheBuilderOfTheGroupThatIsInItNow(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, arena())
+	s.controller()
+	text, former := arena()[arenaFile], domain.GroupID("arena")
+	key := s.newKey("arena", "--role", "builder", "--groups", "arena")
+	for _, id := range []string{"annex", "castle"} { // one before the former groups, and one after them
+		renamed := strings.Replace(text, "id: "+string(former), "id: "+id, 1)
+		request := wire.ApplyRequest{FileEdit: editOf(arenaFile, text, renamed), Remove: []domain.GroupID{former}}
+		request.Basis = s.latestApply().Number
+		_, err := s.operator().Apply(t.Context(), request)
+		require.NoError(t, err)
+
+		text, former = renamed+"# ours\n", domain.GroupID(id)
+		require.ErrorContains(t, s.applyAs(key, editOf(arenaFile, renamed, text)), "this key's groups", id)
+		key = s.newKey(id, "--role", "builder", "--groups", id)
+		require.NoError(t, s.applyAs(key, editOf(arenaFile, renamed, text)), id)
+	}
+}
+
 // BenchmarkEditing has a template with a map of many files.
 func BenchmarkEditing(b *testing.B) {
 	for _, count := range []int{100, 10_000} {

@@ -79,7 +79,10 @@ func (k Keeper) permitOf(h *history, by Author) (permit, error) {
 	p := permit{groupFiles: map[string]bool{}, templates: map[string]ownTemplate{}}
 	own, _ := projections.Read(k.Follower, func(s *domain.State) (map[domain.Checksum][]string, error) {
 		for g := range s.Groups() {
-			p.groupFiles[g.File] = g.File != "" && by.Builds(g.ID)
+			// A group that the files have lost has no variants, and still names its file, which may be another's by now.
+			if g.File != "" && len(g.Variants) > 0 {
+				p.groupFiles[g.File] = by.Builds(g.ID)
+			}
 		}
 		return ownLayers(s, by.Rights), nil
 	})
