@@ -237,6 +237,24 @@ func TestAGroupsFileIsOnlyForTheBuilderOfTheGroupThatIsInItNow(t *testing.T) {
 	}
 }
 
+func TestAnUploadTellsABuilderNoChecksumOfALockedFile(t *testing.T) {
+	t.Parallel()
+	const settings = "templates/arena/world/database.yml"
+	s := newSite(t, arena())
+	s.write(files{arenaProperties: "pvp=true\nrcon.password=hunter2\n", settings: "login: hunter2\n"})
+	s.controller()
+	key, packed := s.newKey("sam", "--role", "builder", "--groups", "arena"), zipOf(t, files{"level.dat": "\x00new"})
+
+	_, refusal := s.upload(key, arenaProperties, "pvp=false\n", false)
+	assert.Regexp(t, "^403 .*holds a password", refusal)
+	_, refusal = s.upload(key, settings, packed, true)
+	assert.Regexp(t, "^403 .*a builder may change only", refusal, "a file that is taken for a folder")
+	_, refusal = s.upload(key, "templates/arena/world/level.dat", "\x00new", false)
+	assert.Empty(t, refusal)
+	_, refusal = s.upload(s.config().Secret, arenaProperties, "pvp=false\n", false)
+	assert.Empty(t, refusal)
+}
+
 // BenchmarkEditing has a template with a map of many files.
 func BenchmarkEditing(b *testing.B) {
 	for _, count := range []int{100, 10_000} {

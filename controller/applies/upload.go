@@ -32,6 +32,8 @@ func (k Keeper) Receive(ctx context.Context, by Author, upload Upload) (wire.Fil
 		return wire.FileEdit{}, err
 	} else if err := p.checkAll([]layers.Entry{target}); err != nil {
 		return wire.FileEdit{}, err
+	} else if err := p.checkReplaced(h, tree, target.Path); err != nil {
+		return wire.FileEdit{}, err
 	}
 	spooled, err := k.Layers.Spool(upload.Content, upload.Size)
 	if err != nil {
@@ -52,6 +54,19 @@ func (k Keeper) Receive(ctx context.Context, by Author, upload Upload) (wire.Fil
 	edit.Files = Differences(nil, below(target.Path, files))
 	edit.Files[target.Path] = nil
 	return edit, err
+}
+
+// checkReplaced refuses the place of a file that the author may not read. The edit would tell its checksum, and
+// whoever has that can copy the file to a place of their own.
+func (p permit) checkReplaced(h *history, tree layers.Tree, name string) error {
+	replaced := Place{Entry: tree.File(name)}
+	if p.all || replaced.Hash == "" {
+		return nil
+	}
+	if err := replaced.unlock(h, p, tree); err != nil || replaced.Locked == "" {
+		return err
+	}
+	return refuse(domain.Forbidden, "%.200q: %s", name, replaced.Locked)
 }
 
 func below(folder string, files layers.Manifest) (moved layers.Manifest) {
