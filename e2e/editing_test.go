@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -253,6 +254,29 @@ func TestAnUploadTellsABuilderNoChecksumOfALockedFile(t *testing.T) {
 	assert.Empty(t, refusal)
 	_, refusal = s.upload(s.config().Secret, arenaProperties, "pvp=false\n", false)
 	assert.Empty(t, refusal)
+}
+
+func TestTheEditorChecksForwardingAsValidateDoes(t *testing.T) {
+	t.Parallel()
+	const descriptor = "templates/arena/variant.yml"
+	s := newSite(t, arena())
+	s.controller()
+	secret, old := s.config().Secret, arena()[descriptor]
+	edit := editOf(descriptor, old, old+"configurator: spigot\n")
+	assert.ErrorContains(t, s.applyAs(secret, edit), descriptor+": variant arena, with the configurator spigot, would let whoever")
+
+	guard, refusal := s.upload(secret, "templates/arena/plugins/Guard.jar", zipOf(t, files{"plugin.yml": "name: BungeeGuard\n"}), false)
+	require.Empty(t, refusal)
+	maps.Copy(edit.Files, guard.Files)
+	edit.Files["templates/proxy/variant.yml"] = &wire.AppliedFile{Text: new("id: proxy\nparents: [mute]\nconfigurator: velocity\n")}
+	edit.Files["groups/proxy.yml"] = &wire.AppliedFile{Text: new("id: proxy\ntype: proxy\nvariants: [{id: proxy}]\n" +
+		"capacity: {minimum_instances: 1, maximum_instances: 1, minimum_warm_instances: 1, maximum_warm_instances: 1}\n")}
+	encoded, err := json.Marshal(edit)
+	require.NoError(t, err)
+	status, body := call(t, "POST", s.config().URL+"/api/v1/dashboard/files/check", string(encoded), operatorHeaders(secret)...)
+	require.Equal(t, http.StatusOK, status, body)
+	assert.Contains(t, body, `"problems":[]`)
+	assert.Contains(t, body, "variant arena (spigot) would refuse every player from proxy proxy (velocity)")
 }
 
 // BenchmarkEditing has a template with a map of many files.

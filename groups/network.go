@@ -11,6 +11,9 @@ func LoadNetwork(files templates.Source) (domain.Configuration, *templates.Catal
 	var problems yamlfile.Problems
 	catalog := templates.Load(files, &problems)
 	specs := Load(files, catalog.Resolve, &problems)
+	if len(problems) == 0 { // the variants mean something only then
+		catalog.CheckGuards()
+	}
 	if err := problems.Err(); err != nil {
 		return domain.Configuration{}, nil, err
 	}

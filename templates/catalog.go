@@ -83,12 +83,13 @@ func (c *Catalog) Variants() []domain.Variant {
 
 // Warnings lists what is valid in those variants, and yet unlikely to work.
 func (c *Catalog) Warnings() (warnings []string) {
-	jars := map[string]jar{}
-	for _, variant := range c.Variants() {
+	jars, variants := map[string]jar{}, c.Variants()
+	for _, variant := range variants {
 		if lack := variant.MissingBridge(); lack != "" {
 			warnings = append(warnings, lack)
 		}
 		warnings = append(warnings, c.unfilledFiles(variant)...)
+		warnings = append(warnings, c.mismatches(variant, variants)...)
 		for _, warning := range c.badJars(variant.ID, jars) {
 			if !slices.Contains(warnings, warning) {
 				warnings = append(warnings, warning)

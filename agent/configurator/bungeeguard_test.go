@@ -11,6 +11,7 @@ import (
 
 	"spawner/agent/configurator"
 	"spawner/domain"
+	"spawner/internal/bungeeguard"
 )
 
 func jarWith(t *testing.T, descriptor string) string {
@@ -32,7 +33,7 @@ func TestAServerThatWouldNotCheckTheTokenIsLeftUntouched(t *testing.T) {
 		"BungeeGuard.jar":                  guardJar(t),
 	} {
 		dir := write(t, t.TempDir(), map[string]string{name: content})
-		require.ErrorIs(t, configurator.Apply(domain.SpigotBehindBungeeCord, dir, settings), configurator.ErrUnguarded, name)
+		require.ErrorIs(t, configurator.Apply(domain.SpigotBehindBungeeCord, dir, settings), bungeeguard.ErrMissing, name)
 		assert.NotContains(t, filesIn(t, dir), "server.properties")
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"spawner/domain"
+	"spawner/internal/bungeeguard"
 )
 
 // Settings are what a server's files must say.
@@ -71,8 +72,8 @@ func Apply(configurator domain.Configurator, dir string, settings Settings) erro
 		return err
 	}
 	defer root.Close()
-	if configurator.NeedsGuard() && !HasGuard(root.FS(), jarsIn(root.FS())) {
-		return fmt.Errorf("the server %w", ErrUnguarded)
+	if configurator.NeedsGuard() && !bungeeguard.IsAmong(root.FS(), jarsIn(root.FS())) {
+		return fmt.Errorf("the server %w", bungeeguard.ErrMissing)
 	}
 	for _, e := range edits {
 		if err := e.apply(root); err != nil {

@@ -47,9 +47,6 @@ func Load(dir string) (*Directory, error) {
 		return nil, err
 	}
 	d := &Directory{Configuration: configuration, Path: dir, catalog: catalog}
-	if problems = d.unguarded(); len(problems) > 0 {
-		return nil, problems
-	}
 	if d.Tree, err = d.describe(); err != nil {
 		problems.Add(absolute(dir), err)
 		return nil, problems
