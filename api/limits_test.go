@@ -62,7 +62,7 @@ func TestGuessesAreLimitedByOriginAndForgotten(t *testing.T) {
 		s := &service{failedAuthSlots: semaphore.NewWeighted(1)}
 		guess := func(address, credential string) int {
 			c := callFrom(t.Context(), s, address, "")
-			return translate(c.verify(credential, func() error { return installation.ErrUnknownSecret }), c.Request()).Status
+			return translate(c.verify(credential, func() error { return installation.ErrUnknownSecret })).Status
 		}
 		for n := range failedAuthLimit {
 			require.Equal(t, http.StatusUnauthorized, guess(fmt.Sprintf("[2001:db8::%d]:1", n), strconv.Itoa(n)))
