@@ -166,6 +166,19 @@ func TestServersStartedAheadLeaveRoomForOtherGroupsAndGiveWay(t *testing.T) {
 	assert.Zero(t, n.Group("solo").Census().QueuedPlayers)
 }
 
+func TestAQuietGroupsSurplusGivesWayToo(t *testing.T) {
+	n := newTide(t, 10*Second, 6, with(duel(), Capacity{0, 50, 6, 50}), minigameOf("solo", Capacity{0, 5, 0, 0}, teamsOf(1, 1, 1)))
+	n.edit(func(g *GroupSpec) { g.Capacity.MinimumWarm = 1 }) // as when a raise ends
+	n.queueFor("solo", 1)
+	require.Equal(t, 1, n.Group("solo").Census().QueuedPlayers)
+	n.pass(5 * Second)
+	assert.Equal(t, 1, n.drains(DrainForRoom))
+
+	n.flow(15, func() {})
+	assert.Equal(t, 1, n.warm("duel"))
+	assert.Zero(t, n.observations.demand["duel"].readAt, "its meter is still being read")
+}
+
 func TestAGroupWithALongQueueSharesTheRoomThatItFrees(t *testing.T) {
 	n := newTide(t, 10*Second, 6, with(duel(), Capacity{0, 50, 0, 0}), with(squads(), Capacity{0, 5, 0, 0}))
 	n.queueFor("duel", 200)

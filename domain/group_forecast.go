@@ -47,7 +47,7 @@ type demandWatch struct {
 	boots            forecast.Samples[Duration]
 	parties, matches forecast.Samples[int]
 
-	readAt Time // zero while nobody comes
+	readAt Time // zero while the group is at rest
 	// served counts the players who have left a minigame's queue for a match, and counted is [demandWatch.total] at the last reading.
 	served, counted int
 	// holding says that no server is started ahead until the next reading, since the last try found no room to spare.
@@ -111,7 +111,8 @@ func (s *step) measure(fact Fact, changes *Changes) {
 	}
 }
 
-// keepForecast reads the group's meter a few times in each boot, for as long as players come.
+// keepForecast reads the group's meter a few times in each boot, for as long as players come. It also goes on while there is a
+// surplus, such as a schedule's raise leaves, since only a reading gives way to other groups.
 func (s *step) keepForecast(g *Group) {
 	if !g.Floats() {
 		delete(s.observations.demand, g.ID)
@@ -120,7 +121,7 @@ func (s *step) keepForecast(g *Group) {
 	}
 	w := s.watchDemand(g)
 	total := w.total(g)
-	if w.readAt == 0 && total == w.counted {
+	if w.readAt == 0 && total == w.counted && (g.pool.idle.len() == 0 || g.beyondOutlook() == 0) {
 		return
 	}
 	w.readAt = cmp.Or(w.readAt, s.now)
