@@ -129,6 +129,7 @@ func (w *world) gather(c crowd) {
 	if g == nil || g.Type == domain.Minigame {
 		return
 	}
+	delete(w.unseated, c.group)
 	present, wanted := w.crowds[c.group], int(math.Round(float64(c.players)*w.load))
 	for ; len(present) > wanted; present = present[1:] {
 		for _, i := range slices.Clone(w.Whereabouts(present[0])) {
@@ -138,6 +139,7 @@ func (w *world) gather(c crowd) {
 	for len(present) < wanted {
 		i := w.emptiest(g)
 		if i == nil {
+			w.unseated[c.group] = c
 			break
 		}
 		present = append(present, w.newPlayers(1)...)

@@ -211,6 +211,20 @@ func TestMoreLoadAndFewerHosts(t *testing.T) {
 	assert.Greater(t, none.Rehearsed.Groups["duel"].Unplayed, 4*none.Real.Groups["duel"].Matches-1)
 }
 
+// rush has some matches form in its first seconds, which would play on beyond its end.
+var rush = script{10 * domain.Minute, 2 * domain.Second, domain.Hour, func(share float64) float64 {
+	if share < 0.005 {
+		return 10
+	}
+	return 1e-6
+}, 1}
+
+func TestACrowdThatFindsNoRoomWaitsForTheNextServer(t *testing.T) {
+	t.Parallel()
+	report := rehearse(t, happen(t, rush, files(1, 1)), rehearsal.Changes{Load: 10})
+	assert.Equal(t, 9, report.Rehearsed.Groups["lobby"].PeakServers, "for a hundred players")
+}
+
 func TestBadChangesAreRefused(t *testing.T) {
 	t.Parallel()
 	past, broken, lacking := happen(t, evening(domain.Second, 1), files(1, 1)), files(3, 2), files(1, 1)

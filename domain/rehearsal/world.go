@@ -25,6 +25,8 @@ type world struct {
 	nextBoot map[domain.GroupID]int
 	games    map[domain.TicketID]*game
 	crowds   map[domain.GroupID][]domain.PlayerID
+	// unseated holds the crowds for which there was too little room.
+	unseated map[domain.GroupID]crowd
 }
 
 func newWorld(p *Past, state *domain.State, load float64) *world {
@@ -38,7 +40,7 @@ func newWorld(p *Past, state *domain.State, load float64) *world {
 	return &world{
 		Decider: domain.NewDecider(state, settings, rand.NewPCG(1, 1), p.begins), past: p, load: load, random: rand.New(rand.NewPCG(2, 2)),
 		now: p.begins, tally: newTally(state, p.tally.from, p.tally.to), nextBoot: map[domain.GroupID]int{},
-		games: map[domain.TicketID]*game{}, crowds: map[domain.GroupID][]domain.PlayerID{},
+		games: map[domain.TicketID]*game{}, crowds: map[domain.GroupID][]domain.PlayerID{}, unseated: map[domain.GroupID]crowd{},
 	}
 }
 
@@ -114,6 +116,9 @@ func (w *world) obey(order domain.Order) {
 		w.at(w.now+w.boot(group), func() {
 			report(domain.RuntimeRunning)
 			tell(w, domain.ServerReady{Instance: order.Instance})
+			if c, waits := w.unseated[group]; waits {
+				w.gather(c)
+			}
 		})
 	case domain.Stop:
 		var took domain.Time
