@@ -110,8 +110,8 @@ func (p *Past) See(event *domain.Event, changes *domain.Changes) {
 		case *domain.InstanceReady:
 			p.noteBoot(i)
 		case *domain.InstanceStopping:
-			if played := p.playing[i.ID]; played != nil {
-				played.left = now
+			if played := p.playing[i.ID]; played != nil { // A forced stop comes before the end of its match.
+				played.locked, played.ended, played.left = cmp.Or(played.locked, now), cmp.Or(played.ended, now), now
 			}
 			p.playing[i.ID] = &game{left: now}
 		case *domain.InstanceStopped:

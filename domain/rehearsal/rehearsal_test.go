@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -70,8 +71,8 @@ func files(leastWarm, mostWarm int) *domain.Configuration {
 	return c
 }
 
-// happen has a large host and a small one, and ten players in the lobby.
-func happen(t testing.TB, s script, c *domain.Configuration) *rehearsal.Past {
+// happen has a large host and a small one, and ten players in the lobby. Its mishaps may plan more.
+func happen(t testing.TB, s script, c *domain.Configuration, mishaps ...func(*reality)) *rehearsal.Past {
 	settings := domain.DefaultSettings()
 	settings.HostOfflineAfter = 500 * domain.Hour
 	r := &reality{follower: domain.NewState(), now: epoch, random: rand.New(rand.NewPCG(s.seed, 0)), script: s}
@@ -93,6 +94,9 @@ func happen(t testing.TB, s script, c *domain.Configuration) *rehearsal.Past {
 		}
 		r.arrive(t, from)
 	})
+	for _, plan := range mishaps {
+		plan(r)
+	}
 	over := false
 	r.future.Plan(to, func() { over = true })
 	for !over {
@@ -223,6 +227,22 @@ func TestACrowdThatFindsNoRoomWaitsForTheNextServer(t *testing.T) {
 	t.Parallel()
 	report := rehearse(t, happen(t, rush, files(1, 1)), rehearsal.Changes{Load: 10})
 	assert.Equal(t, 9, report.Rehearsed.Groups["lobby"].PeakServers, "for a hundred players")
+}
+
+func TestAGameWhoseServerWasStoppedByForceEndsThen(t *testing.T) {
+	t.Parallel()
+	past := happen(t, rush, files(1, 1), func(r *reality) {
+		r.future.Plan(epoch.Add(30*domain.Second), func() {
+			for _, i := range slices.Collect(r.owner.Group("duel").Members()) {
+				if i.Session != "" {
+					do(t, r, domain.StopInstance{Instance: i.ID, Force: true})
+				}
+			}
+		})
+	})
+	report := rehearse(t, past, rehearsal.Changes{})
+	require.Positive(t, report.Real.Groups["duel"].Matches)
+	assert.InEpsilon(t, report.Real.Groups["duel"].Total, report.Rehearsed.Groups["duel"].Total, 0.05)
 }
 
 func TestBadChangesAreRefused(t *testing.T) {
