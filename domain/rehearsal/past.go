@@ -81,6 +81,7 @@ func NewPast(state *domain.State, from, to domain.Time) *Past {
 	if state.Position() > 0 {
 		p.begins = from.Add(-LeadIn - warmUp)
 	}
+	p.noteHosts(slices.Collect(state.Hosts()), state.Time())
 	for i := range state.Instances() {
 		p.noteBoot(i)
 	}
@@ -123,9 +124,7 @@ func (p *Past) See(event *domain.Event, changes *domain.Changes) {
 		}
 		p.noteCrowd(p.state.Group(i.Group), now)
 	}
-	if now >= p.tally.from {
-		p.noteHosts(changes.Hosts)
-	}
+	p.noteHosts(changes.Hosts, now)
 }
 
 func (p *Past) seeMatches(fact domain.Fact, now domain.Time) {
@@ -200,11 +199,13 @@ func (p *Past) noteCrowd(g *domain.Group, now domain.Time) {
 	}
 }
 
-// noteHosts keeps those that take work, as they are now.
-func (p *Past) noteHosts(hosts []*domain.Host) {
+// noteHosts keeps those that take work, as they are now. It forgets one that stops doing so before the time that counts.
+func (p *Past) noteHosts(hosts []*domain.Host, now domain.Time) {
 	for _, h := range hosts {
-		if h.Health == domain.HostOnline && h.Admin == domain.HostActive && !h.Settings.Deactivated {
+		if h.Health == domain.HostOnline && h.Admin == domain.HostActive && !h.Settings.Deactivated && !h.Removed {
 			p.hosts[h.ID] = domain.Host{ID: h.ID, Offer: h.Offer, Health: h.Health, Admin: h.Admin, Settings: h.Settings}
+		} else if now < p.tally.from {
+			delete(p.hosts, h.ID)
 		}
 	}
 }

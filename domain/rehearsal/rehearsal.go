@@ -84,7 +84,6 @@ func (p *Past) Rehearse(ctx context.Context, c Changes) (Comparison, error) {
 	if p.begins == 0 {
 		return Comparison{}, invalid("the network had no server before %s, so there is nothing to rehearse", p.tally.to)
 	}
-	p.noteHosts(slices.Collect(p.state.Hosts()))
 	stage, err := p.stage(c)
 	if err != nil {
 		return Comparison{}, err

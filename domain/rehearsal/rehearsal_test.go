@@ -245,6 +245,19 @@ func TestAGameWhoseServerWasStoppedByForceEndsThen(t *testing.T) {
 	assert.InEpsilon(t, report.Real.Groups["duel"].Total, report.Rehearsed.Groups["duel"].Total, 0.05)
 }
 
+func TestTheHostsAreThoseThatWereInServiceAtSomePoint(t *testing.T) {
+	t.Parallel()
+	past := happen(t, rush, files(1, 1), func(r *reality) {
+		offer := domain.HostOffer{Allocatable: domain.Resources{CPU: 1, Memory: 1}, Ports: 1} // Nothing is placed there.
+		for host, drainedAfter := range map[domain.HostID]domain.Duration{"before": domain.Second, "during": domain.Minute} {
+			do(t, r, domain.KeepAlive{Report: domain.Report{Host: host}, Offer: offer})
+			r.future.Plan(epoch.Add(drainedAfter), func() { do(t, r, domain.DrainHost{Host: host}) })
+		}
+	})
+	_, err := past.Rehearse(t.Context(), rehearsal.Changes{WithoutHosts: []domain.HostID{"before"}})
+	assert.ErrorContains(t, err, `those that did are ["during" "large" "small"]`)
+}
+
 func TestBadChangesAreRefused(t *testing.T) {
 	t.Parallel()
 	past, broken, lacking := happen(t, evening(domain.Second, 1), files(1, 1)), files(3, 2), files(1, 1)
