@@ -37,10 +37,11 @@ type Config struct {
 
 type service struct {
 	Config
-	echo        *echo.Echo
-	requests    requestMetrics
-	replaySlots *semaphore.Weighted
-	pageCaches  pageCaches
+	echo       *echo.Echo
+	requests   requestMetrics
+	pageCaches pageCaches
+
+	replaySlots, rehearsalSlots *semaphore.Weighted
 
 	// descriptions add the routes to the OpenAPI document.
 	descriptions []func(*huma.OpenAPI)
@@ -59,7 +60,7 @@ func New(ctx context.Context, config Config) http.Handler {
 	s := &service{
 		Config: config, echo: echo.New(), requests: newRequestMetrics(config.Metrics), closing: ctx,
 	}
-	s.replaySlots = semaphore.NewWeighted(replaysAtOnce)
+	s.replaySlots, s.rehearsalSlots = semaphore.NewWeighted(replaysAtOnce), semaphore.NewWeighted(rehearsalsAtOnce)
 	s.searchSlots, s.failedAuthSlots, s.openRequests.open = semaphore.NewWeighted(searchesAtOnce), semaphore.NewWeighted(1), map[caller]int{}
 	s.echo.HTTPErrorHandler = s.replyWithError
 	s.echo.Pre(identifyRequest)

@@ -20,6 +20,8 @@ const (
 	followInterval = 100 * time.Millisecond
 	// replaysAtOnce limits concurrent replays, since each holds a whole copy of a network's state in memory.
 	replaysAtOnce = 2
+	// rehearsalsAtOnce is apart from that, since one takes a core for minutes, and the plans of actions wait among the replays.
+	rehearsalsAtOnce = 1
 )
 
 func eventParameters(more ...parameter) []parameter {
@@ -187,10 +189,10 @@ func (c *call) replay(when string) (wire.Moment, error) {
 }
 
 func rehearse(c *call, request wire.RehearsalRequest) (rehearsal.Comparison, error) {
-	if err := c.service.replaySlots.Acquire(c.context(), 1); err != nil {
+	if err := c.service.rehearsalSlots.Acquire(c.context(), 1); err != nil {
 		return rehearsal.Comparison{}, err
 	}
-	defer c.service.replaySlots.Release(1)
+	defer c.service.rehearsalSlots.Release(1)
 	if err := c.awaitHead(); err != nil {
 		return rehearsal.Comparison{}, err
 	}
