@@ -110,6 +110,16 @@ func TestTheNextAgentKeepsOnlyWholeProducts(t *testing.T) {
 	assert.Equal(t, []string{"whole"}, keysIn(t, dir))
 }
 
+func TestASharedFileIsReadOnlyWhateverWasDoneToTheCache(t *testing.T) {
+	made, target := newRecipe(t, t.TempDir(), 0).obtain(t.Context(), "a", writing(1)), filepath.Join(t.TempDir(), "server.jar")
+	require.NotNil(t, made)
+	require.NoError(t, os.Chmod(made.path("file"), 0o600))
+	require.NoError(t, made.put("file", target, true))
+	info, err := os.Stat(target)
+	require.NoError(t, err)
+	assert.Equal(t, os.FileMode(0o444), info.Mode(), "Docker's runtime gives any other file to the server")
+}
+
 func TestAStepCannotHandInAFileFromOutsideItsDirectory(t *testing.T) {
 	outside := filepath.Join(t.TempDir(), "private")
 	require.NoError(t, os.WriteFile(outside, []byte("private"), 0o600))

@@ -210,8 +210,8 @@ func (p *product) fill(from string, names []string) error {
 
 // put gives a file of the product another name, as a hard link if it may be shared. It replaces nothing.
 func (p *product) put(name, target string, share bool) error {
-	if share && os.MkdirAll(filepath.Dir(target), 0o755) == nil && os.Link(p.path(name), target) == nil {
-		return os.Chtimes(target, jarTime, jarTime)
+	if share && reclaim(p.path(name)) == nil && os.MkdirAll(filepath.Dir(target), 0o755) == nil && os.Link(p.path(name), target) == nil {
+		return nil
 	}
 	original, err := os.Open(p.path(name))
 	if err != nil {
@@ -219,6 +219,13 @@ func (p *product) put(name, target string, share bool) error {
 	}
 	defer original.Close()
 	return copyTo(target, original, 0o644)
+}
+
+// reclaim undoes what a chown, a chmod or a copy of the data directory did to a file. No checksum shows that, and one
+// server could then write to the file of all.
+func reclaim(name string) error {
+	_ = os.Lchown(name, os.Geteuid(), -1) // Only root can, and only root's servers are another user.
+	return errors.Join(os.Chmod(name, 0o444), os.Chtimes(name, jarTime, jarTime))
 }
 
 // copyTo leaves no part of a file behind.
