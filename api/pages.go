@@ -77,7 +77,7 @@ func isWrongAddress(err error, request *http.Request) bool {
 }
 
 // refusalIn takes out of an error what the reader got wrong, which the page itself then says, beside its form.
-func refusalIn(c *call, err error) (refusal string, _ error) {
+func refusalIn(err error) (refusal string, _ error) {
 	if problem := translate(err); problem != nil && slices.Contains(mistakes, problem.Status) {
 		return problem.Message, nil
 	}
@@ -347,6 +347,6 @@ func eventsPage(c *call) (dashboard.View, error) {
 		view.Events, err = c.chronicle().Events(c.context(), filter, eventsOnPage, true)
 	}
 	view.Full = len(view.Items) == eventsOnPage
-	view.Refusal, err = refusalIn(c, err)
+	view.Refusal, err = refusalIn(err)
 	return view, err
 }

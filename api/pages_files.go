@@ -37,7 +37,7 @@ func reviewEdit(c *call, edit wire.FileEdit) (_ wire.Review, err error) {
 	if review.FileCheck, err = c.network.Applies.Check(c.context(), c.author(), edit); err == nil && len(review.Problems) == 0 {
 		review.Plan, err = c.network.Applies.Plan(c.context(), c.author(), wire.PlanRequest{FileEdit: edit})
 	}
-	if review.Refusal, err = refusalIn(c, err); err != nil {
+	if review.Refusal, err = refusalIn(err); err != nil {
 		return wire.Review{}, err
 	}
 	content, err := dashboard.RenderContent(review, c.rights())

@@ -35,7 +35,7 @@ func whyPage(c *call) (dashboard.View, error) {
 		view.Explanation = explanation
 		return view, nil
 	}
-	if view.Refusal, err = refusalIn(c, err); err != nil {
+	if view.Refusal, err = refusalIn(err); err != nil {
 		return nil, err
 	}
 	if crash, err := c.crashView(subject); !isRefusal(err, domain.NotFound) { // a trace is in no event
@@ -54,7 +54,7 @@ func whyPage(c *call) (dashboard.View, error) {
 func playersPage(c *call) (dashboard.View, error) {
 	online, err := c.playersOnline(playersOnPage)
 	view := dashboard.Players{Place: c.place(), Players: online, Groups: c.network.Follower.Groups()}
-	view.Refusal, err = refusalIn(c, err)
+	view.Refusal, err = refusalIn(err)
 	return view, err
 }
 

@@ -69,7 +69,7 @@ func (c *call) backupsAfter(ended []wire.Job) (_ dashboard.BackupListing, err er
 	fresh.BackupList, err = c.backups(ctx)
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		fresh.Trouble = "their place did not answer in " + backupsTimeout.String()
-	} else if fresh.Trouble, err = refusalIn(c, err); err != nil {
+	} else if fresh.Trouble, err = refusalIn(err); err != nil {
 		return fresh.BackupListing, err
 	}
 	c.Set(key, fresh)

@@ -52,7 +52,8 @@ type ScheduleEntry struct {
 func (e ScheduleEntry) Subject() string {
 	if e.Action == ScheduledCommand {
 		return fmt.Sprintf("the scheduled command %q", e.Command)
-	} else if e.Action == ScheduledCapacity {
+	}
+	if e.Action == ScheduledCapacity {
 		return "the scheduled raise of " + strings.Join(e.Raises(), " and ")
 	}
 	return "the scheduled " + string(e.Action)
@@ -60,11 +61,12 @@ func (e ScheduleEntry) Subject() string {
 
 func (e ScheduleEntry) String() string {
 	text := fmt.Sprintf("%s at %q in %s", e.Action, e.Cron, e.TimeZone)
-	if e.Command != "" {
+	switch {
+	case e.Command != "":
 		text += ": " + e.Command
-	} else if e.Countdown != 0 {
+	case e.Countdown != 0:
 		text += ", with a countdown of " + e.Countdown.Brief()
-	} else if e.Duration != 0 {
+	case e.Duration != 0:
 		text += fmt.Sprintf(": %s, for %s", strings.Join(e.Raises(), " and "), e.Duration.Brief())
 	}
 	return text

@@ -17,8 +17,10 @@ const (
 	RatingLimit = 1_000_000
 	// placeBits is the part of a rank that orders equal ratings by age.
 	placeBits = 42
+)
 
-	// What a [RatingWindow] has unless it says otherwise.
+// What a [RatingWindow] has unless it says otherwise.
+const (
 	DefaultRatingWindow = 100
 	DefaultWidening     = 10
 )
@@ -230,7 +232,8 @@ func (n *neighbourhood) enlarge(p prospect, window *RatingWindow, matcher *teams
 		}
 		if min(below, above) > allowed {
 			break
-		} else if below < above {
+		}
+		if below < above {
 			from, reach = from-1, reach.with(n.found[from-1].value)
 		} else {
 			to, reach = to+1, reach.with(n.found[to].value)

@@ -27,8 +27,8 @@ func TestAWindowWidensUntilItReachesTheClosestOpponent(t *testing.T) {
 	for _, restart := range []bool{false, true} {
 		n := newScene(t, byRating(duel())).bootAll()
 		low, far, high := n.enqueueAt(1000, 1).ID, n.enqueueAt(2500, 2).ID, n.enqueueAt(1300, 3).ID
-		assert.Equal(t, Blocker{AwaitingRating, "the closest match for a rating of 1000 spans 300 points, and the window is 100; it is wide enough in 20s"},
-			n.TicketStatus(n.Ticket(low), n.now).WaitingFor)
+		const reason = "the closest match for a rating of 1000 spans 300 points, and the window is 100; it is wide enough in 20s"
+		assert.Equal(t, Blocker{AwaitingRating, reason}, n.TicketStatus(n.Ticket(low), n.now).WaitingFor)
 		if restart {
 			n.restart(0)
 		}

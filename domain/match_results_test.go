@@ -101,7 +101,8 @@ func TestWhoAbandonsLosesAndAFailureLeavesTheMatchUnrated(t *testing.T) {
 			results[0].AddTo(standings)
 			assert.Equal(t, c.unrated, results[0].Unrated)
 			assert.Equal(t, c.abandoned, results[0].Abandoned)
-			assert.Equal(t, c.points, [2]int{standings[playerID(1)].Estimate().Points(), standings[playerID(2)].Estimate().Points()})
+			points := [2]int{standings[playerID(1)].Estimate().Points(), standings[playerID(2)].Estimate().Points()}
+			assert.Equal(t, c.points, points)
 		})
 	}
 }

@@ -154,12 +154,16 @@ func BenchmarkRatedEnqueue(b *testing.B) {
 	}{
 		// An unrated duel can have no backlog while it has servers. The rated one's are too far apart, and newcomers fall between them.
 		{"duel/unrated", nil, 1, 0, 1, nil, nil},
-		{"duel/rated", &RatingWindow{4, 0.0001}, 1, 100_000, 1,
-			func(n int) float64 { return float64(10 * n) }, func(n int) float64 { return float64(n/2*7919%100_000*10 + 5) }},
+		{
+			"duel/rated", &RatingWindow{4, 0.0001}, 1, 100_000, 1,
+			func(n int) float64 { return float64(10 * n) }, func(n int) float64 { return float64(n/2*7919%100_000*10 + 5) },
+		},
 		// The backlog is trios, which nothing that comes can complete.
 		{"squads/unrated", nil, 4, 100_000, 3, nil, nil},
-		{"squads/rated", usualWindow, 4, 100_000, 3,
-			func(n int) float64 { return float64(1000 + n*7919%1000) }, func(n int) float64 { return float64(1000 + n*7919%1000) }},
+		{
+			"squads/rated", usualWindow, 4, 100_000, 3,
+			func(n int) float64 { return float64(1000 + n*7919%1000) }, func(n int) float64 { return float64(1000 + n*7919%1000) },
+		},
 	} {
 		b.Run(load.name, func(b *testing.B) {
 			a := newArena(b, teamsOf(2, load.teamSize, 2*load.teamSize), 100)

@@ -124,7 +124,8 @@ func (g *Group) mismatchBlocker(t *Ticket) Blocker {
 	case g.queue.choosy == 0 || regardless == nil || regardless[0] != t:
 		return Blocker{AwaitingParties, fmt.Sprintf("the %d queued players' parties do not add up to balanced teams", g.queue.players)}
 	case len(t.Variants) > 0:
-		return Blocker{AwaitingVariant, fmt.Sprintf("too few of the %d queued players accept one of the variants %v", g.queue.players, t.Variants)}
+		detail := fmt.Sprintf("too few of the %d queued players accept one of the variants %v", g.queue.players, t.Variants)
+		return Blocker{AwaitingVariant, detail}
 	default:
 		return Blocker{AwaitingVariant, fmt.Sprintf("too few of the %d queued players accept the same variant", g.queue.players)}
 	}

@@ -357,5 +357,6 @@ func (p *simPlayer) enqueue() {
 		}
 	}
 	group := pick(p.world, slices.DeleteFunc(slices.Clone(p.plan.groups), func(g GroupSpec) bool { return g.Type != Minigame })...).ID
-	ask(p.world, Operator, p.withTerms(Enqueue{Group: group, Party: PartyID("<party " + strconv.Itoa(int(p.id[15])) + ">"), Players: party}), nil)
+	id := PartyID("<party " + strconv.Itoa(int(p.id[15])) + ">")
+	ask(p.world, Operator, p.withTerms(Enqueue{Group: group, Party: id, Players: party}), nil)
 }

@@ -72,10 +72,12 @@ var faults = map[string]fault{
 	"PostgreSQL's disk is full": {
 		strike: (*badNight).fillDatabaseDisk, stopsWrites: true, alarm: alarm{string(domain.WritesFailing), "can store nothing"},
 	},
-	"a host is cloned":               {strike: (*badNight).cloneHost, alarm: alarm{"SECOND_AGENT", "A second agent"}},
-	"an older database is put back":  {strike: (*badNight).restoreDatabase, alarm: alarm{"UNKNOWN_LOG_MARK", "restored"}},
-	"a clock was a day ahead":        {strike: (*badNight).logTomorrow},
-	"a group cannot get its minimum": {strike: (*badNight).wantTooMuch, alarm: alarm{string(domain.InsufficientMemory), "wanting lacks a server"}},
+	"a host is cloned":              {strike: (*badNight).cloneHost, alarm: alarm{"SECOND_AGENT", "A second agent"}},
+	"an older database is put back": {strike: (*badNight).restoreDatabase, alarm: alarm{"UNKNOWN_LOG_MARK", "restored"}},
+	"a clock was a day ahead":       {strike: (*badNight).logTomorrow},
+	"a group cannot get its minimum": {
+		strike: (*badNight).wantTooMuch, alarm: alarm{string(domain.InsufficientMemory), "wanting lacks a server"},
+	},
 }
 
 func (n *badNight) fillDatabaseDisk(*replica) (mend func()) {

@@ -89,9 +89,10 @@ func (b browser) reach(selector string) {
 	b.awaits(fmt.Sprintf(`document.readyState === "complete" && (e => !!e?.checkVisibility() && !e.disabled)(document.querySelector(%q))`,
 		selector))
 	for range 200 {
-		if b.hand == keyboard && evaluate[bool](b, `document.activeElement === document.querySelector(%q)`, selector) {
-			return
-		} else if b.hand == keyboard {
+		if b.hand == keyboard {
+			if evaluate[bool](b, `document.activeElement === document.querySelector(%q)`, selector) {
+				return
+			}
 			b.do(chromedp.KeyEvent(kb.Tab))
 		} else if b.pointAt(selector) {
 			return

@@ -202,7 +202,8 @@ func (b *batch) readVoidings(ctx context.Context, tx pgx.Tx) (map[string]domain.
 		subjects = append(subjects, subjectsOf(&b.results[n])...)
 	}
 	voidedAt := map[string]domain.Position{}
-	rows, _ := tx.Query(ctx, `SELECT name, max(version) FROM voidings WHERE network = $1 AND name = ANY($2) GROUP BY name`, b.network, subjects)
+	rows, _ := tx.Query(ctx, `SELECT name, max(version) FROM voidings WHERE network = $1 AND name = ANY($2) GROUP BY name`,
+		b.network, subjects)
 	_, err := pgx.ForEachRow(rows, []any{&subject, &position}, func() error {
 		voidedAt[subject] = position
 		return nil

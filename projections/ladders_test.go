@@ -220,7 +220,8 @@ func BenchmarkLeaderboard(b *testing.B) {
 	for name, cursor := range map[string]string{"top_100": "", "deep_100": "900000_900000_1400_" + stage.Player(1).String()} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				board, err := f.Ladders.Leaderboard(ctx, projections.LeaderboardQuery{Group: "duel", Season: "1", By: "rating", Limit: 100, Cursor: cursor})
+				query := projections.LeaderboardQuery{Group: "duel", Season: "1", By: "rating", Limit: 100, Cursor: cursor}
+				board, err := f.Ladders.Leaderboard(ctx, query)
 				require.NoError(b, err)
 				require.Len(b, board.Items, 100)
 			}

@@ -85,7 +85,9 @@ func (l *Ladders) Standings(ctx context.Context, player domain.PlayerID, wanted 
 		if at < 0 || latest[at].After.Statistics == nil {
 			continue
 		}
-		own := wire.Standing{Ladder: ladder.Ladder, Figures: map[domain.Statistic]wire.Figure{}, Uncertainty: latest[at].After.Skill.Uncertainty()}
+		own := wire.Standing{
+			Ladder: ladder.Ladder, Figures: map[domain.Statistic]wire.Figure{}, Uncertainty: latest[at].After.Skill.Uncertainty(),
+		}
 		for statistic, value := range latest[at].After.Figures() {
 			ranks.Queue(rankOf, ladder.id, statistic, value, bandTop(value)).QueryRow(func(row pgx.Row) error {
 				figure := wire.Figure{Value: value}

@@ -12,7 +12,9 @@ import (
 
 // query lays the rows that have yet to be saved over the stored ones, so that no read has to write. Its condition is
 // for the stored rows, and selects must say the same of the others.
-func (t *Table[E, D]) query(ctx context.Context, selects func(*row[D]) bool, condition string, limit int, arguments ...any) ([]row[D], error) {
+func (t *Table[E, D]) query(
+	ctx context.Context, selects func(*row[D]) bool, condition string, limit int, arguments ...any,
+) ([]row[D], error) {
 	unsaved, err := t.unsavedRows() // first, since a row leaves these only once it is stored
 	if err != nil {
 		return nil, err

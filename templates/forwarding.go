@@ -27,10 +27,7 @@ func (c *Catalog) CheckGuards() {
 		if !variant.Configurator.NeedsGuard() || c.hasGuard(variant) {
 			continue
 		}
-		also := ""
-		for _, mismatch := range c.mismatches(variant, variants) {
-			also += "; also, " + mismatch
-		}
+		also := strings.Join(append([]string{""}, c.mismatches(variant, variants)...), "; also, ")
 		c.problems.Add(c.layers[variant.ID].id.File(),
 			fmt.Errorf("variant %s, with the configurator %s, %w%s", variant.ID, variant.Configurator, bungeeguard.ErrMissing, also))
 	}

@@ -42,6 +42,7 @@ type ProxyEvent struct {
 	Gate     wire.Gate
 	Count    wire.PlayerCount
 	Order    wire.StaffOrder
+	Party    wire.PartyNews
 }
 
 // ProxyEvents follows one connection of the proxy stream. It ends with an error,
@@ -71,6 +72,8 @@ func (c *Client) ProxyEvents(ctx context.Context) iter.Seq2[ProxyEvent, error] {
 				err = fastjson.UnmarshalAnyCase(envelope.Payload, &event.Count)
 			case wire.KickPlayer, wire.Broadcast:
 				err = fastjson.UnmarshalAnyCase(envelope.Payload, &event.Order)
+			case wire.PartyChanged:
+				err = fastjson.UnmarshalAnyCase(envelope.Payload, &event.Party)
 			}
 			if !yield(event, err) || err != nil {
 				return

@@ -108,11 +108,12 @@ func TestAChartKeepsItsWorstVariants(t *testing.T) {
 
 func TestProsePutsCodesAndTimesInWords(t *testing.T) {
 	for text, want := range map[string]string{
-		"It failed with RUNTIME_EXITED: status 1":   "It failed with an unexpected exit: status 1",
-		"Host a is ONLINE and ACTIVE":               "Host a is online and active",
-		"It has to end with GAME_FINISHED":          "It has to end with GAME_FINISHED",
-		`Somebody typed "say it is RUNNING"`:        "Somebody typed &#34;say it is RUNNING&#34;",
-		"It was killed at 2027-01-15T08:06:37.061Z": `It was killed at <time datetime="2027-01-15T08:06:37.061Z" data-as="clock">08:06:37 UTC</time>`,
+		"It failed with RUNTIME_EXITED: status 1": "It failed with an unexpected exit: status 1",
+		"Host a is ONLINE and ACTIVE":             "Host a is online and active",
+		"It has to end with GAME_FINISHED":        "It has to end with GAME_FINISHED",
+		`Somebody typed "say it is RUNNING"`:      "Somebody typed &#34;say it is RUNNING&#34;",
+		"It was killed at 2027-01-15T08:06:37.061Z": `It was killed at ` +
+			`<time datetime="2027-01-15T08:06:37.061Z" data-as="clock">08:06:37 UTC</time>`,
 	} {
 		assert.EqualValues(t, want, prose(text))
 	}

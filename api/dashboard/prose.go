@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"html/template"
 	"regexp"
+	"slices"
 	"strings"
 
 	"spawner/domain"
@@ -55,7 +56,7 @@ func markUp(found string) string {
 		return string(instant(at, "clock"))
 	case lead == "":
 		return found
-	case strings.Contains(" is was and with ", " "+lead):
+	case slices.Contains([]string{"is ", "was ", "and ", "with "}, lead):
 		return lead + cmp.Or(failureNouns[domain.FailureReason(last)], stateWords(last))
 	default:
 		return lead + `<a class="id" href="why?q=` + last + `" title="` + last + `">` + short(last) + `</a>`

@@ -14,8 +14,28 @@ import (
 // Templates are checked only as they run, so this runs their branches on arbitrary documents.
 func TestEveryPageDrawsWithAnyContentAndKeepsMarkupAsText(t *testing.T) {
 	for _, blank := range []View{
-		Overview{}, Groups{}, Group{}, Hosts{}, Servers{}, Server{}, Matches{}, Match{}, Queues{}, Incidents{}, Events{}, Why{},
-		Players{}, Player{}, Crashes{}, Crash{}, Persistent{}, World{}, Schedules{}, Maintenance{}, Charts{}, Leaderboards{},
+		Overview{},
+		Groups{},
+		Group{},
+		Hosts{},
+		Servers{},
+		Server{},
+		Matches{},
+		Match{},
+		Queues{},
+		Incidents{},
+		Events{},
+		Why{},
+		Players{},
+		Player{},
+		Crashes{},
+		Crash{},
+		Persistent{},
+		World{},
+		Schedules{},
+		Maintenance{},
+		Charts{},
+		Leaderboards{},
 	} {
 		for seed := range uint64(40) {
 			view := reflect.New(reflect.TypeOf(blank)).Elem()

@@ -221,8 +221,8 @@ func (m Match) Presence(member domain.Member) string {
 
 // Split words the recommended sizes of the teams, once anybody is there to be in one.
 func (m Match) Split() string {
-	sizes, total := make([]string, len(m.SessionDetail.Teams)), 0
-	for n, size := range m.SessionDetail.Teams {
+	sizes, total := make([]string, len(m.Teams)), 0
+	for n, size := range m.Teams {
 		sizes[n], total = strconv.Itoa(size), total+size
 	}
 	if total < 2 {

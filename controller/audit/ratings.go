@@ -61,10 +61,9 @@ func (n *narrator) ofResult(f *domain.SessionScored) string {
 	}
 	clause := fmt.Sprintf("%s was counted%s for season %s", n.match(f.Session), when(f.Rated, " and rated"), f.Season)
 	isSubject := func(player domain.PlayerID) bool { return n.is(domain.KindPlayer, player.String()) }
-	for _, team := range f.Placements {
-		if slices.ContainsFunc(team.Players, isSubject) && !slices.ContainsFunc(f.Abandoned, isSubject) {
-			clause += fmt.Sprintf(", with the player in place %d of %d", team.Place, len(f.Placements))
-		}
+	own := slices.IndexFunc(f.Placements, func(team domain.TeamPlace) bool { return slices.ContainsFunc(team.Players, isSubject) })
+	if own >= 0 && !slices.ContainsFunc(f.Abandoned, isSubject) {
+		clause += fmt.Sprintf(", with the player in place %d of %d", f.Placements[own].Place, len(f.Placements))
 	}
 	return clause + when(f.Abandoned != nil, "; "+n.party(f.Abandoned)+" lost by abandoning it")
 }

@@ -78,7 +78,8 @@ func (n *narrator) ofPlayers(e decodedEvent) string {
 func (n *narrator) ofMatches(e decodedEvent) string {
 	switch f := e.fact.(type) {
 	case *domain.SessionFormed:
-		return fmt.Sprintf("%s was formed in %s, for %s", n.match(f.Session), f.Group, n.players(e.ids(domain.KindPlayer))) + pairingTerms(f.Pairing)
+		return fmt.Sprintf("%s was formed in %s, for %s", n.match(f.Session), f.Group, n.players(e.ids(domain.KindPlayer))) +
+			pairingTerms(f.Pairing)
 	case *domain.SessionAdvanced:
 		return n.ofAdvance(e, f)
 	case *domain.SessionEnded:

@@ -53,7 +53,9 @@ func plan(view *View) moves {
 // withoutCutOff leaves out the controllers that no other can reach, unless that holds for all.
 func withoutCutOff(controllers []Controller) []Controller {
 	reached := slices.DeleteFunc(slices.Clone(controllers), func(c Controller) bool {
-		return !slices.ContainsFunc(controllers, func(peer Controller) bool { return peer.ID != c.ID && !slices.Contains(peer.Unreachable, c.ID) })
+		return !slices.ContainsFunc(controllers, func(peer Controller) bool {
+			return peer.ID != c.ID && !slices.Contains(peer.Unreachable, c.ID)
+		})
 	})
 	if len(reached) == 0 {
 		return controllers

@@ -77,7 +77,7 @@ func TestAHostGetsSmallFilesInBatchesOrElseOneByOne(t *testing.T) {
 			if requests.Add(1); strings.HasPrefix(r.URL.Path, "/batches/") {
 				c.batches.ServeHTTP(w, r)
 			} else {
-				controller.Library.ServeHTTP(w, r)
+				controller.ServeHTTP(w, r)
 			}
 		}))
 		t.Cleanup(server.Close)

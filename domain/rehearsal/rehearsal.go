@@ -12,8 +12,9 @@ import (
 
 // The bounds of a rehearsal.
 const (
-	LeastLoad, MostLoad = 0.1, 10
-	LongestSpan         = 31 * 24 * domain.Hour
+	LeastLoad   = 0.1
+	MostLoad    = 10
+	LongestSpan = 31 * 24 * domain.Hour
 	// ArrivalsLimit counts the parties that queue, after the load has multiplied them.
 	ArrivalsLimit = 10_000_000
 )

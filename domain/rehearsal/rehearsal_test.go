@@ -42,7 +42,8 @@ type script struct {
 // evening peaks at three times its mean.
 func evening(boot domain.Duration, seed uint64) script {
 	return script{60 * boot, boot, boot / 2, func(share float64) float64 {
-		return (2.4 + 46*math.Exp(-math.Pow((share-0.5)/0.17, 2))) / time.Duration(boot).Seconds()
+		fromPeak := (share - 0.5) / 0.17
+		return (2.4 + 46*math.Exp(-fromPeak*fromPeak)) / time.Duration(boot).Seconds()
 	}, seed}
 }
 

@@ -39,7 +39,8 @@ func (f *File) revokeAgain(ctx context.Context, tx pgx.Tx, known []installation.
 	if err := installation.RevokeAgain(ctx, tx, known); err != nil {
 		return err
 	}
-	_, err := tx.Exec(ctx, `SELECT setval(pg_get_serial_sequence('networks', 'revision'), max(revision)) FROM networks; DELETE FROM invitations`)
+	_, err := tx.Exec(ctx, `SELECT setval(pg_get_serial_sequence('networks', 'revision'), max(revision)) FROM networks;
+		DELETE FROM invitations`)
 	return err
 }
 

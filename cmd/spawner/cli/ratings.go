@@ -21,7 +21,8 @@ func newLeaderboardCommand() *cobra.Command {
 		Example: "  spawner leaderboard duel\n  spawner leaderboard bedwars --by kills --season 2027-spring",
 	}
 	var filter client.LadderFilter
-	command.Flags().StringVar((*string)(&filter.By), "by", "", "rating, wins, matches, abandons or one of the game's (default rating, or wins)")
+	command.Flags().StringVar((*string)(&filter.By), "by", "",
+		"rating, wins, matches, abandons or one of the game's (default rating, or wins)")
 	command.Flags().StringVar((*string)(&filter.Season), "season", "", "a season other than the current one")
 	command.Flags().IntVarP(&filter.Limit, "limit", "n", 10, "how many to list, up to 1000")
 	return aboutOne(command, groupNames, func(r remote, group string) error {

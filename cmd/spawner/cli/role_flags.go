@@ -96,7 +96,8 @@ func addControllerFlags(command *cobra.Command) func() (node.ControllerConfig, e
 	flags.StringVar(&config.NATSSecret, "nats-secret", "",
 		"the secret from which nats-config configured those servers; without it, they and every host must be on this machine")
 	flags.StringVar(&config.NATSCAFile, "nats-ca", "", "the authority that signed their certificates, in PEM (default: the system's)")
-	durationFlag(flags, &config.PackAfter, "pack-after", audit.DefaultPackAfter, "compress history that is older than this; none of it is lost")
+	durationFlag(flags, &config.PackAfter, "pack-after", audit.DefaultPackAfter,
+		"compress history that is older than this; none of it is lost")
 	flags.Var(ageFlag(&config.Retention), "retention", "archive and prune events older than this, such as 90d (default: keep them all)")
 	flags.StringVar(&config.ArchiveDir, "archive-dir", "", "where pruned events go (default: archives in the data directory)")
 	flags.StringArrayVar(&webhooks, "webhook", nil, "a URL to tell of incidents: Discord's, Slack's or your own; may be repeated")

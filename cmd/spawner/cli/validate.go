@@ -78,7 +78,8 @@ func describeGroup(w io.Writer, group domain.GroupSpec) {
 			fmt.Sprintf("%d to %d players, teams: %d of %d to %d", m.MinimumPlayers, m.MaximumPlayers, m.TeamCount, m.MinimumPerTeam, m.TeamSize),
 			fmt.Sprintf("maximum_team_spread %d, candidate_window %d", m.MaximumSpread, m.CandidateWindow))
 		if m.Ranked() {
-			describeRow(w, "rating", fmt.Sprintf("window %d, widen_per_second %g, season %s", m.Rating.Window, m.Rating.WidenPerSecond, m.CurrentSeason()))
+			describeRow(w, "rating",
+				fmt.Sprintf("window %d, widen_per_second %g, season %s", m.Rating.Window, m.Rating.WidenPerSecond, m.CurrentSeason()))
 		}
 		timeouts = append(timeouts, fmt.Sprintf("instance_acquisition %s, lobby_stale %s, queue %s",
 			t.InstanceAcquisition, t.LobbyStale, t.Queue))
