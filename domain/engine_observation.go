@@ -48,8 +48,9 @@ type watch struct {
 
 	memberlessSince Time // the start of an unbroken run of rosters in a started game that has no members
 
-	// abandonedAt is when members left a rated match, for those whose leaving was certain as soon as it was heard of.
-	abandonedAt map[PlayerID]Time
+	// leftAt is when members left a rated match, for those of whose leaving a proxy was the first to tell.
+	leftAt map[PlayerID]Time
+	stall  stall // the latest in its game
 
 	// fellSilent is the event that this owner recorded for that, if it did.
 	fellSilent Position

@@ -46,6 +46,45 @@ func (m *Member) missing() bool { return m.Began && !m.connected() && m.Left != 
 type doubt struct {
 	proxy ProxyID
 	until Time
+	// stalled says that the server seemed to stand still at the time, so that no proxy's word makes it the player's doing.
+	stalled bool
+}
+
+const (
+	// stallAfter is the silence from which a server counts as standing still. It is less than a proxy waits before it rescues players.
+	stallAfter = ReportRound
+	// rescueTime is how long a rescue that began during a stall may outlast it.
+	rescueTime = 5 * Second
+)
+
+// stall is the time in which a departure is put down to a server that stood still.
+type stall struct{ from, to Time }
+
+func (s *step) stallsAt(i *Instance) Time {
+	return s.sinceListening(s.watch(i).HeardAt).Add(stallAfter)
+}
+
+func (s *step) stalled(i *Instance) bool {
+	at, last := s.reportedAt(), s.watch(i).stall
+	return i.Hung || s.stallsAt(i) <= at || last.from <= at && at < last.to
+}
+
+// endStall is for a server that is about to be heard. A report that was only held up on its way shows that it had not stood still.
+func (s *step) endStall(i *Instance) {
+	session, from := s.sessions[i.Session], s.stallsAt(i)
+	if s.now < from || session == nil || session.LockedAt == 0 {
+		return
+	}
+	if from <= s.reportedAt() {
+		s.watch(i).stall = stall{from, s.reportedAt().Add(rescueTime)}
+		return
+	}
+	doubts := s.observations.doubts[session.ID]
+	for player, d := range doubts {
+		d.stalled = false
+		doubts[player] = d
+		s.touch(refTo(KindSession, session.ID))
+	}
 }
 
 // reviewDoubts is for a player of whom a proxy has news.
@@ -74,13 +113,10 @@ func (s *step) judgeDepartures(session *Session) (judged bool) {
 		}
 		d, known := doubts[m.Player]
 		if !known {
-			d = doubt{s.proxyThatHad(m.Player, session), s.now.Add(ReportRound)}
+			d = s.doubtDeparture(session, m.Player)
 		}
 		if departure := s.judge(session, m, d); departure != "" {
 			s.emit(&SessionDepartureJudged{session.ID, m.Player, departure})
-			if departure == Abandoned && !known && session.State.inGame() {
-				s.noteAbandonment(session, m.Player)
-			}
 			continue
 		}
 		if remaining == nil {
@@ -92,12 +128,31 @@ func (s *step) judgeDepartures(session *Session) (judged bool) {
 	return remaining == nil
 }
 
-func (s *step) noteAbandonment(session *Session, player PlayerID) {
-	w := s.watch(s.instances[session.Instance])
-	if w.abandonedAt == nil {
-		w.abandonedAt = map[PlayerID]Time{}
+func (s *step) doubtDeparture(session *Session, player PlayerID) doubt {
+	d := doubt{proxy: s.proxyThatHad(player, session), until: s.now.Add(ReportRound)}
+	if !session.State.inGame() {
+		return d
 	}
-	w.abandonedAt[player] = s.reportedAt()
+	i := s.instances[session.Instance]
+	if w := s.watch(i); s.loginAt(d.proxy, player).hasLeft(i.ID) {
+		if w.leftAt == nil {
+			w.leftAt = map[PlayerID]Time{}
+		}
+		w.leftAt[player] = s.reportedAt()
+	}
+	d.stalled = s.stalled(i)
+	return d
+}
+
+func (s *step) loginAt(proxy ProxyID, player PlayerID) login {
+	if w := s.observations.proxies[proxy]; w != nil {
+		return w.logins[player]
+	}
+	return login{}
+}
+
+func (l login) hasLeft(server InstanceID) bool {
+	return l.ended || l.server != "" && l.server != server
 }
 
 // ageError is how far the times of two reports may be out, since their ages leave out the time under way.
@@ -105,8 +160,7 @@ const ageError = Second
 
 // leftSince reports whether a member left only after what the game now reports. After an outage, a proxy may be heard first.
 func (s *step) leftSince(session *Session, m *Member) bool {
-	return m.missing() && m.Departure == Abandoned &&
-		s.reportedAt().Add(ageError) < s.watch(s.instances[session.Instance]).abandonedAt[m.Player]
+	return m.missing() && s.reportedAt().Add(ageError) < s.watch(s.instances[session.Instance]).leftAt[m.Player]
 }
 
 // excuseThoseWhoLeftSince is for a game that reports its end. It had let them go.
@@ -135,25 +189,18 @@ func (s *step) proxyThatHad(player PlayerID, session *Session) (proxy ProxyID) {
 	return proxy
 }
 
-// judge returns nothing while it has to wait for the proxy.
+// judge returns nothing while it has to wait for the proxy, or for a server that seems to stand still.
 func (s *step) judge(session *Session, m *Member, d doubt) Departure {
 	if d.proxy == "" { // there is only the server's word
-		if m.Left == LeftStale || s.listeningSince > session.LockedAt && s.now < s.listeningSince.Add(loginLifetime) {
+		if m.Left == LeftStale || d.stalled || s.listeningSince > session.LockedAt && s.now < s.listeningSince.Add(loginLifetime) {
 			return CutOff
 		}
 		return Abandoned
 	}
-	var l login
-	if w := s.observations.proxies[d.proxy]; w != nil {
-		l = w.logins[m.Player]
-	}
-	proxy := s.instances[InstanceID(d.proxy)]
-	switch moved := l.server != "" && l.server != session.Instance; {
+	switch l, proxy := s.loginAt(d.proxy, m.Player), s.instances[InstanceID(d.proxy)]; {
 	case l.thrownOut, l.ended && proxy != nil && !proxy.State.Active(): // a proxy that is stopped disconnects everybody
 		return CutOff
-	case moved && s.instances[session.Instance].Silent: // a proxy rescues players from a server that hangs
-		return CutOff
-	case l.ended, moved:
+	case l.hasLeft(session.Instance) && !d.stalled:
 		return Abandoned
 	case s.reached(d.until):
 		return CutOff

@@ -33,6 +33,20 @@ func TestWhoAbandonsLosesAndAFailureLeavesTheMatchUnrated(t *testing.T) {
 		_, err := attempt(n, Request{Actor: Operator, Age: 5 * Second}, report)
 		require.NoError(n.t, err)
 	}
+	// freeze begins just after a heartbeat, which leaves the shortest silence.
+	freeze := func(n *scene, i *Instance, span Duration) {
+		do(n, Heartbeat{Instance: i.ID, Players: n.rosters[i.ID]})
+		n.frozen[i.ID] = true
+		n.pass(span)
+	}
+	thaw := func(n *scene, i *Instance) {
+		n.frozen[i.ID] = false
+		do(n, Heartbeat{Instance: i.ID, Players: n.rosters[i.ID]})
+	}
+	toHub := func(n *scene, i *Instance) {
+		n.vanish(i, 2)
+		n.reach("a", n.named("lobby-1"), 2)
+	}
 	for name, c := range map[string]struct {
 		play      func(*scene, *Instance)
 		unrated   UnratedReason
@@ -74,6 +88,55 @@ func TestWhoAbandonsLosesAndAFailureLeavesTheMatchUnrated(t *testing.T) {
 			n.quit(i, 2)
 			firstWins(n, i)
 		}},
+		"a rescue from a frozen server": {unrated: UnratedCutOff, points: [2]int{1500, 1500}, play: func(n *scene, i *Instance) {
+			freeze(n, i, 12*Second)
+			toHub(n, i)
+			thaw(n, i)
+			firstWins(n, i)
+		}},
+		"the server thaws during the rescue": {unrated: UnratedCutOff, points: [2]int{1500, 1500}, play: func(n *scene, i *Instance) {
+			freeze(n, i, 12*Second)
+			thaw(n, i)
+			n.pass(2 * Second)
+			n.quit(i, 2)
+			toHub(n, i)
+			firstWins(n, i)
+		}},
+		"the proxy gives up on a server that hangs": {unrated: UnratedCutOff, points: [2]int{1500, 1500}, play: func(n *scene, i *Instance) {
+			freeze(n, i, 10*Second)
+			do(n, ReportHang{i.ID})
+			n.pass(20 * Second)
+			do(n, Disconnect{Player: playerID(2), Proxy: "a"})
+			n.quit(i, 2)
+			thaw(n, i)
+			firstWins(n, i)
+		}},
+		"a short lag is no excuse": {abandoned: playerIDs(2), points: [2]int{1579, 1421}, play: func(n *scene, i *Instance) {
+			freeze(n, i, 9*Second)
+			toHub(n, i)
+			n.pass(9 * Second)
+			thaw(n, i)
+			firstWins(n, i)
+		}},
+		"a freeze that is over is no excuse": {abandoned: playerIDs(2), points: [2]int{1579, 1421}, play: func(n *scene, i *Instance) {
+			freeze(n, i, 12*Second)
+			thaw(n, i)
+			n.pass(rescueTime)
+			toHub(n, i)
+			firstWins(n, i)
+		}},
+		"a heartbeat that was held up is no excuse": {abandoned: playerIDs(2), points: [2]int{1579, 1421}, play: func(n *scene, i *Instance) {
+			freeze(n, i, 12*Second)
+			toHub(n, i)
+			late(n, Heartbeat{Instance: i.ID, Players: playerIDs(1, 2)})
+			thaw(n, i)
+			firstWins(n, i)
+		}},
+		"a logoff overtakes the result after an outage": {points: [2]int{1579, 1421}, play: func(n *scene, i *Instance) {
+			freeze(n, i, 20*Second)
+			do(n, Disconnect{Player: playerID(1), Proxy: "a"})
+			late(n, GameFinished{Instance: i.ID, Session: i.Session, Score: inOrder(playerIDs(1), playerIDs(2))})
+		}},
 		"the proxy crashed": {unrated: UnratedCutOff, points: [2]int{1500, 1500}, play: func(n *scene, i *Instance) {
 			n.quit(i, 2)
 			firstWins(n, i)
@@ -91,7 +154,7 @@ func TestWhoAbandonsLosesAndAFailureLeavesTheMatchUnrated(t *testing.T) {
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			n := newScene(t, byRating(duel())).bootAll()
+			n := newScene(t, byRating(duel()), lobby()).bootAll()
 			_, i := n.play(1, 2)
 			n.reach("a", i, 1, 2)
 			c.play(n, i)

@@ -39,6 +39,7 @@ func (s *step) hear(i *Instance) {
 	if i.Hung {
 		return
 	}
+	s.endStall(i)
 	w := s.watch(i)
 	w.HeardAt, w.pingFailed = s.now, false
 	if i.Silent && i.State.Active() {
