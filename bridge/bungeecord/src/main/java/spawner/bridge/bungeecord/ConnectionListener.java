@@ -171,10 +171,22 @@ public final class ConnectionListener implements Listener {
   @EventHandler
   public void onDisconnect(PlayerDisconnectEvent event) {
     UUID player = event.getPlayer().getUniqueId();
+    if (shuttingDown()) {
+      bridge.proxyStopping();
+    }
     // A second login of the same player may have taken this one's place.
     if (servers.remove(event.getPlayer()) != null && plugin.getProxy().getPlayer(player) == event.getPlayer()) {
       bridge.playerDisconnected(player);
       proxy.conclude(player, Outcome.NOT_TRIED);
+    }
+  }
+
+  /** BungeeCord disables its plugins only after it has disconnected everybody, and its API does not tell sooner. */
+  private boolean shuttingDown() {
+    try {
+      return !plugin.getProxy().getClass().getField("isRunning").getBoolean(plugin.getProxy());
+    } catch (ReflectiveOperationException e) {
+      return false;
     }
   }
 

@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 import net.kyori.adventure.text.Component;
 import net.kyori.adventure.text.TranslatableComponent;
 import spawner.bridge.proxy.Destination;
@@ -164,10 +165,21 @@ public record ConnectionListener(ProxyServer velocity, ProxyBridge bridge) {
     }
   }
 
-  /** Velocity tells of its shutdown only after it has disconnected everybody, and early builds of 3.4 cannot be asked. */
+  /** Velocity tells of its shutdown only after it has disconnected everybody. */
   private boolean shuttingDown() {
     try {
       return (Boolean) ProxyServer.class.getMethod("isShuttingDown").invoke(velocity);
+    } catch (ReflectiveOperationException e) {
+      return shutdownFlagged();
+    }
+  }
+
+  /** Early builds of 3.4 have no call for it, but keep the same flag. */
+  private boolean shutdownFlagged() {
+    try {
+      var flag = velocity.getClass().getDeclaredField("shutdownInProgress");
+      flag.setAccessible(true);
+      return flag.get(velocity) instanceof AtomicBoolean set && set.get();
     } catch (ReflectiveOperationException e) {
       return false;
     }
