@@ -1,6 +1,9 @@
 package controller
 
 import (
+	"reflect"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -52,13 +55,13 @@ func (s stalled) catchUp() {
 func TestAFullInboxTurnsAwayPlayersFirstAndStillHearsServersAndHosts(t *testing.T) {
 	r := newRig(t)
 	s := r.addStalledOwner()
-	for range roomForEnqueues {
+	for range roomForNewPlay {
 		require.NoError(t, offer(s, newParty()))
 	}
 	turnedAway := newParty()
 	require.ErrorIs(t, offer(s, turnedAway), ErrBusy)
 
-	for range roomForRequests - roomForEnqueues {
+	for range roomForRequests - roomForNewPlay {
 		require.NoError(t, offer(s, domain.ServerReady{Instance: s.server}))
 	}
 	require.ErrorIs(t, offer(s, domain.ServerReady{Instance: s.server}), ErrBusy)
@@ -75,6 +78,28 @@ func TestAFullInboxTurnsAwayPlayersFirstAndStillHearsServersAndHosts(t *testing.
 	assert.Equal(t, domain.ServerExited, state.Instance(s.server).Failure.Reason)
 	assert.Nil(t, state.TicketOf(turnedAway.Players[0]))
 	assert.NoError(t, offer(s, turnedAway))
+}
+
+func TestAFullDiskRefusesAllNewPlayAndNothingElse(t *testing.T) {
+	require.ErrorIs(t, admit(domain.Enqueue{}, 0, true), ErrDiskFull)
+	require.ErrorIs(t, admit(domain.StartPrivateMatch{}, 0, true), ErrDiskFull)
+	require.NoError(t, admit(domain.StartPrivateMatch{}, 0, false))
+	require.NoError(t, admit(domain.GameFinished{}, 0, true))
+
+	// These end something, report, or are an operator's orders.
+	goOn := strings.Fields(`Leave Disconnect AbandonTransfer LeaveParty KickFromParty ReportConnection ProxyRoster ProxyHeartbeat
+		ServerReady Heartbeat Acknowledge SendToHub ReportJoin ReportQuit ReportHang PlayerEliminated OfferPort ReadVitals
+		GameStarting GameStarted GameFinished GameCancelled SendPlayer NoteStaffAct SetMaintenance SetExemption SetListing
+		Configure ApplyFiles RetryStartup NoteSecret StopInstance CancelSession UseConsole VoidResults
+		DrainHost ActivateHost RemoveHost SweepHost ConfigureHost UpdateHost PauseRollout ResumeRollout UndoRollout CancelRollout
+		Define DeleteGroup DeleteBlueprint DeletePlugin StartInstance ClearStarts AdjustInstance ForgetInstance
+		StopMembers RestartGroup CollectVariants NoteWorld StartJob CancelJob DrainHostAndWorlds
+		PinDownload FailDownload RetryDownload UpdateDownload`)
+	for _, r := range receivers {
+		name := r.command.Name()
+		assert.NotEqual(t, slices.Contains(goOn, name), startsPlay(reflect.Zero(r.command).Interface()),
+			"list %s either in startsPlay, or here if a full disk must let it through", name)
+	}
 }
 
 func TestAnIdleNetworkAppendsNothing(t *testing.T) {

@@ -76,7 +76,7 @@ func receive[C domain.Command[R], R any]() (string, receiver) {
 		if err := fastjson.UnmarshalExactly(p.Command, &command); err != nil {
 			return refuseNewer(err)
 		}
-		if roomFor[R](command) != roomForEnqueues {
+		if !startsPlay(command) {
 			o.gateway.Share.Count()
 		} else if o.gateway.Share.Admit(ctx, p.Request.Actor) != nil {
 			return nil, ErrBusy

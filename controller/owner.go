@@ -115,7 +115,7 @@ func submitLocked[R any](o *Owner, request domain.Request, command domain.Comman
 	if o.decider == nil {
 		return result, nil, errNotTaken
 	}
-	if err := admit(o, command); err != nil {
+	if err := admit(command, o.filling.commands, o.config.Health.DiskFull()); err != nil {
 		return result, nil, err
 	}
 	defer o.survivePanic(&err)
