@@ -154,6 +154,8 @@ type SessionScored struct {
 	Placements []TeamPlace `json:"placements"`
 	// Abandoned lose, however their teams did.
 	Abandoned []PlayerID `json:"abandoned,omitzero"`
+	// Undecided says that the game placed nobody, and several teams were left. Only those who abandoned it are rated.
+	Undecided bool `json:"undecided,omitzero"`
 }
 
 // Type implements [Fact].
@@ -188,20 +190,21 @@ func (s *step) settleResult(session *Session) {
 	if result.Placements = session.placements(result.Abandoned); session.Rated {
 		result.Unrated = session.whyUnrated(result)
 		result.Rated = result.Unrated == ""
+		result.Undecided = result.Rated && len(session.Score.Placements) == 0 && result.Placements[1].Place == 1
 	}
 	s.emit(result)
 }
 
 func (s *Session) whyUnrated(result *SessionScored) UnratedReason {
-	undecided := s.Score == nil || len(s.Score.Placements)+len(result.Abandoned) == 0
+	blank := s.Score == nil || len(s.Score.Placements)+len(result.Abandoned) == 0
 	switch {
 	case s.EndReason == EndInstanceLost || s.EndReason == EndStartTimeout:
 		return UnratedServerFailed
 	case s.count(func(m *Member) bool { return m.missing() && m.Departure == CutOff }) > 0:
 		return UnratedCutOff
-	case undecided && s.State == SessionStateCancelled:
+	case blank && s.State == SessionStateCancelled:
 		return UnratedCancelled
-	case undecided:
+	case blank:
 		return UnratedNoPlacements
 	case len(result.Placements) < 2:
 		return UnratedNoOpponent

@@ -5,6 +5,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"spawner/domain/rating"
+	"spawner/domain/teams"
 )
 
 // results returns what a follower would be given.
@@ -18,8 +21,8 @@ func (n *scene) results() (results []*Result) {
 	return results
 }
 
-func inOrder(teams ...[]PlayerID) (score Score) {
-	for n, team := range teams {
+func inOrder(sides ...[]PlayerID) (score Score) {
+	for n, team := range sides {
 		score.Placements = append(score.Placements, TeamPlace{n + 1, team})
 	}
 	return score
@@ -181,6 +184,27 @@ func TestAQuitterLosesThoughTheTeamWins(t *testing.T) {
 	assert.Equal(t, map[Statistic]int64{ByRating: 1559, ByMatches: 1, ByWins: 1, ByAbandons: 0}, standings[mate].Figures())
 	assert.Equal(t, map[Statistic]int64{ByRating: 1441, ByMatches: 1, ByWins: 0, ByAbandons: 1}, standings[quitter].Figures())
 	assert.Equal(t, 1441, standings[session.Teams[1][0]].Skill.Points())
+}
+
+func TestAGameThatIsCalledOffWithTeamsLeftRatesOnlyItsQuitter(t *testing.T) {
+	for name, rules := range map[string]teams.Rules{"pairs": teamsOf(2, 2, 4), "free for all": teamsOf(4, 1, 4)} {
+		t.Run(name, func(t *testing.T) {
+			n := newScene(t, byRating(minigameOf("game", Capacity{0, 5, 1, 2}, rules))).bootAll()
+			session, i := n.play(1, 2, 3, 4)
+			n.quit(i, 4)
+			do(n, GameCancelled{Instance: i.ID, Session: session.ID})
+			favourite := rating.Newcomer()
+			favourite.Mean *= 1.2
+			standings := map[PlayerID]Standing{playerID(1): {Skill: favourite}}
+			n.results()[0].AddTo(standings)
+			assert.Equal(t, favourite, standings[playerID(1)].Skill)
+			for _, stayed := range playerIDs(2, 3) {
+				assert.Equal(t, map[Statistic]int64{ByMatches: 1, ByWins: 0, ByAbandons: 0}, standings[stayed].Figures())
+			}
+			assert.Less(t, standings[playerID(4)].Estimate().Points(), rating.Start)
+			assert.EqualValues(t, 1, standings[playerID(4)].Statistics[ByAbandons])
+		})
+	}
 }
 
 func TestAGroupThatIsNotRankedCountsOnlyWhatItsGameReports(t *testing.T) {

@@ -32,7 +32,7 @@ func (e *SessionScored) resultOf(session *Session, at Position) *Result {
 	r.Statistics = session.Score.Statistics
 	unopposed := len(e.Placements) == 1 && len(session.Score.Placements) > 0
 	for _, team := range e.Placements {
-		if team.Place == 1 && (unopposed || e.Placements[len(e.Placements)-1].Place > 1) {
+		if team.Place == 1 && !e.Undecided && (unopposed || e.Placements[len(e.Placements)-1].Place > 1) {
 			r.Winners = append(r.Winners, slices.DeleteFunc(slices.Clone(team.Players), r.WasAbandonedBy)...)
 		}
 	}
@@ -110,6 +110,8 @@ func (r *Result) rate(standings map[PlayerID]Standing) {
 		for at, player := range r.Placements[n].Players {
 			if r.WasAbandonedBy(player) {
 				skills[at] = rating.RateAsLast(sides, n)[at]
+			} else if r.Undecided {
+				continue
 			}
 			standings[player] = Standing{skills[at], standings[player].Statistics}
 		}

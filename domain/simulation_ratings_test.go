@@ -109,6 +109,9 @@ func (w *world) checkResult(session *Session, result *SessionScored) {
 		return
 	}
 	w.reached.note("result", "rated")
+	if len(session.Score.Placements) == 0 {
+		w.checkNoDrawIsMadeUp(session, result)
+	}
 	var placed, began []PlayerID
 	for _, team := range result.Placements {
 		placed = append(placed, team.Players...)
@@ -125,6 +128,18 @@ func (w *world) checkResult(session *Session, result *SessionScored) {
 	slices.SortFunc(placed, PlayerID.Compare)
 	slices.SortFunc(began, PlayerID.Compare)
 	w.expect(slices.Equal(placed, began), "session %s places %v, and began with %v", session.ID, placed, began)
+}
+
+// checkNoDrawIsMadeUp is for a rated match whose game placed nobody. Of those who stayed, at most one team is rated.
+func (w *world) checkNoDrawIsMadeUp(session *Session, scored *SessionScored) {
+	result, standings, rated := scored.resultOf(session, 0), map[PlayerID]Standing{}, 0
+	result.AddTo(standings)
+	for _, team := range result.Placements {
+		if slices.ContainsFunc(team.Players, func(p PlayerID) bool { return standings[p].Rated() && !result.WasAbandonedBy(p) }) {
+			rated++
+		}
+	}
+	w.expect(rated <= 1, "session %s placed nobody, and rates %d teams that stayed", session.ID, rated)
 }
 
 // checkTeamsAndResults wants each party on one team, each team within its size, and no result late.

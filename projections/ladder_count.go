@@ -253,7 +253,7 @@ func enter(r *domain.Result, voided bool, standings map[domain.PlayerID]domain.S
 		e := &entries[n]
 		before, after := e.After, standings[e.Player]
 		if e.After, standings[e.Player] = after, after; r.Rated && !voided { // a player with nothing left must leave the leaderboards too
-			e.Rating = &wire.RatingChange{Before: before.Estimate().Points(), After: after.Skill.Points()}
+			e.Rating = &wire.RatingChange{Before: before.Estimate().Points(), After: after.Estimate().Points()}
 		}
 	}
 	return entries

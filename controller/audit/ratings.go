@@ -62,10 +62,11 @@ func (n *narrator) ofResult(f *domain.SessionScored) string {
 	clause := fmt.Sprintf("%s was counted%s for season %s", n.match(f.Session), when(f.Rated, " and rated"), f.Season)
 	isSubject := func(player domain.PlayerID) bool { return n.is(domain.KindPlayer, player.String()) }
 	own := slices.IndexFunc(f.Placements, func(team domain.TeamPlace) bool { return slices.ContainsFunc(team.Players, isSubject) })
-	if own >= 0 && !slices.ContainsFunc(f.Abandoned, isSubject) {
+	if own >= 0 && !f.Undecided && !slices.ContainsFunc(f.Abandoned, isSubject) {
 		clause += fmt.Sprintf(", with the player in place %d of %d", f.Placements[own].Place, len(f.Placements))
 	}
-	return clause + when(f.Abandoned != nil, "; "+n.party(f.Abandoned)+" lost by abandoning it")
+	clause += when(f.Abandoned != nil, "; "+n.party(f.Abandoned)+" lost by abandoning it")
+	return clause + when(f.Undecided, ", and nobody else's rating changed, since the game placed nobody")
 }
 
 // ticketTerms adds what a ticket asks of its match.
