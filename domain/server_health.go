@@ -68,6 +68,7 @@ func (s *step) watchHealth(i *Instance) {
 	switch s.because(w.fellSilent); {
 	case s.hosts[i.Host].Health == HostOffline && s.groups[i.Group].Type == Persistent && i.State == InstanceStateRunning:
 		// Nothing could take its place, so it may as well be there when its host returns.
+	case s.hosts[i.Host].Health == HostOffline && s.onlyProxiesSeeItWork(i):
 	case s.hosts[i.Host].Health == HostOffline:
 		s.because(s.watchHost(i.Host).wentOffline)
 		s.fail(i, Failure{HostLost, "it has been silent since " + heard.String() + ", and its host is offline"})
@@ -80,6 +81,18 @@ func (s *step) watchHealth(i *Instance) {
 	default:
 		s.keepPinging(i)
 	}
+}
+
+// onlyProxiesSeeItWork is the second witness of a server without a bridge: a proxy keeps no players on one that is dead.
+func (s *step) onlyProxiesSeeItWork(i *Instance) bool {
+	if !s.hasNoBridge(i) || len(i.Players) == 0 {
+		return false
+	}
+	var seen Time
+	for player := range i.Players {
+		seen = max(seen, s.watch(i).seen[player])
+	}
+	return !s.reached(s.sinceListening(seen).Add(loginLifetime))
 }
 
 func (s *step) keepPinging(i *Instance) {

@@ -39,3 +39,20 @@ func TestADrainingHubThatHangsIsEmptiedAtOnce(t *testing.T) {
 
 	assert.Equal(t, "lobby-2", n.headedFor(1))
 }
+
+func TestAServerWithoutABridgeOutlivesItsAgentWhileAProxyHasPlayersOnIt(t *testing.T) {
+	n, hub, arena := withoutBridges(t)
+	session := n.match(1, 2)
+	n.reach("a", arena, 1, 2)
+	n.agents["host-a"].cut, n.mute[hub.ID], n.mute[arena.ID] = true, true, true
+	for range 60 {
+		n.pass(5 * Second)
+		do(n, ProxyRoster{Proxy: "a", Servers: map[InstanceID][]PlayerID{arena.ID: playerIDs(1, 2)}})
+	}
+	assert.Equal(t, HostLost, hub.Failure.Reason, "nobody is on it")
+	assert.Equal(t, SessionStateRunning, session.State)
+	assert.False(t, n.Registered(arena))
+
+	n.pass(loginLifetime)
+	assert.Equal(t, HostLost, arena.Failure.Reason)
+}
