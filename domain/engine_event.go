@@ -41,7 +41,7 @@ var factMakers = collectFacts(
 	makeFact[GroupDeleted], makeFact[GroupForgotten], makeFact[GroupStartRefused], makeFact[GroupRefusedStartsCleared],
 	makeFact[TemplatesListed], makeFact[GroupScheduleAdvanced], makeFact[ConfigurationApplied],
 	makeFact[GroupCrashesChanged], makeFact[GroupContentProven], makeFact[GroupCommandsRecovered],
-	makeFact[GroupForecastChanged], makeFact[InstanceEnded], makeFact[InstanceConsoleUsed],
+	makeFact[GroupForecastChanged], makeFact[GroupRoomKept], makeFact[InstanceEnded], makeFact[InstanceConsoleUsed],
 	makeFact[BlueprintDefined], makeFact[BlueprintDeleted], makeFact[PluginDefined], makeFact[PluginDeleted],
 
 	makeFact[GroupRolloutChanged], makeFact[InstanceAdmitted], makeFact[VariantForgotten], makeFact[DownloadChanged],

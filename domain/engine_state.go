@@ -42,6 +42,7 @@ type State struct {
 	placeable    ranking[Host]                   // hosts that take work, by load
 	unpinned     map[DownloadKey]*DownloadRecord // downloads in any state but pinned
 	worlds       map[GroupID]*Group              // the persistent groups
+	keepers      map[GroupID]*Group              // those for which a host keeps room
 	retiring     []retirement                    // oldest first
 
 	changes Changes
@@ -73,6 +74,7 @@ func NewState() *State {
 		partyOf:          map[PlayerID]*Party{},
 		awayFrom:         map[PlayerID]*Session{},
 		worlds:           map[GroupID]*Group{},
+		keepers:          map[GroupID]*Group{},
 		ticketOf:         map[PlayerID]*Ticket{},
 		transferOf:       map[PlayerID]*Transfer{},
 		whereabouts:      map[PlayerID][]*Instance{},

@@ -25,6 +25,7 @@ type step struct {
 	seated, compared, started int // work done so far, which is bounded
 
 	arrivingAt *Instance // where this step has sent a match's players
+	placed     *Instance // the latest that it has given a host
 }
 
 // scratch is memory that steps share, so that each allocates little.

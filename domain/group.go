@@ -34,6 +34,7 @@ type Group struct {
 	// Bookings holds the next run of each entry of the schedule.
 	Bookings []Booking `json:"bookings,omitempty"`
 	Forecast Forecast  `json:"forecast,omitzero"`
+	KeptRoom KeptRoom  `json:"keptRoom,omitzero"`
 
 	choices []VariantChoice // Variants, each with the checksum of the release that new servers get
 	pool    pool
@@ -152,6 +153,7 @@ func (s *State) addGroup(g *Group) {
 	g.queue = newQueue()
 	insert(s.groups, g.ID, g)
 	s.indexWorld(g)
+	s.indexKeptRoom(g)
 }
 
 func (s *State) indexWorld(g *Group) {

@@ -96,6 +96,7 @@ func (s *step) settleGroup(g *Group) {
 	s.watchRollouts(g)
 	s.watchDownloads(g)
 	s.keepForecast(g)
+	s.keepRoom(g)
 }
 
 // stopOneOnOfflineHost helps a minigame that is at its maximum and has no server for a match. It stops an empty

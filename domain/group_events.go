@@ -77,4 +77,5 @@ func (*GroupForgotten) Type() EventType { return "group.forgotten" }
 func (e *GroupForgotten) apply(s *State) {
 	delete(s.groups, existing(s.groups, e.Group).ID)
 	delete(s.worlds, e.Group)
+	delete(s.keepers, e.Group)
 }

@@ -85,8 +85,7 @@ func (s *State) optionsAhead(g *Group, now Time) (options []startOption, sparedF
 		h, crowds := option.host, false
 		for _, other := range s.groups {
 			need := s.smallestNeed(other.choices, other, now)
-			both := need.plus(s.variants[option.choice.Checksum].Resources)
-			if h.free().covers(both) && len(h.instances)+1 < h.Offer.Ports || !s.dependsOnRoomOf(other, need, g, h) {
+			if h.fitsBoth(need, s.variants[option.choice.Checksum].Resources) || !s.dependsOnRoomOf(other, need, g, h) {
 				continue
 			}
 			if crowds = true; sparedFor == nil || other.ID < sparedFor.ID {

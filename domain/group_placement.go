@@ -169,6 +169,7 @@ func (s *step) assignHost(g *Group, i *Instance, option startOption, content Con
 		s.emit(&GroupStartupPolicyChanged{Group: g.ID, Variant: i.Variant, Policy: policy})
 	}
 	s.started++
+	s.placed = i
 	s.sendCommand(i)
 }
 

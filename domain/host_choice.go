@@ -79,7 +79,7 @@ func (s *State) place(g *Group, overrides startOverrides, need Resources, suspec
 	bestRank, firstRank := 0, g.Placement.firstRank()
 	for h, rank := range s.eligibleHosts(g, overrides) {
 		switch {
-		case !h.fits(need) || h.portHolder(g, overrides.succeeds) != nil:
+		case !h.fits(need) || h.portHolder(g, overrides.succeeds) != nil || s.keeperAgainst(g, need, h) != nil:
 		case h.ID == suspect:
 			fallback = h
 		case rank == firstRank:
@@ -101,6 +101,9 @@ func (s *State) describeShortage(g *Group, overrides startOverrides, need Resour
 	for h := range s.eligibleHosts(g, overrides) {
 		if first = cmp.Or(first, h); h.portHolder(g, overrides.succeeds) != nil {
 			continue
+		}
+		if keeper := s.keeperAgainst(g, need, h); keeper != nil && h.fits(need) {
+			return describeKeptRoom(h, keeper)
 		}
 		if mostCPU == nil || h.free().CPU > mostCPU.free().CPU {
 			mostCPU = h

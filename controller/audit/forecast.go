@@ -18,6 +18,18 @@ func (*narrator) ofForecasts(e decodedEvent) string {
 	}
 }
 
+func (*narrator) ofKeptRoom(e decodedEvent) string {
+	switch f, concerned := e.fact.(*domain.GroupRoomKept); {
+	case !concerned:
+		return ""
+	case f.Room.Host == "":
+		return fmt.Sprintf("room was no longer kept for group %s", f.Group)
+	default:
+		return fmt.Sprintf("host %s began to keep room for group %s, whose next server needs %s CPU and %s of memory",
+			f.Room.Host, f.Group, f.Room.Need.CPU, f.Room.Need.Memory)
+	}
+}
+
 func bootOf(f domain.Forecast) string {
 	return domain.Duration(time.Duration(f.Boot).Round(100 * time.Millisecond)).Brief()
 }

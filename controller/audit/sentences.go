@@ -12,7 +12,7 @@ import (
 // sentence words an event as a clause, or only names its type if nobody has given that a sentence.
 func (n *narrator) sentence(e decodedEvent) string {
 	tellers := [...]func(decodedEvent) string{
-		n.ofStaff, n.ofSchedules, n.ofParties, n.ofForecasts, n.ofRatings,
+		n.ofStaff, n.ofSchedules, n.ofParties, n.ofForecasts, n.ofKeptRoom, n.ofRatings,
 		n.ofPlayers, n.ofMatches, n.ofServers, n.ofHosts, n.ofGroups, n.ofCatalog, n.ofReleases, n.ofWorlds, n.ofJobs, n.ofIncidents,
 		n.ofCrashes,
 	}
