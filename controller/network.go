@@ -73,7 +73,7 @@ func (t *tenant) load(ctx context.Context) (*Network, error) {
 	}
 	n.Gateway = newGateway(n.ID, config.Peers, n.Follower, n.logger)
 	n.Applies = applies.Keeper{
-		Layers: n.Layers, Follower: n.Follower, Fleet: n.Fleet, Settings: config.Settings, Recent: new(applies.RecentManifests),
+		Layers: n.Layers, Log: n.log, Follower: n.Follower, Fleet: n.Fleet, Settings: config.Settings, Recent: new(applies.RecentManifests),
 	}
 	if err := n.Fleet.HearProxyOrders(ctx, n.Follower.Proxies.Pass); err != nil {
 		return nil, err

@@ -115,6 +115,43 @@ func TestAnApplyShowsItsFilesAndAsksBeforeItUndoesAnothersChange(t *testing.T) {
 	assert.ErrorContains(t, err, "there is no apply 9: those from 1 to 4 are kept")
 }
 
+func TestOnlyADirectoryThatHasHadAnothersChangeReplacesItUnasked(t *testing.T) {
+	t.Parallel()
+	const jar = "templates/mute/plugins/a.jar"
+	s := newSite(t, hub("lobby"))
+	s.write(files{jar: "\x00old"})
+	s.controller()
+	one, two, clone := s.checkOut("one"), s.checkOut("two"), s.checkOut("clone")
+	require.NoError(t, os.Remove(filepath.Join(clone.dir, netdir.OriginFile)))
+	one.edit(lobbyFile, "instance: 100", "instance: 120")
+	one.write(files{jar: "\x00one"})
+	one.apply()
+	informed := s.checkOut("informed")
+	for _, unaware := range []checkout{two, clone} {
+		unaware.edit(lobbyFile, "instance: 100", "instance: 130")
+		unaware.write(files{jar: "\x00third"})
+	}
+	informed.edit(lobbyFile, "instance: 120", "instance: 130")
+	informed.write(files{jar: "\x00third"})
+	check := func() {
+		t.Helper()
+		for _, unaware := range []checkout{two, clone} {
+			_, err := unaware.try("apply", unaware.dir)
+			assert.ErrorContains(t, err, "it would undo apply 2 by key:one, which changed groups/lobby.yml, "+jar)
+		}
+		assert.NotContains(t, informed.apply("--dry-run"), "apply 2 by")
+	}
+	check()
+
+	// Apply 2 leaves the kept history.
+	const other = "templates/mute/count.txt"
+	for n := range domain.AppliesKept + 1 {
+		require.NoError(t, s.applyAs(two.secret, wire.FileEdit{Files: wire.AppliedFiles{other: {Text: new(fmt.Sprint(n))}}}))
+	}
+	check()
+	assert.ErrorContains(t, s.applyAs(two.secret, editOf(jar, "\x00old", "edited")), "it would undo apply 2 by key:one, which changed "+jar)
+}
+
 func TestNoRestartUndoesAnApplyOrRemovesAGroupInUse(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, hub("lobby"))

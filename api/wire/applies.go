@@ -29,6 +29,8 @@ type FileEdit struct {
 	Files  AppliedFiles       `json:"files,omitempty"`
 	// Seen is given by an editor. A change to a path that no longer has this version would undo somebody's work.
 	Seen Versions `json:"seen,omitzero"`
+	// Origin is the tree of the apply that the edited copy was taken from. The edit may build on others' changes up to that one.
+	Origin domain.Checksum `json:"origin,omitzero"`
 }
 
 // Versions has the checksum of each file or folder, which is empty for one that does not exist.

@@ -26,6 +26,7 @@ type draft struct {
 	basis   domain.Apply
 	before  layers.Tree
 	seen    wire.Versions
+	origin  domain.Checksum
 	tree    layers.Tree
 	entries layers.Manifest
 	// changes leaves out directories.
@@ -62,7 +63,7 @@ func (k Keeper) draft(ctx context.Context, edit wire.FileEdit) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.applies, d.seen = d.applies[:n+1], edit.Seen
+	d.applies, d.seen, d.origin = d.applies[:n+1], edit.Seen, edit.Origin
 	if err := d.edit(start, edit.Files); err != nil {
 		return nil, err
 	}

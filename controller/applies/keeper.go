@@ -12,6 +12,7 @@ import (
 
 	"spawner/api/wire"
 	"spawner/domain"
+	"spawner/eventstore"
 	"spawner/internal/bus"
 	"spawner/internal/layers"
 	"spawner/internal/yamlfile"
@@ -21,6 +22,7 @@ import (
 // Keeper is one network's history, as any controller has it.
 type Keeper struct {
 	Layers   *layers.Library
+	Log      *eventstore.Log
 	Follower *projections.Follower
 	Fleet    *bus.Fleet
 	Settings domain.Settings
@@ -153,6 +155,8 @@ func DescribeUndoing(undone []domain.Provenance) string {
 type history struct {
 	ctx      context.Context
 	library  *layers.Library
+	log      *eventstore.Log
+	position domain.Position
 	recent   *RecentManifests
 	applies  []domain.Apply
 	latest   domain.Apply
@@ -169,8 +173,9 @@ func (k Keeper) read(ctx context.Context) (*history, error) {
 	}
 	return projections.Read(k.Follower, func(s *domain.State) (*history, error) {
 		return &history{
-			ctx: ctx, library: k.Layers, recent: k.Recent, manifests: map[domain.Checksum]layers.Manifest{},
-			applies: s.Applies(), latest: s.LatestApply(), variants: s.AppliedVariants(), templates: s.Templates(),
+			ctx: ctx, library: k.Layers, log: k.Log, position: s.Position(), recent: k.Recent,
+			manifests: map[domain.Checksum]layers.Manifest{},
+			applies:   s.Applies(), latest: s.LatestApply(), variants: s.AppliedVariants(), templates: s.Templates(),
 			untraced: slices.DeleteFunc(slices.Collect(s.Variants()), func(v *domain.Variant) bool { return v.Origin.Apply != 0 }),
 		}, nil
 	})
@@ -184,6 +189,28 @@ func (h *history) manifest(checksum domain.Checksum) (_ layers.Manifest, err err
 		}
 	}
 	return manifest, err
+}
+
+// appliesRecalled bounds the search for changes whose files are no longer kept.
+const appliesRecalled = 10_000
+
+// loggedUpTo reads applies from the log, oldest first.
+func (h *history) loggedUpTo(last domain.ApplyNumber) (applies []domain.Apply, _ error) {
+	types := []domain.EventType{new(domain.ConfigurationApplied).Type()}
+	records, err := h.log.Search(h.ctx, eventstore.Query{UpTo: h.position, Types: types, Limit: appliesRecalled, Latest: true})
+	if err != nil {
+		return nil, err
+	}
+	for n := range records {
+		fact, err := records[n].Fact()
+		if err != nil {
+			return nil, err
+		}
+		if applied, is := fact.(*domain.ConfigurationApplied); is && applied.Apply.Number <= last {
+			applies = append(applies, applied.Apply)
+		}
+	}
+	return applies, nil
 }
 
 func (h *history) index(number domain.ApplyNumber) int {

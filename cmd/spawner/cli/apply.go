@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -29,20 +30,30 @@ func newApplyCommand() *cobra.Command {
 			return err
 		}
 		basis, err := r.latestApply()
-		var applied layers.Manifest
+		var applied layers.Tree
 		if err == nil && basis.Tree != "" {
 			applied, err = r.appliedFiles(basis.Number)
 		}
 		if err != nil {
 			return err
 		}
-		request, err := files.PlanRequest(basis.Number, applied)
+		request, err := files.PlanRequest(basis.Number, applied.Entries())
 		if err != nil {
 			return err
 		}
 		warnOf(files, command.ErrOrStderr())
-		return a.run(r, basis, request, files.Path, files.Tree.Entries())
+		if err = a.run(r, basis, request, files.Path, files.Tree.Entries()); err == nil && !*a.dryRun {
+			noteOrigin(files.Path, files.Tree, command.ErrOrStderr())
+		}
+		return err
 	})
+}
+
+// noteOrigin only warns, since a directory that cannot be written can still be applied.
+func noteOrigin(dir string, tree layers.Tree, warnings io.Writer) {
+	if err := netdir.NoteOrigin(dir, tree.Checksum()); err != nil {
+		fmt.Fprintf(warnings, "warning: the directory cannot note which apply it has, so the next one may ask without need: %v\n", err)
+	}
 }
 
 func (r remote) latestApply() (domain.Apply, error) {
@@ -50,17 +61,16 @@ func (r remote) latestApply() (domain.Apply, error) {
 	return domain.LatestOf(history), err
 }
 
-func (r remote) appliedFiles(number domain.ApplyNumber) (layers.Manifest, error) {
+func (r remote) appliedFiles(number domain.ApplyNumber) (layers.Tree, error) {
 	files, err := r.AppliedFiles(r.ctx, number)
 	if err != nil {
-		return nil, err
+		return layers.Tree{}, err
 	}
 	var entries []layers.Entry
 	for path, file := range files {
 		entries = append(entries, applies.EntryOf(path, *file))
 	}
-	tree, err := layers.NewTree(entries) // which refuses a path that leads outside
-	return tree.Entries(), err
+	return layers.NewTree(entries) // which refuses a path that leads outside
 }
 
 // applier plans an edit of the network's files, asks if it must, and makes it.

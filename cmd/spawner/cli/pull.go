@@ -33,10 +33,11 @@ func newPullCommand() *cobra.Command {
 			return err
 		}
 		dir, done := directoryArgument(args), pulled{Number: cmp.Or(domain.ApplyNumber(*wanted), latest.Number)}
-		applied, err := r.appliedFiles(done.Number)
+		tree, err := r.appliedFiles(done.Number)
 		if err != nil {
 			return err
 		}
+		applied := tree.Entries()
 		present, err := netdir.List(dir, applied)
 		if err != nil {
 			return err
@@ -59,6 +60,7 @@ func newPullCommand() *cobra.Command {
 		if err := netdir.Pull(r.ctx, dir, changes, r.ReadFile); err != nil {
 			return err
 		}
+		noteOrigin(dir, tree, command.ErrOrStderr())
 		return r.print(done, func(w io.Writer) {
 			fmt.Fprintf(w, "%s has the files of apply %d. Written: %d. Removed: %d.\n", dir, done.Number, done.Written, done.Removed)
 		})

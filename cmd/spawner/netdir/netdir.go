@@ -83,7 +83,7 @@ func treeOf(dir string, groupFiles []string, contents map[string]layers.Manifest
 // PlanRequest asks what it would do to apply the directory after the basis, which has the given files.
 func (d *Directory) PlanRequest(basis domain.ApplyNumber, applied layers.Manifest) (wire.PlanRequest, error) {
 	entries := d.Tree.Entries()
-	edit := wire.FileEdit{Basis: basis, Files: applies.Differences(applied, entries)}
+	edit := wire.FileEdit{Basis: basis, Files: applies.Differences(applied, entries), Origin: originOf(d.Path)}
 	shown := 0
 	for _, entry := range entries {
 		file := edit.Files[entry.Path]

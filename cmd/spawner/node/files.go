@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"spawner/api/wire"
+	"spawner/cmd/spawner/netdir"
 	"spawner/controller"
 	"spawner/controller/applies"
 	"spawner/domain"
@@ -100,6 +101,9 @@ func (c *controllerNode) apply(network *controller.Network, noted domain.Checksu
 	command, err := network.Applies.Prepare(c.ctx, applies.Controller, wire.ApplyRequest{FileEdit: request.FileEdit})
 	if err == nil {
 		_, err = controller.Do(c.ctx, network.Gateway, domain.Request{Actor: domain.Files}, command)
+	}
+	if err == nil {
+		_ = netdir.NoteOrigin(c.files.Path, command.Tree) // a controller's directory is often read-only, and then an apply asks more
 	}
 	return err
 }
