@@ -35,7 +35,7 @@ func (c *call) chronicle() audit.History {
 	return history
 }
 
-// addReasons gives matches that their games called off the reasons that are kept beside the log.
+// addReasons gives matches that were called off the reasons that are kept beside the log.
 func (c *call) addReasons(sessions ...*wire.Session) error {
 	var ids []string
 	for _, session := range sessions {

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"spawner/api/wire"
+	"spawner/controller/freetext"
 	"spawner/domain"
 	"spawner/projections"
 )
@@ -34,8 +35,21 @@ func (s *service) addInterventionRoutes() {
 	handleWithPlan(s, route{
 		pattern: "POST /sessions/{sessionId}/cancel", name: "cancelSession", tag: tagOperator, status: http.StatusAccepted,
 		moderators: true, builders: ownSession, summary: "Call a match off, and send its players to hubs.",
-	}, func(c *call, body wire.CancelRequest) (encoded[wire.Accepted], error) {
-		_, err := decide(c, domain.CancelSession{Session: domain.SessionID(c.param("sessionId")), Reason: body.Reason})
-		return accepted, err
+	}, cancelSession)
+}
+
+// cancelSession keeps the reason first, so that whoever follows the log finds it with the event.
+func cancelSession(c *call, body wire.CancelRequest) (encoded[wire.Accepted], error) {
+	command := domain.CancelSession{Session: domain.SessionID(c.param("sessionId")), Reason: body.Reason}
+	underWay, err := view(c, func(state *domain.State) (bool, error) {
+		session := state.Session(command.Session)
+		return session != nil && !session.State.Terminal(), command.Check()
 	})
+	if err == nil && underWay && !c.planning {
+		err = c.network.Texts.Replace(c.context(), string(command.Session), freetext.CancelReason, command.Reason)
+	}
+	if err == nil {
+		_, err = decide(c, command)
+	}
+	return accepted, err
 }

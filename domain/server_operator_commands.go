@@ -66,18 +66,22 @@ func (c StopMembers) decide(s *step) (stops Stops, _ error) {
 // CancelSession is an operator's order to call a match off, as its game could.
 type CancelSession struct {
 	Session SessionID
-	Reason  string
+	// Reason is only checked. It may name a player, so it is kept beside the log.
+	Reason string
 }
 
+// Check refuses a reason that cannot be kept.
+func (c CancelSession) Check() error { return checkText("reason", c.Reason, 0, cancelReasonLimit) }
+
 func (c CancelSession) decide(s *step) (Done, error) {
-	if err := checkText("reason", c.Reason, 0, cancelReasonLimit); err != nil {
+	if err := c.Check(); err != nil {
 		return Done{}, err
 	}
 	session := s.sessions[c.Session]
 	if session == nil || session.State.Terminal() {
 		return Done{}, refuse(Conflict, "match %.80q is not under way", c.Session)
 	}
-	s.endSession(session, SessionEnded{State: SessionStateCancelled, Reason: EndGameCancelled, Detail: c.Reason})
+	s.endSession(session, SessionEnded{State: SessionStateCancelled, Reason: EndGameCancelled})
 	return Done{}, nil
 }
 

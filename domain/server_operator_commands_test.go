@@ -61,7 +61,7 @@ func TestAnOperatorCallsAMatchOffInAnyState(t *testing.T) {
 
 	running, _ := n.bootAll().play(1, 2)
 	do(n, CancelSession{Session: running.ID, Reason: "wrong map"})
-	assert.Equal(t, "wrong map", running.EndDetail)
+	assert.Empty(t, running.EndDetail, "the words of staff stay out of the log")
 	assert.Equal(t, "lobby-1", n.headedFor(1))
 	refused(n, CancelSession{Session: running.ID}, Conflict, "is not under way")
 }

@@ -107,6 +107,8 @@ func TestAnOperatorLooksAndActsFromTheCommandLine(t *testing.T) {
 	s.run("sessions", "cancel", match, "--reason", "wrong map", "--network-secret", key)
 	follower.await(t, "Match "+match+" was called off: wrong map (by key night-shift).")
 	assert.Regexp(t, `End +GAME_CANCELLED wrong map`, s.run("sessions", "show", match))
+	s.run("erase", "wrong map", "--yes")
+	assert.NotContains(t, s.run("sessions", "show", match)+s.run("events", "--type", "session", "--json"), "wrong map")
 	s.run("servers", "stop", "lobby-1", "--network-secret", key)
 	eventually(t, func(c *assert.CollectT) {
 		assert.Regexp(c, `State +STOPPED(?s).*Drained for +OPERATOR`, s.run("servers", "show", string(lobby.id)))

@@ -13,7 +13,7 @@ import (
 	"spawner/internal/plaintext"
 )
 
-// textsIn returns the console lines and games' reasons that are kept for the events, by the ID of the line or match.
+// textsIn returns the console lines and reasons that are kept for the events, by the ID of the line or match.
 func (h History) textsIn(ctx context.Context, decoded []decodedEvent) (map[string]string, error) {
 	subjects := map[string][]string{}
 	for _, e := range decoded {

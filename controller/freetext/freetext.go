@@ -1,4 +1,4 @@
-// Package freetext keeps what servers and people wrote: crash reports, last output, console lines and games' reasons.
+// Package freetext keeps what servers and people wrote: crash reports, last output, console lines and reasons to cancel a match.
 // It may hold addresses and passwords, so it stands beside the log, where it expires and can be erased.
 package freetext
 
@@ -38,6 +38,13 @@ const insertText = `INSERT INTO texts (network, subject, name, body) VALUES ($1,
 // Put keeps a text, unless its subject already has one of that name.
 func (s Store) Put(ctx context.Context, subject, name, body string) error {
 	_, err := s.Pool.Exec(ctx, insertText, s.Network, subject, name, plaintext.Clean(body))
+	return err
+}
+
+// Replace is [Store.Put] for a text that an attempt which failed may have left.
+func (s Store) Replace(ctx context.Context, subject, name, body string) error {
+	_, err := s.Pool.Exec(ctx, `INSERT INTO texts (network, subject, name, body) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (network, subject, name) DO UPDATE SET body = $4, kept_at = DEFAULT`, s.Network, subject, name, plaintext.Clean(body))
 	return err
 }
 
