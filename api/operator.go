@@ -65,7 +65,7 @@ func (s *service) addOperatorRoutes() {
 
 func (c *call) awaitHead() error { return c.network.Follower.AwaitHead(c.context()) }
 
-func listGroups(c *call, _ none) ([]wire.Group, error) {
+func listGroups(c *call, _ none) (wire.Groups, error) {
 	if err := c.awaitHead(); err != nil {
 		return nil, err
 	}

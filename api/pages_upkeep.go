@@ -81,7 +81,9 @@ func schedulesPage(c *call) (dashboard.View, error) {
 		for g := range state.Groups() {
 			for _, entry := range g.Schedule {
 				booking, _ := g.BookingOf(entry)
-				booking.ScheduleEntry = entry
+				if booking.ScheduleEntry = entry; !c.rights().Operates() {
+					booking.ScheduleEntry = entry.Concealed()
+				}
 				runs = append(runs, dashboard.Run{Group: g.ID, Booking: booking})
 			}
 		}

@@ -88,6 +88,7 @@ func handle[In, Out any](s *service, r route, handler func(*call, In) (Out, erro
 			return withSearchSlot(c, func() (Out, error) { return read(c, in) })
 		}
 	}
+	handler = concealing(handler)
 	seconds := s.requests.seconds.WithLabelValues(r.name)
 	s.echo.Add(method, strings.NewReplacer("{", ":", "}", "").Replace(path), func(context echo.Context) error {
 		c := &call{Context: context, service: s, route: &r, status: r.status, began: time.Now(), seconds: seconds}

@@ -50,11 +50,14 @@ func (c *call) rights() wire.Rights {
 }
 
 // concealing keeps the settings in a reply that may hold passwords from all but operators.
-func concealing[Out interface{ Conceal() }](read func(*call, none) (Out, error)) func(*call, none) (Out, error) {
-	return func(c *call, _ none) (Out, error) {
-		out, err := read(c, none{})
+func concealing[In, Out any](handler func(*call, In) (Out, error)) func(*call, In) (Out, error) {
+	if _, conceals := any(new(Out)).(wire.Concealer); !conceals {
+		return handler
+	}
+	return func(c *call, in In) (Out, error) {
+		out, err := handler(c, in)
 		if err == nil && !c.rights().Operates() {
-			out.Conceal()
+			any(&out).(wire.Concealer).Conceal()
 		}
 		return out, err
 	}

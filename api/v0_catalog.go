@@ -13,9 +13,9 @@ func (s *service) addV0BlueprintRoutes() {
 		return v0.FindBlueprint(state, domain.BlueprintID(c.QueryParam("blueprint_id")))
 	}
 	handleV0(s, route{pattern: "GET /blueprints", name: "ListBlueprints", tag: tagV0Blueprints, summary: "List the blueprints, oldest first."},
-		concealing(func(c *call, _ none) (v0.Blueprints, error) {
+		func(c *call, _ none) (v0.Blueprints, error) {
 			return view(c, func(state *domain.State) (v0.Blueprints, error) { return v0.ListBlueprints(state), nil })
-		}))
+		})
 	handleV0(s, route{
 		pattern: "POST /blueprints", name: "CreateBlueprint", tag: tagV0Blueprints, status: http.StatusCreated,
 		summary: "Create a blueprint. Only its name is required.",
@@ -65,9 +65,9 @@ func (s *service) addV0PluginRoutes() {
 		return v0.FindPlugin(state, domain.PluginID(c.QueryParam("plugin_id")))
 	}
 	handleV0(s, route{pattern: "GET /plugins", name: "ListPlugins", tag: tagV0Plugins, summary: "List the plugins, oldest first."},
-		concealing(func(c *call, _ none) (v0.Plugins, error) {
+		func(c *call, _ none) (v0.Plugins, error) {
 			return view(c, func(state *domain.State) (v0.Plugins, error) { return v0.ListPlugins(state, c.network.ID), nil })
-		}))
+		})
 	handleV0(s, route{
 		pattern: "POST /plugins", name: "CreatePlugin", tag: tagV0Plugins, status: http.StatusCreated,
 		summary: "Define a plugin. It is downloaded in the background, once it is assigned.",
@@ -118,11 +118,11 @@ func (s *service) addV0AssignmentRoutes() {
 		pattern: "GET /plugin-assignments", name: "ListAssignments", tag: tagV0Plugins,
 		summary: "List which plugins each group and persistent server has.",
 		query:   []parameter{groupFilter(v0.ServerGroup), groupFilter(v0.PersistentServer)},
-	}, concealing(func(c *call, _ none) (v0.Assignments, error) {
+	}, func(c *call, _ none) (v0.Assignments, error) {
 		return view(c, func(state *domain.State) (v0.Assignments, error) {
 			return v0.ListAssignments(state, c.network.ID, c.QueryParams()), nil
 		})
-	}))
+	})
 	handleV0(s, route{
 		pattern: "POST /plugin-assignments", name: "CreateAssignment", tag: tagV0Plugins, status: http.StatusCreated,
 		summary: "Give a plugin to a group or a persistent server.",

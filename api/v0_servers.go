@@ -26,10 +26,10 @@ func (s *service) addV0ServerRoutes() {
 			{"sort_by", "created_at, which is the default, updated_at, numerical_id or state."},
 			{"sort_order", "asc, which is the default, or desc."},
 		}, pageParameters),
-	}, concealing(func(c *call, _ none) (v0.Servers, error) {
+	}, func(c *call, _ none) (v0.Servers, error) {
 		selection, err := view(c, func(state *domain.State) (v0.ServerSelection, error) { return v0.SelectServers(state, c.QueryParams()) })
 		return selection.List(c.network.ID), err
-	}))
+	})
 	handleV0(s, route{
 		pattern: "POST /servers", name: "StartServer", tag: tagV0Servers,
 		summary: "Start one more server of a group, or answer 409 at its maximum.",

@@ -1,11 +1,12 @@
 package domain
 
 import (
+	"encoding/json"
 	"net/url"
 	"slices"
 )
 
-// Environments, commands and URLs may hold passwords, so only those who may set them read them whole.
+// Environments, commands, properties and URLs may hold passwords, so only those who may set them read them whole.
 
 // Hidden stands where something was left out that may hold a password.
 const Hidden = "[hidden]"
@@ -47,6 +48,36 @@ func (b BlueprintSpec) Concealed() BlueprintSpec {
 	w.JarURL, w.Options, w.Arguments = ConcealLocation(SiteURL, w.JarURL), concealWords(w.Options), concealWords(w.Arguments)
 	b.Runtime = ""
 	return b
+}
+
+// Concealed is the group as anybody may read it.
+func (g GroupSpec) Concealed() GroupSpec {
+	g.Properties, g.Schedule = g.Properties.Concealed(), slices.Clone(g.Schedule)
+	for n, entry := range g.Schedule {
+		g.Schedule[n] = entry.Concealed()
+	}
+	return g
+}
+
+// Concealed is the entry as anybody may read it.
+func (e ScheduleEntry) Concealed() ScheduleEntry {
+	if e.Command != "" {
+		e.Command = Hidden
+	}
+	return e
+}
+
+// Concealed leaves only the outermost names.
+func (p Properties) Concealed() Properties {
+	var values map[string]json.RawMessage
+	if json.Unmarshal([]byte(p), &values) != nil {
+		return ""
+	}
+	for name := range values {
+		values[name] = json.RawMessage(`"` + Hidden + `"`)
+	}
+	text, _ := json.Marshal(values) // it came from JSON
+	return Properties(text)
 }
 
 func concealWords(words []string) []string {

@@ -113,7 +113,8 @@ func TestOnlyOperatorsReadSettingsThatMayHoldPasswords(t *testing.T) {
 	defer empty.Close()
 	site := empty.URL + "/" + password
 	s.write(files{
-		"groups/plugged.yml": strings.NewReplacer("lobby", "plugged", mute, "plugged").Replace(hub("lobby")[lobbyFile]),
+		"groups/plugged.yml": strings.NewReplacer("lobby", "plugged", mute, "plugged").Replace(hub("lobby")[lobbyFile]) +
+			"\nproperties: {database: " + password + "}\nschedule: [{cron: '0 4 * * *', action: command, command: login " + password + "}]\n",
 		"templates/plugged/variant.yml": "id: plugged\nparents: [mute]\ncommand: [sh, run.sh, " + password + "]\n" +
 			"environment: {DATABASE: " + password + "}\nplugins: {Shop: {url: '" + site + "/shop.jar'}}\n",
 	})
@@ -122,13 +123,15 @@ func TestOnlyOperatorsReadSettingsThatMayHoldPasswords(t *testing.T) {
 	for _, request := range [][2]string{
 		{"/blueprints", `{"name": "paper", "server_url": "` + site + `", "runtime_config": {"with": {"options": ["-Dp=` + password + `"]}}}`},
 		{"/plugins", `{"name": "Bank", "source_type": "url", "source_value": "` + site + `"}`},
+		{"/persistent-servers", `{"name": "vault", "active": false, "properties": {"db": {"password": "` + password + `"}}}`},
 	} {
 		status, body := call(t, "POST", config.URL+"/v0"+request[0], request[1], operatorHeaders(config.Secret)...)
 		require.Equal(t, http.StatusCreated, status, body)
 	}
 	s.run("groups", "create", "arena", "--blueprint", "paper", "--scaling-max", "1")
 	s.run("plugins", "add", "arena", site+"/Vault.jar")
-	status, body := call(t, "POST", config.URL+"/v0/servers", `{"server_group_id": "arena"}`, operatorHeaders(config.Secret)...)
+	start := `{"server_group_id": "arena", "properties": {"own": "` + password + `"}}`
+	status, body := call(t, "POST", config.URL+"/v0/servers", start, operatorHeaders(config.Secret)...)
 	require.Less(t, status, http.StatusBadRequest, body)
 	eventually(t, func(c *assert.CollectT) { assert.Contains(c, s.run("events", "--type", "download"), "Shop") })
 
@@ -136,13 +139,22 @@ func TestOnlyOperatorsReadSettingsThatMayHoldPasswords(t *testing.T) {
 	for path, operatorSees := range map[string]bool{
 		"/api/v1/events?limit=1000": true, "/api/v1/downloads": true,
 		"/v0/blueprints": true, "/v0/plugins": true, "/v0/plugin-assignments": true, "/v0/servers": true,
-		"/api/v1/why/plugged": false, "/api/v1/incidents": false, "/api/v1/groups": false, "/api/v1/rollouts": false,
-		"/api/v1/dashboard/groups/plugged/variants": false, "/api/v1/replay/" + domain.TimeOf(time.Now()).String(): false,
+		"/v0/server-groups": true, "/v0/persistent-servers": true, "/api/v1/instances?all=true": true, "/api/v1/instances/arena-1": true,
+		"/api/v1/groups": true, "/api/v1/groups/plugged": true, "/api/v1/dashboard/cluster": true,
+		"/api/v1/why/plugged": true, "/api/v1/incidents": false, "/api/v1/rollouts": false,
+		"/api/v1/dashboard/groups/plugged/variants": false, "/api/v1/replay/" + domain.TimeOf(time.Now()).String(): true,
 	} {
 		status, body := call(t, "GET", config.URL+path, "", operatorHeaders(viewer)...)
 		assert.Equal(t, http.StatusOK, status, body)
 		assert.Empty(t, regexp.MustCompile(`.{0,80}`+password).FindString(body), path)
 		_, body = call(t, "GET", config.URL+path, "", operatorHeaders(config.Secret)...)
 		assert.Equal(t, operatorSees, strings.Contains(body, password), path)
+	}
+	browser := newVisitor(t)
+	browser.logIn(config.URL, domain.DefaultNetwork, viewer)
+	for _, page := range []string{"/schedules", "/groups/plugged", "/events"} {
+		shown := browser.get(config.URL + page)
+		assert.Equal(t, http.StatusOK, shown.status, page)
+		assert.NotContains(t, shown.body, password, page)
 	}
 }

@@ -26,11 +26,33 @@ func (l Blueprints) Conceal() {
 // Conceal leaves out what may hold a password.
 func (l Servers) Conceal() {
 	for _, server := range l.Servers {
-		if server.GroupInfo != nil && server.GroupInfo.Source.Blueprint != nil {
-			server.GroupInfo.Source.Blueprint.conceal()
+		server.Properties = server.Properties.Concealed()
+		if server.PersistentInfo != nil {
+			server.PersistentInfo.conceal()
+		}
+		if group := server.GroupInfo; group != nil {
+			if group.Properties = group.Properties.Concealed(); group.Source.Blueprint != nil {
+				group.Source.Blueprint.conceal()
+			}
 		}
 	}
 }
+
+// Conceal leaves out what may hold a password.
+func (l Groups) Conceal() {
+	for n := range l.Groups {
+		l.Groups[n].conceal()
+	}
+}
+
+// Conceal leaves out what may hold a password.
+func (l Persistents) Conceal() {
+	for n := range l.Servers {
+		l.Servers[n].conceal()
+	}
+}
+
+func (s *Settings) conceal() { s.Properties = new(s.Properties.Concealed()) }
 
 func (in *BlueprintInput) conceal() {
 	in.JarURL, in.Runtime.With = new(domain.ConcealLocation(domain.SiteURL, *in.JarURL)), new(domain.Properties("{}"))

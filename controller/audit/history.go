@@ -59,7 +59,7 @@ func (h History) Events(ctx context.Context, filter wire.EventFilter, limit int,
 	servers, err := h.serversIn(ctx, decoded)
 	for n, e := range decoded {
 		events.Items[n] = wire.Event{
-			Line: (&narrator{servers: servers, texts: texts}).line(e), Version: int(e.Version), Request: e.Request,
+			Line: (&narrator{servers: servers, texts: texts, trusted: h.Trusted}).line(e), Version: int(e.Version), Request: e.Request,
 			Concerns: strings.Fields(e.Concerns), Body: h.bodyOf(e), Hash: e.Mark().LogMark().Hash,
 		}
 	}

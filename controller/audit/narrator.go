@@ -19,6 +19,7 @@ type narrator struct {
 	servers map[domain.InstanceID]server
 	texts   map[string]string
 	subject domain.Ref
+	trusted bool
 
 	lastMatch  domain.SessionID
 	lastTicket domain.TicketID

@@ -7,14 +7,14 @@ import (
 	"spawner/domain"
 )
 
-func (*narrator) ofSchedules(e decodedEvent) string {
+func (n *narrator) ofSchedules(e decodedEvent) string {
 	f, concerned := e.fact.(*domain.GroupScheduleAdvanced)
 	if !concerned {
 		return ""
 	}
-	run := fmt.Sprintf("%s of %s", f.Entry.Subject(), f.Group)
+	run := fmt.Sprintf("%s of %s", subjectOf(f.Entry, n.trusted), f.Group)
 	if f.Entry.Action == domain.ScheduledCapacity {
-		run = fmt.Sprintf("%s in %s", f.Entry.Subject(), f.Group)
+		run = fmt.Sprintf("%s in %s", subjectOf(f.Entry, n.trusted), f.Group)
 	}
 	switch f.Outcome {
 	case domain.RunEnded:
@@ -34,13 +34,21 @@ func (*narrator) ofSchedules(e decodedEvent) string {
 
 func (o *currentStatus) ofSchedule(g *domain.Group) {
 	for _, entry := range g.Schedule {
+		subject := subjectOf(entry, o.trusted)
 		switch b, _ := g.BookingOf(entry); {
 		case b.Until != 0:
-			o.say("%s is in force until %s, for another %s", entry.Subject(), entry.Local(b.Until), span(o.now, b.Until))
+			o.say("%s is in force until %s, for another %s", subject, entry.Local(b.Until), span(o.now, b.Until))
 		case b.At > o.now:
-			o.say("the next run of %s is on %s, in %s", entry.Subject(), entry.Local(b.At), span(o.now, b.At))
+			o.say("the next run of %s is on %s, in %s", subject, entry.Local(b.At), span(o.now, b.At))
 		case b.At != 0:
-			o.say("%s was due on %s, and waits for a countdown, another job or its host", entry.Subject(), entry.Local(b.At))
+			o.say("%s was due on %s, and waits for a countdown, another job or its host", subject, entry.Local(b.At))
 		}
 	}
+}
+
+func subjectOf(entry domain.ScheduleEntry, trusted bool) string {
+	if !trusted {
+		entry = entry.Concealed()
+	}
+	return entry.Subject()
 }

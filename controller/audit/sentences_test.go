@@ -29,7 +29,7 @@ func TestTheSampleLogInSentences(t *testing.T) {
 	require.NoError(t, err)
 	defer sample.Close()
 	var told strings.Builder
-	teller := narrator{servers: map[domain.InstanceID]server{}}
+	teller := narrator{trusted: true, servers: map[domain.InstanceID]server{}}
 	require.NoError(t, eventstore.ReadExport(sample, func(record *eventstore.Record) error {
 		fact, err := record.Fact()
 		if created, ok := fact.(*domain.InstanceCreated); ok {

@@ -70,8 +70,9 @@ var remedies = map[domain.BlockerCause]string{
 // currentStatus describes in sentences how an entity stands now. Its
 // blockers come from the domain code that decides about it.
 type currentStatus struct {
-	state *domain.State
-	now   domain.Time
+	state   *domain.State
+	now     domain.Time
+	trusted bool
 
 	sentences []string
 	obstacles []wire.Obstacle

@@ -56,6 +56,12 @@ func (h History) bodyOf(e decodedEvent) json.RawMessage {
 		if f.Rollout != nil {
 			f.Rollout.Failure = f.Rollout.Failure.WithoutOutput()
 		}
+	case *domain.GroupConfigured:
+		f.Group = f.Group.Concealed()
+	case *domain.GroupScheduleAdvanced:
+		f.Entry = f.Entry.Concealed()
+	case *domain.InstanceAdjusted:
+		f.Properties = f.Properties.Concealed()
 	case *domain.VariantDefined:
 		f.Variant = f.Variant.Concealed()
 	case *domain.BlueprintDefined:

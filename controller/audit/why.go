@@ -54,7 +54,9 @@ func (h History) Why(ctx context.Context, subject string, limit int) (explanatio
 	explanation = wire.Explanation{Kind: ref.Kind, ID: ref.ID}
 	s := &timeline{History: h, subject: ref}
 	failing, _ := projections.Read(h.Follower, func(state *domain.State) ([]failingGroup, error) {
-		present := currentStatus{state: state, now: domain.TimeOf(time.Now()), sentences: []string{}, obstacles: []wire.Obstacle{}}
+		present := currentStatus{
+			state: state, now: domain.TimeOf(time.Now()), trusted: h.Trusted, sentences: []string{}, obstacles: []wire.Obstacle{},
+		}
 		if !present.describe(ref) {
 			present.say("%s", goneSentences[ref.Kind])
 		}
@@ -260,7 +262,7 @@ func (s *timeline) tell(ctx context.Context) ([]wire.Episode, error) {
 	if err != nil {
 		return nil, err
 	}
-	teller, entries := narrator{servers: s.servers, texts: texts, subject: s.subject}, []wire.Episode{}
+	teller, entries := narrator{servers: s.servers, texts: texts, subject: s.subject, trusted: s.Trusted}, []wire.Episode{}
 	for _, e := range fold(s.events) {
 		entry := wire.Episode{Line: teller.line(e)}
 		if faulted, failed := e.fact.(*domain.InstanceFailed); failed && s.subject.Kind == domain.KindInstance {
