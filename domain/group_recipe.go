@@ -99,7 +99,9 @@ func slug(name string) string { return strings.ToLower(strings.ReplaceAll(name, 
 
 func (v *Variant) setRevision(revision int) {
 	v.Revision, v.Checksum = revision, ""
-	v.Checksum = Checksum(fmt.Sprintf("%x", sha256.Sum256(encode(*v))))
+	content := *v
+	content.Findings = Findings{} // or a new kind of finding would replace every server
+	v.Checksum = Checksum(fmt.Sprintf("%x", sha256.Sum256(encode(content))))
 }
 
 // configureRecipe makes the variant of a group whose recipe has been checked, and configures the group. If the

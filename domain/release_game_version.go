@@ -3,9 +3,9 @@ package domain
 import "strings"
 
 // GameVersion is the Minecraft version that a variant's server is asked to be. It is empty where the variant does not
-// say, as for a jar of the operator's own, the newest version, or a proxy.
+// say, as for the newest version or a proxy.
 func (v Variant) GameVersion() string {
-	version := ""
+	version := v.Minecraft
 	if len(v.Command) == 0 && strings.Contains(v.Image, "itzg/minecraft-server") {
 		version = v.Environment["VERSION"]
 	}

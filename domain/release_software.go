@@ -89,6 +89,8 @@ func (w Software) ApplyTo(v *Variant, initialHeap Bytes) {
 		v.Java, _ = strconv.Atoi(w.JavaVersion) // it has been checked
 		source.Location = strings.ToLower(w.Name)
 		source.Site, source.Version, source.Build, source.Java = makers[source.Location], w.ownVersion(), w.Build, v.Java
+	} else if !w.isProxy() {
+		v.Minecraft = w.GameVersion
 	}
 	if source.Location != "" {
 		v.Downloads = append(v.Downloads, Download{Path: ServerJar, Source: source})

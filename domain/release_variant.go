@@ -49,6 +49,8 @@ type Findings struct {
 	Bridge Bridge `json:"bridge,omitzero"`
 	// ProxyMode is for a server behind Velocity, and empty if the network's files do not tell.
 	ProxyMode ProxyMode `json:"proxyMode,omitzero"`
+	// Minecraft is the version of a jar that comes from no maker, as the jar or else its software says.
+	Minecraft string `json:"minecraft,omitzero"`
 }
 
 func (v Variant) check() error {

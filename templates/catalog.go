@@ -29,6 +29,8 @@ type Catalog struct {
 	problems *yamlfile.Problems
 	layers   map[domain.LayerID]*layer
 	variants map[domain.VariantID]domain.Variant
+	// jarVersions remembers the servers' jars that were read, since they are large and variants share them.
+	jarVersions map[string]string
 	// incomplete says that some layer's ID could not be read, so an unknown ID may be that one.
 	incomplete bool
 }
@@ -47,10 +49,11 @@ type layer struct {
 // Load reads and checks every layer of a network directory, used or not.
 func Load(files Source, problems *yamlfile.Problems) *Catalog {
 	catalog := &Catalog{
-		files:    files,
-		problems: problems,
-		layers:   make(map[domain.LayerID]*layer),
-		variants: make(map[domain.VariantID]domain.Variant),
+		files:       files,
+		problems:    problems,
+		layers:      make(map[domain.LayerID]*layer),
+		jarVersions: map[string]string{},
+		variants:    make(map[domain.VariantID]domain.Variant),
 	}
 	var found []*layer
 	for _, entry := range catalog.list(Directory) {

@@ -104,6 +104,7 @@ func (c *Catalog) merge(final *layer) domain.Variant {
 	software := addSoftware(final, &variant)
 	checkVersions(final, variant, software)
 	variant.Bridge = c.bridgeOf(final, variant, software)
+	variant.Minecraft = cmp.Or(c.minecraftOf(final, variant), variant.Minecraft)
 	if variant.Configurator == noConfigurator {
 		variant.Configurator = ""
 	}
