@@ -118,7 +118,7 @@ func (in *instance) launch(order domain.Order) error {
 	}
 	settings := configurator.Settings{
 		Bind: bind, MaximumPlayers: order.MaximumPlayers, ForwardingSecret: credentials.Secrets[domain.ForwardingSecret],
-		ProxyMode: variant.ProxyMode, EULA: configurator.AcceptsEULA(variant),
+		ProxyMode: variant.ProxyMode, Pinged: variant.Ready == domain.ReadyByPing, EULA: configurator.AcceptsEULA(variant),
 	}
 	if !launchEnv.Bind.IsValid() { // it shares the host's ports
 		settings.ReserveRCON = in.reserveRCON

@@ -80,3 +80,16 @@ func TestAScriptFromWindowsIsMendedAndNothingElse(t *testing.T) {
 	require.NoError(t, err)
 	assert.EqualValues(t, 0o744, info.Mode())
 }
+
+func TestAServerAnswersPingsIfSpawnerNeedsThem(t *testing.T) {
+	const file, off = "server.properties", "enable-status=false\n"
+	pinged := settings
+	pinged.Pinged = true
+	for _, after := range []string{
+		applied(t, domain.PaperBehindVelocity, settings, file, off), applied(t, domain.StandaloneServer, pinged, file, off),
+	} {
+		assert.Contains(t, after, "enable-status=true\n")
+		assert.NotContains(t, after, off)
+	}
+	assert.Contains(t, applied(t, domain.StandaloneServer, settings, file, off), off, "a server with a bridge may hide from server lists")
+}

@@ -28,6 +28,8 @@ type Settings struct {
 	MaximumPlayers   int
 	ForwardingSecret string
 	ProxyMode        domain.ProxyMode
+	// Pinged says that the server is ready only once it answers pings.
+	Pinged bool
 	// EULA says that the operator has accepted Minecraft's EULA; see [AcceptsEULA].
 	EULA bool
 	// ReserveRCON returns the port for a server's RCON, which is the wanted one if that is free. It is nil for a server with a
@@ -39,6 +41,7 @@ type Settings struct {
 }
 
 const (
+	propertiesFile = "server.properties"
 	secretFile     = "forwarding.secret"
 	paperFile      = "config/paper-global.yml"
 	spigotFile     = "spigot.yml"
@@ -161,7 +164,10 @@ func (s Settings) serverProperties(where place) edit {
 	if s.MaximumPlayers > 0 {
 		values["max-players"] = strconv.Itoa(s.MaximumPlayers)
 	}
-	return edit{file: "server.properties", change: func(content []byte) ([]byte, error) {
+	return edit{file: propertiesFile, change: func(content []byte) ([]byte, error) {
+		if ignoresPings(content) && (s.Pinged || where == behindProxy) { // a proxy pings to tell a kick from a stop
+			values[statusProperty] = "true"
+		}
 		if propertyIsOn(content, "enable-query") { // over UDP, so the number is free
 			values["query.port"] = values["server-port"]
 		}

@@ -21,6 +21,14 @@ func Unreadable(configurator domain.Configurator, files fs.FS) map[string]error 
 	return failures
 }
 
+// SilencedBy returns the file that keeps a server from answering pings, if no configurator mends that.
+func SilencedBy(configurator domain.Configurator, files fs.FS) (file string) {
+	if content, _ := fs.ReadFile(files, propertiesFile); configurator == "" && ignoresPings(content) { // an absent file turns nothing off
+		return propertiesFile
+	}
+	return ""
+}
+
 // ExpectsProxyHeader reports whether a server's settings make it refuse a connection that lacks the PROXY protocol's header.
 func ExpectsProxyHeader(configurator domain.Configurator, files fs.FS) bool {
 	read := func(name string) []byte {

@@ -31,6 +31,13 @@ func propertyIsOn(content []byte, key string) bool {
 	return strings.EqualFold(value, "true")
 }
 
+const statusProperty = "enable-status"
+
+func ignoresPings(content []byte) bool {
+	_, set := property(content, statusProperty)
+	return set && !propertyIsOn(content, statusProperty)
+}
+
 // setProperties leaves every other byte alone, since Minecraft takes two encodings.
 // The values go last, where they outrank any other spelling of their keys, and need no escapes.
 func setProperties(content []byte, values map[string]string) []byte {

@@ -15,7 +15,12 @@ import (
 func (d *Directory) Warnings() []string {
 	warnings := slices.Concat(groups.Ignored(os.DirFS(d.Path)), d.catalog.Warnings())
 	for _, variant := range d.Configuration.Variants {
-		for _, warning := range unreadableSettings(variant.Configurator, d.catalog.ServerFiles(variant.ID)) {
+		files := d.catalog.ServerFiles(variant.ID)
+		found := unreadableSettings(variant.Configurator, files)
+		if file := configurator.SilencedBy(variant.Configurator, files); file != "" && variant.Ready == domain.ReadyByPing {
+			found = append(found, files.Sources[file]+" turns enable-status off, so no server with `ready: ping` would become ready; turn it on")
+		}
+		for _, warning := range found {
 			if !slices.Contains(warnings, warning) {
 				warnings = append(warnings, warning)
 			}

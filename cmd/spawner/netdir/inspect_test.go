@@ -32,6 +32,10 @@ func TestWhatWouldStopAStartOrBeIgnoredIsNamedOnce(t *testing.T) {
 		"templates/paper/spigot.yml cannot be read, so no server would start: yaml: line 2": {
 			"templates/paper/spigot.yml": "a:\n\tb: 1",
 		},
+		"templates/survival/server.properties turns enable-status off": {
+			"templates/survival/variant.yml":       "id: survival\ndocker: {image: 'a:1', memory: 1G, cpu: 1}\nready: ping\n",
+			"templates/survival/server.properties": "enable-status=false\n",
+		},
 		`paper/plugins/Ranks-1.jar and templates/duel/plugins/Ranks-2.jar are both the plugin "Ranks"`: {
 			"templates/paper/plugins/Ranks-1.jar": jarOf(t, "Ranks"), "templates/duel/plugins/Ranks-2.jar": jarOf(t, "Ranks"),
 			"templates/lobby/plugins/Ranks-1.jar": jarOf(t, "Ranks"), // which replaces its parent's
