@@ -174,6 +174,10 @@ func TestABuilderReadsAndChangesOnlyItsOwnMapsAndSettings(t *testing.T) {
 	large := "\x00" + strings.Repeat("terrain", layers.SmallLimit)
 	castle, refusal := s.upload(key, "templates/arena/world", zipOf(t, files{"level.dat": "\x00new", "region/r.0.0.mca": large}), true)
 	require.Empty(t, refusal)
+	region := castle.Files["templates/arena/world/region/r.0.0.mca"]
+	region.Size++
+	assert.ErrorContains(t, s.applyAs(key, castle), "does not have the size")
+	region.Size--
 	require.NoError(t, s.applyAs(key, castle))
 	assert.Equal(t, large, s.pulled()["templates/arena/world/region/r.0.0.mca"])
 	for _, path := range []string{"templates/arena/plugins/Op.jar", "templates/arena/run.sh", "templates/mute/world/level.dat", lobbyFile} {

@@ -127,10 +127,7 @@ func (k Keeper) Prepare(ctx context.Context, by Author, request wire.ApplyReques
 			return domain.ApplyFiles{}, refuse(domain.Unconfirmed, "%s", DescribeUndoing(undone))
 		}
 	}
-	if err := k.Layers.AddBatch(ctx, d.texts); err != nil {
-		return domain.ApplyFiles{}, err
-	}
-	if err := k.Layers.AddTree(ctx, d.tree); errors.Is(err, fs.ErrNotExist) {
+	if err := k.store(ctx, d); errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrInvalid) {
 		return domain.ApplyFiles{}, refuse(domain.Invalid, "%v", err)
 	} else if err != nil {
 		return domain.ApplyFiles{}, err
@@ -140,6 +137,23 @@ func (k Keeper) Prepare(ctx context.Context, by Author, request wire.ApplyReques
 		Configuration: configuration, Tree: d.tree.Checksum(), Changed: domain.NameFiles(pathsOf("", d.changes)),
 		Basis: request.Basis, Restores: request.Restore, Remove: request.Remove, InPlace: d.seen != nil,
 	}, err
+}
+
+// store checks only the sizes of the files that change, since the others' were checked when they came.
+func (k Keeper) store(ctx context.Context, d *draft) error {
+	var brought layers.Manifest
+	for _, change := range d.changes {
+		if change.To.Hash != "" {
+			brought = append(brought, change.To)
+		}
+	}
+	if err := k.Layers.AddBatch(ctx, d.texts); err != nil {
+		return err
+	}
+	if err := k.Layers.CheckSizes(ctx, brought); err != nil {
+		return err
+	}
+	return k.Layers.AddTree(ctx, d.tree)
 }
 
 // DescribeUndoing says whose changes an edit would undo.

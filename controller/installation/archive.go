@@ -122,6 +122,26 @@ func (a Archive) ReadBatch(ctx context.Context, checksums []domain.Checksum) (la
 	return batch, err
 }
 
+// Sizes measures those of the contents that the archive holds, without reading them.
+func (a Archive) Sizes(ctx context.Context, checksums []domain.Checksum) (map[domain.Checksum]int64, error) {
+	sizes := map[domain.Checksum]int64{}
+	err := a.inBulk(ctx, func(tx pgx.Tx) error {
+		var (
+			checksum domain.Checksum
+			size     int64
+		)
+		rows, _ := tx.Query(ctx, `
+			SELECT checksum, sum(octet_length(content)) FROM layer_parts WHERE network = $1 AND checksum = ANY ($2) GROUP BY checksum`,
+			a.network, checksums)
+		_, err := pgx.ForEachRow(rows, []any{&checksum, &size}, func() error {
+			sizes[checksum] = size
+			return nil
+		})
+		return err
+	})
+	return sizes, err
+}
+
 // walLimit is PostgreSQL's default for max_wal_size, near which it reuses its write-ahead log.
 const walLimit = domain.GiB
 

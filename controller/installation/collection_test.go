@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -97,5 +98,17 @@ func TestAnUploadThatRacesWithCollectionArrivesWhole(t *testing.T) {
 			require.NoError(t, err)
 			require.Equal(t, file.Size, size)
 		}
+	}
+}
+
+func TestALayerMustGiveItsFilesTheirStoredSizes(t *testing.T) {
+	r := newReplica(t, withNetwork(t))
+	manifest := r.upload("big"+strings.Repeat("x", 2*partSize), "small")
+	for n := range manifest {
+		wrong := slices.Clone(manifest)
+		wrong[n].Size--
+		_, err := r.AddManifest(t.Context(), wrong)
+		require.ErrorIs(t, err, fs.ErrInvalid)
+		assert.ErrorContains(t, err, wrong[n].Path)
 	}
 }

@@ -29,6 +29,8 @@ type Archive interface {
 	WriteBatch(context.Context, Batch) error
 	// ReadBatch leaves out what the archive lacks.
 	ReadBatch(context.Context, []domain.Checksum) (Batch, error)
+	// Sizes leaves out what the archive lacks.
+	Sizes(context.Context, []domain.Checksum) (map[domain.Checksum]int64, error)
 	// LocalRoom is how much of this machine's disk the archive may take in storing that many bytes.
 	LocalRoom(size domain.Bytes) domain.Bytes
 	List(context.Context) ([]domain.Checksum, error)
@@ -96,7 +98,24 @@ func (l *Library) AddManifest(ctx context.Context, manifest Manifest) (lacking [
 	if lacking, err = l.Lacking(ctx, manifest.Hashes()); err != nil || len(lacking) > 0 {
 		return lacking, cmp.Or(err, l.CheckRoom(manifest.Only(lacking).Size()))
 	}
+	if err := l.CheckSizes(ctx, manifest); err != nil {
+		return nil, err
+	}
 	return nil, l.addManifest(ctx, manifest)
+}
+
+// CheckSizes refuses, with [fs.ErrInvalid], a file whose stored content has another size. Limits and hosts go by the size that is given.
+func (l *Library) CheckSizes(ctx context.Context, files Manifest) error {
+	sizes, err := l.archive.Sizes(ctx, files.Hashes())
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		if size, stored := sizes[file.Hash]; stored && size != file.Size {
+			return fmt.Errorf("the content of %.200q does not have the size that is given: %w", file.Path, fs.ErrInvalid)
+		}
+	}
+	return nil
 }
 
 func (l *Library) addManifest(ctx context.Context, manifest Manifest) error {
