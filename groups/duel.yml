@@ -19,4 +19,4 @@ matchmaking:
   team_size: 1
 
 timeouts:
-  startup: 5m # Paper downloads Minecraft at each start, and has little CPU
+  startup: 5m # a host's first start downloads Minecraft, and Paper has little CPU

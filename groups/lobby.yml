@@ -17,4 +17,4 @@ routing:
   maximum_players_per_instance: 100
 
 timeouts:
-  startup: 5m # Paper downloads Minecraft at each start, and has little CPU
+  startup: 5m # a host's first start downloads Minecraft, and Paper has little CPU

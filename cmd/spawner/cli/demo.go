@@ -20,8 +20,8 @@ func newDemoCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch simulated players on a throwaway network",
-		Long: "Runs the real controller, database, bus and agent with a hub and two minigames. The game servers are stand-ins, " +
-			"so it needs no Minecraft. It removes all that it started when it ends.",
+		Long: "Runs the real controller, database, bus and agent with a hub, two minigames and a survival world. " +
+			"The game servers are stand-ins, so it needs no Minecraft. It removes all that it started when it ends.",
 		Args: cobra.NoArgs,
 	}
 	// Its ports lie beside those of a real network on the same machine.

@@ -14,7 +14,7 @@ import (
 func newWhyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "why [KIND] NAME", Short: "Tell how something came to be as it is, and what it waits for",
-		Long: "NAME is a player's name or UUID, a server's name, or the ID of a group, host, server, match, ticket or incident.\n" +
+		Long: "NAME is a player's name or UUID, a server's name, or the ID of a group, host, server, match, party, ticket or incident.\n" +
 			"KIND is needed only if two things have the same name.",
 		Example: "  spawner why Alex\n  spawner why lobby-1\n  spawner why group bedwars",
 		Args:    cobra.RangeArgs(1, 2), ValidArgsFunction: complete(groupNames, serverNames, hostNames, sessionNames),
