@@ -215,7 +215,7 @@ func TestAnEditorChangesTextOnTheControllerAndLosesNoRace(t *testing.T) {
 	for want, bad := range map[string]wire.FileEdit{
 		"groups/lobby.yml:2: type must be": editOf(lobbyFile, "id: lobby\ntype: hob"),
 		"is neither a file in groups/":     editOf("README", ""),
-		"is not a path inside":             editOf("templates/mute/../../x", ""),
+		"nor part of a directory in":       editOf("templates/mute/../../x", ""),
 		"is in no listed directory":        editOf("templates/mute/run.sh/x", ""),
 		"a.jar was not uploaded":           {Basis: 1, Files: unsent},
 		"builds on apply 7":                {Basis: 7},

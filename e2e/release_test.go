@@ -188,7 +188,7 @@ func TestApplyPlansUndoNeedsNoFilesAndTheRestIsCollected(t *testing.T) {
 
 	applying := start(t, "apply", laptop, "--data-dir", s.data)
 	require.NoError(t, applying.exit(t))
-	assert.Contains(t, applying.output.String(), "Uploading: 100%")
+	assert.Contains(t, applying.output.String(), "Files uploaded: 2 ")
 	assert.Contains(t, s.run("rollout", "pause", "duel"), "CANARY, paused")
 	s.run("rollout", "resume", "duel")
 	for _, server := range s.servers("duel", 2) {

@@ -95,6 +95,11 @@ func (a applier) run(r remote, basis domain.Apply, request wire.PlanRequest, dir
 	lacking := entries.Only(planned.Lacking)
 	planned.Lacking = nil
 	p := plan{ApplyPlan: planned, UploadedFiles: len(lacking), UploadedBytes: lacking.Size(), first: basis.Tree == ""}
+	for _, file := range request.Files {
+		if file != nil && file.Text != nil { // it goes with the request
+			p.UploadedFiles, p.UploadedBytes = p.UploadedFiles+1, p.UploadedBytes+int64(len(*file.Text))
+		}
+	}
 	if *a.dryRun {
 		return r.print(p, p.describe)
 	}
@@ -102,7 +107,7 @@ func (a applier) run(r remote, basis domain.Apply, request wire.PlanRequest, dir
 	if err != nil {
 		return err
 	}
-	upload := newUploadMeter(r.Client, p.UploadedBytes, a.command.ErrOrStderr())
+	upload := newUploadMeter(r.Client, lacking.Size(), a.command.ErrOrStderr())
 	err = layers.SendFiles(r.ctx, upload, dir, lacking, func(layers.Entry) {})
 	if upload.finish(); err != nil {
 		return err
