@@ -106,11 +106,12 @@ func (r *Relay) deliver(ctx context.Context, has func() domain.Position, records
 		return err
 	}
 	defer subscription.Stop()
+	closed := subscription.Closed() // each call starts a goroutine
 	for created := stream.CachedInfo().Created; ; {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-subscription.Closed():
+		case <-closed:
 			return errors.New("the consumer was lost")
 		case <-time.After(streamCheck):
 		}
