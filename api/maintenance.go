@@ -74,6 +74,10 @@ func pruneLog(c *call, body wire.PruneRequest) (wire.Pruning, error) {
 	}
 	ctx, cancel := c.untilClosing()
 	defer cancel()
+	// Nothing is pruned that the stored read models lack. A full disk may refuse to store them, and needs the pruning all the same.
+	if c.network.Follower.AwaitHead(ctx) == nil {
+		_ = c.network.Follower.ReadModels.Save(ctx)
+	}
 	pruning, err := c.network.Maintenance.Prune(ctx, body.Before)
 	if pruning.Events > 0 {
 		c.service.Logger.Info("old events were archived and pruned",

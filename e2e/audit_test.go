@@ -152,8 +152,11 @@ func TestSeveralControllersFollowRebuildAndPruneOneLog(t *testing.T) {
 	recorded := s.verify()
 
 	// A rebuild on one controller mends what both serve, while the log grows and is read.
-	i.database.exec(`UPDATE instances SET document = '{}'`)
-	assert.Contains(t, s.refused("audit", "verify"), "`spawner projections rebuild` mends that")
+	eventually(t, func(c *assert.CollectT) { // once the server's row is stored
+		i.database.exec(`UPDATE instances SET document = '{}'`)
+		_, err := tryRun("audit", "verify", "--data-dir", s.data)
+		assert.ErrorContains(c, err, "`spawner projections rebuild` mends that")
+	})
 	assert.Contains(t, s.run("projections", "rebuild"), "Mended: The read models do not show instance "+string(lobby.id))
 	var rebuilds sync.WaitGroup
 	rebuilds.Go(func() {
@@ -227,7 +230,6 @@ func TestABackupRestoredOnAnEmptyMachineVerifiesAndServesTheSameState(t *testing
 	s.readyServers("lobby", 1)
 	viewer := strings.TrimSpace(s.run("key", "create", "watcher"))
 	rival := strings.TrimSpace(s.run("network", "create", "rival"))
-	s.run("servers")
 	assert.Contains(t, s.run("audit", "prune", "--older-than", "0s"), "Moved")
 	s.run("queues", "join", "duel", newPlayers(1)[0].String())
 	state := func(c *client.Client, at domain.Position) (wire.Moment, []wire.Instance) {
