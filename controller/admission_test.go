@@ -43,7 +43,7 @@ func (r *rig) addStalledOwner() stalled {
 
 // offer returns without waiting for a commit.
 func offer[R any](s stalled, command domain.Command[R]) error {
-	_, _, err := submit(s.Owner, operator, command)
+	_, _, err := submit(s.Owner, operator, command, atOnce)
 	return err
 }
 
@@ -122,7 +122,7 @@ func TestAnIdleNetworkAppendsNothing(t *testing.T) {
 func observe[R any](s stalled, now domain.Time, command domain.Command[R]) {
 	_, effects, err := domain.Decide(s.decider, now, ownRequest, command)
 	require.NoError(s.t, err)
-	s.record(effects)
+	s.record(effects, atOnce)
 }
 
 func TestTransfersDoNotWaitForTheConnectionsThatReadersHold(t *testing.T) {

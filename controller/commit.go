@@ -10,13 +10,28 @@ import (
 	"spawner/projections"
 )
 
-const commitTimeout = 5 * time.Second
+const (
+	commitTimeout = 5 * time.Second
+	// commitPause is under half a game tick.
+	commitPause = 20 * time.Millisecond
+)
+
+// haste says how soon a step is committed.
+type haste bool
+
+const (
+	// atOnce is for a caller that waits.
+	atOnce haste = true
+	// inTime is for reports. They go with the next commit, and cause one only a [commitPause] after the last.
+	inTime haste = false
+)
 
 // batch is the steps that share one commit.
 type batch struct {
 	commands int
 	events   []domain.Event
 	orders   []domain.Order
+	due      bool // the owner's pause is running for it
 
 	done chan struct{}
 	err  error // read only after done
@@ -55,6 +70,16 @@ func (o *Owner) wakeCommitter() {
 	}
 }
 
+// commitFilling sees to it that the filling batch is committed.
+func (o *Owner) commitFilling(haste haste) {
+	if haste == atOnce {
+		o.wakeCommitter()
+	} else if !o.filling.due {
+		o.filling.due = true
+		o.pause.Reset(time.Until(o.lastTaken.Add(commitPause)))
+	}
+}
+
 func (o *Owner) keepCommitting(ctx context.Context) error {
 	defer o.drop()
 	for {
@@ -62,6 +87,7 @@ func (o *Owner) keepCommitting(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-o.work:
+		case <-o.pause.C:
 		}
 		next, trusted := o.takeBatch()
 		switch err := o.commit(next); {
@@ -80,7 +106,8 @@ func (o *Owner) keepCommitting(ctx context.Context) error {
 func (o *Owner) takeBatch() (_ *batch, trusted bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.inFlight, o.filling = o.filling, newBatch()
+	o.pause.Stop()
+	o.inFlight, o.filling, o.lastTaken = o.filling, newBatch(), time.Now()
 	return o.inFlight, o.decider != nil
 }
 

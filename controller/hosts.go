@@ -13,7 +13,7 @@ import (
 
 // tell submits a command that nobody waits for, and whose sender repeats it if it is lost.
 func tell[R any](o *Owner, actor domain.Actor, command domain.Command[R]) R {
-	result, _, err := submit(o, domain.Request{Actor: actor}, command)
+	result, _, err := submit(o, domain.Request{Actor: actor}, command, inTime)
 	if refusal, refused := errors.AsType[*domain.Refusal](err); refused {
 		o.config.Logger.Warn("refused a message", "from", actor, "error", refusal)
 	}

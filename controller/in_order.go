@@ -13,7 +13,7 @@ type Submission struct {
 	Command domain.Command[domain.Done]
 }
 
-// DoInOrder is [Do] for commands that must not overtake each other. On the owner's replica they share a commit. It returns
+// DoInOrder is [Do] for reports that must not overtake each other. On the owner's replica they share a commit. It returns
 // the outcome of each, up to the first that fails without being refused. Those after it may or may not have taken effect.
 func DoInOrder(ctx context.Context, g *Gateway, all []Submission) (outcomes []error) {
 	inDoubt := false
@@ -49,7 +49,7 @@ func (o *Owner) submitInOrder(all []Submission) (outcomes []error, basis *batch)
 	defer o.mu.Unlock()
 	outcomes = make([]error, 0, len(all))
 	for _, next := range all {
-		_, latest, err := submitLocked(o, next.Request, next.Command)
+		_, latest, err := submitLocked(o, next.Request, next.Command, inTime)
 		if errors.Is(err, errNotTaken) {
 			break
 		}

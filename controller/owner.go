@@ -62,6 +62,7 @@ type Owner struct {
 	writer  *eventstore.Writer
 
 	work      chan struct{} // the committer has something to do
+	pause     *time.Timer   // it will have, when this fires
 	unknown   chan unknownServers
 	committed atomic.Int64
 	// failure is why the last attempt to store events failed.
@@ -71,6 +72,7 @@ type Owner struct {
 	// decider is nil while the state in memory cannot be trusted.
 	decider           *domain.Decider
 	filling, inFlight *batch
+	lastTaken         time.Time
 	clock             clock
 }
 
@@ -97,7 +99,7 @@ func (o *Owner) position() domain.Position { return domain.Position(o.committed.
 // decide returns once all that its answer rests on is durable.
 func decide[R any](ctx context.Context, o *Owner, request domain.Request, command domain.Command[R]) (R, error) {
 	var none R
-	result, basis, err := submit(o, request, command)
+	result, basis, err := submit(o, request, command, atOnce)
 	if err := basis.await(ctx); err != nil {
 		return none, err
 	}
@@ -105,13 +107,13 @@ func decide[R any](ctx context.Context, o *Owner, request domain.Request, comman
 }
 
 // submit does not wait. Its answer holds only once basis, if there is one, has been committed.
-func submit[R any](o *Owner, request domain.Request, command domain.Command[R]) (_ R, basis *batch, _ error) {
+func submit[R any](o *Owner, request domain.Request, command domain.Command[R], haste haste) (_ R, basis *batch, _ error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return submitLocked(o, request, command)
+	return submitLocked(o, request, command, haste)
 }
 
-func submitLocked[R any](o *Owner, request domain.Request, command domain.Command[R]) (result R, basis *batch, err error) {
+func submitLocked[R any](o *Owner, request domain.Request, command domain.Command[R], haste haste) (result R, basis *batch, err error) {
 	if o.decider == nil {
 		return result, nil, errNotTaken
 	}
@@ -131,7 +133,7 @@ func submitLocked[R any](o *Owner, request domain.Request, command domain.Comman
 		o.listen(o.decider.State, now, nil, domain.Resume{})
 	}
 	result, effects, err := domain.Decide(o.decider, now, request, command)
-	return result, o.record(effects), err
+	return result, o.record(effects, haste), err
 }
 
 // survivePanic drops a state that a faulty rule has left half changed. The steps
@@ -146,16 +148,17 @@ func (o *Owner) survivePanic(err *error) {
 }
 
 // record adds a step to the filling batch, and returns the batch that its answer waits for.
-func (o *Owner) record(effects domain.Effects) *batch {
+func (o *Owner) record(effects domain.Effects, haste haste) *batch {
 	o.clock.wakeAt(o.decider.NextWake())
 	if effects.Observed && len(effects.Events) == 0 && len(effects.Orders) == 0 {
 		if len(o.filling.events) > 0 {
+			o.commitFilling(haste)
 			return o.filling
 		}
 		return o.inFlight
 	}
 	o.filling.add(effects)
-	o.wakeCommitter()
+	o.commitFilling(haste)
 	return o.filling
 }
 
@@ -166,5 +169,5 @@ func (o *Owner) confirm() *batch {
 	if o.decider == nil {
 		return nil
 	}
-	return o.record(domain.Effects{})
+	return o.record(domain.Effects{}, atOnce)
 }

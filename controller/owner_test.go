@@ -85,7 +85,7 @@ func TestACommitWhoseOutcomeIsUnknownTakesEffectOnce(t *testing.T) {
 		hold()
 		_, effects, err := domain.Decide(owner.decider, domain.TimeOf(time.Now()), request, command)
 		require.NoError(t, err)
-		return owner.record(effects)
+		return owner.record(effects, atOnce)
 	}
 
 	// The database commits, and its answer is lost.
@@ -147,6 +147,29 @@ func TestARefusalDoesNotHarmTheCommitThatItShares(t *testing.T) {
 	p.assertSameAsReplay()
 }
 
+func TestReportsThatFollowACommitGoWithTheNextOne(t *testing.T) {
+	r := newRig(t)
+	replica, _ := r.addOwner()
+	replica.enqueue(newParty())
+	owner := replica.direction.Load().local
+	report := func() *batch {
+		_, basis, err := submit(owner, operator, newParty(), inTime)
+		require.NoError(t, err)
+		return basis
+	}
+	require.NoError(t, report().await(t.Context()), "no other commit comes")
+
+	owner.mu.Lock()
+	owner.lastTaken = time.Now().Add(time.Hour)
+	owner.mu.Unlock()
+	first := report()
+	time.Sleep(2 * commitPause)
+	assert.Same(t, first, report())
+	replica.enqueue(newParty())
+	assert.NoError(t, first.await(t.Context()))
+	assert.Len(t, r.tickets(), 5)
+}
+
 func TestAnOwnerThatWakesUpReplacedWritesAndAcknowledgesNothing(t *testing.T) {
 	r := newRig(t)
 	frozen, stop := r.addOwner()
@@ -164,7 +187,7 @@ func TestAnOwnerThatWakesUpReplacedWritesAndAcknowledgesNothing(t *testing.T) {
 	for _, command := range []domain.Enqueue{party, newParty()} {
 		_, effects, err := domain.Decide(owner.decider, domain.TimeOf(time.Now()), operator, command)
 		require.NoError(t, err)
-		answers = append(answers, owner.record(effects))
+		answers = append(answers, owner.record(effects, atOnce))
 	}
 	owner.mu.Unlock()
 

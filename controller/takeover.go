@@ -21,6 +21,7 @@ func takeOver(ctx context.Context, gateway *Gateway, config ownerConfig) (*Owner
 		gateway: gateway,
 		writer:  config.Log.NewWriter(config.Name),
 		work:    make(chan struct{}, 1),
+		pause:   time.NewTimer(0),
 		unknown: make(chan unknownServers, 64),
 		filling: newBatch(),
 		clock:   newClock(),
@@ -96,9 +97,9 @@ func (o *Owner) listen(state *domain.State, now domain.Time, setBack *domain.Set
 	o.clock.lastRead = now
 	if setBack != nil {
 		_, effects, _ := domain.Decide(o.decider, now, ownRequest, *setBack)
-		o.record(effects)
+		o.record(effects, atOnce)
 	}
 	_, effects, _ := domain.Decide(o.decider, now, ownRequest, resume)
 	effects.Observed = false // whatever follows waits for proof that the log is still this owner's
-	o.record(effects)
+	o.record(effects, atOnce)
 }

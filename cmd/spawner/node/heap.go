@@ -18,7 +18,7 @@ const (
 // gcPercent gives the heap its headroom, within bounds that keep both the memory and the collector's work in proportion.
 func gcPercent(live uint64) int {
 	const (
-		least, most = 60, 200
+		least, most = 50, 200
 		step        = 10 // each change stops the world
 	)
 	return int(min(most, max(least, 100*headroom/max(live, 1)/step*step)))
