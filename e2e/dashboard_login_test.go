@@ -132,12 +132,16 @@ func TestPagesAndTheirRoutesShowSamplesAndExplainBadInput(t *testing.T) {
 		"/groups/none": "No group has the ID", "/servers/none-1": "none-1", "/matches/%00": "Nothing can be called",
 		"/queues?groupId=lobby": "No minigame",
 		"/charts?range=2h":      "Range must be", "/?at=noon": "must be a time", "/?at=999999": "has no position",
-		"/events?type=nope": "No event has the type",
-		"/servers?cursor=x": "cursor", "/why?q=%3Cb%3E": "&lt;b&gt;", "/n/%00/groups": "is not an ID",
+		"/servers?cursor=x": "cursor", "/n/%00/groups": "is not an ID",
 	} {
 		shown := v.get(config.URL + page)
 		assert.Contains(t, []int{http.StatusBadRequest, http.StatusNotFound}, shown.status, page)
 		assert.Contains(t, shown.body, cause, page)
+	}
+	for page, cause := range map[string]string{"/events?type=nope": "No event has the type", "/why?q=%3Cb%3E": "&lt;b&gt;"} {
+		shown := v.get(config.URL + page)
+		assert.Contains(t, shown.body, cause, page)
+		assert.Contains(t, shown.body, "<form", "a mistake in a form is told beside it")
 	}
 
 	overview := readDashboard[wire.Overview](t, s, "cluster")

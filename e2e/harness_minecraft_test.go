@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -83,7 +84,7 @@ func newMinecraftWith(t testing.TB, flags []string, network ...files) *minecraft
 	port := takePorts(1)
 	m := &minecraft{site: newSite(t, nil), crowd: newCrowd(t), endpoint: fmt.Sprint("127.0.0.1:", port)}
 	m.writeProxy(java, port)
-	m.writeServer(java)
+	m.writeServer(java, ending(network))
 	for _, more := range network {
 		m.write(more)
 	}
@@ -156,8 +157,16 @@ func (m *minecraft) writeProxy(java string, port int) {
 	m.write(files{"templates/proxy/protocols.json": string(outputOf(m.t, "node", filepath.Join(minecraftDir, "protocols.js")))})
 }
 
-func (m *minecraft) writeServer(java string) {
-	const pace = "LAST_STANDING_COUNTDOWN: 1, LAST_STANDING_TIME_LIMIT: 1800, LAST_STANDING_ENDING: 0.2"
+// ending is how long players stay after their game. A ranked one needs time to tell them their ratings.
+func ending(network []files) time.Duration {
+	if slices.ContainsFunc(network, func(f files) bool { return strings.Contains(f["groups/duel.yml"], "rating:") }) {
+		return 4 * time.Second
+	}
+	return 200 * time.Millisecond
+}
+
+func (m *minecraft) writeServer(java string, ending time.Duration) {
+	pace := fmt.Sprint("LAST_STANDING_COUNTDOWN: 1, LAST_STANDING_TIME_LIMIT: 1800, LAST_STANDING_ENDING: ", ending.Seconds())
 	behind := domain.PaperBehindVelocity
 	if bungeeCordJar != "" {
 		behind = domain.SpigotBehindBungeeCord

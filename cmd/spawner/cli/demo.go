@@ -65,7 +65,7 @@ Each server is a stand-in for Minecraft. Ctrl-C stops and removes it all.
   Secret   in %s, for the network "default"
   Inspect  %s why MossyAnvil --data-dir %s
            %[4]s leaderboard duel --data-dir %[5]s
-  Break    echo crash | %[4]s attach lobby-1 --data-dir %[5]s
+  Break    echo crash | %[4]s attach survival-1 --data-dir %[5]s
 `, players, site.Dashboard, site.DataDir.NetworkSecret(), invocation(), site.DataDir)
 }
 

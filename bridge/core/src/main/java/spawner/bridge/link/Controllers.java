@@ -195,7 +195,8 @@ public final class Controllers {
   /** Of the calls that fail together only one moves on, or they would skip a sound controller. */
   void failed(long attempt, IOException cause) {
     if (turn.compareAndSet(attempt, attempt + 1) && !troubled.getAndSet(true)) {
-      log.warning("Cannot use the controller at " + controller(attempt) + ", and will keep trying: " + cause.getMessage());
+      String why = cause.getMessage() == null ? cause.getClass().getSimpleName() : cause.getMessage();
+      log.warning("Cannot use the controller at " + controller(attempt) + ", and will keep trying: " + why);
     }
   }
 
