@@ -21,8 +21,8 @@ const (
 
 // What a [RatingWindow] has unless it says otherwise.
 const (
-	DefaultRatingWindow = 100
-	DefaultWidening     = 10
+	DefaultRatingWindow = 20
+	DefaultWidening     = 8
 )
 
 // RatingWindow is the gap between the highest and the lowest rating of a match that a ticket accepts.

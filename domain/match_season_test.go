@@ -128,7 +128,7 @@ func BenchmarkSeason(b *testing.B) {
 	for _, load := range []struct {
 		perMatch, matchesEach int
 		window                *RatingWindow
-	}{{2, 200, &RatingWindow{20, 5}}, {2, 50, usualWindow}, {2, 200, usualWindow}, {8, 200, usualWindow}} {
+	}{{2, 50, usualWindow}, {2, 200, usualWindow}, {2, 200, &RatingWindow{100, 10}}, {8, 200, usualWindow}} {
 		name := fmt.Sprintf("%d_players_a_match/%d_matches_each/window_%v", load.perMatch, load.matchesEach, *load.window)
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
