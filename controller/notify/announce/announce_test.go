@@ -1,11 +1,13 @@
 package announce
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"spawner/api/wire"
 	"spawner/domain"
@@ -79,6 +81,26 @@ func TestAServersLifeIsAnnouncedOnceByItsOwner(t *testing.T) {
 	assert.Equal(t, "CLEANUP>STOPPED crashed=true: server.X.status event.server.state-changed event.server.deleted", r.tell(other, i))
 	assert.Empty(t, r.tell(other, i))
 	assert.Empty(t, r.servers)
+}
+
+func TestAnAnnouncementHoldsNoPassword(t *testing.T) {
+	const properties domain.Properties = `{"database":"hunter2"}`
+	r, configured := newRig(), &domain.GroupConfigured{Group: domain.GroupSpec{ID: "lobby", Type: domain.Hub}}
+	configured.Group.Properties, configured.Group.Schedule = properties, []domain.ScheduleEntry{{Command: "login hunter2"}}
+	i := &domain.Instance{ID: "X", State: domain.InstanceStateStarting, Host: "alpha", Origin: domain.Origin{Group: "lobby", Number: 1}}
+	i.Properties = properties
+
+	r.hear(&domain.Event{Time: 1, Fact: configured}, new(domain.Changes))
+	r.hear(&domain.Event{Time: 2, Fact: new(domain.InstanceAdjusted)}, &domain.Changes{Instances: []*domain.Instance{i}})
+	require.Len(t, r.outbox, 2)
+	for range 2 {
+		body, err := json.Marshal((<-r.outbox).body)
+		require.NoError(t, err)
+		assert.Contains(t, string(body), `"database":"[hidden]"`)
+		assert.NotContains(t, string(body), "hunter2")
+	}
+	assert.Equal(t, properties, i.Properties)
+	assert.Equal(t, "login hunter2", configured.Group.Schedule[0].Command)
 }
 
 func TestASlowBusHoldsUpNoFollower(t *testing.T) {

@@ -55,11 +55,12 @@ func (a *Announcer) hearServer(event *domain.Event, i *domain.Instance) {
 }
 
 func (a *Announcer) announceServer(event *domain.Event, i *domain.Instance, before, now serverStatus, adjusted bool) {
-	reason := i.Failure.Reason
+	reason, adjustments := i.Failure.Reason, i.Adjustments
+	adjustments.Properties = adjustments.Properties.Concealed() // viewers subscribe too
 	a.send(&wire.ServerAnnouncement{
 		Announcement: a.heading(event), Instance: i.ID, Name: i.Name(), Group: i.Group, Number: i.Number,
 		State: now.phase, PreviousState: before.phase, LifecycleState: now.state,
-		Host: i.Host, Endpoint: i.Endpoint, Variant: i.Variant, Resources: i.Resources, PlayerCount: i.PlayerCount(), Adjustments: i.Adjustments,
+		Host: i.Host, Endpoint: i.Endpoint, Variant: i.Variant, Resources: i.Resources, PlayerCount: i.PlayerCount(), Adjustments: adjustments,
 		Crashed: reason != "" && reason != domain.CreateCancelled && reason != domain.Forgotten,
 		Failure: i.Failure.WithoutOutput(), DrainReason: i.DrainReason,
 	}, a.serverSubjects(i, before, now, adjusted)...)
@@ -105,7 +106,7 @@ func (a *Announcer) hearCatalog(event *domain.Event) {
 		_, known := a.persistent[spec.ID]
 		a.persistent[spec.ID] = spec.Type == domain.Persistent
 		tell(kindOf(spec.Type), verbFor(!known), &wire.GroupAnnouncement{
-			Announcement: a.heading(event), Group: spec.ID, Name: spec.DisplayName(), Configuration: new(*spec),
+			Announcement: a.heading(event), Group: spec.ID, Name: spec.DisplayName(), Configuration: new(spec.Concealed()),
 		})
 	case *domain.GroupDeleted:
 		delete(a.persistent, fact.Group)
