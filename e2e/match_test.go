@@ -166,3 +166,20 @@ func TestProxiesHearOfATicketThatClosesUnplayed(t *testing.T) {
 			next(wire.TicketClosed).Ticket)
 	}
 }
+
+func TestAServersRecordHasItsDeadlineAndItsDirectory(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, hub("lobby"))
+	s.up()
+	operator, lobby := s.operator(), s.servers("lobby", 1)[0]
+	eventually(t, func(c *assert.CollectT) {
+		record, err := operator.Instance(t.Context(), string(lobby.id))
+		require.NoError(c, err)
+		assert.Greater(c, record.Startup, record.CreatedAt)
+		assert.DirExists(c, record.Vitals.Path)
+	})
+	lobby.report(wire.GameEvent{Type: wire.ServerReady})
+	record, err := operator.Instance(t.Context(), string(lobby.id))
+	require.NoError(t, err)
+	assert.Zero(t, record.Startup)
+}

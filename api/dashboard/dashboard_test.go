@@ -130,3 +130,11 @@ func TestNamesTakeThePlaceOfUUIDsAsText(t *testing.T) {
 	link := fmt.Sprintf(`<a class="player" href="why?q=%s" title="%[1]s">&lt;b&gt;Alex</a>`, known)
 	assert.EqualValues(t, link+string(playerLink(unknown)+forged), content.HTML)
 }
+
+func TestAMatchHasASplitOnlyOnceItHasPlayers(t *testing.T) {
+	var m Match
+	m.Teams = []int{0, 0}
+	assert.Empty(t, m.Split())
+	m.Teams = []int{2, 1}
+	assert.Equal(t, "2 v 1", m.Split())
+}

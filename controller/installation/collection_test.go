@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"spawner/domain"
+	"spawner/internal/disk"
 	"spawner/internal/layers"
 )
 
@@ -111,4 +112,12 @@ func TestALayerMustGiveItsFilesTheirStoredSizes(t *testing.T) {
 		require.ErrorIs(t, err, fs.ErrInvalid)
 		assert.ErrorContains(t, err, wrong[n].Path)
 	}
+}
+
+func TestAnUploadNeedsRoomForAllItsCopies(t *testing.T) {
+	r := newReplica(t, withNetwork(t))
+	free, err := disk.Free(t.TempDir())
+	require.NoError(t, err)
+	assert.NoError(t, r.CheckRoom(1<<20))
+	assert.ErrorIs(t, r.CheckRoom(int64(free*2/3)), disk.ErrFull, "the store could take it, but not the database too")
 }
