@@ -176,6 +176,10 @@ func (s *step) configureGroup(spec GroupSpec) {
 // settled again. It is given the variants that the group had before.
 func (s *step) followSpecification(g *Group, before []VariantChoice) {
 	s.reviseReleases(g, before)
+	s.touchMembersAndTickets(g)
+}
+
+func (s *step) touchMembersAndTickets(g *Group) {
 	delete(s.searches, g.ID)
 	for i := range byID(g.pool.members) {
 		s.touch(refTo(KindInstance, i.ID))

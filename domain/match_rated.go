@@ -287,7 +287,11 @@ func (s *step) bookLook(g *Group, t *Ticket) {
 		return
 	}
 	s.touch(refTo(KindGroup, g.ID))
-	for _, variant := range g.contested(t.Variants) { // it may have stood between two who had yet to see each other
+	search.alertNeighbours(g, t) // it may have stood between two who had yet to see each other
+}
+
+func (search *search) alertNeighbours(g *Group, t *Ticket) {
+	for _, variant := range g.contested(t.Variants) {
 		g.lanesFor(variant, func(_ int, tickets *ranking[Ticket]) {
 			for _, neighbour := range tickets.appendAround(nil, t.ratingRank(), 1) {
 				search.due.update(enter, int64(neighbour.value.Place), "", neighbour.value)
@@ -347,9 +351,12 @@ func (s *step) postpone(g *Group, t *Ticket, p prospect) {
 	if p.tickets != nil && p.dueAt < t.ExpiresAt {
 		s.timers.advance(task{ref: refTo(KindTicket, t.ID)}, p.dueAt)
 	}
-	if all := g.contested(nil); len(all) > len(search.servable) {
+	if all := g.contested(nil); !slices.Equal(all, search.servable) {
 		if p = s.scratch.neighbours.look(g, t, all, s.matcher(g.Matchmaking.Rules), s.now); p.due(s.now) {
-			search.stalled.update(enter, int64(t.Place), "", t)
+			before := search.stalled.len()
+			if search.stalled.update(enter, int64(t.Place), "", t); search.stalled.len() > before {
+				search.alertNeighbours(g, t) // this match hides from it a later one with them
+			}
 		} else if p.tickets != nil && p.dueAt < t.ExpiresAt {
 			s.timers.advance(task{ref: refTo(KindTicket, t.ID)}, p.dueAt)
 		}

@@ -91,3 +91,25 @@ func TestTicketsThatNameVariantsShareOneQueue(t *testing.T) {
 		}
 	}
 }
+
+func TestATicketForAVariantThatIsTakenBackClosesAtOnce(t *testing.T) {
+	n := addForest(t)
+	n.boot("duel-2")
+	n.soak().playToTheEnd(1, 2)
+	_, i := n.play(1, 2)
+	waiting := n.Ticket(do(n, Enqueue{Group: "duel", Party: partyOf(3), Players: playerIDs(3), Variants: []VariantID{"forest"}}).Ticket)
+	n.crash(i)
+	assert.Equal(t, ClosedVariantsGone, waiting.CloseReason)
+}
+
+func TestAServerOfADroppedVariantTakesThoseWhoAcceptAny(t *testing.T) {
+	n := newScene(t, duel()).bootAll()
+	old, huge := n.named("duel-1"), variantOf("forest", 1)
+	huge.Resources.Memory = 1000 * GiB
+	spec := withVariants(n.Group("duel").GroupSpec, choiceOf(huge, 1))
+	do(n, Configure{Configuration{Groups: []GroupSpec{spec}, Variants: []Variant{huge}}})
+	do(n, Enqueue{Group: "duel", Party: partyOf(1), Players: playerIDs(1), Variants: []VariantID{"forest"}})
+	n.enqueue(2)
+	n.enqueue(3)
+	assert.NotEmpty(t, old.Session)
+}

@@ -175,12 +175,17 @@ func playersOf(tickets []*Ticket) (players int) {
 	return players
 }
 
-// servable lists the contested variants for which there is a server.
+// servable lists the contested variants for which there is a server. One of a variant that is no longer offered suits
+// only those who accept any.
 func (s *step) servable(g *Group) []VariantID {
 	if g.queue.choosy == 0 {
 		return onlyAnyVariant
 	}
-	return slices.DeleteFunc(g.contested(nil), func(variant VariantID) bool { return !s.canGetServer(g, []VariantID{variant}) })
+	variants := slices.DeleteFunc(g.contested(nil), func(variant VariantID) bool { return !s.canGetServer(g, []VariantID{variant}) })
+	if len(variants) == 0 && g.warmInstance(nil) != nil {
+		return onlyAnyVariant
+	}
+	return variants
 }
 
 // suits reports whether a ticket accepts what the session would be played on.

@@ -6,8 +6,12 @@ import (
 )
 
 func (s *step) changeRollout(g *Group, variant VariantID, change RolloutChange, r Rollout) {
+	offered := g.offersAny([]VariantID{variant})
 	s.emit(&GroupRolloutChanged{Group: g.ID, Variant: variant, Change: change, Rollout: &r})
 	s.proveByMembers(g, variant)
+	if offered != g.offersAny([]VariantID{variant}) {
+		s.touchMembersAndTickets(g)
+	}
 }
 
 // reviseReleases follows a group's new specification, given the variants that it had before.

@@ -132,7 +132,7 @@ func (w *world) healWorld() {
 	}
 	order := StartJob{Group: simWorld, Replace: true, Stop: true}
 	switch {
-	case !g.Enabled && w.replica.Blueprint("versioned") != nil: // it may be too old for the world
+	case (!g.Enabled || g.Placement.Hosts != nil) && w.replica.Blueprint("versioned") != nil: // it may be too old to be defined again
 		w.changeMinecraft(1, func() { w.defineGroup(simWorld) })
 		return
 	case g.World.Refusal != "" || w.replica.WorldBlocker(g).Cause == WorldTooNew:
