@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"spawner/domain/teams"
 )
 
 func byRating(spec GroupSpec) GroupSpec {
@@ -112,4 +114,23 @@ func TestAServerOfADroppedVariantTakesThoseWhoAcceptAny(t *testing.T) {
 	n.enqueue(2)
 	n.enqueue(3)
 	assert.NotEmpty(t, old.Session)
+}
+
+func TestANewcomerIsMatchedAtOnceByAnElderWhomNearerTicketsHide(t *testing.T) {
+	spec := byRating(duel())
+	spec.Matchmaking.Rules = teams.Rules{MinimumPlayers: 3, MaximumPlayers: 3, TeamCount: 2, TeamSize: 2, MaximumSpread: 1}
+	n := newScene(t, spec).bootAll()
+	at := func(points float64, players ...int) *Ticket {
+		c := Enqueue{Group: "duel", Party: partyOf(players[0]), Players: playerIDs(players...), Ratings: map[PlayerID]float64{}}
+		for _, player := range c.Players {
+			c.Ratings[player] = points
+		}
+		return n.Ticket(do(n, c).Ticket)
+	}
+	elder := at(1300, 1, 2)
+	n.pass(15 * Second)
+	at(1310, 3, 4)
+	newcomer := at(1500, 5)
+	require.NotEmpty(t, newcomer.Session)
+	assert.Equal(t, newcomer.Session, elder.Session)
 }

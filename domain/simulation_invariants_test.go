@@ -232,7 +232,8 @@ func (w *world) unsettled() string {
 		if i.State == InstanceStateStopped && server == nil {
 			continue
 		}
-		if !i.routable() || i.Session != "" || server == nil || !server.responsive() || !isCounted(s, i, len(server.roster)) {
+		visited := i.DrainReason == DrainStrangers && server != nil && len(server.roster) > 0 // staff sent somebody, who may stay
+		if !i.routable() && !visited || i.Session != "" || server == nil || !server.responsive() || !isCounted(s, i, len(server.roster)) {
 			return fmt.Sprintf("an instance is out of service or out of step: %s", toJSON(i))
 		}
 	}

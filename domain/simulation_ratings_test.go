@@ -170,6 +170,9 @@ func (w *world) checkTeamsAndResults() {
 func (w *world) holdsAMatch(g *Group, variant VariantID) bool {
 	var queued []*Ticket
 	var sizes []int
+	if !g.offersAny([]VariantID{variant}) {
+		variant = anyVariant
+	}
 	for _, t := range w.owner.tickets {
 		if t.Group == g.ID && t.State == TicketStateQueued && accepts(t.Variants, variant) {
 			queued, sizes = append(queued, t), append(sizes, len(t.Players))
