@@ -110,7 +110,7 @@ func (s *step) postpone(g *Group, t *Ticket, p prospect) prospect {
 }
 
 // eldersAround bounds those whom a newcomer alerts on each side of it. In a longer queue, nearer ones soon accept it.
-const eldersAround = 8
+const eldersAround = 4
 
 // alertElders has those look who may accept a match with a newcomer before its own prospect is due. Their windows are wider.
 func (s *step) alertElders(g *Group, newcomer *Ticket, p prospect) {
