@@ -73,7 +73,8 @@ func TestAMatchIsRatedAndThenVoided(t *testing.T) {
 
 func TestBotsPlayRankedAndWhoQuitsLoses(t *testing.T) {
 	t.Parallel()
-	m := newMinecraft(t, lobbies(1, 10, forever), ranked(duels("duel", 1, 1, forever), "500"))
+	// Spawner empties a finished game one timeouts.transfer before its drain ends.
+	m := newMinecraft(t, lobbies(1, 10, forever), ranked(duels("duel", 1, 1, forever+", drain: 1h"), "500"))
 	alice, bob := m.join("Alice"), m.join("Bob")
 	alice.asks("/play duel moon", "That game has no such map")
 	alice.asks("/play duel Game", "You are in the queue for duel")
