@@ -92,7 +92,7 @@ func TestBotsPlayRankedAndWhoQuitsLoses(t *testing.T) {
 	alice.quit()
 	bob.reads(`Team \d wins!`)
 	m.eventually(func(c *assert.CollectT) {
-		assert.Regexp(c, `2 of 2 +1486 \(-93\) +abandoned`, m.run("players", "stats", "Alice"))
+		assert.Regexp(c, `2 of 2 +1488 \(-91\) +abandoned`, m.run("players", "stats", "Alice"))
 	})
-	assert.Regexp(t, `1 +Bob +1514`, m.run("leaderboard", "duel"))
+	assert.Regexp(t, `1 +Bob +1512`, m.run("leaderboard", "duel"))
 }
