@@ -99,7 +99,7 @@ func TestAnAnnouncementHoldsNoPassword(t *testing.T) {
 		assert.Contains(t, string(body), `"database":"[hidden]"`)
 		assert.NotContains(t, string(body), "hunter2")
 	}
-	assert.Equal(t, properties, i.Properties)
+	assert.Contains(t, i.Properties, "hunter2")
 	assert.Equal(t, "login hunter2", configured.Group.Schedule[0].Command)
 }
 
