@@ -2,6 +2,7 @@ package rehearsal
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"spawner/domain"
@@ -229,7 +230,7 @@ func (t *tally) watchRoom(g *domain.Group, now domain.Time) {
 // close ends the tally. It is given each group's usual boot.
 func (t *tally) close(boot func(domain.GroupID) domain.Time) NetworkOutcome {
 	t.begin()
-	for id := range t.servers {
+	for _, id := range slices.Sorted(maps.Keys(t.servers)) { // the order of a sum changes its last digit
 		t.look(id, t.to)
 		t.remove(id, t.to)
 	}
