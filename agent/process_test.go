@@ -306,7 +306,12 @@ func TestAFrozenServerFailsItsPingAndIsKilled(t *testing.T) {
 	ping := domain.Order{Operation: domain.Ping, Instance: order.Instance}
 	require.True(t, h.obeyed(ping, domain.RuntimeRunning).Ping.Answered)
 
-	require.NoError(t, syscall.Kill(h.pid(order.Instance, "pid"), syscall.SIGSTOP))
+	server := &system.Process{Pid: int32(h.pid(order.Instance, "pid"))}
+	require.NoError(t, server.Suspend())
+	h.until("the signal takes effect", func() bool {
+		status, _ := server.Status()
+		return slices.Contains(status, system.Stop)
+	})
 	assert.False(t, h.obeyed(ping, domain.RuntimeRunning).Ping.Answered)
 	assert.True(t, h.obeyed(stopOrder(order.Instance), domain.RuntimeRemoved).Killed)
 }

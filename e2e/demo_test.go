@@ -67,7 +67,7 @@ func TestTheDemoPlaysBothGamesAndLeavesNothingAfterCtrlC(t *testing.T) {
 	p.signal(syscall.SIGPIPE) // as when a browser hangs up during a reply
 
 	for _, story := range []string{
-		`lobby-2 +started in \S+, because the hubs are filling up`,
+		`lobby-2 +started in \S+, (because the hubs are filling up|for the players who are expected)`,
 		`duel-\d +match \d+ ends after \S+: (red|blue) wins the 1v1, \w+ 1500 → \d+, \w+ 1500 → \d+`,
 		`bedwars-\d +match \d+ begins with \d+ players, in parties of [23]\+`,
 		`bedwars-\d +match \d+ ends after \S+: \w+ wins the [23]v[23]v[23]v[23]`,

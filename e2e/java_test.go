@@ -29,11 +29,12 @@ func TestJavaBridgesPlayMatchesThroughControllerCrashes(t *testing.T) {
 	t.Parallel()
 	buildBridges(t)
 	s := newSite(t, hub("lobby"))
+	// A drain that is longer than a transfer leaves it to the game to send its players back.
 	s.write(files{"groups/squads.yml": `id: squads
 type: minigame
 variants: [{id: mute}]
 capacity: {minimum_instances: 0, maximum_instances: 3, minimum_warm_instances: 1, maximum_warm_instances: 1}
-timeouts: {startup: 30m, transfer: 30m, player_stale: 30m, lobby_stale: 2h, shutdown: 5s}
+timeouts: {startup: 30m, transfer: 30m, player_stale: 30m, lobby_stale: 2h, drain: 2h, shutdown: 5s}
 matchmaking: {minimum_players: 2, maximum_players: 6, team_count: 2, team_size: 3, team_balance: {minimum_players_per_team: 1}}
 `})
 	flags := foreignCertificateFlags(t)
