@@ -25,6 +25,13 @@ type clock struct {
 	alarm    *time.Timer
 	ringsAt  domain.Time
 	lastRead domain.Time
+	readAt   time.Time // the same moment, by the clock that cannot jump
+	jump     jump      // the latest one forward
+}
+
+type jump struct {
+	by domain.Duration
+	to domain.Time
 }
 
 func newClock() clock { return clock{alarm: time.NewTimer(0)} }
@@ -36,10 +43,34 @@ func (c *clock) wakeAt(at domain.Time) {
 	}
 }
 
-func (c *clock) stalled(now domain.Time) bool {
-	last := c.lastRead
-	c.lastRead = now
-	return last.Add(stallLimit) < now
+// stalled notes a reading, and whether the time of day has run ahead of the time that has passed since the last.
+func (c *clock) stalled(reading time.Time) bool {
+	last, now := c.lastRead, domain.TimeOf(reading)
+	stalled := last.Add(stallLimit) < now
+	if now.Add(domain.ClockSlack) < last {
+		c.jump = jump{}
+	} else if stalled && last != 0 {
+		if by := domain.Duration(now.UTC().Sub(last.UTC()) - reading.Sub(c.readAt)); by > domain.ClockSlack {
+			c.jump = jump{by, now}
+		}
+	}
+	c.lastRead, c.readAt = now, reading
+	return stalled
+}
+
+// inherit takes a clock that is ahead of the database's for one that has jumped, if the log's was not ahead.
+func (c *clock) inherit(logged, now domain.Time, skew domain.Duration) {
+	if c.lastRead == 0 && logged != 0 && skew >= domain.SkewLimit && logged <= now.Add(domain.ClockSlack-skew) {
+		c.jump = jump{skew, now}
+	}
+}
+
+// setForward returns nil unless the state is from before a jump. It is so again if the jump's event could not be stored.
+func (c *clock) setForward(state *domain.State) domain.Command[domain.Done] {
+	if state.Time() >= c.jump.to {
+		return nil
+	}
+	return domain.SetClockForward{By: c.jump.by}
 }
 
 // wentBack also counts a time that was only read, since the decider would stamp its events with that.
@@ -48,7 +79,7 @@ func (c *clock) wentBack(now, logged domain.Time) bool {
 }
 
 // findSetBack returns nil unless the log is ahead of the clock.
-func (o *Owner) findSetBack(ctx context.Context, state *domain.State, now domain.Time) (*domain.SetClockBack, error) {
+func (o *Owner) findSetBack(ctx context.Context, state *domain.State, now domain.Time) (domain.Command[domain.Done], error) {
 	if state.Time() <= now.Add(domain.ClockSlack) {
 		return nil, nil
 	}
@@ -60,7 +91,10 @@ func (o *Owner) findSetBack(ctx context.Context, state *domain.State, now domain
 	if err != nil || len(records) == 0 {
 		return nil, cmp.Or(err, eventstore.ErrFenced)
 	}
-	return &domain.SetClockBack{To: now, Since: records[0].Time}, nil
+	if records[0].Type == new(domain.ClockSetForward).Type() {
+		return domain.SetClockBack{To: now, Since: now + 1}, nil
+	}
+	return domain.SetClockBack{To: now, Since: records[0].Time}, nil
 }
 
 func (o *Owner) keepTime(ctx context.Context) {

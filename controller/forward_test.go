@@ -28,7 +28,7 @@ import (
 func TestEveryCommandIsForwardedOrTheOwnersOwn(t *testing.T) {
 	own := []string{
 		"Resume", "Reconcile", "Tick", "KeepAlive", "Report", "AuthorizeLaunch", "RecordOrphan", "ReportForeign", "TaskRan",
-		"SetClockBack", "ReportControllers",
+		"SetClockBack", "SetClockForward", "ReportControllers",
 	}
 	sources, err := filepath.Glob("../domain/*.go")
 	require.NoError(t, err)

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"log/slog"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -98,6 +99,7 @@ func (t *tenant) load(ctx context.Context) (*Network, error) {
 		Log: eventstore.NewLog(config.OwnersPool, n.ID, n.logger), Relay: relay, Fleet: n.Fleet,
 		Follower: n.Follower, Sampler: monitoring.NewSampler(n.Samples, n.Follower),
 		Health: config.Health, Metrics: t.replica.metrics, Logger: n.logger,
+		Skew: func() time.Duration { view, _ := t.replica.Member.View(); return view.Skew },
 	}
 	if n.owner.Duties, err = n.ownerDuties(ctx); err != nil {
 		return nil, err

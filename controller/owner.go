@@ -45,6 +45,8 @@ type ownerConfig struct {
 	Follower *projections.Follower
 	Sampler  *monitoring.Sampler
 	Health   *health.Watch
+	// Skew is how far this controller's clock is ahead of the database's.
+	Skew func() time.Duration
 	// Duties run for as long as the network is owned.
 	Duties  []duty
 	Metrics metrics
@@ -121,16 +123,17 @@ func submitLocked[R any](o *Owner, request domain.Request, command domain.Comman
 		return result, nil, err
 	}
 	defer o.survivePanic(&err)
-	now := domain.TimeOf(time.Now())
+	reading := time.Now()
+	now := domain.TimeOf(reading)
 	if o.clock.wentBack(now, o.decider.Time()) {
 		o.config.Logger.Warn("the clock went back; reloading the state")
 		o.decider = nil
 		o.wakeCommitter()
 		return result, nil, errNotTaken
 	}
-	if o.clock.stalled(now) {
-		o.config.Logger.Warn("this process or its clock stood still; nobody is blamed for that silence")
-		o.listen(o.decider.State, now, nil, domain.Resume{})
+	if o.clock.stalled(reading) {
+		o.config.Logger.Warn("this process stood still, or its clock jumped; nobody is blamed for that silence")
+		o.listen(o.decider.State, now, o.clock.setForward(o.decider.State), domain.Resume{})
 	}
 	result, effects, err := domain.Decide(o.decider, now, request, command)
 	return result, o.record(effects, haste), err

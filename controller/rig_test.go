@@ -110,6 +110,7 @@ func (r *rig) addReplica(name string) *replica {
 		Network: network, Name: name, Settings: domain.DefaultSettings(), Key: r.keys.Key, Logger: logger,
 		Follower: follower, Sampler: monitoring.NewSampler(monitoring.Store{Pool: r.pool, Network: network}, follower),
 		Health: health.NewWatch(health.Config{Controller: name, Logger: logger}), Metrics: newMetrics(prometheus.NewRegistry()),
+		Skew: func() time.Duration { return 0 },
 	}
 	overLink := fmt.Sprintf("postgres://%s@%s/%s?sslmode=disable", server.User, p.link.Address(), server.Database)
 	p.config.Log = eventstore.NewLog(r.open(overLink), network, logger)

@@ -72,11 +72,12 @@ func (o *Owner) load(ctx context.Context) (err error) {
 		}
 	}
 	o.committed.Store(int64(head.Position))
-	now := domain.TimeOf(time.Now())
-	setBack, err := o.findSetBack(ctx, state, now)
+	reading := time.Now()
+	now := domain.TimeOf(reading)
+	setClock, err := o.findSetBack(ctx, state, now)
 	if err != nil {
 		return err
-	} else if setBack != nil {
+	} else if setClock != nil {
 		o.config.Health.NoteClockJump(now.UTC().Sub(state.Time().UTC()))
 	}
 	restored = o.config.Follower.TakeRewound() || o.writer.FoundRestored() || restored
@@ -85,18 +86,21 @@ func (o *Owner) load(ctx context.Context) (err error) {
 	defer o.mu.Unlock()
 	defer o.survivePanic(&err)
 	o.inFlight = nil
-	o.listen(state, now, setBack, domain.Resume{Restored: restored})
+	o.clock.inherit(state.Time(), now, domain.Duration(o.config.Skew()))
+	if o.clock.stalled(reading); setClock == nil {
+		setClock = o.clock.setForward(state)
+	}
+	o.listen(state, now, setClock, domain.Resume{Restored: restored})
 	return nil
 }
 
 // listen starts deciding from a state. The silence of servers and hosts counts only from now.
-func (o *Owner) listen(state *domain.State, now domain.Time, setBack *domain.SetClockBack, resume domain.Resume) {
+func (o *Owner) listen(state *domain.State, now domain.Time, setClock domain.Command[domain.Done], resume domain.Resume) {
 	var seed [32]byte
 	_, _ = crand.Read(seed[:]) // it never fails
 	o.decider = domain.NewDecider(state, o.config.Settings, rand.NewChaCha8(seed), now)
-	o.clock.lastRead = now
-	if setBack != nil {
-		_, effects, _ := domain.Decide(o.decider, now, ownRequest, *setBack)
+	if setClock != nil {
+		_, effects, _ := domain.Decide(o.decider, now, ownRequest, setClock)
 		o.record(effects, atOnce)
 	}
 	_, effects, _ := domain.Decide(o.decider, now, ownRequest, resume)

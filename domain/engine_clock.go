@@ -10,7 +10,8 @@ const ClockSlack = 5 * Second
 type SetClockBack struct {
 	// To is the time by the owner's clock.
 	To Time
-	// Since is the time of the first event that lies after it.
+	// Since is the time of the first event that lies after it. If that is a [ClockSetForward], which has moved earlier
+	// times too, it is the first moment after To.
 	Since Time
 }
 
@@ -33,7 +34,6 @@ type ClockSetBack struct {
 // Type implements [Fact].
 func (*ClockSetBack) Type() EventType { return "clock.set_back" }
 
-// apply builds the state anew, since many of its indexes are ordered by time.
 func (e *ClockSetBack) apply(s *State) {
 	now := s.time
 	move := func(t Time) Time {
@@ -42,23 +42,82 @@ func (e *ClockSetBack) apply(s *State) {
 		}
 		return max(now, t-(e.From-now))
 	}
+	s.moveAll(func(v reflect.Value) bool { return moveTimes(v, move) })
+}
+
+// SetClockForward tells that the time of day has run ahead of the time that has passed. It comes before [Resume].
+type SetClockForward struct{ By Duration }
+
+func (c SetClockForward) decide(s *step) (Done, error) {
+	s.emit(&ClockSetForward{From: s.now.Add(-c.By)})
+	return Done{}, nil
+}
+
+// ClockSetForward moves the deadlines along with a clock that has jumped, so that each keeps the time that it had left.
+type ClockSetForward struct {
+	// From is what the clock would have shown without the jump.
+	From Time `json:"from"`
+}
+
+// Type implements [Fact].
+func (*ClockSetForward) Type() EventType { return "clock.set_forward" }
+
+// apply leaves the record of the past alone, but not the start of a wait that goes on, since rules count from it.
+func (e *ClockSetForward) apply(s *State) {
+	by := s.time - e.From
+	since := func(earliest Time) func(Time) Time {
+		return func(t Time) Time {
+			if t < earliest {
+				return t
+			}
+			return t + by
+		}
+	}
+	deadlines, all := since(e.From+1), since(1)
+	s.moveAll(func(v reflect.Value) bool {
+		underWay := false
+		switch part := v.Interface().(type) {
+		case *Ticket:
+			underWay = part.ClosedAt == 0
+		case *Session:
+			underWay = !part.State.Terminal()
+		case *Instance:
+			underWay = part.Soaking && part.State.Active()
+		case []Receipt:
+			underWay = true
+		case *Group: // its schedule goes by the time of day
+			defer func(bookings []Booking) { part.Bookings = bookings }(part.Bookings)
+			part.Bookings = nil
+		}
+		if underWay {
+			return moveTimes(v, all)
+		}
+		return moveTimes(v, deadlines)
+	})
+}
+
+// moveAll hands each entity, the receipts and then the rest to move, which says whether it changed them.
+// It builds the state anew, since many of its indexes are ordered by time.
+func (s *State) moveAll(move func(reflect.Value) bool) {
 	moved := s.Snapshot().Copy()
 	changes := Changes{
 		Groups: moveEach(s, moved.Groups, move), Hosts: moveEach(s, moved.Hosts, move), Instances: moveEach(s, moved.Instances, move),
 		Sessions: moveEach(s, moved.Sessions, move), Tickets: moveEach(s, moved.Tickets, move),
 		Transfers: moveEach(s, moved.Transfers, move), Incidents: moveEach(s, moved.Incidents, move),
 	}
+	move(reflect.ValueOf(moved.Receipts))
 	rest := moved
 	rest.Groups, rest.Hosts, rest.Instances, rest.Sessions, rest.Tickets, rest.Transfers, rest.Incidents = nil, nil, nil, nil, nil, nil, nil
-	moveTimes(reflect.ValueOf(&rest), move)
+	rest.Receipts = nil
+	move(reflect.ValueOf(&rest))
 	*s = *Restore(moved)
 	s.changes = changes
 }
 
 // moveEach returns the entities that changed.
-func moveEach[E interface{ track(Position) bool }](s *State, entities []E, move func(Time) Time) (changed []E) {
+func moveEach[E interface{ track(Position) bool }](s *State, entities []E, move func(reflect.Value) bool) (changed []E) {
 	for _, entity := range entities {
-		if moveTimes(reflect.ValueOf(entity), move) {
+		if move(reflect.ValueOf(entity)) {
 			note(s, &changed, entity)
 		}
 	}

@@ -51,3 +51,47 @@ func TestDeadlinesKeepTheirTimeWhenAClockThatWasAlwaysAheadIsPutRight(t *testing
 	assert.Equal(t, n.now.Add(6*Minute), n.Ticket(ticket).ExpiresAt)
 	assert.Equal(t, []string{"squads-1 RUNNING"}, n.fleet())
 }
+
+// jump has the owner's clock leap ahead, and the owner notice.
+func (n *scene) jump(by Duration) {
+	n.now = n.now.Add(by)
+	n.Decider = NewDecider(n.replay(), n.settings, rand.NewPCG(uint64(n.now), 3), n.now)
+	do(n, SetClockForward{By: by})
+	do(n, Resume{})
+}
+
+func TestATicketKeepsItsTimeWhenTheClockJumpsForward(t *testing.T) {
+	for _, putRight := range []bool{false, true} {
+		spec := squads()
+		spec.Timeouts.Queue = 10 * Minute
+		n := newScene(t, spec).bootAll()
+		ticket := n.enqueue(1).ID
+		n.pass(4 * Minute)
+		right := n.now
+
+		n.jump(24 * Hour)
+		assert.Equal(t, n.now.Add(-4*Minute), n.Ticket(ticket).QueuedAt, "it has waited no longer than it did")
+		for h := range n.Hosts() {
+			assert.Equal(t, epoch, h.CreatedAt, "the past stays")
+		}
+		if putRight {
+			n.restartBehind(right, right+1)
+			assert.LessOrEqual(t, n.Ticket(ticket).QueuedAt, right)
+		}
+		n.pass(6*Minute - Second)
+		require.Equal(t, TicketStateQueued, n.Ticket(ticket).State)
+		n.pass(Second)
+		assert.Equal(t, ClosedExpired, n.Ticket(ticket).CloseReason)
+	}
+}
+
+func TestAStartKeepsItsTimeWhenTheClockJumpsForward(t *testing.T) {
+	n := newScene(t, squads())
+	for i := range n.Instances() {
+		n.launch(i)
+	}
+	n.pass(Second)
+	n.jump(24 * Hour)
+	n.pass(2 * ReportRound)
+	assert.Equal(t, []string{"squads-1 STARTING"}, n.fleet())
+}

@@ -35,7 +35,7 @@ type EventType string
 
 var factMakers = collectFacts(
 	makeFact[VariantDefined], makeFact[GroupConfigured], makeFact[GroupStartupPolicyChanged], makeFact[RequestAnswered],
-	makeFact[ClockSetBack], makeFact[SecretChanged], makeFact[WorldHandled],
+	makeFact[ClockSetBack], makeFact[ClockSetForward], makeFact[SecretChanged], makeFact[WorldHandled],
 	makeFact[WorldChanged], makeFact[WorldJobBegan], makeFact[WorldJobAdvanced], makeFact[WorldJobEnded],
 
 	makeFact[GroupDeleted], makeFact[GroupForgotten], makeFact[GroupStartRefused], makeFact[GroupRefusedStartsCleared],

@@ -19,6 +19,56 @@ func (w *world) runClockAhead() {
 	w.takeOver()
 }
 
+// jumpClock has an owner's clock leap ahead under its eyes, and its successor's be right.
+func (w *world) jumpClock() {
+	if w.owner == nil {
+		return
+	}
+	w.crashOwner()
+	right, by := w.now, pick(w, w.seconds(6, 60), Hour, 24*Hour)
+	left := w.timeLeft(right)
+	before := w.history.deadlines // they may move now, and a schedule runs again when its true time comes
+	w.history.deadlines = map[trait]Time{}
+	w.now = right.Add(by)
+	w.logAlone(w.now, SetClockForward{By: by})
+	for deadline, now := range w.timeLeft(w.now) {
+		had, known := left[deadline]
+		w.expect(!known || now == had, "the jump left %v %d ms in place of %d", deadline, now, had)
+		delete(left, deadline)
+	}
+	w.expect(len(left) == 0, "the jump used up %v", left)
+	w.now = right
+	w.logAlone(right, SetClockBack{To: right, Since: right + 1})
+	maps.DeleteFunc(before, func(t trait, deadline Time) bool { return t.name != "run" && deadline <= right })
+	w.history.deadlines = before
+	w.takeOver()
+}
+
+// timeLeft lists the deadlines of play that have yet to come.
+func (w *world) timeLeft(now Time) map[trait]Time {
+	left := map[trait]Time{}
+	for t := range w.replica.Tickets() {
+		if t.State == TicketStateQueued {
+			left[trait{"queue", string(t.ID)}] = t.ExpiresAt - now
+		}
+	}
+	for session := range w.replica.Sessions() {
+		if !session.State.Terminal() {
+			left[trait{"lobby", string(session.ID)}] = session.Lobby - now
+		}
+	}
+	for t := range w.replica.Transfers() {
+		left[trait{"transfer", string(t.ID)}] = t.ExpiresAt - now
+	}
+	for i := range w.replica.Instances() {
+		if i.State == InstanceStateStarting {
+			left[trait{"startup", string(i.ID)}] = i.StartupDeadline - now
+		}
+	}
+	maps.DeleteFunc(left, func(_ trait, span Time) bool { return span <= 0 })
+	return left
+}
+
 // logAlone commits the one command of an owner that then dies.
 func (w *world) logAlone(now Time, command Command[Done]) {
 	w.owner = NewDecider(Restore(w.replica.Snapshot().Copy()), w.settings, rand.NewPCG(w.random.Uint64(), 0), now)
@@ -57,7 +107,7 @@ func (w *world) checkHealth(fact Fact) {
 	case *InstanceReserved:
 		i := w.replica.Instance(e.Instance)
 		w.expect(i.booting() || len(i.Players) == 0, "%s has strangers on it, and was given a match", i.Name())
-	case *ClockSetBack: // it makes every entity anew
+	case *ClockSetBack, *ClockSetForward: // each makes every entity anew
 		all := w.replica.Snapshot()
 		for _, entity := range entitiesOf(Changes{
 			Groups: all.Groups, Hosts: all.Hosts, Instances: all.Instances, Sessions: all.Sessions,

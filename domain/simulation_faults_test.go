@@ -161,6 +161,7 @@ var faults = map[string]fault{
 		})
 	},
 	"clock ahead":            func(h *simHost, _ *simServer, _ Time) { h.runClockAhead() },
+	"clock jumps":            func(h *simHost, _ *simServer, _ Time) { h.jumpClock() },
 	"controllers in trouble": func(h *simHost, _ *simServer, _ Time) { h.troubleControllers() },
 	"database restored":      func(h *simHost, s *simServer, _ Time) { h.findStrangers(s) },
 	"host cloned":            func(h *simHost, _ *simServer, till Time) { h.clonedTill = till },

@@ -232,6 +232,8 @@ func (*narrator) ofGroups(e decodedEvent) string {
 		return describeGroup(f.Group)
 	case *domain.ClockSetBack:
 		return fmt.Sprintf("the controller's clock was %s behind the log, so the deadlines were moved back with it", span(e.Time, f.From))
+	case *domain.ClockSetForward:
+		return fmt.Sprintf("the controller's clock jumped forward by %s, so the deadlines were moved with it", span(f.From, e.Time))
 	case *domain.SecretChanged:
 		return fmt.Sprintf("secret %s %s", f.Name, cmp.Or(when(f.Deleted, "was deleted"), "got a new value"))
 	case *domain.GroupStartupPolicyChanged:

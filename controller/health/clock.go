@@ -31,11 +31,11 @@ func (w *Watch) clockCheck() Check {
 		if jump == nil || time.Since(jump.at) > jumpMemory {
 			return nil
 		}
-		effect := "forward by %s, so deadlines came early"
+		direction := "forward"
 		if jump.by < 0 {
-			effect = "back by %s. Deadlines were moved with it"
+			direction = "back"
 		}
-		return trouble(domain.ClockJumped, "The clock of controller %s went "+effect+". Check its time synchronisation.",
-			w.config.Controller, jump.by.Abs().Round(time.Second))
+		return trouble(domain.ClockJumped, "The clock of controller %s went %s by %s. Deadlines were moved with it. "+
+			"Check its time synchronisation.", w.config.Controller, direction, jump.by.Abs().Round(time.Second))
 	}
 }
