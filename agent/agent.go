@@ -73,6 +73,8 @@ type Config struct {
 	Ports PortRange
 	// DiskHeadroom defaults to [DefaultDiskHeadroom].
 	DiskHeadroom domain.Bytes
+	// FreezeLimit is the longest that a backup has a server stand still. It defaults to a few seconds.
+	FreezeLimit  time.Duration
 	Version      string
 	JavaVersions []int
 	Updater      Updater
@@ -98,6 +100,8 @@ type Agent struct {
 	updates  *updates
 	worlds   *worlds
 	prepared *prepared.Cache
+
+	freezeLimit time.Duration
 
 	fetches, launches, appends *semaphore.Weighted
 	tasks                      sync.WaitGroup
@@ -138,6 +142,7 @@ func New(config Config) (*Agent, error) {
 		appends:   semaphore.NewWeighted(parallelAppends),
 		instances: map[domain.InstanceID]*instance{},
 	}
+	a.freezeLimit = cmp.Or(config.FreezeLimit, defaultFreezeLimit)
 	dir.Network, dir.Host, dir.ControllerURLs = config.Network, config.Host, config.ControllerURLs
 	dir.Ended, dir.Logger = a.requestCheck, a.log
 	a.worlds = newWorlds(a)

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"strings"
 	"time"
 
 	"spawner/agent/world"
 	"spawner/api/wire"
 	"spawner/domain"
 	"spawner/internal/disk"
+	"spawner/internal/moment"
 	"spawner/internal/restic"
 )
 
@@ -27,14 +27,8 @@ type saveSpec struct {
 	// Draft takes the files as they come. It is never offered for a restore, and only shortens the next save.
 	Draft bool
 	// Still does work while nothing writes to the world. It is called once the bulk is stored.
-	Still func(work func() error) error
-}
-
-// savedBackup is a new backup, and the first of the files that may be torn in it.
-type savedBackup struct {
-	ID       domain.BackupID
-	Size     domain.Bytes
-	Unsteady []string
+	Still  func(work func() error) error
+	Freeze moment.Freeze
 }
 
 // openBackups also returns how far the controller's clock is ahead.
@@ -49,43 +43,53 @@ func (w *worlds) openBackups(
 }
 
 // saveBackup sends what the world's repository lacks. Cut short, it leaves no backup, and a repeat goes on from there.
-func (w *worlds) saveBackup(ctx context.Context, hosted *hostedWorld, spec saveSpec, progress restic.Progress) (savedBackup, error) {
+func (w *worlds) saveBackup(ctx context.Context, hosted *hostedWorld, spec saveSpec, progress restic.Progress) (domain.JobOutcome, error) {
 	dir := hosted.Data()
 	repository, skew, err := w.openBackups(ctx, hosted.group, wire.BackupRequest{Size: world.Size(ctx, dir)})
 	if err != nil {
-		return savedBackup{}, err
+		return domain.JobOutcome{}, err
 	}
 	options := restic.SaveOptions{
 		Label: restic.WorldLabel(hosted.group, w.agent.host, spec.Minecraft, spec.Draft),
 		Rough: spec.Draft, Still: spec.Still, Stall: restic.WriteStall, Progress: progress,
-		Vital: isRegion, Successor: playerFileAfter, Link: world.SavedLink,
+		Freeze: spec.Freeze, Scratch: w.newScratchFile, Vital: isRegion, Link: world.SavedLink,
 	}
 	options.Skew = skew
 	saved, err := repository.Save(ctx, dir, options)
 	if err != nil {
-		return savedBackup{}, err
+		return domain.JobOutcome{}, err
 	}
 	if err := repository.Check(ctx, saved.Snapshot, ""); err != nil {
-		return savedBackup{}, fmt.Errorf("the new backup cannot be read back: %w", err)
+		return domain.JobOutcome{}, fmt.Errorf("the new backup cannot be read back: %w", err)
 	}
 	if len(saved.Skipped) > 0 && !spec.Draft {
 		w.agent.log.Warn("a backup leaves out sockets, pipes and devices",
 			"group", hosted.group, "files", saved.Skipped[:min(len(saved.Skipped), flawLimit)])
 	}
-	return savedBackup{
-		ID: saved.BackupID(), Size: domain.Bytes(saved.Summary.Size), Unsteady: saved.Unsteady[:min(len(saved.Unsteady), flawLimit)],
-	}, nil
+	outcome := domain.JobOutcome{Backup: saved.BackupID(), Size: domain.Bytes(saved.Summary.Size)}
+	if saved.Restless != nil {
+		outcome.Unsteady = len(saved.Restless.Names)
+		w.agent.log.Warn("a backup may be torn", "group", hosted.group, "error", saved.Restless)
+	}
+	return outcome, nil
+}
+
+// newScratchFile returns a file with no name, on the worlds' disk.
+func (w *worlds) newScratchFile(size int64) (*os.File, error) {
+	if err := os.MkdirAll(w.scratch(), 0o700); err != nil {
+		return nil, err
+	}
+	if err := w.checkRoom(size); err != nil {
+		return nil, err
+	}
+	file, err := os.CreateTemp(w.scratch(), "")
+	if err == nil {
+		_ = os.Remove(file.Name()) // Otherwise the next agent does.
+	}
+	return file, err
 }
 
 func isRegion(name string) bool { return path.Ext(name) == ".mca" }
-
-// playerFileAfter knows that Minecraft saves a player, also while saving is off, by renaming X.dat to X.dat_old and a new file to X.dat.
-func playerFileAfter(name string) string {
-	if path.Ext(name) != ".dat_old" {
-		return ""
-	}
-	return strings.TrimSuffix(name, "_old")
-}
 
 // fetchBackup makes dir equal to a backup, or only one path in it, and returns once that is on the disk.
 // It fetches only what dir lacks. The error wraps [fs.ErrNotExist] if there is no such backup or path.

@@ -50,6 +50,8 @@ func testContract(t *testing.T, backend backend) {
 		"a persistent server has its whole grace undisturbed":           wholeGraceIsUndisturbed,
 		"a kill by StopAll is reported by the next agent":               killIsRemembered,
 		"a running server's backup is consistent, and can be restored":  runningWorldIsBackedUp,
+		"a database that never rests is backed up whole":                restlessDatabaseIsBackedUp,
+		"a server that an agent left frozen goes on":                    frozenServerIsThawed,
 		"a restore gets in between two servers, and never under one":    restoreWaitsForItsTurn,
 		"saving comes back on when a backup fails":                      savingComesBackOn,
 	} {

@@ -50,6 +50,9 @@ func (d *directory) stop(ctx context.Context, runtime Runtime, id domain.Instanc
 	}
 	asked, killed := status.Phase == Running, false
 	if asked {
+		if d.isFrozen(id) {
+			_ = d.thaw(ctx, runtime, id) // If the runtime fails, so does the stop.
+		}
 		if d.savingIsOff(id) {
 			_ = typeLine(ctx, runtime, id, saveOn) // If the console fails, so does the stop command.
 		}

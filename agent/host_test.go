@@ -48,6 +48,8 @@ type host struct {
 	// busURL is where the agent dials.
 	busURL   string
 	shutDown func()
+	// running is the runtime of the agent that runs now.
+	running agent.Runtime
 }
 
 // answering returns the URL of an API that answers every call with one status.
@@ -64,7 +66,7 @@ func newHost(t testing.TB, backend backend) *host {
 	first := uint16(23000 + 100*mathrand.N(80))
 	h := &host{controller: newController(t), backend: backend, store: store, shutDown: func() {}, config: agent.Config{
 		Network: domain.DefaultNetwork, Host: hostID, Dir: t.TempDir(), Layers: store, ControllerURLs: []string{answering(t, http.StatusTeapot)},
-		Ports: agent.PortRange{First: first, Last: first + 99}, Version: "1.2.3", Logger: testkit.Logger(t),
+		Ports: agent.PortRange{First: first, Last: first + 99}, Version: "1.2.3", FreezeLimit: patience, Logger: testkit.Logger(t),
 	}}
 	h.busURL = h.server.URL()
 	t.Cleanup(func() {
@@ -94,6 +96,7 @@ func (h *host) restart() domain.KeepAlive {
 	require.NoError(h.t, err)
 	config := h.config
 	config.Link, config.Runtime = link, h.runtime(h.t)
+	h.running = config.Runtime
 	running, err := agent.New(config)
 	require.NoError(h.t, err)
 	ctx, cancel := context.WithCancel(h.t.Context())

@@ -71,7 +71,7 @@ func (s *jobStep) save(ctx context.Context) (domain.JobOutcome, error) {
 	if err := s.checkClaim(ctx, s.hosted, s.claim); err != nil {
 		return domain.JobOutcome{}, err
 	}
-	spec := saveSpec{Minecraft: s.Minecraft, Draft: s.Step == domain.StepDraft}
+	spec := saveSpec{Minecraft: s.Minecraft, Draft: s.Step == domain.StepDraft, Freeze: s.freezer(s.running, s.hosted)}
 	switch {
 	case spec.Draft || s.Stopped:
 	case s.Proxy:
@@ -79,11 +79,7 @@ func (s *jobStep) save(ctx context.Context) (domain.JobOutcome, error) {
 	default:
 		spec.Still = func(work func() error) error { return s.whileUnwritten(ctx, s.running, s.hosted, work) }
 	}
-	saved, err := s.saveBackup(ctx, s.hosted, spec, s.measure)
-	if len(saved.Unsteady) > 0 && !spec.Draft {
-		s.log.Warn("files kept changing during a backup, so their copies may be torn", "files", saved.Unsteady)
-	}
-	return domain.JobOutcome{Backup: saved.ID, Size: saved.Size, Unsteady: len(saved.Unsteady)}, err
+	return s.saveBackup(ctx, s.hosted, spec, s.measure)
 }
 
 // prepareServer pulls the image, so that the server is not down while that takes its time, or fails.

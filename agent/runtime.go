@@ -14,7 +14,7 @@ import (
 )
 
 // Runtime runs servers in a way that outlasts the agent. Calls about one
-// instance come one at a time, except that those which only look, and Console, may overlap the rest.
+// instance come one at a time, except that those which only look, Console, Freeze and Thaw may overlap the rest.
 type Runtime interface {
 	Kind() RuntimeKind
 	// Open takes up the servers of a site. It precedes every call but Kind.
@@ -39,6 +39,9 @@ type Runtime interface {
 	// Stop returns once a server has ended. It types [Grace.Line], then signals,
 	// and then kills. An absent server is no error.
 	Stop(ctx context.Context, id domain.InstanceID, grace Grace) (killed bool, err error)
+	// Freeze has all of a server's processes stand still, until Thaw. To thaw one that is not frozen, or absent, is no error.
+	Freeze(context.Context, domain.InstanceID) error
+	Thaw(context.Context, domain.InstanceID) error
 	// Remove drops all that the runtime holds of a stopped or absent server.
 	Remove(context.Context, domain.InstanceID) error
 	// Occupied says whether any server runs, or is about to, in the directory of a

@@ -223,11 +223,13 @@ func (in *instance) resumeWorld(ctx context.Context) {
 	if hosted.lock.TryAcquire(1) {
 		in.occupy(hosted)
 	}
-	if a.dir.savingIsOff(in.id) && hosted.console.TryAcquire(1) {
-		in.log.Warn("turning saving back on after an interrupted backup")
+	if off := a.dir.savingIsOff(in.id); (off || a.dir.isFrozen(in.id)) && hosted.console.TryAcquire(1) {
+		in.log.Warn("letting a server go on after an interrupted backup")
 		a.tasks.Go(func() {
 			defer hosted.console.Release(1)
-			_ = a.resumeSaving(ctx, in.id) // It fails only as the agent or the server ends.
+			if a.thaw(ctx, in.id) == nil && off { // Both fail only as the agent or the server ends.
+				_ = a.resumeSaving(ctx, in.id)
+			}
 		})
 	}
 }

@@ -18,6 +18,7 @@ import (
 
 	"spawner/agent/world"
 	"spawner/domain"
+	"spawner/internal/moment"
 )
 
 const (
@@ -205,34 +206,37 @@ func (j *worldJob) snapshot() (err error) {
 			return err
 		}
 	}
-	take := func() (world.Flaws, error) { return world.Snapshot(j.ctx, source, j.files(), j.advance) }
+	take := func(freeze moment.Freeze) ([]string, error) {
+		return world.Snapshot(j.ctx, source, j.files(), freeze, j.advance)
+	}
 	if j.spec.Act == domain.WorldExported {
 		source = filepath.Join(source, j.spec.Level)
-		take = func() (world.Flaws, error) { return j.hosted.SnapshotMap(j.ctx, j.spec.Level, j.files(), j.advance) }
+		take = func(freeze moment.Freeze) ([]string, error) {
+			return j.hosted.SnapshotMap(j.ctx, j.spec.Level, j.files(), freeze, j.advance)
+		}
 	}
 	size := world.Size(j.ctx, source)
 	if err := j.service.checkRoom(int64(size)); err != nil {
 		return err
 	}
-	copyFiles := func() error {
+	copyFiles := func(freeze moment.Freeze) error {
 		j.enter(domain.JobCopying, size)
-		flaws, err := take()
-		j.update(func(state *domain.WorldJob) {
-			state.Skipped = flaws.Skipped[:min(len(flaws.Skipped), flawLimit)]
-			state.Unsteady = flaws.Unsteady[:min(len(flaws.Unsteady), flawLimit)]
-		})
+		skipped, err := take(freeze)
+		j.update(func(state *domain.WorldJob) { state.Skipped = skipped[:min(len(skipped), flawLimit)] })
 		return err
 	}
 	if j.spec.Replaced != "" {
 		// Check afterwards that it was not deleted meanwhile, since a copy that lost files would still look complete.
-		err := copyFiles()
+		err := copyFiles(nil)
 		_, deleted := j.hosted.Replaced(j.spec.Replaced)
 		return errors.Join(err, deleted)
 	}
 	if j.hosted.instance() != "" {
 		j.enter(domain.JobSaving, 0)
 	}
-	return j.service.whileUnwritten(j.ctx, j.service.running, j.hosted, copyFiles)
+	return j.service.whileUnwritten(j.ctx, j.service.running, j.hosted, func() error {
+		return copyFiles(j.service.freezer(j.service.running, j.hosted))
+	})
 }
 
 // receive takes pieces in any order, and any number of times. The job's progress counts those that leave no gap.

@@ -225,6 +225,35 @@ func runningWorldIsBackedUp(t *testing.T, h *host) {
 	assert.Equal(t, "griefed", h.readWorld("world/region/r.0.0.mca"), "a restore can be undone")
 }
 
+func restlessDatabaseIsBackedUp(t *testing.T, h *host) {
+	order := h.persistentOrder("PUPPET_AUTOSAVE=yes", "PUPPET_DATABASE=yes")
+	h.obeyed(order, domain.RuntimeRunning)
+	h.awaitWorld("world/second", "unsaved")
+	h.awaitCommit()
+	archive := h.download(h.beginBackup(""))
+	h.awaitCommit()
+	h.obeyed(stopOrder(order.Instance), domain.RuntimeRemoved)
+	h.finish(h.upload(archive, false))
+	assert.Contains(t, []int{0, 1}, len(h.readWorld("homes.db-wal"))-len(h.readWorld("homes.db")))
+}
+
+func (h *host) awaitCommit() {
+	h.t.Helper()
+	before := h.readWorld("homes.db")
+	require.Eventually(h.t, func() bool { return h.readWorld("homes.db") != before }, patience, glance)
+}
+
+func frozenServerIsThawed(t *testing.T, h *host) {
+	order := h.persistentOrder("PUPPET_DATABASE=yes")
+	h.obeyed(order, domain.RuntimeRunning)
+	h.awaitCommit()
+	require.NoError(t, h.running.Freeze(t.Context(), order.Instance))
+	h.shutDown()
+	require.NoError(t, os.WriteFile(filepath.Join(h.site().InstanceDir(order.Instance), "frozen"), nil, 0o600))
+	h.restart()
+	h.awaitCommit()
+}
+
 func restoreWaitsForItsTurn(t *testing.T, h *host) {
 	h.writeWorld("level.dat", "backed up")
 	archive := h.download(h.beginBackup(""))

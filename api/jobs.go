@@ -108,7 +108,10 @@ func chooseBackup(world domain.GroupID, list wire.BackupList, asked wire.JobRequ
 	for _, b := range slices.Backward(list.Backups) {
 		// A time that was copied from a list has lost its milliseconds.
 		inTime := asked.At == 0 || b.Time.UTC().Unix() <= asked.At.UTC().Unix()
-		if b.ID == asked.Backup || asked.Backup == "" && inTime && !b.Damaged {
+		if meant := asked.Backup == "" && inTime && !b.Damaged; meant && b.Torn {
+			return none, conflict("a plugin's database may be torn in backup %s: name it or an earlier one by its ID, "+
+				"from `spawner world backups %s`", b.ID, world)
+		} else if meant || b.ID == asked.Backup {
 			return b, nil
 		}
 	}

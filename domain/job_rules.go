@@ -113,7 +113,12 @@ func (s *step) observeJob(g *Group, j *Job, reports []JobReport) {
 func (s *step) completeStep(g *Group, j *Job, outcome JobOutcome) {
 	switch j.Step {
 	case StepSave:
-		s.noteBackup(g, j)
+		if s.noteBackup(g, j); outcome.Unsteady > 0 { // to try again at once would only freeze the server again
+			outcome.Problem = fmt.Sprintf("backup %s is kept, but files that never rest, such as a plugin's database, may be torn in it "+
+				"(the agent's log names one)", outcome.Backup)
+			s.endJob(g, j, JobStateFailed, outcome)
+			return
+		}
 	case StepInstall:
 		minecraft := j.Minecraft
 		if j.Kind == MoveJob || j.Path != "" {

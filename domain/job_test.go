@@ -253,6 +253,19 @@ func TestAWorldIsBackedUpDailyAndAMissedBackupIsAnIncident(t *testing.T) {
 	assert.Zero(t, g.NextBackup())
 }
 
+func TestATornBackupIsKeptButIsNoSuccess(t *testing.T) {
+	n, g, _ := worldScene(t)
+	n.pass(firstBackupDelay)
+	n.endStep(g, StepSave, JobReport{JobOutcome: JobOutcome{Backup: "torn", Unsteady: 1}})
+	assert.Equal(t, JobStateFailed, g.Jobs[0].State)
+	n.pass(backupRetryDelay)
+	assert.Nil(t, g.Job(), "players are not frozen again and again")
+	assert.Equal(t, []IncidentKind{BackupMissed}, n.troubles())
+	do(n, StartJob{Group: g.ID, Kind: BackupJob})
+	n.finishSteps(g, StepSave)
+	assert.Empty(t, n.troubles())
+}
+
 func TestAWorldThatReplacesAnotherDoesNotWaitADayForItsBackup(t *testing.T) {
 	n, g, i := worldScene(t)
 	n.pass(firstBackupDelay)

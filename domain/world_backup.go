@@ -63,6 +63,13 @@ func (g *Group) unfinishedBackup() *Job {
 	return j
 }
 
+// tornBackup is the job that made the latest backup, if that is not of one moment.
+func (g *Group) tornBackup() *Job {
+	return g.lastJob(func(j *Job) bool {
+		return j.State == JobStateFailed && j.Unsteady > 0 && j.EndedAt >= g.World.BackedUpAt
+	})
+}
+
 // NextBackup is when the daily backup is due. It is zero if the group wants none, or its last backup still holds all there is.
 func (g *Group) NextBackup() Time {
 	if g.Type != Persistent || !g.HasWorld() || g.NoDailyBackup || g.World.Unchanged {
@@ -89,7 +96,10 @@ func (s *step) keepBackedUp(g *Group) {
 
 func (s *step) watchBackups(g *Group) {
 	t, due, last := groupTrouble("backup", g, ""), g.NextBackup(), g.unfinishedBackup()
-	failed := last != nil && last.State == JobStateFailed && g.Type == Persistent && g.HasWorld()
+	if last == nil || last.State != JobStateFailed {
+		last = g.tornBackup()
+	}
+	failed := last != nil && g.Type == Persistent && g.HasWorld()
 	if due != 0 && s.incidents[t.fingerprint()] == nil { // a controller that was down gets the time to catch up
 		due = s.sinceListening(due)
 	}
@@ -100,6 +110,9 @@ func (s *step) watchBackups(g *Group) {
 	s.raise(t, symptom{kind: BackupMissed, severity: Warning, explain: func() (string, string) {
 		cause, why, latest := "OVERDUE", "it has yet to finish", "It has none yet"
 		switch {
+		case failed && last.Unsteady > 0:
+			return "TORN", fmt.Sprintf("The world of %s lacks a sound backup: %s. Run `spawner world backup %[1]s` "+
+				"while few play, or while its server is stopped.", g.ID, last.Problem)
 		case failed:
 			cause, why = "FAILED", last.Problem
 		case g.World.Refusal != "":

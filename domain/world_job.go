@@ -35,7 +35,7 @@ type WorldJob struct {
 	Instance InstanceID `json:"instanceId,omitempty"`
 	// Skipped lists the first of the paths that an archive cannot hold.
 	Skipped []string `json:"skipped,omitempty"`
-	// Unsteady lists the first of the files that kept changing, whose copies may be torn.
+	// Unsteady lists files whose copies may be torn. Only an older agent goes on with such a job.
 	Unsteady []string `json:"unsteady,omitempty"`
 	Problem  string   `json:"problem,omitempty"`
 }

@@ -37,3 +37,23 @@ func (r *Runtime) Console(ctx context.Context, id domain.InstanceID, line string
 	}
 	return err
 }
+
+// Freeze implements [agent.Runtime].
+func (r *Runtime) Freeze(ctx context.Context, id domain.InstanceID) error {
+	if err := r.engine.ContainerPause(ctx, r.containerName(id)); err != nil {
+		return failed("pause the container", err)
+	}
+	return nil
+}
+
+// Thaw implements [agent.Runtime].
+func (r *Runtime) Thaw(ctx context.Context, id domain.InstanceID) error {
+	found, err := r.inspect(ctx, id)
+	if found == nil || !found.State.Paused {
+		return err
+	}
+	if err := r.engine.ContainerUnpause(ctx, found.ID); err != nil {
+		return failed("unpause the container", err)
+	}
+	return nil
+}

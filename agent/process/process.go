@@ -15,6 +15,7 @@ import (
 	"maps"
 	"path/filepath"
 	"sync"
+	"syscall"
 
 	"github.com/fsnotify/fsnotify"
 
@@ -175,6 +176,29 @@ func (r *Runtime) Stop(ctx context.Context, id domain.InstanceID, grace agent.Gr
 		return s.stop(ctx, grace)
 	}
 	return false, nil
+}
+
+// Freeze implements [agent.Runtime].
+func (r *Runtime) Freeze(_ context.Context, id domain.InstanceID) error {
+	r.signalAll(id, syscall.SIGSTOP)
+	return nil
+}
+
+// Thaw implements [agent.Runtime].
+func (r *Runtime) Thaw(_ context.Context, id domain.InstanceID) error {
+	r.signalAll(id, syscall.SIGCONT)
+	return nil
+}
+
+func (r *Runtime) signalAll(id domain.InstanceID, signal syscall.Signal) {
+	if s := r.find(id); s != nil {
+		if s.leader.alive() { // This also reaches a process that is being started.
+			_ = syscall.Kill(-s.leader.PID, signal)
+		}
+		for _, pid := range s.remaining() {
+			_ = syscall.Kill(pid, signal) // It may have ended.
+		}
+	}
 }
 
 // Occupied implements [agent.Runtime].

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -24,11 +25,11 @@ func unwatched(int64) {}
 
 func backUp(t *testing.T, dir string) (archive []byte, skipped []string) {
 	snapshot := t.TempDir()
-	flaws, err := Snapshot(t.Context(), dir, snapshot, unwatched)
+	skipped, err := Snapshot(t.Context(), dir, snapshot, nil, unwatched)
 	require.NoError(t, err)
 	var packed bytes.Buffer
 	require.NoError(t, Pack(t.Context(), snapshot, "survival", &packed, unwatched))
-	return packed.Bytes(), flaws.Skipped
+	return packed.Bytes(), skipped
 }
 
 func unpack(t *testing.T, archive []byte, unsealed bool) (string, error) {
@@ -188,34 +189,36 @@ func TestEachRestoreKeepsTheWorldThatItReplaced(t *testing.T) {
 	assert.ErrorIs(t, err, os.ErrNotExist)
 }
 
-func TestAFileThatKeepsChangingIsNamedAndARegionFileFailsTheSnapshot(t *testing.T) {
-	snapshot := func(name string, changes int) (Flaws, error) {
-		dir, content := t.TempDir(), []byte("x")
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o644))
-		return Snapshot(t.Context(), dir, t.TempDir(), func(int64) {
-			if content = append(content, 'x'); len(content) <= 1+changes {
-				require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o644))
-			}
-		})
+func TestADatabaseThatNeverRestsIsCopiedAsOfOneMomentOrNotAtAll(t *testing.T) {
+	dir, snapshot := tree{"homes.db": "", "homes.db-wal": "x"}.writeTo(t, t.TempDir()), t.TempDir()
+	content, frozen := "x", false
+	commit := func(int64) {
+		if !frozen {
+			_ = os.Remove(filepath.Join(dir, "journal-"+content))
+			content += "x"
+			tree{"homes.db": content, "homes.db-wal": content, "journal-" + content: ""}.writeTo(t, dir)
+		}
 	}
-	flaws, err := snapshot("r.0.0.mca", copyTries-1)
+	_, err := Snapshot(t.Context(), dir, t.TempDir(), unfrozen, commit)
+	require.ErrorContains(t, err, "kept changing")
+	_, err = Snapshot(t.Context(), dir, snapshot, func(ctx context.Context, work func(context.Context) error) error {
+		frozen = true
+		return work(ctx)
+	}, commit)
 	require.NoError(t, err)
-	assert.Zero(t, flaws)
-	flaws, err = snapshot("homes.db", copyTries)
-	require.NoError(t, err)
-	assert.Equal(t, Flaws{Unsteady: []string{"homes.db"}}, flaws)
-	_, err = snapshot("r.0.0.mca", copyTries)
-	assert.ErrorContains(t, err, `"r.0.0.mca" kept changing`)
+	assert.Equal(t, treeOf(t, dir), treeOf(t, snapshot))
 }
+
+func unfrozen(ctx context.Context, work func(context.Context) error) error { return work(ctx) }
 
 func TestAFileThatChangesAndThenGoesLeavesNoTornCopy(t *testing.T) {
 	dir, snapshot := tree{"homes.db": "x"}.writeTo(t, t.TempDir()), t.TempDir()
-	flaws, err := Snapshot(t.Context(), dir, snapshot, func(int64) {
+	skipped, err := Snapshot(t.Context(), dir, snapshot, unfrozen, func(int64) {
 		tree{"homes.db": "longer"}.writeTo(t, dir)
 		require.NoError(t, os.Remove(filepath.Join(dir, "homes.db")))
 	})
 	require.NoError(t, err)
-	assert.Zero(t, flaws)
+	assert.Zero(t, skipped)
 	assert.Empty(t, treeOf(t, snapshot))
 }
 
@@ -236,7 +239,7 @@ func TestASwapThatCannotKeepTheOldWorldFailsAndLeavesIt(t *testing.T) {
 func TestALinkToDataOutsideFailsTheSnapshotAndOneToTheWorldItselfIsKept(t *testing.T) {
 	elsewhere := tree{"level.dat": "level"}.writeTo(t, t.TempDir())
 	for _, target := range []string{elsewhere, filepath.Join(elsewhere, "level.dat")} {
-		_, err := Snapshot(t.Context(), tree{"world": "-> " + target}.writeTo(t, t.TempDir()), t.TempDir(), unwatched)
+		_, err := Snapshot(t.Context(), tree{"world": "-> " + target}.writeTo(t, t.TempDir()), t.TempDir(), nil, unwatched)
 		assert.ErrorContains(t, err, `"world" is a link to`)
 	}
 
@@ -250,13 +253,11 @@ func TestALinkToDataOutsideFailsTheSnapshotAndOneToTheWorldItselfIsKept(t *testi
 
 func TestAPlayerWhoIsBeingSavedIsInTheSnapshot(t *testing.T) {
 	dir, snapshot := tree{"playerdata/a.dat_old": "old"}.writeTo(t, t.TempDir()), t.TempDir()
-	require.NoError(t, os.Chtimes(filepath.Join(dir, "playerdata"), time.Time{}, time.Now().Add(time.Hour)))
 	copied := 0
-	_, err := Snapshot(t.Context(), dir, snapshot, func(int64) {
+	_, err := Snapshot(t.Context(), dir, snapshot, unfrozen, func(int64) {
 		// The first listing misses both files, and the second still misses the player.
 		if copied++; copied <= 2 {
 			tree{[]string{"playerdata/b.dat", "playerdata/a.dat"}[copied-1]: "new"}.writeTo(t, dir)
-			require.NoError(t, os.Chtimes(filepath.Join(dir, "playerdata"), time.Time{}, time.Now().Add(time.Hour)))
 		}
 	})
 	require.NoError(t, err)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"spawner/internal/layers"
+	"spawner/internal/moment"
 )
 
 var (
@@ -37,20 +38,20 @@ func (h Home) CheckLevel(level string) error {
 }
 
 // SnapshotMap is [Snapshot] for the map of one level. It counts as skipped what it leaves out at the level's top.
-func (h Home) SnapshotMap(ctx context.Context, level, to string, progress Progress) (flaws Flaws, _ error) {
+func (h Home) SnapshotMap(ctx context.Context, level, to string, freeze moment.Freeze, progress Progress) (skipped []string, _ error) {
 	root, err := os.OpenRoot(h.Data())
 	if err != nil {
-		return flaws, err
+		return nil, err
 	}
 	defer root.Close()
 	inner, err := root.OpenRoot(level)
 	if err != nil {
-		return flaws, err
+		return nil, err
 	}
 	defer inner.Close()
-	var skipped []string
 	var linked error
-	flaws, err = snapshotSome(ctx, inner, to, progress, func(name string, kind fs.FileMode) bool {
+	c := copier{root: inner, to: to, progress: progress}
+	c.wanted = func(name string, kind fs.FileMode) bool {
 		switch own := func(part string) bool { return strings.HasSuffix("/"+name, "/"+part) }; {
 		case path.Dir(name) == "." && !slices.Contains(mapParts, name):
 			skipped = append(skipped, name)
@@ -61,7 +62,7 @@ func (h Home) SnapshotMap(ctx context.Context, level, to string, progress Progre
 			return true
 		}
 		return false
-	})
-	flaws.Skipped = slices.Compact(slices.Sorted(slices.Values(append(flaws.Skipped, skipped...))))
-	return flaws, cmp.Or(err, linked)
+	}
+	unfit, err := c.run(ctx, freeze)
+	return slices.Compact(slices.Sorted(slices.Values(append(unfit, skipped...)))), cmp.Or(err, linked)
 }

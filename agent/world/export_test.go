@@ -21,15 +21,15 @@ func TestAMapHasNoSecretsLocksOrPlayers(t *testing.T) {
 
 	require.NoError(t, home.CheckLevel("arena"))
 	exported := t.TempDir()
-	flaws, err := home.SnapshotMap(t.Context(), "arena", exported, unwatched)
+	skipped, err := home.SnapshotMap(t.Context(), "arena", exported, nil, unwatched)
 	require.NoError(t, err)
 	assert.Equal(t, built, treeOf(t, exported))
-	assert.Equal(t, []string{"playerdata", "players", "serverconfig", "session.lock", "uid.dat"}, flaws.Skipped)
+	assert.Equal(t, []string{"playerdata", "players", "serverconfig", "session.lock", "uid.dat"}, skipped)
 
 	for _, wrong := range []string{".", "", "arena/region", "../data/arena", "away"} {
 		assert.ErrorContains(t, home.CheckLevel(wrong), `these do: ["arena"]`, wrong)
 	}
 	tree{"arena/data": "-> ../forwarding.secret"}.writeTo(t, home.Data())
-	_, err = home.SnapshotMap(t.Context(), "arena", t.TempDir(), unwatched)
+	_, err = home.SnapshotMap(t.Context(), "arena", t.TempDir(), nil, unwatched)
 	assert.ErrorContains(t, err, `"arena/data" is a link`)
 }

@@ -1,60 +1,38 @@
 package world
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
+
+	"spawner/internal/moment"
 )
 
-const (
-	// copyStep is how much is copied between two reports of progress.
-	copyStep = 16 << 20
-	// copyTries bounds the attempts at a file that keeps changing, as a log does.
-	copyTries = 3
-
-	// A directory that changed within restlessFor is listed again, up to so many times and so far apart.
-	restlessFor   = 2 * time.Second
-	revisits      = 40
-	revisitsApart = 50 * time.Millisecond
-)
+// copyStep is how much is copied between two reports of progress.
+const copyStep = 16 << 20
 
 // Progress hears of each further number of bytes.
 type Progress func(bytes int64)
 
-// Flaws are the paths in which a snapshot falls short of its world.
-type Flaws struct {
-	// Skipped hold no data, and a restore would refuse them: sockets, pipes, and links that lead outside to no file.
-	Skipped []string
-	// Unsteady changed during every attempt, so their copies may be torn.
-	Unsteady []string
-}
-
-// Snapshot copies a world into an empty directory, as fast as the file system can: where it
-// has reflinks, no content moves. An unsteady region file is an error, and so is a link to data outside.
-func Snapshot(ctx context.Context, from, to string, progress Progress) (Flaws, error) {
+// Snapshot copies a world as of one moment into an empty directory, as fast as the file system can: where it has reflinks,
+// no content moves. A link to data outside is an error. It skips what holds no data, and a restore would refuse: sockets,
+// pipes, and links that lead outside to no file. The freeze is nil for a world that has no server.
+func Snapshot(ctx context.Context, from, to string, freeze moment.Freeze, progress Progress) (skipped []string, _ error) {
 	root, err := os.OpenRoot(from)
 	if err != nil {
-		return Flaws{}, err
+		return nil, err
 	}
 	defer root.Close()
-	return snapshotSome(ctx, root, to, progress, func(string, fs.FileMode) bool { return true })
-}
-
-func snapshotSome(ctx context.Context, root *os.Root, to string, progress Progress, wanted func(string, fs.FileMode) bool) (Flaws, error) {
-	c := copier{root: root, to: to, progress: progress, wanted: wanted, copies: map[inode]string{}}
-	err := c.copyEntries(ctx, ".")
-	if err == nil {
-		err = c.revisit(ctx)
-	}
-	return c.flaws, err
+	c := copier{root: root, to: to, progress: progress, wanted: func(string, fs.FileMode) bool { return true }}
+	return c.run(ctx, freeze)
 }
 
 type copier struct {
@@ -62,155 +40,136 @@ type copier struct {
 	to       string
 	progress Progress
 	wanted   func(name string, kind fs.FileMode) bool
-	flaws    Flaws
-	// copies names the first copy of each file that has several hard links.
-	copies   map[inode]string
-	restless []string
+
+	round *moment.Round
+	// taken has the entries of each folder, as they were when they were copied.
+	taken   map[string]map[string]fs.FileInfo
+	skipped map[string]bool
+	// copies names this pass's first copy of each file that has several hard links.
+	copies map[inode]string
+}
+
+func (c *copier) run(ctx context.Context, freeze moment.Freeze) (skipped []string, _ error) {
+	c.taken, c.skipped = map[string]map[string]fs.FileInfo{}, map[string]bool{}
+	err := moment.Catch(ctx, c.root, func(ctx context.Context, round *moment.Round) error {
+		c.round, c.copies = round, map[inode]string{}
+		return c.copyEntries(ctx, ".")
+	}, freeze)
+	return slices.Sorted(maps.Keys(c.skipped)), err
 }
 
 func (c *copier) copyEntries(ctx context.Context, dir string) error {
-	entries, err := list(c.root, dir)
-	if err == nil {
-		err = c.copyAll(ctx, dir, entries)
+	if !c.round.Enters(dir) {
+		return nil
 	}
-	if err != nil {
+	entries, err := list(c.root, dir)
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
-	info, err := c.root.Stat(dir)
-	if err == nil && time.Since(info.ModTime()) < restlessFor {
-		c.restless = append(c.restless, dir)
-	}
-	return err
-}
-
-func (c *copier) copyAll(ctx context.Context, dir string, entries []fs.DirEntry) error {
+	before, now := c.taken[dir], map[string]fs.FileInfo{}
 	for _, entry := range entries {
-		// A running server may remove a file of its own at any time.
-		if err := c.copyEntry(ctx, path.Join(dir, entry.Name()), entry.Type()); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
-}
-
-// revisit copies the files that were between two names when their directory was listed. Minecraft saves
-// a player, also while saving is off, by renaming X.dat to X.dat_old and then a new file to X.dat.
-func (c *copier) revisit(ctx context.Context) error {
-	for round := 1; len(c.restless) > 0; round++ {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(revisitsApart):
-		}
-		dirs := c.restless
-		c.restless = nil
-		for _, dir := range dirs {
-			entries, err := list(c.root, dir)
-			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-			if err := c.copyAll(ctx, dir, slices.DeleteFunc(slices.Clone(entries), c.has(dir))); err != nil {
-				return err
-			}
-			// One that never comes back was deleted, as a player is reset.
-			if round < revisits && c.lacksSuccessor(dir, entries) {
-				c.restless = append(c.restless, dir)
-			}
-		}
-	}
-	return nil
-}
-
-func (c *copier) has(dir string) func(fs.DirEntry) bool {
-	return func(entry fs.DirEntry) bool {
 		name := path.Join(dir, entry.Name())
-		return exists(filepath.Join(c.to, name)) || slices.Contains(c.flaws.Skipped, name)
-	}
-}
-
-// lacksSuccessor says that the copy has only the former version of some file.
-func (c *copier) lacksSuccessor(dir string, entries []fs.DirEntry) bool {
-	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-		name, isFormer := strings.CutSuffix(path.Join(dir, entry.Name()), ".dat_old")
-		return isFormer && !exists(filepath.Join(c.to, name+".dat"))
-	})
-}
-
-func (c *copier) copyEntry(ctx context.Context, name string, kind fs.FileMode) error {
-	switch {
-	case name == sealFile, !c.wanted(name, kind): // A seal is left by unpacking a backup by hand.
-		return nil
-	case kind.IsDir():
-		info, err := c.root.Lstat(name)
+		if name == sealFile || !c.wanted(name, entry.Type()) { // A seal is left by unpacking a backup by hand.
+			continue
+		}
+		info, err := c.update(ctx, name, before[entry.Name()])
+		if errors.Is(err, fs.ErrNotExist) { // A running server may remove a file of its own at any time.
+			c.round.Changed(name, 0)
+			err = c.forget(name)
+		} else {
+			now[entry.Name()] = info
+		}
 		if err != nil {
 			return err
 		}
-		copied := filepath.Join(c.to, name)
-		if err := errors.Join(os.Mkdir(copied, 0o700), os.Chmod(copied, info.Mode().Perm()|0o700)); err != nil {
+	}
+	for name := range before {
+		if now[name] == nil {
+			err = errors.Join(err, c.forget(path.Join(dir, name)))
+		}
+	}
+	c.taken[dir] = now
+	c.round.Listed(dir, slices.Collect(maps.Keys(now)))
+	return err
+}
+
+func (c *copier) forget(name string) error {
+	for entry := range c.taken[name] {
+		if err := c.forget(path.Join(name, entry)); err != nil {
 			return err
 		}
-		return c.copyEntries(ctx, name)
-	case kind.IsRegular():
-		return c.copySteadily(ctx, name)
-	case kind == fs.ModeSymlink:
+	}
+	delete(c.taken, name)
+	delete(c.skipped, name)
+	return os.RemoveAll(filepath.Join(c.to, name))
+}
+
+// update copies an entry unless it is as it was, and returns what it is now.
+func (c *copier) update(ctx context.Context, name string, was fs.FileInfo) (fs.FileInfo, error) {
+	info, err := c.root.Lstat(name)
+	if err != nil {
+		return nil, err
+	}
+	same := was != nil && os.SameFile(was, info) && was.Mode() == info.Mode() &&
+		(!info.Mode().IsRegular() || was.Size() == info.Size() && was.ModTime().Equal(info.ModTime()))
+	if !same {
+		c.round.Changed(name, info.Size())
+		if was != nil {
+			err = c.forget(name)
+		}
+		err = cmp.Or(err, c.copyEntry(ctx, name, info))
+	}
+	if err == nil && info.IsDir() {
+		err = c.copyEntries(ctx, name)
+	}
+	return info, err
+}
+
+func (c *copier) copyEntry(ctx context.Context, name string, info fs.FileInfo) error {
+	switch copied := filepath.Join(c.to, name); {
+	case info.IsDir():
+		return errors.Join(os.Mkdir(copied, 0o700), os.Chmod(copied, info.Mode().Perm()|0o700))
+	case info.Mode().IsRegular():
+		if err := moment.AwaitTrust(ctx, info.ModTime()); err != nil {
+			return err
+		}
+		return c.copyFile(ctx, name)
+	case info.Mode().Type() == fs.ModeSymlink:
 		target, err := PortableLink(c.root, name)
 		if err != nil {
 			return err
 		}
 		if target != "" {
-			return os.Symlink(target, filepath.Join(c.to, name))
+			return os.Symlink(target, copied)
 		}
 	}
-	c.flaws.Skipped = append(c.flaws.Skipped, name)
+	c.skipped[name] = true
 	return nil
 }
 
-func (c *copier) copySteadily(ctx context.Context, name string) error {
-	for range copyTries {
-		switch steady, err := c.copyFile(ctx, name); {
-		case errors.Is(err, fs.ErrNotExist):
-			return os.RemoveAll(filepath.Join(c.to, name)) // an earlier attempt left a torn copy
-		case steady || err != nil:
-			return err
-		}
-	}
-	if path.Ext(name) == ".mca" {
-		return fmt.Errorf("the region file %q kept changing while it was copied: try again, or back up the stopped server", name)
-	}
-	c.flaws.Unsteady = append(c.flaws.Unsteady, name)
-	return nil
-}
-
-// copyFile says whether the file stayed the same meanwhile.
-func (c *copier) copyFile(ctx context.Context, name string) (steady bool, _ error) {
-	source, before, err := openRegular(c.root, name)
+func (c *copier) copyFile(ctx context.Context, name string) error {
+	source, info, err := openRegular(c.root, name)
 	if err != nil {
-		return false, err
+		return err
 	}
 	defer source.Close()
 	copied := filepath.Join(c.to, name)
-	id, shared, sparse := inodeOf(before)
+	id, shared, sparse := inodeOf(info)
 	if first := c.copies[id]; shared && first != "" {
-		return true, errors.Join(os.RemoveAll(copied), os.Link(first, copied))
+		return os.Link(first, copied)
+	} else if shared {
+		c.copies[id] = copied
 	}
 	target, err := os.Create(copied)
 	if err != nil {
-		return false, err
+		return err
 	}
 	if sparse {
-		err = copySparsely(target, progressReader{ctx, io.LimitReader(source, before.Size()), c.progress}, func(int64) error { return nil })
+		err = copySparsely(target, progressReader{ctx, io.LimitReader(source, info.Size()), c.progress}, func(int64) error { return nil })
 	} else {
-		err = c.copyWhole(ctx, target, source, before.Size())
+		err = c.copyWhole(ctx, target, source, info.Size())
 	}
-	after, unseen := source.Stat()
-	err = errors.Join(err, unseen, target.Chmod(before.Mode().Perm()|0o600), target.Close(), os.Chtimes(copied, time.Time{}, before.ModTime()))
-	if err != nil {
-		return false, err
-	}
-	if steady = after.Size() == before.Size() && after.ModTime().Equal(before.ModTime()); steady && shared {
-		c.copies[id] = copied
-	}
-	return steady, nil
+	return errors.Join(err, target.Chmod(info.Mode().Perm()|0o600), target.Close(), os.Chtimes(copied, time.Time{}, info.ModTime()))
 }
 
 func (c *copier) copyWhole(ctx context.Context, target, source *os.File, size int64) error {

@@ -63,6 +63,8 @@ type Backup struct {
 	// Verified says that it has been read back whole, and Damaged that a part of it is lost.
 	Verified bool `json:"verified"`
 	Damaged  bool `json:"damaged"`
+	// Torn says that files kept changing while they were saved, so a database among them may not open.
+	Torn bool `json:"torn,omitempty"`
 }
 
 // BackupList is a world's backups, oldest first.

@@ -44,7 +44,7 @@ func (n *Network) List(ctx context.Context, world domain.GroupID, home domain.Ho
 			list.Backups = append(list.Backups, wire.Backup{
 				ID: id, Time: domain.TimeOf(s.Time), Size: domain.Bytes(s.Summary.Size), Stored: domain.Bytes(s.Summary.Stored),
 				Minecraft: s.Minecraft(), Host: s.Host(), Place: p.String(), OnOwnHost: near,
-				Verified: slices.Contains(e.Verified, id), Damaged: slices.Contains(e.Damaged, id),
+				Verified: slices.Contains(e.Verified, id), Damaged: slices.Contains(e.Damaged, id), Torn: s.IsTorn(),
 			})
 		}
 	}

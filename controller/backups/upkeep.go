@@ -137,9 +137,9 @@ func (e *entry) judge(ctx context.Context, repository restic.Repository, snapsho
 	return nil
 }
 
-// thin treats the damaged backups apart, so that none of them takes a whole one's turn.
+// thin treats the damaged and torn backups apart, so that none of them takes a whole one's turn.
 func (u *Upkeep) thin(ctx context.Context, e entry, repository restic.Repository, all []restic.Snapshot, now time.Time, daily bool) error {
-	isDamaged := func(s restic.Snapshot) bool { return slices.Contains(e.Damaged, s.BackupID()) }
+	isDamaged := func(s restic.Snapshot) bool { return s.IsTorn() || slices.Contains(e.Damaged, s.BackupID()) }
 	whole := slices.DeleteFunc(slices.Clone(all), isDamaged)
 	damaged := slices.DeleteFunc(slices.Clone(all), func(s restic.Snapshot) bool { return !isDamaged(s) })
 	surplus := slices.Concat(u.config.Keep.surplus(whole, now), u.config.Keep.surplus(damaged, now))

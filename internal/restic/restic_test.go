@@ -234,39 +234,66 @@ func TestAQuietWorldIsReadOnce(t *testing.T) {
 	assert.Zero(t, read)
 }
 
-func TestAFileBetweenTwoNamesIsWaitedFor(t *testing.T) {
-	f := newFixture(t)
-	player, looks := f.in("world/playerdata/a.dat"), 0
-	saved := f.save(restic.SaveOptions{
-		Still: func(work func() error) error { return errors.Join(os.Rename(player, player+"_old"), work()) },
-		Successor: func(name string) string {
-			if !strings.HasSuffix(name, "_old") {
-				return ""
-			} else if looks++; looks == 7 {
-				backuptest.Write(t, f.world, "world/playerdata/a.dat", []byte("saved"))
+// live has a server write whenever a file has been read, unless it is frozen.
+func (f fixture) live(write func(), freeze error) restic.SaveOptions {
+	var frozen, thawed atomic.Bool
+	return restic.SaveOptions{
+		Still:   func(work func() error) error { return work() },
+		Scratch: func(int64) (*os.File, error) { return os.CreateTemp(f.TempDir(), "") },
+		Freeze: func(ctx context.Context, work func(context.Context) error) error {
+			if freeze != nil {
+				return freeze
 			}
-			backuptest.Write(t, f.world, "world/playerdata/draft", nil) // The folder stays recent, however slow the machine.
-			require.NoError(t, os.Remove(f.in("world/playerdata/draft")))
-			return strings.TrimSuffix(name, "_old")
+			frozen.Store(true)
+			defer thawed.Store(true)
+			return work(ctx)
 		},
-	})
-	assert.Contains(t, f.fetched(saved.Snapshot), "world/playerdata/a.dat")
+		Progress: func(done, _ int64) {
+			if done > 0 && (!frozen.Load() || thawed.Load()) {
+				write()
+			}
+		},
+	}
 }
 
-func TestAFileThatNeverRestsIsReportedOrFailsTheSave(t *testing.T) {
+func TestADatabaseThatNeverRestsIsSavedAsOfOneMoment(t *testing.T) {
+	f := newFixture(t)
+	var commits int
+	commit := func() {
+		_ = os.Remove(f.in(fmt.Sprint("plugins/homes.db-journal", commits)))
+		commits++
+		for _, name := range []string{"homes.db", "homes.db-wal", fmt.Sprint("homes.db-journal", commits)} {
+			backuptest.Write(t, f.world, "plugins/"+name, fmt.Append(nil, commits))
+		}
+	}
+	commit()
+	options := f.live(commit, nil)
+	var want map[string]string
+	freeze := options.Freeze
+	options.Freeze = func(ctx context.Context, work func(context.Context) error) error {
+		want = backuptest.Describe(t, f.world)
+		return freeze(ctx, work)
+	}
+	saved := f.save(options)
+	assert.False(t, saved.IsTorn())
+	assert.Equal(t, want, f.fetched(saved.Snapshot))
+	assert.NotEqual(t, want, backuptest.Describe(t, f.world), "the server went on while the copies were stored")
+}
+
+func TestAFileThatNeverRestsAndCannotBeFrozenMarksOrFailsTheSave(t *testing.T) {
 	f := newFixture(t)
 	var writes int64
-	restless := restic.SaveOptions{Progress: func(_, _ int64) {
+	restless := f.live(func() {
 		writes++
 		f.overwrite(f.in("world/playerdata/a.dat"), writes, []byte("a"))
-	}}
-	_, err := f.Save(t.Context(), f.world, restless)
-	assert.ErrorContains(t, err, "though nothing should write to it")
+	}, errors.ErrUnsupported)
+	_, err := f.Save(t.Context(), f.world, restic.SaveOptions{Progress: restless.Progress})
+	assert.ErrorContains(t, err, "nothing should write to it")
 
-	restless.Still = func(work func() error) error { return work() }
 	require.NoError(t, syscall.Mkfifo(f.in("pipe"), 0o600))
 	saved := f.save(restless)
-	assert.Equal(t, []string{"world/playerdata/a.dat"}, saved.Unsteady)
+	assert.True(t, saved.IsTorn())
+	assert.Equal(t, []string{"world/playerdata/a.dat"}, saved.Restless.Names)
 	assert.Equal(t, []string{"pipe"}, saved.Skipped)
 
 	restless.Vital = func(string) bool { return true }

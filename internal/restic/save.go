@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/restic/chunker"
+
+	"spawner/internal/moment"
 )
 
 // WriteStall is the longest that a write is taken to last. A write stamps its file as it begins, so a file that is read
@@ -32,12 +34,14 @@ type SaveOptions struct {
 	Rough bool
 	// Still runs work while the directory's main writer pauses. Most content is stored before it is called.
 	Still func(work func() error) error
+	// Freeze goes with Still, and stops all other writers. Scratch gives an empty file, with that much room, for a copy
+	// that is made meanwhile. It is to vanish when it is closed.
+	Freeze  moment.Freeze
+	Scratch func(size int64) (*os.File, error)
 	// Stall is how long one write of a running program may take, with Rough or Still. See [WriteStall].
 	Stall time.Duration
 	// Vital says which files are worthless when torn.
 	Vital func(name string) bool
-	// Successor names the file that is about to be renamed into place if only this one is there, or returns "".
-	Successor func(name string) string
 	// Link returns the target to store. It defaults to the target as it is. No link is followed.
 	Link     func(root *os.Root, name string) (string, error)
 	Progress Progress
@@ -48,8 +52,8 @@ type Saved struct {
 	Snapshot
 	// Skipped are sockets, pipes and devices.
 	Skipped []string
-	// Unsteady kept changing. Such a file may be torn, and such a folder holds every file that was seen in it.
-	Unsteady []string
+	// Restless is set if the snapshot is not of one moment. It is then marked as torn.
+	Restless *moment.RestlessError
 }
 
 // Save stores a directory as a snapshot. It reads only the files that have changed since the host's last one,
@@ -72,7 +76,9 @@ func (r Repository) Save(ctx context.Context, dir string, options SaveOptions) (
 			return err
 		}
 		snapshot.Time = s.takenAt
-		saved.Skipped, saved.Unsteady = s.flaws()
+		if saved.Skipped, saved.Restless = s.skipped(), s.restless; s.restless != nil {
+			snapshot.Tags = append(slices.Clip(snapshot.Tags), tornTag)
+		}
 		snapshot.Tree, err = s.addTrees(ctx, &snapshot.Summary)
 		return err
 	})

@@ -15,19 +15,12 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"spawner/internal/moment"
 )
 
-const (
-	// stillPasses bounds the search for a moment at which no file is being written or renamed.
-	stillPasses = 5
-	passPause   = 50 * time.Millisecond
-	// renameTime is how long a file may be between two names.
-	renameTime = 2 * time.Second
-	// rereadLimit keeps a large database that never rests from prolonging the writer's pause.
-	rereadLimit = 64 << 20
-	// clockTick is more than a kernel takes to advance the time with which it stamps files.
-	clockTick = 20 * time.Millisecond
-)
+// copyStep is how much of a file is copied between two looks at the time.
+const copyStep = 16 << 20
 
 // scanner stores the files of a directory in passes. Each looks at every entry, and reads those that changed since the last.
 type scanner struct {
@@ -37,105 +30,102 @@ type scanner struct {
 	meter  meter
 
 	seen map[string]*sighting
-	// The snapshot holds all that was seen from the pass firstKept on, so a file that is between two renames in one pass is not lost.
-	pass, firstKept int
-	takenAt         time.Time
+	pass int
+	// stillFrom is the first pass for which the main writer pauses.
+	stillFrom int
+	// round is nil for a pass that proves nothing.
+	round   *moment.Round
+	takenAt time.Time
+	// restless is set if the files are not of one moment.
+	restless *moment.RestlessError
 }
 
 type sighting struct {
 	entry
-	// The passes that last saw it, read it, and found it changed.
-	pass, readIn, changedIn int
+	// The passes that last saw it, read it, and listed it.
+	pass, readIn, listedIn int
 	// torn says that it changed while it was read.
 	torn bool
 	// racy says that a write may have been under way, unseen, while it was read.
 	racy bool
+	// held is a copy that was made during a freeze, and is yet to be stored.
+	held *os.File
+}
+
+func (s *sighting) release() {
+	if s.held != nil {
+		_ = s.held.Close() // It is thrown away.
+		s.held = nil
+	}
 }
 
 func special(mode fs.FileMode) bool { return mode.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 }
 
 func (s *scanner) scan(ctx context.Context) error {
-	s.firstKept = 1
-	if err := s.makePass(ctx); err != nil || s.Rough {
+	defer func() {
+		for _, seen := range s.seen {
+			seen.release()
+		}
+	}()
+	if s.stillFrom = 1; !s.Rough && s.Still == nil {
+		return moment.Catch(ctx, s.root, s.makePass, nil)
+	}
+	if err := s.makePass(ctx, nil); err != nil || s.Rough {
 		return err
 	}
-	if s.Still != nil {
-		return s.Still(func() error { return s.settle(ctx) })
-	}
-	if err := s.makePass(ctx); err != nil {
+	s.stillFrom = s.pass + 1
+	if err := s.Still(func() error { return s.settle(ctx) }); err != nil {
 		return err
 	}
-	for name, seen := range s.kept {
-		if seen.changedIn == s.pass || seen.pass != s.pass {
-			return fmt.Errorf("%q changed while it was saved, though nothing should write to it", name)
+	for _, seen := range s.kept {
+		if seen.held != nil && seen.mode.IsRegular() {
+			if err := s.store(ctx, &seen.entry, io.NewSectionReader(seen.held, 0, seen.size)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-// settle makes passes until two agree on the names, and the last has read whole what changed.
+// settle takes the files as they come if no moment can be caught, since most of them are still worth having.
 func (s *scanner) settle(ctx context.Context) error {
-	s.firstKept = s.pass + 1
-	if err := s.makePass(ctx); err != nil {
+	err := moment.Catch(ctx, s.root, s.makePass, s.Freeze)
+	if !errors.As(err, &s.restless) {
 		return err
 	}
-	for passes := 1; passes < stillPasses || passes < int(renameTime/passPause) && s.awaitsRename(); passes++ {
-		if err := cmp.Or(sleep(ctx, passPause), s.makePass(ctx)); err != nil {
-			return err
-		}
-		if _, unsteady := s.flaws(); len(unsteady) == 0 && !s.awaitsRename() {
-			return nil
-		}
+	if err := s.makePass(ctx, nil); err != nil {
+		return err
 	}
 	for name, seen := range s.kept {
-		if seen.torn && s.vital(name) {
+		if seen.torn && s.Vital != nil && s.Vital(name) {
 			return fmt.Errorf("%q kept changing while it was saved: try again, or back up the stopped server", name)
 		}
 	}
 	return nil
 }
 
-// awaitsRename says that a file lacks its successor, in a folder that has only just changed. One that never comes was deleted.
-func (s *scanner) awaitsRename() bool {
-	if s.Successor == nil {
-		return false
-	}
-	for name := range s.kept {
-		if next := s.Successor(name); next != "" && (s.seen[next] == nil || s.seen[next].pass < s.firstKept) &&
-			time.Since(time.Unix(0, s.seen[path.Dir(name)].changed)) < renameTime {
-			return true
-		}
-	}
-	return false
-}
-
-func (s *scanner) vital(name string) bool { return s.Vital != nil && s.Vital(name) }
-
-// kept yields what belongs in the snapshot.
+// kept yields what belongs in the snapshot: whatever was there when its folder was last listed.
 func (s *scanner) kept(yield func(string, *sighting) bool) {
 	for name, seen := range s.seen {
-		if seen.pass >= s.firstKept && !yield(name, seen) {
+		if dir := s.seen[path.Dir(name)]; dir != nil && dir.listedIn > 0 && seen.pass == dir.listedIn && !yield(name, seen) {
 			return
 		}
 	}
 }
 
-func (s *scanner) flaws() (skipped, unsteady []string) {
+func (s *scanner) skipped() (names []string) {
 	for name, seen := range s.kept {
 		if special(seen.mode) {
-			skipped = append(skipped, name)
-		} else if !s.Rough && (seen.torn || seen.mode.IsDir() && seen.changedIn == s.pass) {
-			unsteady = append(unsteady, name)
+			names = append(names, name)
 		}
 	}
-	slices.Sort(skipped)
-	slices.Sort(unsteady)
-	return skipped, unsteady
+	slices.Sort(names)
+	return names
 }
 
-func (s *scanner) makePass(ctx context.Context) error {
+func (s *scanner) makePass(ctx context.Context, round *moment.Round) error {
 	s.pass++
-	s.takenAt = time.Now()
+	s.round, s.takenAt = round, time.Now()
 	top, err := s.root.Stat(".")
 	if err != nil {
 		return err
@@ -149,15 +139,7 @@ func (s *scanner) makePass(ctx context.Context) error {
 	for _, name := range changed {
 		reads.Go(func() error { return s.read(reading, name) })
 	}
-	if err := reads.Wait(); err != nil {
-		return err
-	}
-	for _, name := range changed {
-		if s.seen[name].readIn != s.pass { // It went away.
-			s.seen[path.Dir(name)].changedIn = s.pass
-		}
-	}
-	return nil
+	return reads.Wait()
 }
 
 // look notes an entry and all below it, and lists the files that must be read.
@@ -167,19 +149,22 @@ func (s *scanner) look(ctx context.Context, name string, info fs.FileInfo, chang
 		seen = &sighting{}
 		s.seen[name] = seen
 	}
-	if seen.stamp != now {
-		seen.changedIn = s.pass
+	if seen.stamp != now && !now.mode.IsDir() && !special(now.mode) && s.round != nil {
+		s.round.Changed(name, now.size)
 	}
 	switch {
 	case now.mode.IsRegular():
-		readEnough := s.Still != nil && s.firstKept > 1 && seen.readIn >= s.firstKept && now.size > rereadLimit && !s.vital(name)
-		if seen.stamp != now && !readEnough || seen.racy && seen.readIn < s.firstKept {
+		if seen.stamp != now || seen.racy && seen.readIn < s.stillFrom {
 			s.meter.add(0, now.size)
 			*changed = append(*changed, name)
 			return nil
 		}
 	case now.mode.IsDir():
 		seen.entry, seen.pass, seen.torn = entry{stamp: now}, s.pass, false
+		if s.round != nil && !s.round.Enters(name) {
+			return nil
+		}
+		seen.listedIn = s.pass
 		return s.lookInto(ctx, name, changed)
 	case special(now.mode):
 		seen.entry, seen.torn = entry{stamp: now}, false
@@ -205,15 +190,20 @@ func (s *scanner) lookInto(ctx context.Context, dir string, changed *[]string) e
 		return err
 	}
 	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return cmp.Compare(a.Name(), b.Name()) })
-	for _, info := range infos {
+	names := make([]string, len(infos))
+	for n, info := range infos {
+		names[n] = info.Name()
 		if err := s.look(ctx, path.Join(dir, info.Name()), info, changed); err != nil {
 			return err
 		}
 	}
+	if s.round != nil {
+		s.round.Listed(dir, names)
+	}
 	return nil
 }
 
-// read leaves the last sighting as it is if the file has gone.
+// read leaves a file that has gone out of the snapshot.
 func (s *scanner) read(ctx context.Context, name string) error {
 	file, err := s.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // A pipe in its place must not hang us.
 	if err != nil {
@@ -224,12 +214,17 @@ func (s *scanner) read(ctx context.Context, name string) error {
 	if err != nil || !before.Mode().IsRegular() {
 		return err
 	}
-	read := entry{stamp: stampOf(before)}
-	if err := sleep(ctx, read.untilTrusted()); err != nil {
+	read, seen := entry{stamp: stampOf(before)}, s.seen[name]
+	if err := moment.AwaitTrust(ctx, time.Unix(0, read.changed)); err != nil {
 		return err
 	}
 	racy := (s.Rough || s.Still != nil) && time.Since(time.Unix(0, read.changed)) < s.Stall
-	read.content, read.size, err = s.writer.addContent(ctx, io.LimitReader(file, read.size), func(bytes int64) { s.meter.add(bytes, 0) })
+	seen.release()
+	if seen.entry = (entry{}); s.round != nil && s.round.Frozen {
+		err = s.hold(ctx, seen, file, read.size)
+	} else {
+		err = s.store(ctx, &read, file)
+	}
 	if err != nil {
 		return err
 	}
@@ -237,7 +232,6 @@ func (s *scanner) read(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	seen := s.seen[name]
 	if seen.torn = stampOf(after) != read.stamp; seen.torn {
 		read.changed = 0 // No later pass or save may trust it.
 	}
@@ -245,13 +239,19 @@ func (s *scanner) read(ctx context.Context, name string) error {
 	return nil
 }
 
-// untilTrusted is how long a further write could still leave the stamp as it is.
-func (s stamp) untilTrusted() time.Duration {
-	tick := clockTick
-	if s.changed%int64(time.Second) == 0 { // The file system keeps whole seconds.
-		tick += time.Second
+func (s *scanner) store(ctx context.Context, e *entry, from io.Reader) (err error) {
+	e.content, e.size, err = s.writer.addContent(ctx, io.LimitReader(from, e.size), func(bytes int64) { s.meter.add(bytes, 0) })
+	return err
+}
+
+// hold copies a file on its own disk, which takes no time where that has reflinks.
+func (s *scanner) hold(ctx context.Context, seen *sighting, file *os.File, size int64) (err error) {
+	seen.held, err = s.Scratch(size)
+	for left := size; left > 0 && err == nil; left -= copyStep {
+		_, err = seen.held.ReadFrom(io.LimitReader(file, min(left, copyStep)))
+		err = cmp.Or(err, ctx.Err())
 	}
-	return min(tick, time.Until(time.Unix(0, s.changed).Add(tick)))
+	return err
 }
 
 var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}

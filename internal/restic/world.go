@@ -12,6 +12,7 @@ import (
 // The tags of a world's snapshots.
 const (
 	draftTag     = "draft"
+	tornTag      = "torn"
 	minecraftTag = "minecraft="
 )
 
@@ -32,6 +33,9 @@ func (s Snapshot) BackupID() domain.BackupID { return domain.BackupID(hex.Encode
 
 // IsDraft says that the snapshot is not fit to be restored.
 func (s Snapshot) IsDraft() bool { return slices.Contains(s.Tags, draftTag) }
+
+// IsTorn says that some files kept changing while they were saved, so a database among them may not open.
+func (s Snapshot) IsTorn() bool { return slices.Contains(s.Tags, tornTag) }
 
 // Host is the one that saved it.
 func (s Snapshot) Host() domain.HostID { return domain.HostID(brief(s.Hostname)) }

@@ -39,6 +39,9 @@ func main() {
 	if os.Getenv("PUPPET_AUTOSAVE") != "" {
 		go keepSaving()
 	}
+	if os.Getenv("PUPPET_DATABASE") != "" {
+		go keepCommitting()
+	}
 	note("environment", strings.Join(os.Environ(), "\n"))
 	note("launches", "launched")
 

@@ -28,6 +28,16 @@ func keepSaving() {
 	}
 }
 
+// keepCommitting is a plugin, which goes on while saving is off. Its log is never behind its database, nor more than one ahead.
+func keepCommitting() {
+	for {
+		for _, name := range []string{"homes.db-wal", "homes.db"} {
+			note(name, "")
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
+
 func write(name, content string) { check(os.WriteFile(name, []byte(content), 0o644)) }
 
 func obeySaving(command string) {

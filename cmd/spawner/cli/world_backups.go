@@ -38,6 +38,8 @@ func describeBackups(w io.Writer, list wire.BackupList) {
 		state := "saved"
 		if b.Damaged {
 			state = "DAMAGED"
+		} else if b.Torn {
+			state = "TORN"
 		} else if b.Verified {
 			state = "verified"
 		}

@@ -217,9 +217,6 @@ func describeOutcome(w io.Writer, job wire.Job, backups wire.BackupList) {
 			fmt.Fprintf(w, ", of which %s is new", backups.Backups[at].Stored.Brief())
 		}
 		fmt.Fprintln(w, ".")
-		if job.Unsteady > 0 {
-			fmt.Fprintf(w, "Files that kept changing (%d) may be torn in it. The agent's log names them.\n", job.Unsteady)
-		}
 		if backups.RecoveryKeyUnseen {
 			remindOfRecoveryKey(w)
 		}
