@@ -21,9 +21,10 @@ func (s *service) addProxyRoutes() {
 		summary: "Follow the registry, transfers and what to tell players. The stream opens with a snapshot and the pending transfers.",
 	}, followProxyEvents)
 	proxyID := []parameter{{"proxyId", "Up to 64 characters that tell this proxy from others with the same key. A proxy's token needs none."}}
+	rescued := parameter{"rescued", "true if the player's last server had stopped answering this proxy. That loses no ranked match."}
 	handle(s, route{
 		pattern: "POST /proxy/players/{playerId}/connected", name: "connect", tag: tagProxies, access: proxies,
-		status: http.StatusNoContent, query: proxyID,
+		status: http.StatusNoContent, query: append(proxyID, rescued),
 		summary: "Say that a player has logged in, or has reached a server.",
 	}, connect)
 	handle(s, route{
@@ -43,7 +44,7 @@ func (s *service) addProxyRoutes() {
 	handle(s, route{
 		pattern: "POST /proxy/players/{playerId}/disconnected", name: "disconnect", tag: tagProxies, access: proxies,
 		status:  http.StatusNoContent,
-		query:   append(proxyID, parameter{"stopping", "true if the proxy is shutting down. The player then loses no ranked match by it."}),
+		query:   append(proxyID, rescued, parameter{"stopping", "true if the proxy is shutting down. That loses no ranked match."}),
 		summary: "Say that a player has left this proxy, and so the network unless another has the player.",
 	}, disconnect)
 	handle(s, route{
@@ -96,11 +97,13 @@ func followProxyEvents(c *call, _ none) (events stream[wire.Envelope[json.RawMes
 
 func (c *call) proxy() domain.ProxyID { return domain.ProxyID(c.QueryParam("proxyId")) }
 
+func (c *call) rescued() bool { return c.QueryParam("rescued") == "true" }
+
 // connect tells the owner first, since a match may be waiting for this player.
 func connect(c *call, body wire.Connection) (none, error) {
 	player, err := c.player()
 	if err = cmp.Or(err, domain.CheckPlayerName(body.Name)); err == nil {
-		_, err = decide(c, domain.ReportConnection{Player: player, Instance: body.Instance, Proxy: c.proxy()})
+		_, err = decide(c, domain.ReportConnection{Player: player, Instance: body.Instance, Proxy: c.proxy(), Rescued: c.rescued()})
 	}
 	if err == nil {
 		err = c.network.Names.Remember(c.context(), player, body.Name)
@@ -111,7 +114,7 @@ func connect(c *call, body wire.Connection) (none, error) {
 func disconnect(c *call, _ none) (none, error) {
 	player, err := c.player()
 	if err == nil {
-		_, err = decide(c, domain.Disconnect{Player: player, Proxy: c.proxy(), Stopping: c.QueryParam("stopping") == "true"})
+		_, err = decide(c, domain.Disconnect{Player: player, Proxy: c.proxy(), Stopping: c.QueryParam("stopping") == "true", Rescued: c.rescued()})
 	}
 	return none{}, err
 }

@@ -81,6 +81,9 @@ func (s *State) InstanceBlocker(i *Instance, now Time) Blocker {
 	case i.DrainReason == DrainHandover:
 		return blocked(AwaitingDepartures, "it has handed port %d over, and keeps its players (%d) until they leave or can follow from a hub",
 			i.Public.Port, i.PlayerCount())
+	case i.proxy() && i.drainsEndlessly() && !i.DrainReason.patient():
+		return blocked(AwaitingDepartures, "it stops once its players (%d) have left, and takes logins until DNS or your load balancer "+
+			"leads to other proxies", i.PlayerCount())
 	case i.DrainReason == DrainStrangers:
 		return blocked(AwaitingDepartures, "it has players (%d) of no known match, so it gets none, and stops once they have left",
 			i.PlayerCount())

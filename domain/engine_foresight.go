@@ -47,6 +47,8 @@ type ServerExit struct {
 	Proxy   bool
 	// Within is how long its players have to leave. It is zero if the server stops at once.
 	Within Duration
+	// Unhurried says instead that they have as long as they like.
+	Unhurried bool
 }
 
 // ForeseenRollout is a variant's rollout as an order would leave it.
@@ -175,7 +177,7 @@ func (f *Foresight) note(s *State, fact Fact) (leaving InstanceID) {
 }
 
 func (f *Foresight) noteExit(s *State, i *Instance, players int, now Time) {
-	exit := ServerExit{Name: i.Name(), Players: players, Proxy: i.proxy()}
+	exit := ServerExit{Name: i.Name(), Players: players, Proxy: i.proxy(), Unhurried: i.drainsEndlessly()}
 	if i.State == InstanceStateDraining {
 		exit.Within = now.Until(i.DrainDeadline)
 	}

@@ -97,6 +97,16 @@ func TestWhoAbandonsLosesAndAFailureLeavesTheMatchUnrated(t *testing.T) {
 			thaw(n, i)
 			firstWins(n, i)
 		}},
+		"only the proxy lost the server": {unrated: UnratedCutOff, points: [2]int{1500, 1500}, play: func(n *scene, i *Instance) {
+			n.vanish(i, 2)
+			do(n, ReportConnection{Player: playerID(2), Instance: n.named("lobby-1").ID, Proxy: "a", Rescued: true})
+			firstWins(n, i)
+		}},
+		"a rescue that found no hub": {unrated: UnratedCutOff, points: [2]int{1500, 1500}, play: func(n *scene, i *Instance) {
+			n.quit(i, 2)
+			do(n, Disconnect{Player: playerID(2), Proxy: "a", Rescued: true})
+			firstWins(n, i)
+		}},
 		"the server thaws during the rescue": {unrated: UnratedCutOff, points: [2]int{1500, 1500}, play: func(n *scene, i *Instance) {
 			freeze(n, i, 12*Second)
 			thaw(n, i)

@@ -22,7 +22,7 @@ type login struct {
 	server InstanceID // empty if the player is on none of Spawner's
 	// ended outlasts a disconnect, so that a roster from before it does not bring the player back.
 	ended bool
-	// thrownOut says that it ended because the proxy shut down.
+	// thrownOut says that the player left the last server by the proxy's doing: it shut down, or had lost that server.
 	thrownOut            bool
 	reportedAt, listedAt Time
 }
@@ -96,6 +96,8 @@ type ReportConnection struct {
 	// Instance is empty for a login.
 	Instance InstanceID `json:",omitzero"`
 	Proxy    ProxyID    `json:",omitzero"`
+	// Rescued says that the player's last server had stopped answering the proxy.
+	Rescued bool `json:",omitzero"`
 }
 
 func (c ReportConnection) decide(s *step) (Done, error) {
@@ -111,7 +113,9 @@ func (c ReportConnection) decide(s *step) (Done, error) {
 	if s.reportedAt() < before.listedAt {
 		return Done{}, nil
 	}
-	w.logins[c.Player] = login{server: cmp.Or(c.Instance, before.server), reportedAt: s.reportedAt(), listedAt: before.listedAt}
+	w.logins[c.Player] = login{
+		server: cmp.Or(c.Instance, before.server), thrownOut: c.Rescued, reportedAt: s.reportedAt(), listedAt: before.listedAt,
+	}
 	s.reviewDoubts(c.Player)
 	if target == nil {
 		s.recall(c.Player)
@@ -149,6 +153,8 @@ type Disconnect struct {
 	Proxy  ProxyID `json:",omitzero"`
 	// Stopping says that the proxy is shutting down, so that the player did not choose to leave.
 	Stopping bool `json:",omitzero"`
+	// Rescued is as in [ReportConnection], for a player whom no hub took in time.
+	Rescued bool `json:",omitzero"`
 }
 
 // rejoinTime is the least that a player needs to log in again and queue. A ticket that is queued sooner than this
@@ -164,7 +170,7 @@ func (c Disconnect) decide(s *step) (Done, error) {
 	if s.reportedAt() < before.listedAt {
 		return Done{}, nil // the report is late, and the player is back on this proxy
 	}
-	w.logins[c.Player] = login{ended: true, thrownOut: c.Stopping, reportedAt: s.reportedAt()}
+	w.logins[c.Player] = login{ended: true, thrownOut: c.Stopping || c.Rescued, reportedAt: s.reportedAt()}
 	s.reviewDoubts(c.Player)
 	t := s.ticketOf[c.Player]
 	backByAnother := t != nil && t.QueuedAt > s.reportedAt().Add(rejoinTime)

@@ -104,7 +104,7 @@ func TestRostersAndReportsThatCrossKeepTheNewer(t *testing.T) {
 	do(n, onlyOn(hub))
 	assert.Equal(t, []*Instance{hub}, n.Whereabouts(playerID(1)), "a report was lost")
 
-	_, err := attempt(n, Request{Actor: Operator, Age: 4 * Second}, ReportConnection{playerID(1), arena.ID, "a"})
+	_, err := attempt(n, Request{Actor: Operator, Age: 4 * Second}, ReportConnection{Player: playerID(1), Instance: arena.ID, Proxy: "a"})
 	require.NoError(t, err)
 	assert.Equal(t, []*Instance{hub}, n.Whereabouts(playerID(1)), "the report is older than the roster")
 

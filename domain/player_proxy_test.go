@@ -59,10 +59,22 @@ func TestACrashedProxyIsReplacedOnceItsPortIsFree(t *testing.T) {
 	assert.Equal(t, []string{"edge-1 CREATING"}, n.fleet())
 }
 
-func TestAProxyIsReplacedThenDrainedAndStopsWhenEmptyOrLate(t *testing.T) {
+func TestAProxyIsReplacedThenDrainedAndStopsOnlyWhenEmptyOrTold(t *testing.T) {
 	for name, end := range map[string]func(*scene, *Instance){
 		"empty": func(n *scene, proxy *Instance) { n.carry(proxy) },
-		"late":  func(n *scene, _ *Instance) { n.pass(Minute) },
+		"stopped": func(n *scene, proxy *Instance) {
+			do(n, OfferPort{Instance: proxy.ID})
+			do(n, StopInstance{Instance: proxy.ID})
+			n.pass(14*Minute - Second)
+			assert.Zero(n.t, do(n, OfferPort{Instance: proxy.ID}))
+			n.pass(Second)
+			assert.Equal(n.t, PortTurn{Leave: true}, do(n, OfferPort{Instance: proxy.ID}))
+			n.pass(Minute)
+		},
+		"disabled": func(n *scene, _ *Instance) {
+			n.edit(func(g *GroupSpec) { g.Enabled = false })
+			n.pass(15 * Minute)
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := newScene(t, edge()).bootAll()
@@ -72,7 +84,10 @@ func TestAProxyIsReplacedThenDrainedAndStopsWhenEmptyOrLate(t *testing.T) {
 			do(n, DrainHost{"host-a"})
 			assert.Equal(t, []string{"edge-1 RUNNING", "edge-2 CREATING"}, n.fleet())
 			n.bootAll().pass(14 * Minute)
+			n.carry(old, 1, 2)
+			n.pass(Hour)
 			assert.Equal(t, []string{"edge-1 DRAINING", "edge-2 RUNNING"}, n.fleet())
+			assert.Contains(t, n.HostBlocker(n.Host("host-a"), n.now).Message, "once its players (2) have left, and takes logins until DNS")
 			end(n, old)
 			assert.Equal(t, InstanceStateStopping, old.State)
 		})

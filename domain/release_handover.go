@@ -17,6 +17,10 @@ const (
 // handoverSurge lets the heir exceed its group's maximum. It takes no players until the old proxy takes no more.
 const handoverSurge = 1
 
+// lastCall is how long before its stop a proxy asks its players to log in again. Sooner, their address is less likely to
+// lead elsewhere yet.
+const lastCall = Minute
+
 // SharesPorts reports whether the variant's proxies can take part in a handover. That needs a bridge, to wait for the
 // port and to close it, and a configurator, to make the proxy listen on the host's own port.
 func (v Variant) SharesPorts() bool { return v.Ready == ReadyByBridge && v.Configurator.IsProxy() }
@@ -45,6 +49,8 @@ type OfferPort struct {
 type PortTurn struct {
 	// Close says that another proxy is ready to take the port.
 	Close bool `json:"close"`
+	// Leave says that this proxy is about to be stopped, and that a new login may reach another.
+	Leave bool `json:"leave,omitzero"`
 }
 
 func (c OfferPort) decide(s *step) (PortTurn, error) {
@@ -61,6 +67,8 @@ func (c OfferPort) decide(s *step) (PortTurn, error) {
 		s.stop(i, StopDrained)
 	case i.Port == PortPassed:
 		return PortTurn{Close: s.mayClosePort(i)}, nil
+	case i.DrainDeadline != 0 && i.DrainDeadline <= s.now.Add(lastCall):
+		return PortTurn{Leave: s.groups[i.Group].pool.ready.len() > 0}, nil
 	}
 	return PortTurn{}, nil
 }
@@ -177,10 +185,8 @@ func (s *step) settleHandedOver(i *Instance) {
 	switch {
 	case !s.groups[i.Group].Enabled:
 		s.drain(i, DrainGroupDisabled)
-	case s.hosts[i.Host].Admin == HostDraining:
-		s.drain(i, DrainMaintenance)
 	case i.Silent && s.due(s.sinceListening(s.watch(i).HeardAt).Add(deadBridgeAfter)):
-		s.drain(i, DrainRollout) // its heir answers the pings, so nothing would show that it is dead
+		s.drainWithDeadline(i, DrainRollout) // its heir answers the pings, so nothing would show that it is dead
 	default:
 		s.watchHealth(i)
 	}

@@ -86,7 +86,6 @@ func TestALingeringProxyHoldsUpNeitherARestartNorTheNextRelease(t *testing.T) {
 func TestALingeringProxyGetsADeadlineWhenItMustGo(t *testing.T) {
 	for name, press := range map[string]func(*scene, *Instance){
 		"operator": func(n *scene, old *Instance) { do(n, StopInstance{Instance: old.ID}) },
-		"host":     func(n *scene, old *Instance) { do(n, DrainHost{old.Host}) },
 		"disabled": func(n *scene, _ *Instance) { n.edit(func(g *GroupSpec) { g.Enabled = false }) },
 		"silent":   func(n *scene, old *Instance) { n.mute[old.ID] = true; n.pass(deadBridgeAfter + Second) },
 	} {

@@ -47,7 +47,9 @@ const (
 // patient drains have no deadline, and move nobody.
 func (r DrainReason) patient() bool { return r == DrainIdle || r == DrainStrangers }
 
-func (r DrainReason) endless() bool { return r.patient() || r == DrainHandover }
+func (i *Instance) drainsEndlessly() bool {
+	return i.State == InstanceStateDraining && i.DrainDeadline == 0
+}
 
 // StopReason says why an instance is stopped now.
 type StopReason string
@@ -265,7 +267,7 @@ func (*InstanceDraining) Type() EventType { return "instance.draining" }
 
 func (e *InstanceDraining) apply(s *State) {
 	s.editInstance(e.Instance, func(i *Instance) {
-		if !i.DrainReason.endless() { // an endless drain that gets a deadline is already DRAINING
+		if !i.drainsEndlessly() { // an endless drain that gets a deadline is already DRAINING
 			InstanceMachine.move(&i.State, InstanceStateDraining)
 		}
 		i.DrainReason, i.EvacuateAt, i.DrainDeadline = e.Reason, e.EvacuateAt, e.Deadline

@@ -20,7 +20,7 @@ func (c StopInstance) decide(s *step) (Done, error) {
 		return Done{}, s.checkRestart(i)
 	case c.Force, c.Prompt && i.Session == "":
 		s.stop(i, StopUnwanted)
-	case i.State == InstanceStateDraining && !i.DrainReason.endless():
+	case i.State == InstanceStateDraining && !i.drainsEndlessly():
 	case i.Session != "":
 		return Done{}, refuse(Conflict, "%s holds match %s: cancel that first, or force the stop", i.Name(), i.Session)
 	default:

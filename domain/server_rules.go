@@ -104,7 +104,17 @@ func (s *step) drainAfter(i *Instance, session *Session) {
 	}
 }
 
+// drain gives a proxy no deadline unless its group is disabled. It takes logins for as long as an address leads to it,
+// and its players can be sent nowhere else.
 func (s *step) drain(i *Instance, reason DrainReason) {
+	if s.groups[i.Group].Type == Proxy && reason != DrainGroupDisabled {
+		s.emit(&InstanceDraining{Instance: i.ID, Reason: reason})
+	} else {
+		s.drainWithDeadline(i, reason)
+	}
+}
+
+func (s *step) drainWithDeadline(i *Instance, reason DrainReason) {
 	timeouts := s.timeouts(i)
 	began := &InstanceDraining{Instance: i.ID, Reason: reason, EvacuateAt: s.now, Deadline: s.now.Add(timeouts.CancelledDrain)}
 	if reason != DrainSessionCancelled {
@@ -126,7 +136,7 @@ func (s *step) settleDraining(i *Instance) {
 	case s.due(i.DrainDeadline):
 		s.stop(i, StopDrainDeadline)
 		return
-	case i.DrainReason.patient() && !s.groups[i.Group].Enabled:
+	case i.drainsEndlessly() && !s.groups[i.Group].Enabled:
 		s.drain(i, DrainGroupDisabled)
 	case i.DrainReason.patient() && s.hosts[i.Host].Admin == HostDraining:
 		s.drain(i, DrainMaintenance)

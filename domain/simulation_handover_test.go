@@ -35,6 +35,10 @@ func (w *world) checkHandover(fact Fact) {
 		}
 		w.expect(e.Port != PortPassed || heirs == 1, "%s passed its port to %d proxies that are ready", old.Name(), heirs)
 	case *InstanceStopping:
+		if i := w.replica.Instance(e.Instance); e.Reason == StopDrainDeadline && w.replica.Group(i.Group).Type == Proxy {
+			w.expect(i.DrainReason == DrainOrdered || i.DrainReason == DrainGroupDisabled || i.Port == PortPassed,
+				"%s drops its players, and nobody has asked for that", i.Name())
+		}
 		server := w.server(e.Instance)
 		serves := server != nil && server.state == RuntimeRunning && !server.portClosed
 		w.expect(!serves || e.Reason != StopDrained || w.replica.Instance(e.Instance).DrainReason != DrainHandover,

@@ -126,6 +126,8 @@ func (p *planner) ofServers() {
 	}
 	for _, d := range p.Leave {
 		switch {
+		case d.Unhurried:
+			p.warn("%s stops only once it is empty, and has %s", d.Name, count(d.Players, "player"))
 		case d.Proxy && d.Players > 0:
 			p.warn("proxy %s stops, and disconnects %s", d.Name, count(d.Players, "player"))
 		case d.Within == 0:

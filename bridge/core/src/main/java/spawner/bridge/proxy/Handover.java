@@ -26,8 +26,12 @@ import spawner.bridge.link.Pace;
  * so, and then asks its players to log in again, each at a moment when that costs nothing.
  */
 final class Handover {
-  /** The controller's answer to an offer of the port. */
-  record Turn(boolean close) {}
+  /**
+   * The controller's answer to an offer of the port.
+   *
+   * @param leave this proxy is about to be stopped, and a new login may reach one on another host
+   */
+  record Turn(boolean close, boolean leave) {}
 
   interface Offer {
     Turn make(JsonObject body) throws InterruptedException;
@@ -119,14 +123,12 @@ final class Handover {
     var body = new JsonObject();
     // A login that began before the port closed is not yet among the players.
     body.addProperty("vacated", closedAt.filter(time -> clock.passed(pace.patience(), time)).isPresent() && proxy.players().isEmpty());
-    if (!offer.make(body).close()) {
-      return;
-    }
-    if (closedAt.isEmpty()) {
+    Turn turn = offer.make(body);
+    if (turn.close() && closedAt.isEmpty()) {
       port.close();
       closedAt = Optional.of(clock.nanoTime());
       log.info("A new proxy takes the port. This one keeps its players, and stops when the last has gone");
-    } else {
+    } else if (turn.close() || turn.leave()) {
       transferSome();
     }
   }

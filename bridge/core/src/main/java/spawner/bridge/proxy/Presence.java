@@ -2,6 +2,7 @@ package spawner.bridge.proxy;
 
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -15,20 +16,26 @@ final class Presence {
     final String name;
     boolean arrived;
     Optional<Backend> server = Optional.empty();
+    Optional<Long> rescuedAt = Optional.empty();
 
     Visit(String name) {
       this.name = name;
     }
   }
 
+  /** How long a move may outlast the last round that found the player's server frozen. */
+  private static final Duration RESCUE = Duration.ofSeconds(5);
+
   private boolean stopping;
+  private final Clock clock;
   private final String proxyId;
   private final BiConsumer<UUID, Request> send;
   private final Map<UUID, Visit> visits = new HashMap<>();
 
   /** @param send keeps each player's requests in order, and does not block */
-  Presence(String proxyId, BiConsumer<UUID, Request> send) {
+  Presence(String proxyId, BiConsumer<UUID, Request> send, Clock clock) {
     this.proxyId = proxyId;
+    this.clock = clock;
     this.send = send;
   }
 
@@ -51,9 +58,23 @@ final class Presence {
   synchronized void left(UUID player) {
     Visit visit = visits.remove(player);
     if (visit != null && visit.arrived) {
-      String path = "/proxy/players/%s/disconnected?proxyId=%s" + (stopping ? "&stopping=true" : "");
+      String path = "/proxy/players/%s/disconnected?proxyId=%s" + (stopping ? "&stopping=true" : "") + excuse(visit);
       send.accept(player, Request.of("POST", path, player, proxyId));
     }
+  }
+
+  /** For a player whose server has stopped answering. The controller may still hear that server, and would blame the player. */
+  synchronized void rescuing(UUID player) {
+    Visit visit = visits.get(player);
+    if (visit != null) {
+      visit.rescuedAt = Optional.of(clock.nanoTime());
+    }
+  }
+
+  private String excuse(Visit visit) {
+    boolean rescued = visit.rescuedAt.filter(time -> !clock.passed(RESCUE, time)).isPresent();
+    visit.rescuedAt = Optional.empty();
+    return rescued ? "&rescued=true" : "";
   }
 
   synchronized void stopping() {
@@ -90,6 +111,6 @@ final class Presence {
     var body = new JsonObject();
     body.addProperty("name", visit.name);
     visit.server.ifPresent(server -> body.addProperty("instanceId", server.instanceId()));
-    send.accept(player, Request.of("POST", "/proxy/players/%s/connected?proxyId=%s", player, proxyId).with(body));
+    send.accept(player, Request.of("POST", "/proxy/players/%s/connected?proxyId=%s" + excuse(visit), player, proxyId).with(body));
   }
 }

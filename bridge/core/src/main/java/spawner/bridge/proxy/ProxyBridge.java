@@ -78,13 +78,13 @@ public final class ProxyBridge implements AutoCloseable {
     queues = new Queues(this::outboxOf, pace.patience());
 
     directory = new Directory(proxy, log);
-    presence = new Presence(proxyId, this::send);
+    presence = new Presence(proxyId, this::send, Clock.SYSTEM);
     chat = new Chat(proxy, messages);
     var pings = new Pings(proxy, Clock.SYSTEM);
     var hubs = new Hubs(proxy, directory, System::nanoTime);
     moves = new Moves(proxy, directory, hubs, pings, chat, Clock.SYSTEM);
     waits = new Waits(proxy, new Queues(player -> reads, pace.reply())::standingOf, chat, Clock.SYSTEM);
-    var rescue = new Rescue(proxy, directory, pings, moves, Clock.SYSTEM, log);
+    var rescue = new Rescue(proxy, directory, pings, moves, presence, Clock.SYSTEM, log);
     transfers = new Transfers(proxy, directory, moves, waits, chat, System::nanoTime, this::abandon);
     var registry = new Registry(directory, System::nanoTime, transfers::forgetAll, log);
     var news = new PartyNews(proxy, request -> reads.ask(request, pace.reply()), chat);

@@ -29,6 +29,7 @@ final class Rescue {
   private final Directory directory;
   private final Pings pings;
   private final Moves moves;
+  private final Presence presence;
   private final Clock clock;
   private final Logger log;
   private final Set<String> silentHubs = ConcurrentHashMap.newKeySet();
@@ -36,11 +37,12 @@ final class Rescue {
   private long lastRound;
   private long steadySince;
 
-  Rescue(Proxy proxy, Directory directory, Pings pings, Moves moves, Clock clock, Logger log) {
+  Rescue(Proxy proxy, Directory directory, Pings pings, Moves moves, Presence presence, Clock clock, Logger log) {
     this.proxy = proxy;
     this.directory = directory;
     this.pings = pings;
     this.moves = moves;
+    this.presence = presence;
     this.clock = clock;
     this.log = log;
     lastRound = clock.nanoTime();
@@ -86,7 +88,10 @@ final class Rescue {
           }
         });
     for (String server : frozen) {
-      occupants.getOrDefault(server, List.of()).forEach(player -> moves.sendToHub(player, null, Message.MOVED_SERVER_LOST));
+      for (UUID player : occupants.getOrDefault(server, List.of())) {
+        presence.rescuing(player);
+        moves.sendToHub(player, null, Message.MOVED_SERVER_LOST);
+      }
     }
   }
 

@@ -37,6 +37,7 @@ class HandoverTest implements PublicPort, Clock {
   private ServerSocket otherProxy;
   private Handover handover;
   private boolean heirIsReady = true;
+  private boolean lastCall;
   private boolean vacated;
   private int closings;
   private long now;
@@ -55,7 +56,7 @@ class HandoverTest implements PublicPort, Clock {
 
   private Handover.Turn answer(JsonObject offer) {
     vacated = offer.get("vacated").getAsBoolean();
-    return new Handover.Turn(heirIsReady);
+    return new Handover.Turn(heirIsReady, lastCall);
   }
 
   private UUID join(UUID player, int protocol, String address) {
@@ -100,6 +101,19 @@ class HandoverTest implements PublicPort, Clock {
     assertEquals(1, closings);
     assertTrue(handover.followed(queued));
     assertFalse(handover.followed(idle), "it stayed, so this is a disconnect like any other");
+  }
+
+  @Test
+  void aProxyThatIsAboutToBeStoppedSendsItsPlayersOnAndKeepsItsPort() throws Exception {
+    UUID idle = join("192.0.2.1");
+    heirIsReady = false;
+    rounds(2);
+    assertEquals(List.of(), transferred);
+
+    lastCall = true;
+    rounds(2);
+    assertEquals(List.of(idle), transferred);
+    assertEquals(0, closings);
   }
 
   @Test

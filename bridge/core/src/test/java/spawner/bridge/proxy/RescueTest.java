@@ -33,6 +33,18 @@ class RescueTest extends StreamRig {
   }
 
   @Test
+  void theControllerLearnsWhichMoveWasARescue() {
+    presence.loggedIn(player, "Alex");
+    freeze("a");
+    run(8);
+    proxy.complete(onlyConnection("v-b"));
+    presence.arrived(player, directory.seat(player));
+    presence.left(player);
+
+    assertEquals(List.of(false, true, false), reported.stream().map(path -> path.endsWith("&rescued=true")).toList());
+  }
+
+  @Test
   void aShortPauseMovesNobody() {
     freeze("a");
     run(5);

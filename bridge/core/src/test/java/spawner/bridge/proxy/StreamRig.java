@@ -38,7 +38,9 @@ abstract class StreamRig implements Clock {
   final Hubs hubs = new Hubs(proxy, directory, this::nanoTime);
   final Moves moves = new Moves(proxy, directory, hubs, pings, chat, this);
   final Waits waits = new Waits(proxy, whose -> read(), chat, this);
-  final Rescue rescue = new Rescue(proxy, directory, pings, moves, this, silentLog());
+  final List<String> reported = new ArrayList<>();
+  final Presence presence = new Presence("edge", (who, request) -> reported.add(request.path()), this);
+  final Rescue rescue = new Rescue(proxy, directory, pings, moves, presence, this, silentLog());
   private final Transfers transfers =
       new Transfers(proxy, directory, moves, waits, chat, this::nanoTime, (order, refused) -> abandoned.add(order));
   private final Access access = new Access(proxy, directory, hubs, transfers);
