@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -18,6 +19,7 @@ import (
 // Backups is the agent's way, through any controller, to the repositories of its worlds.
 type Backups interface {
 	OpenBackups(context.Context, domain.GroupID, wire.BackupRequest) (wire.BackupAccess, error)
+	TraceWorld(context.Context, domain.GroupID) (wire.WorldTrace, error)
 	BackupFiles(domain.GroupID, wire.PlaceID) restic.Store
 }
 
@@ -50,7 +52,7 @@ func (w *worlds) saveBackup(ctx context.Context, hosted *hostedWorld, spec saveS
 		return domain.JobOutcome{}, err
 	}
 	options := restic.SaveOptions{
-		Label: restic.WorldLabel(hosted.group, w.agent.host, spec.Minecraft, spec.Draft),
+		Label: restic.WorldLabel(hosted.group, w.agent.host, cmp.Or(spec.Minecraft, hosted.Minecraft()), spec.Draft),
 		Rough: spec.Draft, Still: spec.Still, Stall: restic.WriteStall, Progress: progress,
 		Freeze: spec.Freeze, Scratch: w.newScratchFile, Vital: isRegion, Link: world.SavedLink,
 	}

@@ -3,6 +3,7 @@ package agent_test
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"log/slog"
 	"maps"
 	mathrand "math/rand/v2"
@@ -18,9 +19,11 @@ import (
 
 	"spawner/agent"
 	"spawner/agent/process"
+	"spawner/api/wire"
 	"spawner/domain"
 	"spawner/internal/bus"
 	"spawner/internal/layers"
+	"spawner/internal/restic"
 	"spawner/internal/testkit"
 )
 
@@ -59,6 +62,17 @@ func answering(t testing.TB, status int) string {
 	return api.URL
 }
 
+// neverBackedUp stands for a controller that has no place for backups. The end-to-end tests have real ones.
+type neverBackedUp struct{}
+
+func (neverBackedUp) TraceWorld(context.Context, domain.GroupID) (wire.WorldTrace, error) {
+	return wire.WorldTrace{}, nil
+}
+func (neverBackedUp) BackupFiles(domain.GroupID, wire.PlaceID) restic.Store { return nil }
+func (neverBackedUp) OpenBackups(context.Context, domain.GroupID, wire.BackupRequest) (wire.BackupAccess, error) {
+	return wire.BackupAccess{}, errors.New("no place can take the backup")
+}
+
 func newHost(t testing.TB, backend backend) *host {
 	store, err := layers.Open(t.TempDir())
 	require.NoError(t, err)
@@ -68,7 +82,7 @@ func newHost(t testing.TB, backend backend) *host {
 		Network: domain.DefaultNetwork, Host: hostID, Dir: t.TempDir(), Layers: store, ControllerURLs: []string{answering(t, http.StatusTeapot)},
 		Ports: agent.PortRange{First: first, Last: first + 99}, Version: "1.2.3", FreezeLimit: patience, Logger: testkit.Logger(t),
 	}}
-	h.busURL = h.server.URL()
+	h.busURL, h.config.Backups = h.server.URL(), neverBackedUp{}
 	t.Cleanup(func() {
 		h.shutDown()
 		h.stopAll()

@@ -80,6 +80,9 @@ func (in *instance) launch(order domain.Order) error {
 	in.record.Configurator = variant.Configurator
 	in.record.Token, in.record.Secrets = fingerprintOf(credentials.Token), maskOf(credentials.Secrets)
 	dir, recipe, err := in.layOut(variant, launchEnv)
+	if err == nil && in.world != nil {
+		err = in.guardVersion(variant, order.World)
+	}
 	if err != nil {
 		return err
 	}

@@ -29,9 +29,10 @@ func refuseWorld(reason domain.FailureReason, format string, args ...any) error 
 // checkClaim is the host's half of the rule that a world is started, saved and moved only from its own files.
 func (w *worlds) checkClaim(ctx context.Context, hosted *hostedWorld, claim domain.WorldClaim) error {
 	if !hosted.HasFiles() {
-		// A log that has never heard of the world may have replaced one that had.
-		if claim.Fresh && (claim.Since > 0 || w.known.all()[hosted.group] == "") {
+		if claim.Fresh && claim.Since > 0 { // An operator has deleted it.
 			return nil
+		} else if claim.Fresh && w.known.all()[hosted.group] == "" {
+			return w.checkUnheardOf(ctx, hosted.group)
 		}
 		return refuseWorld(domain.WorldAbsent, "the world's files are not in %s", hosted.Data())
 	}
@@ -49,6 +50,17 @@ func (w *worlds) checkClaim(ctx context.Context, hosted *hostedWorld, claim doma
 	}
 	if level := hosted.LostLevel(); level != "" {
 		return refuseWorld(domain.WorldAbsent, "the level %.200q is no longer in %s", level, hosted.Data())
+	}
+	return nil
+}
+
+// checkUnheardOf precedes the making of a world. A log that has never heard of it may have replaced one that had.
+func (w *worlds) checkUnheardOf(ctx context.Context, group domain.GroupID) error {
+	trace, err := w.agent.backups.TraceWorld(ctx, group)
+	if err != nil {
+		return fmt.Errorf("%w: cannot tell whether a world of that name has existed: %w", ErrHostFault, err)
+	} else if trace.Repository != "" {
+		return refuseWorld(domain.WorldAbsent, "a world of that name has existed: its backups are in %s", trace.Repository)
 	}
 	return nil
 }

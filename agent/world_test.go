@@ -16,6 +16,7 @@ import (
 
 	"spawner/domain"
 	"spawner/internal/bus"
+	"spawner/internal/testkit/backuptest"
 	"spawner/internal/testkit/dockertest"
 )
 
@@ -387,6 +388,21 @@ func TestAWorldThatHasExistedStartsOnlyFromItsOwnFiles(t *testing.T) {
 	require.NoError(t, os.Rename(away, h.worldPath("smp")))
 	start(own, domain.RuntimeRunning)
 	h.awaitLaunches(2)
+}
+
+func TestAHostKeepsOlderSoftwareOutOfAWorldWhoseVersionTheLogLacks(t *testing.T) {
+	h := runningHost(t, processes("sh", "-c", "exec sleep 3600 # java -jar server.jar"))
+	h.writeWorld("world/level.dat", backuptest.Level(t, "1.21.4"))
+	start := func(declared, jar string, want domain.RuntimeState) string {
+		h.writeWorld("server.jar", backuptest.Jar(t, jar))
+		order := h.persistentOrder()
+		order.World.Fresh, order.Variant.Minecraft = false, declared
+		return h.obeyed(order, want).Failure.Detail
+	}
+	assert.Contains(t, start("1.21", "", domain.RuntimeExited), "has run on Minecraft 1.21.4, and 1.21 would damage it")
+	assert.Contains(t, start("1.21.4", "1.20.4", domain.RuntimeExited), "1.20.4 would damage it")
+	assert.Contains(t, start("", "1.21.10", domain.RuntimeExited), "is backed up before it leaves Minecraft 1.21.4, and that failed")
+	start("", "1.21.4", domain.RuntimeRunning)
 }
 
 func TestARestoreThatFailsOrIsInterruptedChangesNothing(t *testing.T) {

@@ -31,6 +31,15 @@ func (s *service) addBackupRoutes() {
 		pattern: "POST /backup-repositories/{groupId}", name: "openBackups", tag: tagWorlds, access: agents,
 		summary: "For agents: learn the place and the key of a world's backups.",
 	}, openBackups)
+	handle(s, route{
+		pattern: "GET /backup-repositories/{groupId}", name: "traceWorld", tag: tagWorlds, access: agents,
+		summary: "For agents: learn whether any place has backups of a world of this name, before a new one is made.",
+	}, func(c *call, _ none) (wire.WorldTrace, error) {
+		if _, err := c.checkBackupAccess(c.world(), false); err != nil {
+			return wire.WorldTrace{}, err
+		}
+		return c.network.Backups.Trace(c.context(), c.world())
+	})
 	s.addStoreRoutes(route{pattern: "/backup-repositories/{groupId}/{placeId}", access: agents}, func(c *call) (restic.Store, error) {
 		group := domain.GroupID(c.param("groupId"))
 		if _, err := c.checkBackupAccess(group, c.Request().Method != http.MethodGet); err != nil {
@@ -41,6 +50,14 @@ func (s *service) addBackupRoutes() {
 
 	peer := route{prefix: wire.PeerBackupsPath, pattern: "GET ", name: "listBackupPlaces", access: controllers}
 	handle(s, peer, func(c *call, _ none) ([]wire.BackupPlace, error) { return c.service.Replica.Backups.OwnPlaces(), nil })
+	peer.pattern, peer.name = "GET /trace", "traceWorldHere"
+	handle(s, peer, func(c *call, _ none) (wire.WorldTrace, error) {
+		network, world := domain.NetworkID(c.QueryParam("network")), domain.GroupID(c.QueryParam("group"))
+		if err := domain.CheckConfigID(world); err != nil {
+			return wire.WorldTrace{}, invalid("%v", err)
+		}
+		return c.service.Replica.Backups.OwnTrace(c.context(), network, world), nil
+	})
 	peer.pattern = "/{placeId}"
 	s.addStoreRoutes(peer, func(c *call) (restic.Store, error) {
 		return c.service.Replica.Backups.OwnFiles(wire.PlaceID(c.param("placeId")))
@@ -70,6 +87,22 @@ func openBackups(c *call, wanted wire.BackupRequest) (wire.BackupAccess, error) 
 		return wire.BackupAccess{}, err
 	}
 	return c.network.Backups.Open(c.context(), group, host, wanted)
+}
+
+func (c *call) backedUpInPlace() ([]domain.GroupID, error) {
+	homes, err := projections.Read(c.network.Follower, func(state *domain.State) (map[domain.GroupID]domain.HostID, error) {
+		homes := map[domain.GroupID]domain.HostID{}
+		for g := range state.Groups() {
+			if g.HasWorld() && !g.Deleted {
+				homes[g.ID] = g.Home
+			}
+		}
+		return homes, nil
+	})
+	if len(homes) == 0 {
+		return nil, err
+	}
+	return c.network.Backups.OnOwnMachine(c.context(), homes)
 }
 
 // addStoreRoutes serves a [restic.Store] below the path that base has for its pattern.

@@ -145,6 +145,7 @@ func readCluster(c *call, _ none) (wire.Cluster, error) {
 	described := wire.Cluster{Network: describeNetwork(view, network), Controllers: []wire.Controller{}}
 	if !view.Stale {
 		described.RecoveryKeyUnseen, _ = c.network.Backups.RecoveryKeyUnseen(c.context()) // a reminder can wait
+		described.BackedUpInPlace, _ = c.backedUpInPlace()
 	}
 	for _, controller := range view.Controllers {
 		standing, following := controller.Networks[network.ID]

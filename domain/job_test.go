@@ -282,6 +282,23 @@ func TestAWorldThatReplacesAnotherDoesNotWaitADayForItsBackup(t *testing.T) {
 	assert.Equal(t, n.now.Add(firstBackupDelay), g.NextBackup())
 }
 
+func TestAWorldIsNotGivenTheLatestOfAnotherServer(t *testing.T) {
+	n := newScene(t)
+	running := func(revision int, kind, version string) Configure {
+		c := configuration(withVariants(survival(""), choiceOf(variantOf("survival", revision), 1)))
+		c.Variants[0].Image, c.Variants[0].Command = "itzg/minecraft-server", nil
+		c.Variants[0].Environment = map[string]string{"TYPE": kind, "VERSION": version}
+		return c
+	}
+	do(n, running(1, "", "SNAPSHOT"))
+	n.boot("survival-1")
+	refused(n, running(2, "", "LATEST"), Conflict, "give VERSION a number")
+	do(n, running(2, "", "26.1"))
+	do(n, running(3, "vanilla", ""))
+	do(n, running(4, "", "latest"))
+	refused(n, running(5, "PAPER", "LATEST"), Conflict, "give VERSION a number")
+}
+
 func TestAWorldIsBackedUpBeforeAnUpgradeAndNeverDowngraded(t *testing.T) {
 	n := newScene(t)
 	running := func(revision int, version string) Configure {

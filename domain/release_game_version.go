@@ -1,12 +1,15 @@
 package domain
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // GameVersion is the Minecraft version that a variant's server is asked to be. It is empty where the variant does not
 // say, as for the newest version or a proxy.
 func (v Variant) GameVersion() string {
 	version := v.Minecraft
-	if len(v.Command) == 0 && strings.Contains(v.Image, "itzg/minecraft-server") {
+	if v.runsItzgServer() {
 		version = v.Environment["VERSION"]
 	}
 	for _, d := range v.Downloads {
@@ -18,4 +21,15 @@ func (v Variant) GameVersion() string {
 		return ""
 	}
 	return version
+}
+
+func (v Variant) runsItzgServer() bool {
+	return len(v.Command) == 0 && strings.Contains(v.Image, "itzg/minecraft-server")
+}
+
+func (v Variant) imageChoosesVersion() bool { return v.runsItzgServer() && v.GameVersion() == "" }
+
+// imageSetting reads a variable as the itzg image does.
+func (v Variant) imageSetting(name, otherwise string) string {
+	return strings.ToUpper(cmp.Or(v.Environment[name], otherwise))
 }

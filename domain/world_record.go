@@ -239,6 +239,10 @@ func (g *Group) describeRefusal() string {
 		return fmt.Sprintf("another event log last used the world on host %s, so the database is new, restored or another's; "+
 			"if that is the right world, run `spawner world adopt %s --host %[1]s`", g.Home, g.ID)
 	}
+	if g.World.Fresh && g.World.Since == 0 {
+		return fmt.Sprintf("a world of that name has existed, of which this database knows nothing, so the database may be new "+
+			"or restored; `spawner why %s` shows what host %s has found", g.ID, g.Home)
+	}
 	return fmt.Sprintf("host %s lacks the world or its level, or has only an older copy of it; if a disk is not mounted, mount it", g.Home)
 }
 

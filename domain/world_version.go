@@ -22,13 +22,33 @@ func (g *Group) isDowngrade(v *Variant) bool {
 }
 
 func (g *Group) describeDowngrade(v *Variant) string {
-	return fmt.Sprintf("its world has run on Minecraft %s, and %s would damage it", g.World.Minecraft, v.GameVersion())
+	return DescribeDowngrade(g.World.Minecraft, v.GameVersion())
+}
+
+// DescribeDowngrade says why a server does not start on an older version.
+func DescribeDowngrade(world, server string) string {
+	return fmt.Sprintf("its world has run on Minecraft %s, and %s would damage it", world, server)
+}
+
+// mayFallBack says that v leaves the version to its image, and asks that for something else than the group has so far.
+// The latest of one kind of server can be older than the latest of another, and nobody can tell before it starts.
+func (s *State) mayFallBack(g *Group, v *Variant) bool {
+	return g.HasWorld() && v.imageChoosesVersion() && slices.ContainsFunc(g.choices, func(choice VariantChoice) bool {
+		had := s.variants[choice.Checksum]
+		return choice.Enabled && (had.imageSetting("TYPE", "VANILLA") != v.imageSetting("TYPE", "VANILLA") ||
+			had.GameVersion() == "" && had.imageSetting("VERSION", "LATEST") != v.imageSetting("VERSION", "LATEST"))
+	})
 }
 
 // checkVersion refuses a variant that would damage a group's world.
 func (s *State) checkVersion(spec GroupSpec, v *Variant) error {
-	if g := s.groups[spec.ID]; g != nil && v != nil && spec.Type == Persistent && spec.Enabled && g.isDowngrade(v) {
+	switch g := s.groups[spec.ID]; {
+	case g == nil || v == nil || spec.Type != Persistent || !spec.Enabled:
+	case g.isDowngrade(v):
 		return refuse(Conflict, "group %s: %s; %s", g.ID, g.describeDowngrade(v), downgradeRemedy)
+	case !slices.ContainsFunc(g.choices, func(had VariantChoice) bool { return had.Checksum == v.Checksum }) && s.mayFallBack(g, v):
+		return refuse(Conflict, "group %s: the latest Minecraft of that server may be older than its world, and damage it; "+
+			"give VERSION a number", g.ID)
 	}
 	return nil
 }

@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,6 +69,41 @@ func TestAllIsRestoredFromTheRecoveryKeyAndTheBucketAlone(t *testing.T) {
 	up(anew)
 	anew.run("world", "restore", "survival", "--stop")
 	assert.Equal(t, string(saved), savedIn(t, anew.data))
+}
+
+func TestANewDatabaseWithNewHostsMakesNoBlankWorldAndTheOldOneComesBack(t *testing.T) {
+	t.Parallel()
+	up := func(s *site, flags ...string) *process {
+		return s.startRole(slices.Concat([]string{"up", "--id", "home"}, flags, s.controllerFlags(), agentFlags(s.ports)))
+	}
+	place := t.TempDir()
+	lost := newSite(t, survival("home", 0, ""))
+	first, operator := up(lost, "--backup-to", place, "--backup-installation-every", "1h"), settler{lost.operator(), t}
+	operator.build(operator.running(wire.Instance{}), "a castle")
+	lost.run("world", "backup", "survival")
+	assert.Contains(t, lost.status(), "The latest backup of survival is on the world's own machine")
+	first.await(t, "backed up the installation")
+	lost.run("down")
+
+	blank := newSite(t, survival("home", 0, ""))
+	up(blank, "--backup-to", place)
+	eventually(t, func(c *assert.CollectT) {
+		assert.Contains(c, blank.run("incidents"), "a world of that name has existed")
+	})
+	assert.Contains(t, blank.run("why", "survival"), "its backups are in "+place)
+	blank.run("world", "reset", "survival", "--stop")
+	settler{blank.operator(), t}.running(wire.Instance{})
+	blank.run("down")
+
+	keys, err := filepath.Glob(filepath.Join(lost.data, "recovery-key-*"))
+	require.NoError(t, err)
+	require.Len(t, keys, 1)
+	anew, key := newSite(t, survival("home", 0, "")), filepath.Base(keys[0])
+	require.NoError(t, errors.Join(os.MkdirAll(anew.data, 0o700), os.Rename(keys[0], filepath.Join(anew.data, key))))
+	anew.run("restore", filepath.Join(place, strings.TrimPrefix(key, "recovery-key-"), "installation"))
+	up(anew, "--backup-to", place)
+	anew.run("world", "restore", "survival", "--stop")
+	assert.Contains(t, savedIn(t, anew.data), "a castle")
 }
 
 func TestAHostReachesOnlyItsOwnBackupsThroughAnyController(t *testing.T) {

@@ -228,8 +228,9 @@ var opensTo = map[string]string{
 	"listBackups": "operator", "startJob": "operator", "listJobs": "operator", "readJob": "operator", "cancelJob": "operator",
 	"downloadWorld": "operator", "uploadWorld": "operator", "finishWorldJob": "operator", "dropWorldJob": "operator",
 
-	"readRecoveryKey": "only administrator", "openBackups": "only host", "listBackupFiles": "only host",
-	"readBackupFile": "only host", "addBackupFile": "only host", "removeBackupFile": "only host",
+	"readRecoveryKey": "only administrator", "openBackups": "only host", "traceWorld": "only host",
+	"listBackupFiles": "only host",
+	"readBackupFile":  "only host", "addBackupFile": "only host", "removeBackupFile": "only host",
 
 	"listKeys": "", "createKey": "", "deleteKey": "", "rotateSecret": "",
 

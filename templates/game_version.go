@@ -1,14 +1,12 @@
 package templates
 
 import (
-	"encoding/json"
-	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"spawner/domain"
+	"spawner/internal/layers"
 )
 
 // minecraftOf reads the version of the jar that a variant's command runs, if one of its layers holds that jar.
@@ -34,28 +32,12 @@ func (c *Catalog) minecraftOf(final *layer, variant domain.Variant) string {
 	return ""
 }
 
-// readVersion is empty for a jar without Minecraft's version.json, which Mojang's and Paper's have since 1.14.
+// readVersion is empty for a jar that does not tell.
 func (c *Catalog) readVersion(jar string) string {
 	archive, file, err := c.openJar(jar)
 	if err != nil {
 		return ""
 	}
 	defer file.Close()
-	entry, err := archive.Open("version.json")
-	if err != nil {
-		return ""
-	}
-	defer entry.Close()
-	var version struct {
-		ID string `json:"id"`
-		// World tells Minecraft's file from any other of that name.
-		World int `json:"world_version"`
-	}
-	if json.NewDecoder(io.LimitReader(entry, descriptorLimit)).Decode(&version) != nil || version.World == 0 {
-		return ""
-	}
-	return releaseID.FindString(version.ID)
+	return layers.MinecraftIn(archive)
 }
-
-// releaseID stops at a space, after which some of 1.14 have a hash.
-var releaseID = regexp.MustCompile(`^\d[\w.-]{0,63}`)

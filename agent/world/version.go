@@ -1,18 +1,23 @@
 package world
 
 import (
+	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"io"
 	"os"
 	"path"
 	"regexp"
+	"slices"
+	"strings"
 
+	"spawner/domain"
 	"spawner/internal/layers"
 )
 
 const (
 	levelFileLimit = 16 << 20
+	scriptLimit    = 64 << 10
 	// versionTag opens the compound Version, as NBT spells that.
 	versionTag = "\x0a\x00\x07Version"
 )
@@ -46,4 +51,63 @@ func (h Home) Minecraft() string {
 		return string(found[1])
 	}
 	return ""
+}
+
+// MinecraftRunBy is the version of the jar that a command or its script names at the top of the world, and empty if that
+// cannot be told. If several jars fit, it is the newest.
+func (h Home) MinecraftRunBy(command []string) (newest string) {
+	root, err := os.OpenRoot(h.Data())
+	if err != nil {
+		return ""
+	}
+	defer root.Close()
+	text := strings.Join(command, " ")
+	for word := range strings.FieldsSeq(text) {
+		text += "\n" + scriptText(root, path.Base(word))
+	}
+	entries, _ := list(root, ".") // What cannot be read does not tell.
+	named := jarName.FindAllString(text, -1)
+	for _, jar := range entries {
+		matches := func(pattern string) bool { matched, _ := path.Match(pattern, jar.Name()); return matched }
+		if !slices.ContainsFunc(named, matches) {
+			continue
+		}
+		if version := minecraftIn(root, jar.Name()); domain.CompareVersions(version, newest) > 0 {
+			newest = version
+		}
+	}
+	return newest
+}
+
+var (
+	jarName  = regexp.MustCompile(`[\w.*+-]+\.jar\b`)
+	comment  = regexp.MustCompile(`(?m)(^|\s)#.*`)
+	variable = regexp.MustCompile(`\$(\{[^}]*\}|\w+)`)
+)
+
+// scriptText has a wildcard for each variable, and is empty for a file that is no text.
+func scriptText(root *os.Root, name string) string {
+	file, info, err := openRegular(root, name)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	text, _ := io.ReadAll(io.LimitReader(file, scriptLimit)) // A part may be enough.
+	if info.Size() > scriptLimit || bytes.IndexByte(text, 0) >= 0 {
+		return ""
+	}
+	return variable.ReplaceAllString(comment.ReplaceAllString(string(text), ""), "*")
+}
+
+func minecraftIn(root *os.Root, name string) string {
+	file, info, err := openRegular(root, name)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	jar, err := zip.NewReader(file, info.Size())
+	if err != nil {
+		return ""
+	}
+	return layers.MinecraftIn(jar)
 }

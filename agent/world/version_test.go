@@ -1,26 +1,16 @@
 package world
 
 import (
-	"compress/gzip"
-	"errors"
-	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
+
+	"spawner/internal/testkit/backuptest"
 )
 
 func TestALevelTellsWhichMinecraftSavedIt(t *testing.T) {
-	savedBy := func(name string) string {
-		var packed strings.Builder
-		packer := gzip.NewWriter(&packed)
-		_, err := fmt.Fprintf(packer, "\x0a\x00\x00\x0a\x00\x04Data\x08\x00\x04Name\x00\x039.9\x03\x00\x0bDataVersion\x00\x00\x10\xff"+
-			"\x0a\x00\x07Version\x01\x00\x08Snapshot\x00\x08\x00\x06Series\x00\x04main\x03\x00\x02Id\x00\x00\x10\xff"+
-			"\x08\x00\x04Name\x00%c%s\x00\x00\x00", len(name), name)
-		require.NoError(t, errors.Join(err, packer.Close()))
-		return packed.String()
-	}
+	savedBy := func(name string) string { return backuptest.Level(t, name) }
 	for _, c := range []struct {
 		files tree
 		want  string
@@ -34,5 +24,20 @@ func TestALevelTellsWhichMinecraftSavedIt(t *testing.T) {
 		home := Home(t.TempDir())
 		c.files.writeTo(t, home.Data())
 		assert.Equal(t, c.want, home.Minecraft())
+	}
+}
+
+func TestTheJarThatACommandOrItsScriptStartsTellsItsVersion(t *testing.T) {
+	home := Home(t.TempDir())
+	tree{
+		"paper-1.20.4.jar": backuptest.Jar(t, "1.20.4"), "paper-1.21.10.jar": backuptest.Jar(t, "1.21.10"), "forge.jar": "",
+		"old.sh": "#!/bin/sh\n# java -jar paper-1.21.10.jar\nJAR=\"./paper-1.20.4.jar\"\nexec java -jar $JAR",
+		"any.sh": "java -jar paper-${V}.jar", "forge.sh": "java @args.txt",
+	}.writeTo(t, home.Data())
+	for command, want := range map[string]string{
+		"java -jar paper-1.20.4.jar": "1.20.4", "sh /data/old.sh": "1.20.4", "./any.sh": "1.21.10",
+		"java -jar forge.jar": "", "./forge.sh": "", "": "",
+	} {
+		assert.Equal(t, want, home.MinecraftRunBy(strings.Fields(command)), command)
 	}
 }

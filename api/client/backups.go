@@ -39,6 +39,19 @@ func (c *Client) OpenBackups(ctx context.Context, group domain.GroupID, wanted w
 	return access, err
 }
 
+// TraceWorld is for agents: it looks for backups of a world that the database does not know.
+func (c *Client) TraceWorld(ctx context.Context, group domain.GroupID) (wire.WorldTrace, error) {
+	patient := *c
+	patient.config.Timeout = slowAnswer
+	return get[wire.WorldTrace](ctx, &patient, path("/backup-repositories/%v", group))
+}
+
+// OwnTrace is for controllers: it has another one look for those in the places that it reaches.
+func (c *Client) OwnTrace(ctx context.Context, network domain.NetworkID, group domain.GroupID) (wire.WorldTrace, error) {
+	query := url.Values{"network": {string(network)}, "group": {string(group)}}
+	return get[wire.WorldTrace](ctx, c, wire.PeerBackupsPath+"/trace?"+query.Encode())
+}
+
 // BackupFiles is for agents: it is the repository of a world in one place.
 func (c *Client) BackupFiles(group domain.GroupID, place wire.PlaceID) restic.Store {
 	return remoteStore{c, path("/backup-repositories/%v/%v", group, place)}

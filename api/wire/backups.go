@@ -15,7 +15,7 @@ type BackupPlace struct {
 	Location string `json:"location"`
 	// Controller is the one that reaches it. It is empty for a bucket.
 	Controller string `json:"controller,omitempty"`
-	// Chosen says that an operator named it. Otherwise it is a controller's own disk, which Machine and Host share.
+	// Chosen says that an operator named it. Machine and Host are set if it is on a controller's own disk, which they share.
 	Chosen  bool          `json:"chosen"`
 	Machine string        `json:"machine,omitempty"`
 	Host    domain.HostID `json:"hostId,omitempty"`
@@ -74,6 +74,14 @@ type BackupList struct {
 	Unreachable []string `json:"unreachablePlaces"`
 	// RecoveryKeyUnseen says that no operator has asked for the recovery key yet.
 	RecoveryKeyUnseen bool `json:"recoveryKeyUnseen"`
+}
+
+// WorldTrace is what the places for backups show of a world that the database does not know.
+type WorldTrace struct {
+	// Repository says where backups of a world of that name are, and is empty if there are none.
+	Repository string `json:"repository,omitempty"`
+	// Problem tells another controller that a place could not be searched.
+	Problem string `json:"problem,omitempty"`
 }
 
 // Recovery is all that it takes to open an installation's backups without it.

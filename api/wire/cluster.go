@@ -28,6 +28,8 @@ type Cluster struct {
 	Controllers []Controller `json:"controllers"`
 	// RecoveryKeyUnseen says that there are backups, and that no operator has asked for their key.
 	RecoveryKeyUnseen bool `json:"recoveryKeyUnseen,omitempty"`
+	// BackedUpInPlace lists the worlds whose latest backup is on their own machine, and would be lost with them.
+	BackedUpInPlace []domain.GroupID `json:"backedUpInPlace,omitempty"`
 }
 
 // Controller is a living controller, with its standing in one network.

@@ -25,6 +25,8 @@ type Options struct {
 	Keep     Keep
 	// InstallationEvery is the time between two backups of the installation. Zero makes none.
 	InstallationEvery time.Duration
+	// InstallationDelay keeps those away from a controller's start, which has enough to do.
+	InstallationDelay time.Duration
 }
 
 // Config is what one controller needs.
@@ -53,6 +55,7 @@ type Disk struct {
 type Peer interface {
 	BackupPlaces(context.Context) ([]wire.BackupPlace, error)
 	PlaceFiles(wire.PlaceID) restic.Store
+	OwnTrace(context.Context, domain.NetworkID, domain.GroupID) (wire.WorldTrace, error)
 }
 
 // Service is one controller's way to every place of the installation.
@@ -100,12 +103,18 @@ func (s *Service) Network(id domain.NetworkID, folder string) *Network {
 // theInstallation stands where a world would. The default network looks after its repository.
 const theInstallation domain.GroupID = ""
 
+// The folders that an installation has in a place.
+const (
+	InstallationFolder = "installation"
+	worldsFolder       = "worlds"
+)
+
 // pathOf is where a repository lies in the installation's folder of any place.
 func (n *Network) pathOf(world domain.GroupID) string {
 	if world == theInstallation {
-		return "installation"
+		return InstallationFolder
 	}
-	return "worlds/" + n.folder + "/" + string(world)
+	return worldsFolder + "/" + n.folder + "/" + string(world)
 }
 
 func (n *Network) repository(in restic.Store, world domain.GroupID) restic.Repository {

@@ -65,6 +65,10 @@ func (p directPeer) PlaceFiles(id wire.PlaceID) restic.Store {
 	return files
 }
 
+func (p directPeer) OwnTrace(ctx context.Context, network domain.NetworkID, world domain.GroupID) (wire.WorldTrace, error) {
+	return p.Service.OwnTrace(ctx, network, world), nil
+}
+
 // controller shares its machine with the host of its name.
 func (f *fixture) controller(name, to string) *Network {
 	target, err := ParseTarget(to, func(name string) string { return backuptest.Credentials[name] })
@@ -165,6 +169,42 @@ func TestABackupIsKeptOffItsOwnMachineWhereverThereIsAnother(t *testing.T) {
 	assert.Empty(t, f.list(alpha).Unreachable)
 }
 
+func TestAWorldIsTracedInEveryPlaceWhicheverInstallationSavedIt(t *testing.T) {
+	for name, to := range map[string]func(*testing.T) string{
+		"a controller's disk": func(*testing.T) string { return "" },
+		"a directory":         func(t *testing.T) string { return t.TempDir() },
+		"a bucket":            func(t *testing.T) string { return backuptest.Bucket(t) + "/mc" },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			alpha := f.controller("alpha", to(t))
+			alpha.folder = "ours.123"
+			f.save(alpha, "gamma", 0)
+			alpha.config.Installation = "cd34"
+			for _, through := range []*Network{alpha, f.controller("beta", "")} {
+				trace, err := through.Trace(t.Context(), "survival")
+				require.NoError(t, err)
+				assert.Contains(t, trace.Repository, "/ab12/worlds/ours.123/survival")
+				trace, err = through.Trace(t.Context(), "creative")
+				require.NoError(t, err)
+				assert.Zero(t, trace)
+			}
+			assert.Zero(t, alpha.OwnTrace(t.Context(), "our", "survival"))
+		})
+	}
+}
+
+func TestADirectoryOnTheWorldsOwnDiskIsNoOtherPlace(t *testing.T) {
+	f := newFixture(t)
+	alpha := f.controller("alpha", t.TempDir())
+	f.save(alpha, "alpha", 0)
+	for home, want := range map[domain.HostID][]domain.GroupID{"alpha": {"survival"}, "beta": nil} {
+		worlds, err := alpha.OnOwnMachine(t.Context(), map[domain.GroupID]domain.HostID{"survival": home, "creative": home})
+		require.NoError(t, err)
+		assert.Equal(t, want, worlds)
+	}
+}
+
 func TestNothingStandsInForAChosenPlace(t *testing.T) {
 	f, dir := newFixture(t), filepath.Join(t.TempDir(), "mount")
 	f.controller("alpha", dir)
@@ -172,6 +212,8 @@ func TestNothingStandsInForAChosenPlace(t *testing.T) {
 	_, err := f.open(beta, "gamma", wire.BackupRequest{})
 	require.ErrorContains(t, err, "is not there: mount its disk")
 	assert.NoDirExists(t, dir)
+	_, err = beta.Trace(t.Context(), "survival")
+	require.ErrorContains(t, err, "cannot read the place for backups", "it may hold a world of that name")
 
 	require.NoError(t, os.Mkdir(dir, 0o700))
 	_, err = f.open(beta, "gamma", wire.BackupRequest{Size: 1 << 30 * domain.GiB})
@@ -286,6 +328,8 @@ func TestTheInstallationIsBackedUpWhenThatIsDue(t *testing.T) {
 		}
 		return io.ErrUnexpectedEOF
 	})
+	alpha.config.InstallationDelay = time.Minute
+	require.NoError(t, schedule.Run(t.Context(), now.Add(-time.Minute)))
 	assert.ErrorIs(t, schedule.Run(t.Context(), now), io.ErrUnexpectedEOF)
 	assert.Error(t, schedule.Run(t.Context(), now.Add(time.Second)))
 	for _, after := range []int{10, 30, 90} {

@@ -99,6 +99,18 @@ func (b *bucket) List(ctx context.Context, dir string) (files []restic.File, _ e
 	return files, ctx.Err() // A listing that is cut short must not pass for a whole one.
 }
 
+func (b *bucket) Folders(ctx context.Context, dir string) (names []string, _ error) {
+	prefix := b.prefix + strings.TrimPrefix(dir+"/", "./")
+	for object := range b.client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: prefix}) {
+		if object.Err != nil {
+			return nil, b.explain(object.Err)
+		} else if strings.HasSuffix(object.Key, "/") && object.Key != prefix {
+			names = append(names, path.Base(object.Key))
+		}
+	}
+	return names, ctx.Err()
+}
+
 func (b *bucket) Remove(ctx context.Context, name string) error {
 	return b.explain(b.client.RemoveObject(ctx, b.name, b.prefix+name, minio.RemoveObjectOptions{}))
 }

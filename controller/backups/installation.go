@@ -2,8 +2,10 @@ package backups
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -18,6 +20,8 @@ type InstallationSchedule struct {
 	*Network
 	write func(context.Context, io.Writer) error
 	last  failure
+	// from is set by the first run.
+	from time.Time
 }
 
 // InstallationSchedule takes what writes the installation's archive.
@@ -27,6 +31,12 @@ func (n *Network) InstallationSchedule(write func(context.Context, io.Writer) er
 
 // Run makes a backup if one is due.
 func (s *InstallationSchedule) Run(ctx context.Context, now time.Time) error {
+	if s.from.IsZero() {
+		s.from = now.Add(s.config.InstallationDelay)
+	}
+	if now.Before(s.from) {
+		return nil
+	}
 	used, err := s.entriesOf(ctx, theInstallation)
 	if err != nil {
 		return err
@@ -64,4 +74,17 @@ func (n *Network) saveInstallation(ctx context.Context, write func(context.Conte
 	}
 	n.config.Logger.Info("backed up the installation", "place", p.String())
 	return n.noteSave(ctx, theInstallation, p.ID)
+}
+
+// FetchInstallation writes the latest archive of a repository on this machine into an empty directory, and returns its path.
+func FetchInstallation(ctx context.Context, dir, recoveryKey, into string) (string, error) {
+	repository := restic.Repository{Store: restic.Dir{Path: dir}, Key: restic.DeriveKey(recoveryKey, InstallationFolder)}
+	snapshots, err := repository.Snapshots(ctx)
+	if err != nil {
+		return "", fmt.Errorf("the recovery key is another's, or a backup is damaged: %w", err)
+	} else if len(snapshots) == 0 {
+		return "", errors.New("it holds none")
+	}
+	_, err = repository.Fetch(ctx, snapshots[len(snapshots)-1], into, restic.FetchOptions{})
+	return filepath.Join(into, installationFile), err
 }

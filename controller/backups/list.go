@@ -59,6 +59,24 @@ func (n *Network) List(ctx context.Context, world domain.GroupID, home domain.Ho
 	return list, err
 }
 
+// OnOwnMachine lists those of the worlds, given with their hosts, whose latest backup would be lost together with them.
+func (n *Network) OnOwnMachine(ctx context.Context, homes map[domain.GroupID]domain.HostID) (worlds []domain.GroupID, _ error) {
+	entries, err := n.entries(ctx)
+	latest := map[domain.GroupID]entry{}
+	for _, e := range entries {
+		if e.SavedAt.Unix() > 0 && e.SavedAt.After(latest[e.World].SavedAt) {
+			latest[e.World] = e
+		}
+	}
+	for world, home := range homes {
+		if slices.Contains(latest[world].NearHosts, home) {
+			worlds = append(worlds, world)
+		}
+	}
+	slices.Sort(worlds)
+	return worlds, err
+}
+
 // Check refuses a backup that is not whole, or lacks the path. The empty path is the whole world.
 func (n *Network) Check(ctx context.Context, world domain.GroupID, id domain.BackupID, path string) error {
 	if err := domain.CheckConfigID(world); err != nil {

@@ -52,6 +52,8 @@ func ParseTarget(text string, getenv func(string) string) (t Target, err error) 
 type place struct {
 	wire.BackupPlace
 	files restic.Store
+	// shelf is set for one that this controller reaches itself.
+	shelf shelf
 }
 
 // OwnPlaces lists those that this controller reaches itself. Its own disk stays among them, for the backups that it may hold.
@@ -71,9 +73,11 @@ func (s *Service) ownPlaces() []place {
 	switch to := c.To; {
 	case to.bucket != nil:
 		chosen.ID, chosen.Location = to.bucket.id(), to.bucket.location+"/"+c.Installation
-		chosen.files = restic.Below(to.bucket, c.Installation)
+		chosen.files, chosen.shelf = restic.Below(to.bucket, c.Installation), to.bucket
 	case to.dir != "":
-		chosen = s.directory(to.dir)
+		if chosen = s.directory(to.dir); disk.Same(to.dir, c.Disk.Dir) {
+			chosen.Machine, chosen.Host = own.Machine, own.Host
+		}
 	default:
 		return []place{own}
 	}
@@ -85,7 +89,7 @@ func (s *Service) ownPlaces() []place {
 
 func (s *Service) directory(path string) place {
 	dir := restic.Dir{Path: path, Headroom: max(s.config.Headroom, disk.Floor)}
-	p := place{files: restic.Below(dir, s.config.Installation)}
+	p := place{files: restic.Below(dir, s.config.Installation), shelf: dir}
 	p.Location, p.Controller = filepath.Join(path, s.config.Installation), s.config.Controller
 	free, err := disk.Free(path)
 	if err == nil {
@@ -142,7 +146,7 @@ func (s *Service) places(ctx context.Context) []place {
 	for n, answer := range answers {
 		for _, p := range answer {
 			if p.ID == "" || !slices.ContainsFunc(all, func(known place) bool { return known.ID == p.ID }) {
-				all = append(all, place{p, peerFiles{peers[n].PlaceFiles(p.ID), s, p.ID}})
+				all = append(all, place{BackupPlace: p, files: peerFiles{peers[n].PlaceFiles(p.ID), s, p.ID}})
 				s.holders.Store(p.ID, all[len(all)-1].files)
 			}
 		}

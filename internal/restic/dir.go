@@ -105,6 +105,17 @@ func (d Dir) List(_ context.Context, dir string) (files []File, _ error) {
 	return files, err
 }
 
+// Folders names those that lie directly in dir, which must exist.
+func (d Dir) Folders(_ context.Context, dir string) (names []string, _ error) {
+	entries, err := os.ReadDir(filepath.Join(d.Path, dir))
+	for _, entry := range entries {
+		if !entry.Type().IsRegular() {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
 // Remove implements [Store].
 func (d Dir) Remove(_ context.Context, name string) error {
 	file, err := d.path(name)

@@ -65,6 +65,12 @@ func (r Repository) Snapshots(ctx context.Context) (snapshots []Snapshot, damage
 	return snapshots, damage
 }
 
+// HasSnapshots needs no key.
+func (r Repository) HasSnapshots(ctx context.Context) (bool, error) {
+	files, err := r.list(ctx, snapshotsDir)
+	return len(files) > 0, err
+}
+
 // Snapshot finds the one whose ID begins so.
 func (r Repository) Snapshot(ctx context.Context, prefix string) (Snapshot, error) {
 	files, err := r.list(ctx, snapshotsDir)

@@ -112,9 +112,10 @@ func newRestoreCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "restore FILE", Short: "Make a backup this machine's installation", Args: cobra.ExactArgs(1),
 		Long: "Stop the controllers first; game servers run on. It begins by showing which running servers the backup does not know.\n" +
-			"If there are any, or if it would replace data, it changes nothing until it is told to.",
+			"If there are any, or if it would replace data, it changes nothing until it is told to.\n" +
+			"FILE may also be the folder of the backups that a controller has made by itself, of which the latest is taken.",
 		Example: "  spawner restore spawner-2027-01-31.zip && spawner up\n  spawner restore spawner-2027-01-31.zip --dry-run\n" +
-			"  spawner restore spawner-2027-01-31.zip --replace --yes",
+			"  spawner restore spawner-2027-01-31.zip --replace --yes\n  spawner restore .spawner/backups/3f9c2a61d07e/installation",
 	}
 	var dir datadir.Dir
 	addDataDirFlag(command, &dir)
@@ -123,7 +124,7 @@ func newRestoreCommand() *cobra.Command {
 	replace := command.Flags().Bool("replace", false, "replace the installation that is there, after backing it up to the data directory")
 	confirmed := command.Flags().Bool("yes", false, "go on although servers run that the backup does not know")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		file, err := backup.Open(args[0])
+		file, err := backup.OpenLatest(command.Context(), args[0], dir)
 		if err != nil {
 			return err
 		}

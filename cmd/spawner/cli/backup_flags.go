@@ -18,11 +18,14 @@ func addBackupFlags(flags *pflag.FlagSet, options *backups.Options) func() error
 	options.Keep = backups.DefaultKeep
 	flags.Var(parsed[backups.Keep]{&options.Keep, "counts", backups.ParseKeep}, "backup-keep",
 		"how many backups stay once they are two days old")
-	flags.Var(ageFlag(&options.InstallationEvery), "backup-installation-every",
-		"how often the installation itself is backed up to that place, such as 6h (default: never)")
+	durationFlag(flags, &options.InstallationEvery, "backup-installation-every", 6*time.Hour,
+		"how often the installation itself is backed up to that place; 0s is never")
 	return func() (err error) {
 		if options.InstallationEvery != 0 && options.InstallationEvery < time.Minute {
 			return errors.New("--backup-installation-every must be at least 1m")
+		}
+		if !flags.Changed("backup-installation-every") { // Whoever asks for them wants to see the first.
+			options.InstallationDelay = 10 * time.Minute
 		}
 		if options.To, err = backups.ParseTarget(*to, os.Getenv); err != nil {
 			return fmt.Errorf("--backup-to %w", err)

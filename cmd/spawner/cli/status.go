@@ -53,6 +53,9 @@ func newStatusCommand() *cobra.Command {
 			describeClosures(w, s.Gate.Maintenance)
 			fmt.Fprintln(w)
 			s.describeNetwork(w, now())
+			for _, world := range s.Cluster.BackedUpInPlace {
+				fmt.Fprintf(w, "The latest backup of %s %s\n", world, onOwnMachine)
+			}
 			if s.Cluster.RecoveryKeyUnseen {
 				remindOfRecoveryKey(w)
 			}

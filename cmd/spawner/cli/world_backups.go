@@ -33,6 +33,8 @@ func newWorldBackupsCommand() *cobra.Command {
 	})
 }
 
+const onOwnMachine = "is on the world's own machine, and would be lost with it. Give the controller --backup-to, on another disk."
+
 func describeBackups(w io.Writer, list wire.BackupList) {
 	writeTable(w, "BACKUP\tTIME\tSIZE\tNEW\tMINECRAFT\tFROM\tSTATE\tPLACE", list.Backups, func(b wire.Backup) string {
 		state := "saved"
@@ -50,7 +52,7 @@ func describeBackups(w io.Writer, list wire.BackupList) {
 		fmt.Fprintf(w, "Newer backups are in %s, which cannot be reached.\n", oneLine(place))
 	}
 	if last := len(list.Backups) - 1; last >= 0 && list.Backups[last].OnOwnHost {
-		fmt.Fprintln(w, "The latest is on the world's own machine, and would be lost with it. Give the controller --backup-to.")
+		fmt.Fprintln(w, "The latest", onOwnMachine)
 	}
 	if list.RecoveryKeyUnseen && len(list.Backups) > 0 {
 		remindOfRecoveryKey(w)
