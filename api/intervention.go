@@ -1,6 +1,8 @@
 package api
 
 import (
+	"cmp"
+	"errors"
 	"net/http"
 
 	"spawner/api/wire"
@@ -38,18 +40,23 @@ func (s *service) addInterventionRoutes() {
 	}, cancelSession)
 }
 
-// cancelSession keeps the reason first, so that whoever follows the log finds it with the event.
+// cancelSession proposes the reason first, so that whoever follows the log finds it with the event.
 func cancelSession(c *call, body wire.CancelRequest) (encoded[wire.Accepted], error) {
 	command := domain.CancelSession{Session: domain.SessionID(c.param("sessionId")), Reason: body.Reason}
+	texts, subject := c.network.Texts, string(command.Session)
 	underWay, err := view(c, func(state *domain.State) (bool, error) {
 		session := state.Session(command.Session)
 		return session != nil && !session.State.Terminal(), command.Check()
 	})
 	if err == nil && underWay && !c.planning {
-		err = c.network.Texts.Replace(c.context(), string(command.Session), freetext.CancelReason, command.Reason)
+		err = texts.Propose(c.context(), subject, c.actor, freetext.CancelReason, command.Reason)
 	}
-	if err == nil {
-		_, err = decide(c, command)
+	if err != nil {
+		return accepted, err
+	}
+	_, err = decide(c, command)
+	if _, refused := errors.AsType[*domain.Refusal](err); !c.planning && (err == nil || refused && underWay) { // or a retry settles it
+		err = cmp.Or(err, texts.Settle(c.context(), subject, c.actor, freetext.CancelReason, err == nil))
 	}
 	return accepted, err
 }

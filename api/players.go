@@ -156,8 +156,12 @@ func forgetPlayer(c *call, _ none) (none, error) {
 	if err == nil {
 		_, err = decide(c, domain.NoteStaffAct{Act: domain.ActForget, Player: known.ID})
 	}
-	if err == nil { // before the name, without which a second try could not find the text
-		words := slices.DeleteFunc([]string{known.ID.String(), known.Name}, controller.TooShortToErase)
+	var names []string
+	if err == nil {
+		names, err = c.network.Names.Ever(c.context(), known.ID)
+	}
+	if err == nil { // before the names, without which a second try could not find the text
+		words := slices.DeleteFunc(append(names, known.ID.String()), controller.TooShortToErase)
 		_, err = c.network.EraseText(c.context(), freetext.Search{Words: words, Whole: true})
 	}
 	if err == nil {

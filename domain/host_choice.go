@@ -161,6 +161,8 @@ func (h *Host) describeIdleness() string {
 	switch {
 	case h.Removed:
 		return "was removed"
+	case h.Admin == HostMaintenance:
+		return "is in " + string(h.Admin)
 	case h.Admin != HostActive:
 		return "is " + string(h.Admin)
 	case h.Health != HostOnline:

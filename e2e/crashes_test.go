@@ -68,6 +68,7 @@ func TestStoppingByConsoleRestartingAndDownAreNoFailures(t *testing.T) {
 	assert.Regexp(t, `(?s)Directory +/.*`+string(first)+`.*Replaced +\d`, eventuallyShown(s, "Directory", "servers", "show", "lobby-1"))
 	eventuallyShown(s, "listening", "logs", "lobby-1")
 	assert.Empty(t, s.run("logs", "-n", "0", "lobby-1"))
+	assert.Empty(t, s.run("events", "-n", "0"))
 	readyNext := func(count int) {
 		for _, server := range s.servers("lobby", count) {
 			_ = server.Report(ctx, server.id, wire.GameEvent{Type: wire.ServerReady}) // those that have stopped are refused

@@ -55,10 +55,12 @@ func TestStaffReachAPlayerOnAnotherControllersProxyAndCanEraseTheName(t *testing
 	assert.Regexp(t, `spawn-1 +typed`, s.run("groups", "run", "spawn", "say", "hello", name))
 	require.NoError(t, edge.Disconnect(ctx, player))
 
-	_, err := tryRun("players", "forget", name, "--data-dir", s.data)
+	const renamed = "Benjamin" // the console line has only the name before
+	require.NoError(t, edge.Connected(ctx, player, wire.Connection{Name: renamed}))
+	_, err := tryRun("players", "forget", renamed, "--data-dir", s.data)
 	assert.ErrorContains(t, err, "add --yes")
-	s.run("players", "forget", name, "--yes")
-	_, err = tryRun("players", "find", name, "--data-dir", s.data)
+	s.run("players", "forget", renamed, "--yes")
+	_, err = tryRun("players", "find", renamed, "--data-dir", s.data)
 	assert.ErrorContains(t, err, "no proxy has seen")
 	assert.Contains(t, s.run("why", player.String()), "The name of the player was erased")
 	i.database.exec(`DO $$ DECLARE t text; found boolean; BEGIN

@@ -21,6 +21,12 @@ func (l Groups) Conceal() { concealAll(l) }
 func (i *Instance) Conceal() { i.Properties = i.Properties.Concealed() }
 
 // Conceal implements [Concealer].
+func (p *PersistentServer) Conceal() {
+	p.Group.Conceal()
+	p.Instance.Conceal()
+}
+
+// Conceal implements [Concealer].
 func (p Page[T]) Conceal() { concealAll(p.Items) }
 
 // Conceal implements [Concealer].

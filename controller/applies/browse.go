@@ -111,7 +111,7 @@ func (p *Place) unlock(h *history, permitted permit, tree layers.Tree) (err erro
 	p.Text, p.IsText, err = (&draft{history: h}).text(p.Entry)
 	if !p.IsText {
 		p.Text = ""
-	} else if !permitted.all && !permitted.groupFiles[p.Path] && holdsPassword(p.Text) {
+	} else if !permitted.all && !permitted.groupFiles[p.Path] && mayHoldPassword(p.Path, p.Text) {
 		*p = Place{Entry: layers.Entry{Path: p.Path, Size: p.Size}, Exists: true, Locked: passwordRule}
 	}
 	return err

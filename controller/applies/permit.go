@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"spawner/api/wire"
@@ -210,7 +211,7 @@ func (d *draft) objectTo(p permit, change layers.Change) (*yamlfile.Problem, err
 		return nil, err
 	case !wasText || !isText:
 		return object(0, "a builder may edit this file only as text")
-	case holdsPassword(from):
+	case mayHoldPassword(change.Path, from):
 		return object(0, passwordRule)
 	}
 	if line, found := otherPropertyChanged(from, to); found {
@@ -219,9 +220,30 @@ func (d *draft) objectTo(p permit, change layers.Change) (*yamlfile.Problem, err
 	return nil, nil
 }
 
-const passwordRule = "it holds a password, so only operators read it"
+const passwordRule = "it may hold a password, so only operators read it"
 
-func holdsPassword(text string) bool { return hidePasswords(text) != text }
+// publicProperties are Minecraft's other keys whose values are text, and no secret.
+var publicProperties = []string{
+	"bug-report-link", "initial-disabled-packs", "initial-enabled-packs", "level-name", "management-server-allowed-origins",
+	"management-server-host", "management-server-tls-keystore", "region-file-compression", "resource-pack", "resource-pack-id",
+	"resource-pack-prompt", "resource-pack-sha1", "server-ip", "server-name",
+}
+
+// propertyLine has a key and its value. Java takes a colon or a space for the equals sign too.
+var propertyLine = regexp.MustCompile(`^\s*([^\s=:#!][^\s=:]*)\s*[=:]?\s*(.*)`)
+
+// mayHoldPassword takes any text in a [PropertiesFile] for one, unless its key is known.
+func mayHoldPassword(name, text string) bool {
+	doubtful := func(line string) bool {
+		found := propertyLine.FindStringSubmatch(line)
+		if found == nil || slices.Contains(GameplayProperties, found[1]) || slices.Contains(publicProperties, found[1]) {
+			return false
+		}
+		_, noNumber := strconv.Atoi(strings.TrimSpace(found[2]))
+		return noNumber != nil && !harmless.MatchString(found[2])
+	}
+	return hidePasswords(text) != text || path.Base(name) == PropertiesFile && slices.ContainsFunc(lineEnd.Split(text, -1), doubtful)
+}
 
 // keepsGroupRule lets a file with mistakes pass, since no apply takes that.
 func (d *draft) keepsGroupRule(file string) (bool, error) {

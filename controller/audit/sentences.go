@@ -84,7 +84,7 @@ func (n *narrator) ofMatches(e decodedEvent) string {
 		return n.ofAdvance(e, f)
 	case *domain.SessionEnded:
 		return n.match(f.Session) + " " + phrase(endReasons, f.Reason) +
-			when(f.Reason != domain.EndInstanceLost, detail(cmp.Or(f.Detail, n.texts[string(f.Session)])))
+			when(f.Reason != domain.EndInstanceLost, detail(cmp.Or(f.Detail, n.reasonFor(f.Session, e.Actor))))
 	case *domain.SessionBackfillClosed:
 		return n.match(f.Session) + " stopped taking new players, who could no longer arrive in time"
 	case *domain.SessionMemberLeft:

@@ -24,7 +24,8 @@ func (h History) textsIn(ctx context.Context, decoded []decodedEvent) (map[strin
 			}
 		case *domain.SessionEnded:
 			if f.Reason == domain.EndGameCancelled {
-				subjects[freetext.CancelReason] = append(subjects[freetext.CancelReason], string(f.Session))
+				match := string(f.Session)
+				subjects[freetext.CancelReason] = append(subjects[freetext.CancelReason], match, freetext.Proposal(match, e.Actor))
 			}
 		}
 	}
@@ -37,6 +38,10 @@ func (h History) textsIn(ctx context.Context, decoded []decodedEvent) (map[strin
 		maps.Copy(texts, found)
 	}
 	return texts, nil
+}
+
+func (n narrator) reasonFor(match domain.SessionID, by domain.Actor) string {
+	return cmp.Or(n.texts[string(match)], n.texts[freetext.Proposal(string(match), by)])
 }
 
 // bodyOf keeps from a reader who is not trusted the settings that may hold passwords, and the output that an older release sealed.

@@ -8,7 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"spawner/api/wire"
+	"spawner/controller/freetext"
 	"spawner/domain"
+	"spawner/projections/stage"
 )
 
 func TestOutputThatAnOlderReleaseSealedIsKeptFromViewers(t *testing.T) {
@@ -52,4 +54,23 @@ func TestOutputThatAnOlderReleaseSealedIsKeptFromViewers(t *testing.T) {
 		assert.Contains(t, shown, "exited with status 1")
 		assert.NotContains(t, shown, password)
 	}
+}
+
+func TestOnlyTheReasonOfWhoeverCalledAMatchOffIsToldAndKept(t *testing.T) {
+	r, ctx := newRig(t), t.Context()
+	match, texts := r.Begin("duel", stage.Player(1), stage.Player(2)).ID, r.history().Texts
+	subject := string(match)
+	require.NoError(t, texts.Propose(ctx, subject, "key:first", freetext.CancelReason, "wrong map"))
+	require.NoError(t, texts.Propose(ctx, subject, "key:late", freetext.CancelReason, "Alex cheats"))
+	stage.Do(r.Stage, "key:first", domain.CancelSession{Session: match})
+	const want = "The match was called off: wrong map (by key first)."
+	assert.Contains(t, told(r.why(subject)), want)
+
+	require.NoError(t, texts.Settle(ctx, subject, "key:late", freetext.CancelReason, false))
+	require.NoError(t, texts.Settle(ctx, subject, "key:first", freetext.CancelReason, true))
+	assert.Contains(t, told(r.why(subject)), want)
+	kept, err := texts.Named(ctx, freetext.CancelReason,
+		subject, freetext.Proposal(subject, "key:first"), freetext.Proposal(subject, "key:late"))
+	require.NoError(t, err)
+	assert.Equal(t, map[string]string{subject: "wrong map"}, kept)
 }

@@ -41,10 +41,22 @@ func (s Store) Put(ctx context.Context, subject, name, body string) error {
 	return err
 }
 
-// Replace is [Store.Put] for a text that an attempt which failed may have left.
-func (s Store) Replace(ctx context.Context, subject, name, body string) error {
+// Proposal is the subject under which an actor's text waits until the command that it explains is decided.
+func Proposal(subject string, by domain.Actor) string { return subject + " " + string(by) }
+
+// Propose keeps a text as a [Proposal], in place of any that an earlier attempt has left.
+func (s Store) Propose(ctx context.Context, subject string, by domain.Actor, name, body string) error {
 	_, err := s.Pool.Exec(ctx, `INSERT INTO texts (network, subject, name, body) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (network, subject, name) DO UPDATE SET body = $4, kept_at = DEFAULT`, s.Network, subject, name, plaintext.Clean(body))
+		ON CONFLICT (network, subject, name) DO UPDATE SET body = $4, kept_at = DEFAULT`,
+		s.Network, Proposal(subject, by), name, plaintext.Clean(body))
+	return err
+}
+
+// Settle makes a proposed text the subject's own, or else deletes it.
+func (s Store) Settle(ctx context.Context, subject string, by domain.Actor, name string, accepted bool) error {
+	_, err := s.Pool.Exec(ctx, `WITH proposed AS (DELETE FROM texts WHERE network = $1 AND subject = $2 AND name = $3 RETURNING body)
+		INSERT INTO texts (network, subject, name, body) SELECT $1, $4, $3, body FROM proposed WHERE $5 ON CONFLICT DO NOTHING`,
+		s.Network, Proposal(subject, by), name, subject, accepted)
 	return err
 }
 

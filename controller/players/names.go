@@ -29,6 +29,9 @@ type Known struct {
 	SeenAt domain.Time
 }
 
+// earlierLimit is over a year of names for a player who changes theirs as often as Mojang allows.
+const earlierLimit = 14
+
 // Remember records a name. It writes nothing if that player was seen under it within the last minute.
 func (n Names) Remember(ctx context.Context, player domain.PlayerID, name string) error {
 	_, err := n.Pool.Exec(ctx, `
@@ -36,9 +39,17 @@ func (n Names) Remember(ctx context.Context, player domain.PlayerID, name string
 		WHERE NOT EXISTS (
 			SELECT FROM (SELECT * FROM player_names WHERE network = $1 AND folded = $4 ORDER BY seen_at DESC LIMIT 1) holder
 			WHERE player = $2 AND name = $3 AND seen_at > now() - interval '1 minute')
-		ON CONFLICT (network, player) DO UPDATE SET name = excluded.name, folded = excluded.folded, seen_at = now()`,
-		n.Network, [16]byte(player), name, strings.ToLower(name))
+		ON CONFLICT (network, player) DO UPDATE SET name = excluded.name, folded = excluded.folded, seen_at = now(),
+			earlier = (array_remove(player_names.folded || player_names.earlier, excluded.folded))[:$5]`,
+		n.Network, [16]byte(player), name, strings.ToLower(name), earlierLimit)
 	return err
+}
+
+// Ever returns a player's name and the earlier ones, in lower case.
+func (n Names) Ever(ctx context.Context, player domain.PlayerID) ([]string, error) {
+	rows, _ := n.Pool.Query(ctx, `SELECT unnest(folded || earlier) FROM player_names WHERE network = $1 AND player = $2`,
+		n.Network, [16]byte(player))
+	return pgx.CollectRows(rows, pgx.RowTo[string])
 }
 
 // IsShortUUID reports whether the text could be the printed start of a UUID.
@@ -106,11 +117,18 @@ func (n Names) Of(ctx context.Context, players []domain.PlayerID) (map[domain.Pl
 	return names, err
 }
 
-// Forget erases a player's name, also as the last name of whoever had it earlier.
+// Forget erases a player's names, also from the records of whoever had one of them earlier.
 func (n Names) Forget(ctx context.Context, player domain.PlayerID) error {
-	_, err := n.Pool.Exec(ctx, `
+	ever, err := n.Ever(ctx, player)
+	if err != nil || len(ever) == 0 {
+		return err
+	}
+	var batch pgx.Batch
+	batch.Queue(`
 		DELETE FROM player_names holder USING player_names own
 		WHERE own.network = $1 AND own.player = $2 AND holder.network = $1 AND holder.folded = own.folded AND holder.seen_at <= own.seen_at`,
 		n.Network, [16]byte(player))
-	return err
+	batch.Queue(`UPDATE player_names SET earlier = ARRAY(SELECT old FROM unnest(earlier) old WHERE old <> ALL($2))
+		WHERE network = $1 AND earlier && $2`, n.Network, ever)
+	return n.Pool.SendBatch(ctx, &batch).Close()
 }

@@ -63,6 +63,30 @@ func TestANameMeansWhoeverHadItLastUntilItIsForgotten(t *testing.T) {
 	assert.Equal(t, first, find("New").ID, "whoever has taken the name since keeps it")
 }
 
+func TestEarlierNamesAreKeptWithinABoundAndForgottenToo(t *testing.T) {
+	names, _ := newNames(t)
+	ctx, player, other := t.Context(), domain.PlayerID{1}, domain.PlayerID{2}
+	ever := func(player domain.PlayerID, more ...string) []string {
+		for _, name := range more {
+			require.NoError(t, names.Remember(ctx, player, name))
+		}
+		all, err := names.Ever(ctx, player)
+		require.NoError(t, err)
+		return all
+	}
+	ever(other, "Ann", "Bob", "Dan")
+	assert.Equal(t, []string{"ann", "cat"}, ever(player, "Ann", "Cat", "Ann", "ANN"))
+
+	require.NoError(t, names.Forget(ctx, player))
+	assert.Empty(t, ever(player))
+	assert.Equal(t, []string{"dan", "bob"}, ever(other))
+
+	for n := range 2 * earlierLimit {
+		ever(other, "Name"+strconv.Itoa(n))
+	}
+	assert.Len(t, ever(other), 1+earlierLimit)
+}
+
 func BenchmarkFindAPlayerByName(b *testing.B) {
 	names, _ := newNames(b)
 	_, err := names.Pool.Exec(b.Context(), `INSERT INTO player_names (network, player, name, folded)

@@ -111,7 +111,7 @@ func showProgress(w io.Writer) func(wire.Progress) {
 	return func(p wire.Progress) {
 		switch {
 		case shown.IsZero():
-			fmt.Fprintf(w, "Replaying %d events.\n", p.Head-p.Position)
+			fmt.Fprintf(w, "Replaying %s.\n", domain.Count(int(p.Head-p.Position), "event"))
 		case time.Since(shown) < time.Second:
 			return
 		default:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"spawner/api/client"
 	"spawner/api/wire"
 	"spawner/controller/audit"
 	"spawner/domain"
@@ -55,10 +56,11 @@ func newEventsCommand() *cobra.Command {
 			return errors.New("--follow has no end, so it cannot go with --until or --up-to")
 		}
 		if *tail < 0 || *tail > eventsPerPage {
-			return errors.New("--tail must be from 1 to 1000; --after 0 prints every event")
+			return errors.New("--tail must be from 0 to 1000; --after 0 prints every event")
 		}
-		if *tail == 0 && filter.Since == 0 && !flags.Changed("after") {
-			*tail = defaultTail
+		tail := tailOf(command, *tail)
+		if tail == 0 && filter.Since == 0 && !flags.Changed("after") {
+			tail = defaultTail
 		}
 		for _, name := range *types {
 			filter.Types = append(filter.Types, domain.EventType(name))
@@ -68,7 +70,7 @@ func newEventsCommand() *cobra.Command {
 				filter.Concerns = append(filter.Concerns, domain.Ref{Kind: audit.Subjects[n], ID: id})
 			}
 		}
-		return r.printEvents(filter, *tail, *follow)
+		return r.printEvents(filter, tail, *follow)
 	})
 }
 
@@ -76,8 +78,8 @@ func newEventsCommand() *cobra.Command {
 func (r remote) printEvents(filter wire.EventFilter, tail int, follow bool) error {
 	write := r.eventWriter(r.command.OutOrStdout())
 	for more := true; more; {
-		page, err := r.Events(r.ctx, filter, cmp.Or(tail, eventsPerPage), tail > 0)
-		for n := 0; n < len(page.Items) && err == nil; n++ {
+		page, err := r.Events(r.ctx, filter, max(1, cmp.Or(tail, eventsPerPage)), tail != 0)
+		for n := 0; n < len(page.Items) && err == nil && tail != client.NoTail; n++ {
 			err = write(page.Items[n])
 		}
 		if err != nil {

@@ -41,7 +41,8 @@ func describeCapacity(g domain.GroupSpec) string {
 	case scaling.Mode == domain.ScaleByServers:
 		return fmt.Sprintf("%s, keeping %d under %.4g%% full", bounds, c.MinimumInstances, 100*cmp.Or(scaling.Threshold, 1))
 	case scaling.AvailableSlots > 0:
-		return fmt.Sprintf("%s, keeping %d places free; idle ones stop after %s", bounds, scaling.AvailableSlots, scaling.IdleTime)
+		return fmt.Sprintf("%s, keeping %s free; idle ones stop after %s",
+			bounds, domain.Count(scaling.AvailableSlots, "place"), scaling.IdleTime)
 	case scaling.Threshold > 0:
 		return fmt.Sprintf("%s, growing at %.4g%% full; idle ones stop after %s", bounds, 100*scaling.Threshold, scaling.IdleTime)
 	default:
@@ -67,9 +68,9 @@ func between(least, most int, noun string) string {
 func describeRouting(r domain.Routing) string {
 	switch {
 	case r.TargetPlayers > 0:
-		return fmt.Sprintf("target %d players per server, at most %d", r.TargetPlayers, r.MaximumPlayers)
+		return fmt.Sprintf("target %s per server, at most %d", domain.Count(r.TargetPlayers, "player"), r.MaximumPlayers)
 	case r.MaximumPlayers > 0:
-		return fmt.Sprintf("at most %d players per server", r.MaximumPlayers)
+		return fmt.Sprintf("at most %s per server", domain.Count(r.MaximumPlayers, "player"))
 	default:
 		return ""
 	}

@@ -82,7 +82,8 @@ func describeGroupNow(w io.Writer, g wire.Group) {
 		s.add(trait.label, "%s", trait.text)
 	}
 	if m := g.Matchmaking; g.Type == domain.Minigame {
-		s.add("Matches", "%s, in %d teams of up to %d", between(m.MinimumPlayers, m.MaximumPlayers, "player"), m.TeamCount, m.TeamSize)
+		s.add("Matches", "%s, in %s of up to %d",
+			between(m.MinimumPlayers, m.MaximumPlayers, "player"), domain.Count(m.TeamCount, "team"), m.TeamSize)
 		s.add("Queued", "%s on %s", domain.Count(g.Census.QueuedPlayers, "player"), domain.Count(g.Census.QueuedTickets, "ticket"))
 	}
 	s.add("Differs", "%s", strings.Join(g.Divergence, "; "))
