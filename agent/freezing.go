@@ -48,7 +48,9 @@ func (w *worlds) freezer(running context.Context, hosted *hostedWorld) moment.Fr
 
 // thaw keeps trying for as long as the agent runs, and tries once even as it ends.
 func (a *Agent) thaw(running context.Context, id domain.InstanceID) error {
-	return retry(running, a.log.With("instance", id), always, func() error { return a.dir.thaw(context.WithoutCancel(running), a.runtime, id) })
+	return retry(running, a.log.With("instance", id), always, func() error {
+		return a.dir.thaw(context.WithoutCancel(running), a.runtime, id)
+	})
 }
 
 func (d *directory) thaw(ctx context.Context, runtime Runtime, id domain.InstanceID) error {

@@ -254,6 +254,9 @@ func (h *simHost) work(order Order, report *JobReport) {
 		case saves:
 			report.Backup = BackupID(strconv.Itoa(len(h.truth.backups)))
 			h.truth.backups = append(h.truth.backups, *h.files())
+			if job.Step == StepSave && !job.Stopped && !h.healed && len(h.truth.backups)%3 == 0 {
+				report.Unsteady = 1
+			}
 		case installed:
 		case job.From != job.To && h.files() != nil && !job.Replace:
 			report.Problem = "it has a world already"
@@ -280,6 +283,7 @@ func (w *world) checkWorld(fact Fact) {
 		w.reached.note("job for", string(e.Reason))
 		w.checkArrow("job", string(e.Job), string(JobStateRunning))
 	case *WorldJobEnded:
+		w.expect(e.Unsteady == 0 || e.State != JobStateDone, "a torn backup passes for a success")
 		if w.checkArrow("job", string(e.Job), string(e.State)); e.State == JobStateDone {
 			w.reached.note("job done", string(e.Kind))
 		}

@@ -125,6 +125,9 @@ func TestAHostReachesOnlyItsOwnBackupsThroughAnyController(t *testing.T) {
 	for _, through := range i.replicas {
 		access, err := as(home, through).OpenBackups(ctx, "survival", wire.BackupRequest{Backup: backup.ID})
 		require.NoError(t, err)
+		trace, err := as(home, through).TraceWorld(ctx, "survival")
+		require.NoError(t, err)
+		assert.Contains(t, trace.Repository, "worlds/default/survival")
 		files := as(home, through).BackupFiles("survival", access.Place)
 		snapshots, err := files.List(ctx, "snapshots")
 		require.NoError(t, err)

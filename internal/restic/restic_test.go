@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -234,23 +235,31 @@ func TestAQuietWorldIsReadOnce(t *testing.T) {
 	assert.Zero(t, read)
 }
 
-// live has a server write whenever a file has been read, unless it is frozen.
+// live has a server write whenever a file is read, unless it is frozen.
 func (f fixture) live(write func(), freeze error) restic.SaveOptions {
-	var frozen, thawed atomic.Bool
+	var frozen atomic.Bool
+	var writing sync.Mutex
+	goOn := func() {
+		writing.Lock()
+		defer writing.Unlock()
+		if !frozen.Load() {
+			write()
+		}
+	}
 	return restic.SaveOptions{
 		Still:   func(work func() error) error { return work() },
-		Scratch: func(int64) (*os.File, error) { return os.CreateTemp(f.TempDir(), "") },
+		Scratch: func(int64) (*os.File, error) { goOn(); return os.CreateTemp(f.TempDir(), "") },
 		Freeze: func(ctx context.Context, work func(context.Context) error) error {
 			if freeze != nil {
 				return freeze
 			}
 			frozen.Store(true)
-			defer thawed.Store(true)
+			defer frozen.Store(false)
 			return work(ctx)
 		},
 		Progress: func(done, _ int64) {
-			if done > 0 && (!frozen.Load() || thawed.Load()) {
-				write()
+			if done > 0 {
+				goOn()
 			}
 		},
 	}

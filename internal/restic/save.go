@@ -35,7 +35,7 @@ type SaveOptions struct {
 	// Still runs work while the directory's main writer pauses. Most content is stored before it is called.
 	Still func(work func() error) error
 	// Freeze goes with Still, and stops all other writers. Scratch gives an empty file, with that much room, for a copy
-	// that is made meanwhile. It is to vanish when it is closed.
+	// of one that never rests. It is to vanish when it is closed.
 	Freeze  moment.Freeze
 	Scratch func(size int64) (*os.File, error)
 	// Stall is how long one write of a running program may take, with Rough or Still. See [WriteStall].

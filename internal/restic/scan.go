@@ -48,7 +48,7 @@ type sighting struct {
 	torn bool
 	// racy says that a write may have been under way, unseen, while it was read.
 	racy bool
-	// held is a copy that was made during a freeze, and is yet to be stored.
+	// held is a copy on the directory's own disk, which is yet to be stored.
 	held *os.File
 }
 
@@ -219,13 +219,7 @@ func (s *scanner) read(ctx context.Context, name string) error {
 		return err
 	}
 	racy := (s.Rough || s.Still != nil) && time.Since(time.Unix(0, read.changed)) < s.Stall
-	seen.release()
-	if seen.entry = (entry{}); s.round != nil && s.round.Frozen {
-		err = s.hold(ctx, seen, file, read.size)
-	} else {
-		err = s.store(ctx, &read, file)
-	}
-	if err != nil {
+	if err := s.take(ctx, seen, &read, file); err != nil {
 		return err
 	}
 	after, err := file.Stat()
@@ -244,10 +238,19 @@ func (s *scanner) store(ctx context.Context, e *entry, from io.Reader) (err erro
 	return err
 }
 
-// hold copies a file on its own disk, which takes no time where that has reflinks.
-func (s *scanner) hold(ctx context.Context, seen *sighting, file *os.File, size int64) (err error) {
-	seen.held, err = s.Scratch(size)
-	for left := size; left > 0 && err == nil; left -= copyStep {
+// take stores a file's content. One that is likely to change again is only copied on its own disk, which is quicker, takes
+// no time at all where that has reflinks, and leaves no outdated pieces in the repository.
+func (s *scanner) take(ctx context.Context, seen *sighting, read *entry, file *os.File) (err error) {
+	seen.release()
+	seen.entry = entry{}
+	frozen := s.round != nil && s.round.Frozen
+	if frozen || s.round != nil && s.Scratch != nil && (seen.torn || seen.readIn >= s.stillFrom) {
+		seen.held, err = s.Scratch(read.size)
+	}
+	if seen.held == nil && !frozen {
+		return s.store(ctx, read, file)
+	}
+	for left := read.size; left > 0 && err == nil; left -= copyStep {
 		_, err = seen.held.ReadFrom(io.LimitReader(file, min(left, copyStep)))
 		err = cmp.Or(err, ctx.Err())
 	}
