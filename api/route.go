@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"net/http"
@@ -271,7 +272,22 @@ func (c *call) readBody(into any, limit int64) error {
 	if _, err := buffer.ReadFrom(c.body(limit)); err != nil {
 		return explainBody(err)
 	}
-	return decodeBody(buffer.Bytes(), into)
+	if err := decodeBody(buffer.Bytes(), into); err != nil {
+		return err
+	}
+	if c.route != nil && c.route.prefix == "" && c.service.Replica.Outdated() {
+		return checkUnderstood(buffer.Bytes(), into)
+	}
+	return nil
+}
+
+// checkUnderstood sends a request on to the next controller, if this one would drop a field that a newer one may know.
+func checkUnderstood(body []byte, like any) error {
+	err := fastjson.UnmarshalStrictly(body, reflect.New(reflect.TypeOf(like).Elem()).Interface())
+	if !errors.Is(err, fastjson.ErrUnknownName) {
+		return nil
+	}
+	return unavailable("this controller runs an older release, and does not know every field of the request; ask a newer one")
 }
 
 // decodeBody takes unknown fields, so that a newer bridge works with an older controller.

@@ -25,6 +25,12 @@ func (r *Replica) Ready() bool {
 	return r.admitting.Load() && !r.config.Health.DiskFull() && !ownerFails && r.writeFailure(view, domain.DefaultNetwork) == nil
 }
 
+// Outdated reports whether a controller of a newer release runs beside this one.
+func (r *Replica) Outdated() bool {
+	view, _ := r.Member.View()
+	return slices.ContainsFunc(view.Controllers, func(c cluster.Controller) bool { return c.Format > r.config.Self.Format })
+}
+
 // writeFailure says why a network's commands cannot take effect through this controller.
 func (r *Replica) writeFailure(view *cluster.View, id domain.NetworkID) error {
 	placed, _ := view.Network(id)
@@ -55,11 +61,15 @@ func (g *Gateway) commitFailure() error {
 }
 
 func (r *Replica) writeTrouble(id domain.NetworkID, failure error) domain.ControllerTrouble {
-	name := r.config.Self.Name
+	name, effect := r.config.Self.Name, "no match is made and no server replaced"
+	view, _ := r.Member.View()
+	placed, _ := view.Network(id)
+	if owner, lives := view.Controller(placed.Owner); lives && !owner.Silent && owner.ID != r.Member.ID() && !view.Stale {
+		effect = "requests through it fail"
+	}
 	return domain.ControllerTrouble{
 		Controller: name, Network: id, Cause: domain.WritesFailing,
-		Summary: fmt.Sprintf("Controller %s can store nothing, so no match is made and no server replaced: %.300v. Its log says more.",
-			name, failure),
+		Summary: fmt.Sprintf("Controller %s can store nothing, so %s: %.300v. Its log says more.", name, effect, failure),
 	}
 }
 
