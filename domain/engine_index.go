@@ -34,6 +34,37 @@ func setListed[K, V comparable](lists map[K][]V, sign sign, key K, value V) {
 	}
 }
 
+// sparseLists is for many keys that nearly all have one value, where a list for each would double the memory.
+type sparseLists[K, V comparable] struct {
+	first  map[K]V
+	others map[K][]V
+}
+
+func newSparseLists[K, V comparable]() sparseLists[K, V] {
+	return sparseLists[K, V]{first: map[K]V{}, others: map[K][]V{}}
+}
+
+func (l sparseLists[K, V]) set(sign sign, key K, value V) {
+	first, known := l.first[key]
+	switch others := l.others[key]; {
+	case known && first != value:
+		setListed(l.others, sign, key, value)
+	case sign == takeOut && len(others) > 0:
+		l.first[key] = others[0]
+		setListed(l.others, takeOut, key, others[0])
+	default:
+		setMember(l.first, sign, key, value)
+	}
+}
+
+func (l sparseLists[K, V]) of(key K) iter.Seq[V] {
+	return func(yield func(V) bool) {
+		if first, known := l.first[key]; known && yield(first) {
+			slices.Values(l.others[key])(yield)
+		}
+	}
+}
+
 // byID yields a map's values in a fixed order, so that map order decides nothing.
 func byID[K ~string, V any](entities map[K]V) iter.Seq[V] {
 	return func(yield func(V) bool) {

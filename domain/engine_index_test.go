@@ -40,7 +40,7 @@ func sum[K, V comparable](d digest, name string, key K, value V) {
 	d[name] += maphash.Comparable(digestSeed, key) * (maphash.Comparable(digestSeed, value) | 1)
 }
 
-func sumRanking[T any, K, ID comparable](d digest, name string, key K, r *ranking[T], id func(*T) ID) {
+func sumRanking[T rankable, K, ID comparable](d digest, name string, key K, r *ranking[T], id func(T) ID) {
 	type entry struct {
 		rank int64
 		id   ID
@@ -141,7 +141,7 @@ func (d digest) addPool(group GroupID, p *pool) {
 	for player, count := range p.hubPlayers {
 		sum(d, "audience", player, count)
 	}
-	for name, r := range map[string]*ranking[Instance]{
+	for name, r := range map[string]*ranking[*Instance]{
 		"ready": &p.ready, "idle": &p.idle, "booting": &p.booting, "renewals": &p.renewals,
 		"onDrainingHost": &p.onDrainingHost, "outdated": &p.outdated,
 		"queued": &p.queued, "requested": &p.requested, "ordered": &p.operatorStarted, "marooned": &p.onOfflineHost, "lingering": &p.idleDraining,
@@ -155,8 +155,8 @@ func (d digest) addQueue(group GroupID, q *queue) {
 	for size := range q.bySize {
 		sumRanking(d, "bySize", size, &q.bySize[size], func(t *Ticket) TicketID { return t.ID })
 	}
-	for party, tickets := range q.parties {
-		for _, t := range tickets {
+	for party := range q.parties.first {
+		for t := range q.parties.of(party) {
 			sum(d, "parties", party, t.ID)
 		}
 	}

@@ -7,26 +7,43 @@ import (
 )
 
 // ranking is a set ordered by a number, then by ID. Its zero value is empty.
-type ranking[T any] struct {
+type ranking[T rankable] struct {
 	tree *btree.BTreeG[ranked[T]]
 }
 
-type ranked[T any] struct {
-	rank  int64
-	id    string
-	value *T
+// rankable is a pointer to an entity.
+type rankable interface {
+	comparable
+	rankID() string
 }
 
-func (r *ranking[T]) update(sign sign, rank int64, id string, value *T) {
+func (t *Ticket) rankID() string   { return string(t.ID) }
+func (s *Session) rankID() string  { return string(s.ID) }
+func (i *Instance) rankID() string { return string(i.ID) }
+func (h *Host) rankID() string     { return string(h.ID) }
+
+// ranked without a value comes before all that have its rank.
+type ranked[T rankable] struct {
+	rank  int64
+	value T
+}
+
+func (a ranked[T]) before(b ranked[T]) bool {
+	var none T
+	if a.rank != b.rank || a.value == b.value || b.value == none {
+		return a.rank < b.rank
+	}
+	return a.value == none || a.value.rankID() < b.value.rankID()
+}
+
+func (r *ranking[T]) update(sign sign, rank int64, value T) {
 	if r.tree == nil {
-		r.tree = btree.NewBTreeGOptions(func(a, b ranked[T]) bool {
-			return a.rank < b.rank || a.rank == b.rank && a.id < b.id
-		}, btree.Options{NoLocks: true})
+		r.tree = btree.NewBTreeGOptions(ranked[T].before, btree.Options{NoLocks: true})
 	}
 	if sign == enter {
-		r.tree.Set(ranked[T]{rank, id, value})
+		r.tree.Set(ranked[T]{rank, value})
 	} else {
-		r.tree.Delete(ranked[T]{rank: rank, id: id})
+		r.tree.Delete(ranked[T]{rank, value})
 	}
 }
 
@@ -38,32 +55,32 @@ func (r *ranking[T]) len() int {
 }
 
 // first returns nil if the ranking is empty.
-func (r *ranking[T]) first() *T {
+func (r *ranking[T]) first() (none T) {
 	if r.tree == nil {
-		return nil
+		return none
 	}
 	item, _ := r.tree.Min()
 	return item.value
 }
 
 // last takes a ranking that is not empty.
-func (r *ranking[T]) last() *T {
+func (r *ranking[T]) last() T {
 	item, _ := r.tree.Max()
 	return item.value
 }
 
 // firstWhere returns nil if nothing is acceptable.
-func (r *ranking[T]) firstWhere(acceptable func(*T) bool) *T {
+func (r *ranking[T]) firstWhere(acceptable func(T) bool) (none T) {
 	for value := range r.all {
 		if acceptable(value) {
 			return value
 		}
 	}
-	return nil
+	return none
 }
 
 // all yields in order. The ranking must not change meanwhile.
-func (r *ranking[T]) all(yield func(*T) bool) {
+func (r *ranking[T]) all(yield func(T) bool) {
 	if r.tree != nil {
 		r.tree.Scan(func(item ranked[T]) bool { return yield(item.value) })
 	}
@@ -77,7 +94,7 @@ func (r *ranking[T]) countBelow(rank int64) int {
 }
 
 // appendOldest appends the first few.
-func appendOldest[T any](to []*T, r *ranking[T], count int) []*T {
+func appendOldest[T rankable](to []T, r *ranking[T], count int) []T {
 	for value := range r.all {
 		if count--; count < 0 {
 			break
@@ -97,8 +114,24 @@ func (r *ranking[T]) appendAround(to []ranked[T], rank int64, count int) []ranke
 		to, left = append(to, item), left-1
 		return left > 0
 	}
-	r.tree.Descend(ranked[T]{rank: rank - 1}, take)
+	r.tree.Descend(ranked[T]{rank: rank}, take)
 	left = count
 	r.tree.Ascend(ranked[T]{rank: rank + 1}, take)
 	return to
+}
+
+// below returns the last that has a lower rank, or nil.
+func (r *ranking[T]) below(rank int64) (found T) {
+	if r.tree != nil {
+		r.tree.Descend(ranked[T]{rank: rank}, func(item ranked[T]) bool { found = item.value; return false })
+	}
+	return found
+}
+
+// above returns the first that has a higher rank, or nil.
+func (r *ranking[T]) above(rank int64) (found T) {
+	if r.tree != nil {
+		r.tree.Ascend(ranked[T]{rank: rank + 1}, func(item ranked[T]) bool { found = item.value; return false })
+	}
+	return found
 }

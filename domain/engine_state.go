@@ -37,9 +37,9 @@ type State struct {
 	whereabouts  map[PlayerID][]*Instance // usually one, and two during a move
 	partyOf      map[PlayerID]*Party
 	awayFrom     map[PlayerID]*Session           // the match that keeps a player's place
-	hubs         ranking[Instance]               // usable hubs, by load
-	fallbackHubs ranking[Instance]               // hubs that would be usable on a host that took work, by load
-	placeable    ranking[Host]                   // hosts that take work, by load
+	hubs         ranking[*Instance]              // usable hubs, by load
+	fallbackHubs ranking[*Instance]              // hubs that would be usable on a host that took work, by load
+	placeable    ranking[*Host]                  // hosts that take work, by load
 	unpinned     map[DownloadKey]*DownloadRecord // downloads in any state but pinned
 	worlds       map[GroupID]*Group              // the persistent groups
 	keepers      map[GroupID]*Group              // those for which a host keeps room

@@ -193,13 +193,14 @@ func ifPresent[T any](entity *T, settle func(*T)) {
 // each deadline only once. A deadline that passed before this owner took over is put off by one [ReportRound], since
 // the report that would have met it may have gone unheard.
 func (s *step) due(deadline Time) bool {
-	if deadline == 0 {
-		return false
-	}
+	return deadline != 0 && s.reached(s.actsAt(deadline))
+}
+
+func (s *step) actsAt(deadline Time) Time {
 	if deadline < s.listeningSince {
-		deadline = s.listeningSince.Add(ReportRound)
+		return s.listeningSince.Add(ReportRound)
 	}
-	return s.reached(deadline)
+	return deadline
 }
 
 // reached is [step.due] without the delay after a takeover. Use it where acting at once cannot wrongly fail or expire anything.

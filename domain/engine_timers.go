@@ -12,8 +12,9 @@ type timers struct {
 }
 
 type timer struct {
-	at Time
-	task
+	at    Time
+	ref   Ref
+	cause Position
 	index int // in the heap
 }
 
@@ -24,14 +25,14 @@ func (t *timers) set(task task, at Time) {
 	switch booked := t.byRef[task.ref]; {
 	case booked == nil && at == 0:
 	case booked == nil:
-		booked = &timer{at: at, task: task}
+		booked = &timer{at: at, ref: task.ref, cause: task.cause}
 		t.byRef[task.ref] = booked
 		heap.Push(&t.byTime, booked)
 	case at == 0:
 		delete(t.byRef, task.ref)
 		heap.Remove(&t.byTime, booked.index)
 	case at != booked.at:
-		booked.at, booked.task = at, task
+		booked.at, booked.cause = at, task.cause
 		heap.Fix(&t.byTime, booked.index)
 	}
 }
@@ -65,8 +66,9 @@ func (t *timers) popDue(now Time) (task, bool) {
 	if first.at == 0 || first.at > now {
 		return task{}, false
 	}
-	t.set(first.task, 0)
-	return first.task, true
+	due := task{ref: first.ref, cause: first.cause}
+	t.set(due, 0)
+	return due, true
 }
 
 // timerHeap implements [heap.Interface].

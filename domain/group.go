@@ -47,8 +47,8 @@ type pool struct {
 	numbers numbers
 
 	// Instances without a host yet, oldest first. No other count includes them, not even active.
-	queued    ranking[Instance] // for the group's own demand
-	requested ranking[Instance] // queued by an operator
+	queued    ranking[*Instance] // for the group's own demand
+	requested ranking[*Instance] // queued by an operator
 
 	active, draining int
 	passed           int               // proxies that have passed their port on, and count as neither
@@ -61,21 +61,21 @@ type pool struct {
 	canary           *Instance         // counted in active, but not as warm, ready or booting
 
 	// idleDraining holds, by ID, the instances that drain with no deadline.
-	idleDraining ranking[Instance]
+	idleDraining ranking[*Instance]
 
 	// What a scaling mode needs to know of the serving instances.
 	full        int // those that take no more players
 	extraPlaces int // the sum of their places, less the group's maximum of players for each
 
 	// These hold open instances only.
-	ready           ranking[Instance] // usable, by the time they became ready
-	idle            ranking[Instance] // the ready ones that nobody is on or on the way to
-	operatorStarted ranking[Instance] // the ready ones that an operator started
-	booting         ranking[Instance] // by the time they were created
-	renewals        ranking[Instance] // running, by the end of their lifetime
-	onOfflineHost   ranking[Instance] // running on a host that is offline
-	onDrainingHost  ranking[Instance] // running on a host that is being drained
-	outdated        ranking[Instance] // running and behind, unless their rollout is paused
+	ready           ranking[*Instance] // usable, by the time they became ready
+	idle            ranking[*Instance] // the ready ones that nobody is on or on the way to
+	operatorStarted ranking[*Instance] // the ready ones that an operator started
+	booting         ranking[*Instance] // by the time they were created
+	renewals        ranking[*Instance] // running, by the end of their lifetime
+	onOfflineHost   ranking[*Instance] // running on a host that is offline
+	onDrainingHost  ranking[*Instance] // running on a host that is being drained
+	outdated        ranking[*Instance] // running and behind, unless their rollout is paused
 
 	// hubPlayers is a hub's demand: the players who are present or on their way.
 	hubPlayers map[PlayerID]int
@@ -110,7 +110,7 @@ func (g *Group) Census() Census {
 // Members yields the group's instances that have not stopped, in no order.
 func (g *Group) Members() iter.Seq[*Instance] { return maps.Values(g.pool.members) }
 
-func (g *Group) inUse() bool { return len(g.pool.members)+len(g.queue.parties) > 0 }
+func (g *Group) inUse() bool { return len(g.pool.members)+len(g.queue.parties.first) > 0 }
 
 func (g *Group) maximumPlayers() int {
 	if g.Type == Minigame {

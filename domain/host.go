@@ -124,7 +124,7 @@ func (s *State) addHost(h *Host) {
 func (s *State) indexHost(h *Host, sign sign) {
 	if h.takesNewServers() {
 		// Non-negative floats order as their bits do.
-		s.placeable.update(sign, int64(math.Float64bits(h.load())), string(h.ID), h)
+		s.placeable.update(sign, int64(math.Float64bits(h.load())), h)
 	}
 }
 

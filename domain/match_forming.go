@@ -140,7 +140,7 @@ func (g *Group) warmInstance(variants []VariantID) *Instance {
 	return cmp.Or(firstOf(&g.pool.ready, variants), firstOf(&g.pool.booting, variants))
 }
 
-func firstOf(instances *ranking[Instance], variants []VariantID) *Instance {
+func firstOf(instances *ranking[*Instance], variants []VariantID) *Instance {
 	if len(variants) == 0 {
 		return instances.first()
 	}

@@ -164,18 +164,18 @@ func (p prospect) beats(other prospect) bool {
 
 // neighbourhood is the tickets that could share a ticket's narrowest match, in order of rating. It is scratch space.
 type neighbourhood struct {
-	found   []ranked[Ticket]
+	found   []ranked[*Ticket]
 	waiting []teams.Rated
 	pivot   int
 }
 
 func (n *neighbourhood) gather(g *Group, t *Ticket, variant VariantID) {
 	rank := t.ratingRank()
-	n.found, n.waiting = append(n.found[:0], ranked[Ticket]{rank: rank, value: t}), n.waiting[:0]
-	g.lanesFor(variant, func(size int, tickets *ranking[Ticket]) {
+	n.found, n.waiting = append(n.found[:0], ranked[*Ticket]{rank: rank, value: t}), n.waiting[:0]
+	g.lanesFor(variant, func(size int, tickets *ranking[*Ticket]) {
 		n.found = tickets.appendAround(n.found, rank, (g.Matchmaking.MaximumPlayers-len(t.Players))/size)
 	})
-	slices.SortFunc(n.found, func(a, b ranked[Ticket]) int { return cmp.Compare(a.rank, b.rank) })
+	slices.SortFunc(n.found, func(a, b ranked[*Ticket]) int { return cmp.Compare(a.rank, b.rank) })
 	for at, other := range n.found {
 		if other.value == t {
 			n.pivot = at
@@ -295,7 +295,7 @@ func (s *step) closestTo(g *Group, session *Session) *Ticket {
 	}
 	lobby, shape, candidates := spreadOfAll(seated), lobbyShape{session.Rules, session.parties((*Member).active)}, g.heads()
 	for _, variant := range g.contested(session.Variants) {
-		g.lanesFor(variant, func(_ int, tickets *ranking[Ticket]) {
+		g.lanesFor(variant, func(_ int, tickets *ranking[*Ticket]) {
 			for _, near := range tickets.appendAround(nil, int64((lobby.lowest+lobby.highest)/2)<<placeBits, 1) {
 				candidates = append(candidates, near.value)
 			}

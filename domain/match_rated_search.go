@@ -5,7 +5,7 @@ import "slices"
 // search is what an owner remembers of a ranked queue. A new owner has every ticket look again.
 type search struct {
 	// due holds the tickets that have to look, and stalled those whose match has no server of its variant, by place.
-	due, stalled ranking[Ticket]
+	due, stalled ranking[*Ticket]
 	servable     []VariantID
 }
 
@@ -18,13 +18,13 @@ func (s *step) bookLook(g *Group, t *Ticket) {
 		s.searches[g.ID] = new(search)
 	}
 	search := s.searches[g.ID]
-	search.stalled.update(takeOut, int64(t.Place), "", t)
+	search.stalled.update(takeOut, int64(t.Place), t)
 	if t.State == TicketStateQueued {
-		search.due.update(enter, int64(t.Place), "", t)
+		search.due.update(enter, int64(t.Place), t)
 		s.touch(refTo(KindGroup, g.ID))
 		return
 	}
-	search.due.update(takeOut, int64(t.Place), "", t)
+	search.due.update(takeOut, int64(t.Place), t)
 	if t.State == TicketStateLeft && t.Session != "" || g.queue.tickets == 0 {
 		return
 	}
@@ -34,9 +34,9 @@ func (s *step) bookLook(g *Group, t *Ticket) {
 
 func (search *search) alertNeighbours(g *Group, t *Ticket) {
 	for _, variant := range g.contested(t.Variants) {
-		g.lanesFor(variant, func(_ int, tickets *ranking[Ticket]) {
+		g.lanesFor(variant, func(_ int, tickets *ranking[*Ticket]) {
 			for _, neighbour := range tickets.appendAround(nil, t.ratingRank(), 1) {
-				search.due.update(enter, int64(neighbour.value.Place), "", neighbour.value)
+				search.due.update(enter, int64(neighbour.value.Place), neighbour.value)
 			}
 		})
 	}
@@ -54,9 +54,9 @@ func (s *step) nextRatedMatch(g *Group) []*Ticket {
 	matcher, near, servable := s.matcher(g.Matchmaking.Rules), &s.scratch.neighbours, s.servable(g)
 	if slices.ContainsFunc(servable, func(variant VariantID) bool { return !slices.Contains(search.servable, variant) }) {
 		for t := range search.stalled.all {
-			search.due.update(enter, int64(t.Place), "", t)
+			search.due.update(enter, int64(t.Place), t)
 		}
-		search.stalled = ranking[Ticket]{}
+		search.stalled = ranking[*Ticket]{}
 	}
 	search.servable = servable
 	for t := search.due.first(); t != nil; t = search.due.first() {
@@ -76,13 +76,13 @@ func (s *step) nextRatedMatch(g *Group) []*Ticket {
 				s.alertElders(g, t, p)
 			}
 		}
-		search.due.update(takeOut, int64(t.Place), "", t)
+		search.due.update(takeOut, int64(t.Place), t)
 	}
 	if t := search.stalled.first(); t != nil && t.State == TicketStateQueued {
 		if p := near.look(g, t, g.contested(nil), matcher, s.now); p.due(s.now) {
 			s.makeWayFor(g, acceptedBy(p.tickets))
 		} else {
-			search.stalled.update(takeOut, int64(t.Place), "", t)
+			search.stalled.update(takeOut, int64(t.Place), t)
 			s.postpone(g, t, p)
 		}
 	}
@@ -96,7 +96,7 @@ func (s *step) postpone(g *Group, t *Ticket, p prospect) prospect {
 	if all := g.contested(nil); !slices.Equal(all, search.servable) {
 		if regardless := s.scratch.neighbours.look(g, t, all, s.matcher(g.Matchmaking.Rules), s.now); regardless.due(s.now) {
 			before := search.stalled.len()
-			if search.stalled.update(enter, int64(t.Place), "", t); search.stalled.len() > before {
+			if search.stalled.update(enter, int64(t.Place), t); search.stalled.len() > before {
 				search.alertNeighbours(g, t) // this match hides from it a later one with them
 			}
 		} else if regardless.tickets != nil && regardless.beats(p) {
@@ -117,14 +117,14 @@ func (s *step) alertElders(g *Group, newcomer *Ticket, p prospect) {
 	near := &s.scratch.neighbours
 	near.found = near.found[:0]
 	for _, variant := range g.contested(newcomer.Variants) {
-		g.lanesFor(variant, func(_ int, tickets *ranking[Ticket]) {
+		g.lanesFor(variant, func(_ int, tickets *ranking[*Ticket]) {
 			near.found = tickets.appendAround(near.found, newcomer.ratingRank(), eldersAround)
 		})
 	}
 	for _, found := range near.found {
 		t, pair := found.value, spreadOf(newcomer).with(found.value)
 		if t.Place < newcomer.Place && g.Matchmaking.Rating.reaches(pair.gap(), pair.since) < p.dueAt {
-			s.searches[g.ID].due.update(enter, int64(t.Place), "", t)
+			s.searches[g.ID].due.update(enter, int64(t.Place), t)
 		}
 	}
 }

@@ -17,7 +17,7 @@ type season struct {
 	random    *rand.Rand
 	skills    map[PlayerID]float64
 	standings map[PlayerID]Standing
-	resting   ranking[PlayerID] // by the time at which each queues again
+	resting   ranking[*PlayerID] // by the time at which each queues again
 	rest      Duration
 
 	gaps  []float64
@@ -49,8 +49,10 @@ func playSeason(t testing.TB, window *RatingWindow, players, perMatch, matchesEa
 	return gap, s.waits[len(s.waits)/2]
 }
 
+func (p *PlayerID) rankID() string { return p.String() }
+
 func (s *season) sendToRest(player PlayerID) {
-	s.resting.update(enter, int64(s.now)+int64(s.random.ExpFloat64()*float64(s.rest/Millisecond)), player.String(), &player)
+	s.resting.update(enter, int64(s.now)+int64(s.random.ExpFloat64()*float64(s.rest/Millisecond)), &player)
 }
 
 func (s *season) advance() {
@@ -60,7 +62,7 @@ func (s *season) advance() {
 		must(s.arena, Tick{})
 	} else {
 		player := *next.value
-		s.resting.update(takeOut, next.rank, player.String(), next.value)
+		s.resting.update(takeOut, next.rank, next.value)
 		s.now = max(s.now, Time(next.rank))
 		known := map[PlayerID]int{player: s.standings[player].Estimate().Points()}
 		must(s.arena, Enqueue{Group: "game", Party: PartyID(player.String()), Players: []PlayerID{player}, Known: known})

@@ -264,9 +264,9 @@ func (s *State) holdMembers(session *Session, sign sign) {
 func (s *State) indexSession(session *Session, sign sign) {
 	q, place := &existing(s.groups, session.Group).queue, int64(session.Place)
 	if session.State == SessionStateWaitingForInstance {
-		q.waiting.update(sign, place, "", session)
+		q.waiting.update(sign, place, session)
 		if session.Instance == "" {
-			q.unserved.update(sign, place, "", session)
+			q.unserved.update(sign, place, session)
 		}
 	}
 	if session.State == SessionStateForming || !session.acceptingTickets() {
@@ -274,9 +274,9 @@ func (s *State) indexSession(session *Session, sign sign) {
 	}
 	shape := lobbyShape{session.Rules, session.parties((*Member).active)}
 	if q.lobbies[shape] == nil {
-		q.lobbies[shape] = new(ranking[Session])
+		q.lobbies[shape] = new(ranking[*Session])
 	}
-	if q.lobbies[shape].update(sign, place, "", session); q.lobbies[shape].len() == 0 {
+	if q.lobbies[shape].update(sign, place, session); q.lobbies[shape].len() == 0 {
 		delete(q.lobbies, shape)
 	}
 }

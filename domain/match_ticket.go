@@ -67,17 +67,17 @@ type Ticket struct {
 type queue struct {
 	// bySize holds queued tickets by party size, then place, so that a party that
 	// fits nowhere hides none of those behind it.
-	bySize           []ranking[Ticket]
+	bySize           []ranking[*Ticket]
 	tickets, players int
 	grewAt           Position
 	lanes            lanes
 	choosy           int // the tickets that name variants
 
-	parties map[PartyID][]*Ticket // all that are not closed
+	parties sparseLists[PartyID, *Ticket] // all that are not closed
 
-	waiting  ranking[Session] // WAITING_FOR_INSTANCE, oldest first
-	unserved ranking[Session] // those of them that hold no instance
-	lobbies  map[lobbyShape]*ranking[Session]
+	waiting  ranking[*Session] // WAITING_FOR_INSTANCE, oldest first
+	unserved ranking[*Session] // those of them that hold no instance
+	lobbies  map[lobbyShape]*ranking[*Session]
 }
 
 // lobbyShape is all that decides which tickets fit a session. Sessions that take
@@ -88,7 +88,7 @@ type lobbyShape struct {
 }
 
 func newQueue() queue {
-	return queue{parties: map[PartyID][]*Ticket{}, lobbies: map[lobbyShape]*ranking[Session]{}}
+	return queue{parties: newSparseLists[PartyID, *Ticket](), lobbies: map[lobbyShape]*ranking[*Session]{}}
 }
 
 func (s *State) addTicket(t *Ticket) {
@@ -110,14 +110,14 @@ func (s *State) indexTicket(t *Ticket, sign sign) {
 	}
 	g := existing(s.groups, t.Group)
 	q, size := &g.queue, len(t.Players)
-	setListed(q.parties, sign, t.Party, t)
+	q.parties.set(sign, t.Party, t)
 	if t.State != TicketStateQueued {
 		return
 	}
 	for len(q.bySize) <= size {
-		q.bySize = append(q.bySize, ranking[Ticket]{})
+		q.bySize = append(q.bySize, ranking[*Ticket]{})
 	}
-	q.bySize[size].update(sign, int64(t.Place), "", t)
+	q.bySize[size].update(sign, int64(t.Place), t)
 	q.tickets += int(sign)
 	q.players += int(sign) * size
 	g.indexLanes(t, sign)

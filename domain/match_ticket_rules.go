@@ -63,8 +63,10 @@ func (c Enqueue) queue(s *step) (Entry, error) {
 	if t := s.ticketOf[c.Players[0]]; t != nil && t.Group == c.Group && t.Party == c.Party && s.holdsExactly(t, c.Players) {
 		return Entry{t.ID, t.State}, nil
 	}
-	if slices.ContainsFunc(g.queue.parties[c.Party], func(t *Ticket) bool { return t.State == TicketStateQueued }) {
-		return Entry{}, refuse(Conflict, "party %q is already queued for group %s with other players", c.Party, g.ID)
+	for t := range g.queue.parties.of(c.Party) {
+		if t.State == TicketStateQueued {
+			return Entry{}, refuse(Conflict, "party %q is already queued for group %s with other players", c.Party, g.ID)
+		}
 	}
 	for _, player := range c.Players {
 		if err := cmp.Or(s.checkFree(player), s.observations.withdrawals.check(player, s.now)); err != nil {
@@ -148,7 +150,7 @@ func (c Leave) decide(s *step) (removed bool, _ error) {
 	}
 	var newest *Ticket // several tickets share a party ID only when their players differ
 	tooLate := false
-	for _, t := range g.queue.parties[c.Party] {
+	for t := range g.queue.parties.of(c.Party) {
 		if t.State != TicketStateQueued {
 			tooLate = tooLate || s.heldCount(t) > 0
 		} else if newest == nil || t.Place > newest.Place {
@@ -180,6 +182,7 @@ func (s *step) removeFrom(t *Ticket, player PlayerID, reason CloseReason) {
 
 func (s *step) settleTicket(t *Ticket) {
 	g := s.groups[t.Group]
+	s.bookNextExpiry(g, t)
 	switch s.bookLook(g, t); {
 	case t.State == TicketStateLeft:
 		s.forgetSightings(t)
@@ -192,7 +195,24 @@ func (s *step) settleTicket(t *Ticket) {
 		s.emit(&TicketClosed{Ticket: t.ID, Reason: ClosedPartyTooLarge})
 	case !g.offersAny(t.Variants):
 		s.emit(&TicketClosed{Ticket: t.ID, Reason: ClosedVariantsGone})
-	case s.due(t.ExpiresAt):
+	case (t.ExpiresAt <= s.now || s.expiresBeforeItsTurn(g, t)) && s.due(t.ExpiresAt):
 		s.emit(&TicketClosed{Ticket: t.ID, Reason: ClosedExpired})
+	}
+}
+
+// expiresBeforeItsTurn reports whether a queued ticket needs a wake-up. Most do not: the one before it in line goes first,
+// and [step.bookNextExpiry] then books it.
+func (s *step) expiresBeforeItsTurn(g *Group, t *Ticket) bool {
+	ahead := g.queue.bySize[len(t.Players)].below(int64(t.Place))
+	return ahead == nil || s.actsAt(ahead.ExpiresAt) > s.actsAt(t.ExpiresAt)
+}
+
+// bookNextExpiry is for a ticket that may have entered or left its line.
+func (s *step) bookNextExpiry(g *Group, t *Ticket) {
+	if g == nil || len(t.Players) >= len(g.queue.bySize) {
+		return
+	}
+	if next := g.queue.bySize[len(t.Players)].above(int64(t.Place)); next != nil && s.expiresBeforeItsTurn(g, next) {
+		s.timers.advance(task{ref: refTo(KindTicket, next.ID)}, s.actsAt(next.ExpiresAt))
 	}
 }

@@ -1,6 +1,8 @@
 package domain
 
 import (
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -142,6 +144,25 @@ func TestAQueuedTicketCloses(t *testing.T) {
 			assert.Equal(t, reason, ticket.CloseReason)
 			assert.Nil(t, n.TicketOf(playerID(1)))
 		})
+	}
+}
+
+func TestEachTicketExpiresOnTimeWhateverThoseAheadOfItDo(t *testing.T) {
+	n, random := newScene(t, minigameOf("crowd", Capacity{0, 1, 0, 0}, teamsOf(100, 2, 200))), rand.New(rand.NewPCG(1, 1))
+	var tickets []*Ticket
+	for player := range 200 {
+		n.edit(func(g *GroupSpec) { g.Timeouts.Queue = Duration(1+random.IntN(60)) * Second })
+		tickets = append(tickets, n.enqueue(player+1))
+		if leaver := tickets[random.IntN(len(tickets))]; random.IntN(2) == 0 {
+			do(n, Leave{leaver.Group, leaver.Party})
+		}
+		n.pass(Duration(random.IntN(4000)) * Millisecond)
+	}
+	n.pass(Minute)
+	expired := slices.DeleteFunc(tickets, func(t *Ticket) bool { return t.CloseReason == ClosedWithdrawn })
+	require.Greater(t, len(expired), 100)
+	for _, ticket := range expired {
+		assert.Equal(t, ticket.ExpiresAt, ticket.ClosedAt)
 	}
 }
 

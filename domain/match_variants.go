@@ -19,7 +19,7 @@ type lane struct {
 }
 
 // lanes orders tickets by rating in a ranked group, and otherwise by place. Other groups have none until a ticket names a variant.
-type lanes map[lane]*ranking[Ticket]
+type lanes map[lane]*ranking[*Ticket]
 
 func (g *Group) indexLanes(t *Ticket, sign sign) {
 	q := &g.queue
@@ -60,14 +60,14 @@ func (g *Group) updateLanes(t *Ticket, sign sign) {
 	for _, variant := range variants {
 		key := lane{variant, len(t.Players)}
 		if g.queue.lanes[key] == nil {
-			g.queue.lanes[key] = new(ranking[Ticket])
+			g.queue.lanes[key] = new(ranking[*Ticket])
 		}
-		g.queue.lanes[key].update(sign, rank, "", t)
+		g.queue.lanes[key].update(sign, rank, t)
 	}
 }
 
 // lanesFor yields, with their party sizes, the lanes whose tickets would play the variant.
-func (g *Group) lanesFor(variant VariantID, each func(size int, tickets *ranking[Ticket])) {
+func (g *Group) lanesFor(variant VariantID, each func(size int, tickets *ranking[*Ticket])) {
 	for size := 1; size < len(g.queue.bySize); size++ {
 		if tickets := g.queue.lanes[lane{anyVariant, size}]; tickets != nil {
 			each(size, tickets)
@@ -152,7 +152,7 @@ func (g *Group) enabledVariants() (variants []VariantID) {
 func (g *Group) bestMatchOn(variants []VariantID, matcher *teams.Matcher) (best []*Ticket) {
 	for _, variant := range variants {
 		var candidates []*Ticket
-		g.lanesFor(variant, func(size int, tickets *ranking[Ticket]) {
+		g.lanesFor(variant, func(size int, tickets *ranking[*Ticket]) {
 			candidates = appendOldest(candidates, tickets, g.Matchmaking.MaximumPlayers/size)
 		})
 		slices.SortFunc(candidates, byPlace)

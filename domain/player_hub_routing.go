@@ -108,7 +108,7 @@ func (s *step) sendToHubs(source *Instance, players []PlayerID) {
 
 // hubsFor returns the usable hubs. If there are none, it returns those on hosts that take no work, unless the source
 // is itself a hub that still takes players.
-func (s *State) hubsFor(source *Instance) *ranking[Instance] {
+func (s *State) hubsFor(source *Instance) *ranking[*Instance] {
 	if s.hubs.len() == 0 && (s.groups[source.Group].Type != Hub || !source.routable()) {
 		return &s.fallbackHubs
 	}
@@ -141,12 +141,14 @@ func (s *State) partiesAmong(source *Instance, players []PlayerID) (parties [][]
 	return parties
 }
 
+func (h *hubShare) rankID() string { return h.hub.rankID() }
+
 // spread gives each party in turn to the least loaded hub that has room for it, and splits one that fits nowhere.
-func (s *State) spread(hubs *ranking[Instance], parties [][]PlayerID) []*hubShare {
+func (s *State) spread(hubs *ranking[*Instance], parties [][]PlayerID) []*hubShare {
 	var shares []*hubShare
-	var open ranking[hubShare]
+	var open ranking[*hubShare]
 	rank := func(share *hubShare, sign sign) {
-		open.update(sign, int64(share.hub.load()+len(share.players)), string(share.hub.ID), share)
+		open.update(sign, int64(share.hub.load()+len(share.players)), share)
 	}
 	largest, roomy := len(slices.MaxFunc(parties, func(a, b []PlayerID) int { return len(a) - len(b) })), 0
 	for hub := range hubs.all {

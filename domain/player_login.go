@@ -2,6 +2,7 @@ package domain
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 )
@@ -25,6 +26,8 @@ type login struct {
 	// thrownOut says that the player left the last server by the proxy's doing: it shut down, or had lost that server.
 	thrownOut            bool
 	reportedAt, listedAt Time
+	// roster is the number of the last that listed the player.
+	roster int32
 }
 
 func (l login) recent(now Time) bool { return now < max(l.reportedAt, l.listedAt).Add(loginLifetime) }
@@ -33,6 +36,7 @@ func (l login) recent(now Time) bool { return now < max(l.reportedAt, l.listedAt
 type proxyWatch struct {
 	logins   map[PlayerID]login
 	rosterAt Time
+	rosters  int32
 }
 
 // reportingProxy goes by a proxy's token, or else by the ID that it gives, or else by its key.
@@ -201,47 +205,52 @@ type ProxyRoster struct {
 func (ProxyRoster) isObservation() {}
 
 func (c ProxyRoster) decide(s *step) (Done, error) {
-	listed := map[PlayerID]InstanceID{}
-	for _, player := range c.Elsewhere {
-		listed[player] = ""
+	count := len(c.Elsewhere)
+	for _, players := range c.Servers {
+		count += len(players)
 	}
-	for _, server := range slices.Sorted(maps.Keys(c.Servers)) {
-		for _, player := range c.Servers[server] {
-			listed[player] = server
-		}
-	}
-	if len(listed) > RosterLimit {
-		return Done{}, refuse(Invalid, "a roster must list at most %d players, not %d", RosterLimit, len(listed))
+	if count > RosterLimit {
+		return Done{}, refuse(Invalid, "a roster must list at most %d players, not %d", RosterLimit, count)
 	}
 	w, err := s.reportingProxy(c.Proxy)
 	if err == nil {
-		s.hearRoster(w, listed)
+		s.hearRoster(w, c.listed)
 	}
 	return Done{}, err
 }
 
-// hearRoster takes a proxy's word that its players are on the network, even if no server lists them.
-func (s *step) hearRoster(w *proxyWatch, listed map[PlayerID]InstanceID) {
+func (c ProxyRoster) listed(yield func(PlayerID, InstanceID) bool) {
+	for _, server := range slices.Backward(slices.Sorted(maps.Keys(c.Servers))) {
+		for _, player := range c.Servers[server] {
+			if !yield(player, server) {
+				return
+			}
+		}
+	}
+	for _, player := range c.Elsewhere {
+		if !yield(player, "") {
+			return
+		}
+	}
+}
+
+// hearRoster takes a proxy's word that its players are on the network, even if no server lists them. Of a player who is
+// listed twice, the first mention counts.
+func (s *step) hearRoster(w *proxyWatch, listed iter.Seq2[PlayerID, InstanceID]) (players int) {
 	takenAt := s.reportedAt().Add(-rosterLag)
 	w.rosterAt = s.now
-	maps.DeleteFunc(w.logins, func(player PlayerID, l login) bool {
-		_, stays := listed[player]
-		return !stays && l.reportedAt < takenAt
-	})
-	for _, player := range slices.SortedFunc(maps.Keys(listed), PlayerID.Compare) {
-		if before := w.logins[player]; before.reportedAt < takenAt {
-			w.logins[player] = login{server: listed[player], reportedAt: before.reportedAt, listedAt: takenAt}
-			if before.server != listed[player] {
-				s.reviewDoubts(player)
-			}
-			if left := s.instances[before.server]; left != nil && left.ID != listed[player] && s.hasNoBridge(left) {
-				s.leaveServers(player, left.ID)
-			}
-			if i := s.instances[listed[player]]; i != nil && i.takesPlayers() && s.hasNoBridge(i) && s.believes(i, player, len(i.Players)+1) {
-				s.apart()
-				s.seePlayer(i, player, false)
-				s.recallFrom(i, player)
-			}
+	w.rosters++
+	for player, server := range listed {
+		before := w.logins[player]
+		if before.roster == w.rosters {
+			continue
+		}
+		players++
+		if before.roster = w.rosters; before.reportedAt < takenAt {
+			w.logins[player] = login{server: server, reportedAt: before.reportedAt, listedAt: takenAt, roster: w.rosters}
+			s.followRoster(player, before.server, server)
+		} else {
+			w.logins[player] = before
 		}
 		if s.ticketOf[player] == nil {
 			continue
@@ -250,6 +259,25 @@ func (s *step) hearRoster(w *proxyWatch, listed map[PlayerID]InstanceID) {
 			s.apart()
 			s.miss(player, s.now)
 		}
+	}
+	if len(w.logins) > players {
+		maps.DeleteFunc(w.logins, func(_ PlayerID, l login) bool { return l.roster != w.rosters && l.reportedAt < takenAt })
+	}
+	return players
+}
+
+// followRoster does for servers without a bridge what their own reports would.
+func (s *step) followRoster(player PlayerID, from, to InstanceID) {
+	if from != to {
+		s.reviewDoubts(player)
+		if left := s.instances[from]; left != nil && s.hasNoBridge(left) {
+			s.leaveServers(player, from)
+		}
+	}
+	if i := s.instances[to]; i != nil && s.hasNoBridge(i) && i.takesPlayers() && s.believes(i, player, len(i.Players)+1) {
+		s.apart()
+		s.seePlayer(i, player, false)
+		s.recallFrom(i, player)
 	}
 }
 

@@ -39,13 +39,16 @@ func (s *step) reportingBackend(id InstanceID) (*Instance, error) {
 
 // countProxyPlayers records only the number of a proxy's players, since each is also listed on some other server.
 func (s *step) countProxyPlayers(proxy *Instance, players []PlayerID) {
-	w, listed := s.watchProxy(ProxyID(proxy.ID)), make(map[PlayerID]InstanceID, len(players))
-	for _, player := range players {
-		listed[player] = s.lastServerOf(w, player)
-	}
-	s.hearRoster(w, listed)
+	w := s.watchProxy(ProxyID(proxy.ID))
+	count := s.hearRoster(w, func(yield func(PlayerID, InstanceID) bool) {
+		for _, player := range players {
+			if !yield(player, s.lastServerOf(w, player)) {
+				return
+			}
+		}
+	})
 	s.apart()
-	s.count(proxy, len(listed))
+	s.count(proxy, count)
 }
 
 // ProxyHeartbeat is the heartbeat of a proxy that only counts its players.

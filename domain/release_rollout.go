@@ -180,7 +180,7 @@ func (g *Group) indexRelease(i *Instance, sign sign) {
 	}
 	g.pool.behind[i.Variant] += int(sign)
 	if i.State == InstanceStateRunning && !i.reserved() && !i.booting() && !r.Paused {
-		g.pool.outdated.update(sign, int64(i.ReadyAt), string(i.ID), i)
+		g.pool.outdated.update(sign, int64(i.ReadyAt), i)
 	}
 }
 

@@ -35,13 +35,13 @@ func (s *State) indexInstance(i *Instance, sign sign) {
 		return
 	}
 	g := s.groups[i.Group]
-	pool, id := &g.pool, string(i.ID)
+	pool := &g.pool
 	if i.queued() {
 		waiting := &pool.queued
 		if i.Reason == StartByOperator {
 			waiting = &pool.requested
 		}
-		waiting.update(sign, int64(i.CreatedAt)*InstancesLimit+int64(i.Number), id, i)
+		waiting.update(sign, int64(i.CreatedAt)*InstancesLimit+int64(i.Number), i)
 		return
 	}
 	pool.unnamed += int(sign) * (i.PlayerCount() - len(i.Players))
@@ -57,7 +57,7 @@ func (s *State) indexInstance(i *Instance, sign sign) {
 	if i.State == InstanceStateDraining {
 		pool.draining += int(sign)
 		if i.DrainReason == DrainIdle {
-			pool.idleDraining.update(sign, 0, id, i)
+			pool.idleDraining.update(sign, 0, i)
 		}
 		return
 	}
@@ -78,36 +78,36 @@ func (s *State) indexInstance(i *Instance, sign sign) {
 	}
 	pool.warm[i.Variant] += int(sign)
 	if i.booting() {
-		pool.booting.update(sign, int64(i.CreatedAt), id, i)
+		pool.booting.update(sign, int64(i.CreatedAt), i)
 		return
 	}
 	if i.RenewalDeadline != 0 {
-		pool.renewals.update(sign, int64(i.RenewalDeadline), id, i)
+		pool.renewals.update(sign, int64(i.RenewalDeadline), i)
 	}
 	if s.hosts[i.Host].Admin == HostDraining {
-		pool.onDrainingHost.update(sign, int64(i.ReadyAt), id, i)
+		pool.onDrainingHost.update(sign, int64(i.ReadyAt), i)
 	}
 	if i.Silent {
 		pool.silent += int(sign)
 	}
 	if s.hosts[i.Host].Health == HostOffline {
-		pool.onOfflineHost.update(sign, int64(i.ReadyAt), id, i)
+		pool.onOfflineHost.update(sign, int64(i.ReadyAt), i)
 	}
 	if !s.usable(i) {
 		if i.routable() && s.takesLogins(g) {
-			s.fallbackHubs.update(sign, int64(i.load()), id, i)
+			s.fallbackHubs.update(sign, int64(i.load()), i)
 		}
 		return
 	}
-	pool.ready.update(sign, int64(i.ReadyAt), id, i)
+	pool.ready.update(sign, int64(i.ReadyAt), i)
 	if i.load() == 0 {
-		pool.idle.update(sign, int64(i.ReadyAt), id, i)
+		pool.idle.update(sign, int64(i.ReadyAt), i)
 	}
 	if i.Reason == StartByOperator {
-		pool.operatorStarted.update(sign, int64(i.ReadyAt), id, i)
+		pool.operatorStarted.update(sign, int64(i.ReadyAt), i)
 	}
 	if s.usableHub(i) {
-		s.hubs.update(sign, int64(i.load()), id, i)
+		s.hubs.update(sign, int64(i.load()), i)
 	}
 }
 
