@@ -12,7 +12,12 @@ import (
 
 // Connected says that a player has logged in, or has reached a server.
 func (c *Client) Connected(ctx context.Context, player domain.PlayerID, connection wire.Connection) error {
-	return post(ctx, c, path("/proxy/players/%v/connected", player), connection)
+	return c.ConnectedAt(ctx, "", player, connection)
+}
+
+// ConnectedAt is [Client.Connected] for one of several proxies that share a key.
+func (c *Client) ConnectedAt(ctx context.Context, proxy domain.ProxyID, player domain.PlayerID, connection wire.Connection) error {
+	return post(ctx, c, path("/proxy/players/%v/connected", player)+asProxy(proxy), connection)
 }
 
 // Players lists up to so many of those on a group or a server, or without one on the network.

@@ -10,6 +10,7 @@ import (
 	"iter"
 	"math"
 	"net/http"
+	"net/url"
 	"time"
 
 	"spawner/api/wire"
@@ -26,6 +27,15 @@ func (c *Client) Registry(ctx context.Context) (domain.Registry, error) {
 func (c *Client) Disconnect(ctx context.Context, player domain.PlayerID) error {
 	return post(ctx, c, path("/proxy/players/%v/disconnected", player), nothing{})
 }
+
+// ReportRoster says where all of a proxy's players are.
+func (c *Client) ReportRoster(ctx context.Context, proxy domain.ProxyID, roster wire.Roster) error {
+	_, err := call[nothing](ctx, c, http.MethodPut, path("/proxy/players")+asProxy(proxy), roster)
+	return err
+}
+
+// asProxy is the query that tells a proxy from others with the same key.
+func asProxy(proxy domain.ProxyID) string { return "?proxyId=" + url.QueryEscape(string(proxy)) }
 
 // ProxyEvent is a message of the proxy stream. Its type says which payload is set.
 type ProxyEvent struct {

@@ -28,6 +28,8 @@ type Config struct {
 	Interval time.Duration
 	// Seed draws the sizes of parties.
 	Seed uint64
+	// ProxyReports has the proxies report each move, and their rosters.
+	ProxyReports bool
 	// Tell hears of each phase, and Sampled of each sample.
 	Tell    func(string)
 	Sampled func(Figures)
@@ -120,6 +122,11 @@ func (n *network) run(ctx, hostsCtx context.Context, result *Result) error {
 
 	n.Tell(fmt.Sprintf("Starting %g matches a second. Measuring begins in %s, when the first ones end...", n.Rate, n.GameLength()))
 	n.background(func() error { return n.crowd.follow(ctx) })
+	if n.ProxyReports {
+		for _, x := range n.crowd.proxies {
+			n.background(func() error { return x.run(ctx) })
+		}
+	}
 	n.background(func() error { return n.keepProbing(ctx) })
 	n.running.Go(func() { n.crowd.keepQueueing(ctx, n.Seed, n.fail) })
 	pause(ctx, n.GameLength())

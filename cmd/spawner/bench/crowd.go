@@ -15,12 +15,13 @@ import (
 	"spawner/domain"
 )
 
-// crowd is the players and their proxy, which moves them between servers with no sockets.
+// crowd is the players, who move between servers with no sockets.
 type crowd struct {
 	shape Shape
-	// proxy follows the stream, and api makes the requests that are timed.
-	proxy, api *client.Client
-	meter      *meter
+	// stream follows the proxy stream, once for all proxies, and api makes the requests that are counted.
+	stream, api *client.Client
+	meter       *meter
+	proxies     []*proxy
 
 	mu      sync.Mutex
 	servers map[domain.InstanceID]server
@@ -36,6 +37,8 @@ type server struct {
 
 type player struct {
 	id         domain.PlayerID
+	name       string
+	proxy      *proxy
 	leave      func()
 	generation domain.Position
 	queuedAt   time.Time
@@ -63,7 +66,10 @@ func (c *crowd) logIn() {
 		}
 	}
 	for n := 0; n < c.shape.Players && len(hubs) > 0; n++ {
-		p := &player{id: domain.PlayerID(uuid.New()), leave: func() {}}
+		if n%playersPerProxy == 0 {
+			c.proxies = append(c.proxies, newProxy(len(c.proxies)+1, c.api))
+		}
+		p := &player{id: domain.PlayerID(uuid.New()), name: fmt.Sprint("Player", n+1), proxy: c.proxies[n/playersPerProxy], leave: func() {}}
 		c.players[p.id] = p
 		c.move(p, hubs[n%len(hubs)])
 	}
@@ -71,6 +77,7 @@ func (c *crowd) logIn() {
 
 func (c *crowd) move(p *player, to server) {
 	p.leave()
+	p.proxy.seat(p, to.Instance)
 	if p.leave = to.Admit(p.id, func() {}); to.hub {
 		c.idle = append(c.idle, p)
 	}
@@ -79,7 +86,7 @@ func (c *crowd) move(p *player, to server) {
 // follow obeys the proxy stream until ctx ends, and connects again as a proxy would.
 func (c *crowd) follow(ctx context.Context) error {
 	for {
-		for event, err := range c.proxy.ProxyEvents(ctx) {
+		for event, err := range c.stream.ProxyEvents(ctx) {
 			switch {
 			case err != nil && ctx.Err() == nil && !client.Temporary(err):
 				return fmt.Errorf("follow the proxy stream: %w", err)
@@ -105,6 +112,7 @@ func (c *crowd) transfer(t wire.Transfer, heard time.Time) {
 		if p := c.players[id]; running && p.generation < t.Generations[id] {
 			p.generation = t.Generations[id]
 			c.move(p, target)
+			p.proxy.report(p)
 			if p.queuedAt.After(completed) {
 				completed = p.queuedAt
 			}

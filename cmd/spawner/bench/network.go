@@ -69,7 +69,7 @@ func newNetwork(config Config, credentials wire.Credentials, fail context.Cancel
 	if n.operator, err = client.New(access); err != nil {
 		return nil, err
 	}
-	access.HTTP, n.crowd.proxy = n.metered, n.operator
+	access.HTTP, n.crowd.stream = n.metered, n.operator
 	n.crowd.api, err = client.New(access)
 	return n, err
 }

@@ -30,6 +30,7 @@ func newBenchCommand() *cobra.Command {
 	flags.IntVar(&config.TeamSize, "team-size", 4, "players in a team")
 	durationFlag(flags, &config.Duration, "duration", 20*time.Second, "how long to measure, once the first matches have ended")
 	durationFlag(flags, &config.Interval, "interval", 5*time.Second, "how often to take a sample")
+	flags.BoolVar(&config.ProxyReports, "proxy-reports", true, "have the proxies report each move, and where their players are")
 	flags.Uint64Var(&config.Seed, "seed", 1, "the seed of the parties' sizes")
 	d := addDestinationFlags(command)
 	d.addAdminFlags()
