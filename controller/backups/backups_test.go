@@ -340,3 +340,9 @@ func TestTheInstallationIsBackedUpWhenThatIsDue(t *testing.T) {
 	assert.Len(t, snapshots, 2)
 	assert.Equal(t, 3, writes)
 }
+
+func TestOnlyRecentBackupsOfTheInstallationStayOnAControllersOwnDisk(t *testing.T) {
+	assert.Equal(t, Keep{}, Options{Keep: DefaultKeep}.keepOf(theInstallation))
+	assert.Equal(t, DefaultKeep, Options{Keep: DefaultKeep}.keepOf("survival"))
+	assert.Equal(t, DefaultKeep, Options{Keep: DefaultKeep, To: Target{dir: "/mnt/nas"}}.keepOf(theInstallation))
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"spawner/domain"
 	"spawner/internal/restic"
 )
 
@@ -20,6 +21,14 @@ type Keep struct{ Days, Weeks, Months int }
 
 // DefaultKeep reaches back a year.
 var DefaultKeep = Keep{Days: 14, Weeks: 8, Months: 12}
+
+// keepOf spares a controller's own disk old copies of the installation, since each holds the whole log.
+func (o Options) keepOf(world domain.GroupID) Keep {
+	if world == theInstallation && o.To == (Target{}) {
+		return Keep{}
+	}
+	return o.Keep
+}
 
 func (k Keep) String() string {
 	return fmt.Sprintf("daily=%d,weekly=%d,monthly=%d", k.Days, k.Weeks, k.Months)

@@ -142,7 +142,8 @@ func (u *Upkeep) thin(ctx context.Context, e entry, repository restic.Repository
 	isDamaged := func(s restic.Snapshot) bool { return s.IsTorn() || slices.Contains(e.Damaged, s.BackupID()) }
 	whole := slices.DeleteFunc(slices.Clone(all), isDamaged)
 	damaged := slices.DeleteFunc(slices.Clone(all), func(s restic.Snapshot) bool { return !isDamaged(s) })
-	surplus := slices.Concat(u.config.Keep.surplus(whole, now), u.config.Keep.surplus(damaged, now))
+	keep := u.config.keepOf(e.World)
+	surplus := slices.Concat(keep.surplus(whole, now), keep.surplus(damaged, now))
 	if u.busy(e.World) {
 		return restic.ErrBusy
 	}
