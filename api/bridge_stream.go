@@ -3,7 +3,6 @@ package api
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"runtime/debug"
@@ -20,9 +19,6 @@ import (
 	"spawner/projections"
 )
 
-// bridgeIdleLimit ends the stream of a server that has vanished. A living one sends heartbeats, or else connects again.
-const bridgeIdleLimit = 2 * time.Minute
-
 // A controller has a stream for each server, so a stream keeps only a small buffer of its own.
 var upgrader = websocket.Upgrader{
 	ReadBufferSize: 512, WriteBufferPool: new(sync.Pool),
@@ -36,6 +32,7 @@ type bridgeStream struct {
 	instance domain.InstanceID
 	conn     *websocket.Conn
 	release  func()
+	silence  silence
 
 	pushDue atomic.Bool
 	// writing guards the sending side of conn, and pushed.
@@ -56,7 +53,9 @@ func openBridgeStream(c *call, _ none) (wire.StreamMessage, error) {
 	s := &bridgeStream{call: *c, instance: domain.InstanceID(strings.Clone(string(c.instance()))), conn: conn}
 	s.Context = nil
 	stopClosing, stopWatching := s.whenClosing(s.hangUp), s.network.Follower.Assignments.Watch(s.instance, s)
+	stopTiming := s.service.idle.watch(&s.silence, s.hangUp)
 	s.release = func() {
+		stopTiming()
 		stopClosing()
 		stopWatching()
 		s.uncountRequest()
@@ -79,7 +78,7 @@ func (s *bridgeStream) survivePanic() {
 // serveNext leaves the message after this one to a new goroutine. Deciding grows a stack, and the stacks of
 // all the streams that wait would otherwise be the largest part of a controller's memory.
 func (s *bridgeStream) serveNext() {
-	_ = s.conn.SetReadDeadline(time.Now().Add(bridgeIdleLimit)) // if that fails, so does the read
+	s.silence.end()
 	_, message, err := s.conn.NextReader()
 	if err != nil {
 		s.hangUp()
@@ -189,8 +188,9 @@ func (s *bridgeStream) pushAssignment() {
 	}
 }
 
+// send needs no deadline: one that is stuck holds up the next answer, and so the stream falls silent.
 func (s *bridgeStream) send(message []byte) {
-	if errors.Join(s.conn.SetWriteDeadline(time.Now().Add(streamWriteTimeout)), s.conn.WriteMessage(websocket.TextMessage, message)) != nil {
+	if s.conn.WriteMessage(websocket.TextMessage, message) != nil {
 		s.hangUp()
 	}
 }

@@ -306,7 +306,7 @@ func decodeBody(body []byte, into any) error {
 var bodies = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 func recycle(body *bytes.Buffer) {
-	const usualSize = 16 << 10
+	const usualSize = 128 << 10 // the roster of a proxy with 2,000 players fits
 	if body.Cap() <= usualSize {
 		body.Reset()
 		bodies.Put(body)
