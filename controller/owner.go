@@ -85,6 +85,7 @@ func (o *Owner) run(ctx context.Context) error {
 	group.Go(func() error { return o.keepCommitting(ctx) })
 	group.Go(func() error { return o.config.Fleet.Serve(ctx, hosts{o}) })
 	startDuties(ctx, group, o.keepTime, o.keepSavingVitals, o.keepSortingUnknown)
+	startDuties(ctx, group, o.config.Follower.ExpectHandovers, o.config.Relay.KeepStream)
 	startDuties(ctx, group, o.config.Duties...)
 	return group.Wait()
 }

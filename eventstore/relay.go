@@ -124,14 +124,32 @@ func (r *Relay) deliver(ctx context.Context, has func() domain.Position, records
 	}
 }
 
-func (r *Relay) subscribe(ctx context.Context, handle jetstream.MessageHandler) (jetstream.Stream, jetstream.ConsumeContext, error) {
-	stream, err := bus.EnsureStream(ctx, r.js, jetstream.StreamConfig{
+// KeepStream makes the stream whenever it is missing, until ctx ends. It is for a publisher that does not subscribe.
+func (r *Relay) KeepStream(ctx context.Context) {
+	for checks := time.Tick(streamCheck); ; {
+		if _, err := r.ensureStream(ctx); err != nil && ctx.Err() == nil {
+			r.logger.Debug("cannot store events in JetStream", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-checks:
+		}
+	}
+}
+
+func (r *Relay) ensureStream(ctx context.Context) (jetstream.Stream, error) {
+	return bus.EnsureStream(ctx, r.js, jetstream.StreamConfig{
 		Name:     bus.EventStream(r.network),
 		Subjects: []string{r.subject},
 		Storage:  jetstream.MemoryStorage,
 		MaxBytes: streamBytes,
 		MaxAge:   streamAge,
 	})
+}
+
+func (r *Relay) subscribe(ctx context.Context, handle jetstream.MessageHandler) (jetstream.Stream, jetstream.ConsumeContext, error) {
+	stream, err := r.ensureStream(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -65,6 +65,7 @@ type Follower struct {
 	advanced    broadcast
 	impatient   chan struct{}
 	handed      chan Commit
+	handers     atomic.Int32 // the owners that hand their commits over
 	mustRestart atomic.Bool
 	rewound     atomic.Bool
 	failure     atomic.Pointer[error]
@@ -97,8 +98,23 @@ func (f *Follower) Run(ctx context.Context) error {
 	workers.Go(func() { f.keepChecking(ctx) })
 	workers.Go(func() { f.Proxies.keepRepeating(ctx) })
 
-	relayed := f.config.Relay.Subscribe(ctx, f.Position)
 	for ctx.Err() == nil {
+		if err := f.followAs(ctx, f.handers.Load() > 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// followAs returns nil when an owner begins or ceases to hand its commits over.
+func (f *Follower) followAs(ctx context.Context, handedTo bool) error {
+	ctx, unsubscribe := context.WithCancel(ctx)
+	defer unsubscribe()
+	var relayed <-chan []eventstore.Record
+	if !handedTo {
+		relayed = f.config.Relay.Subscribe(ctx, f.Position)
+	}
+	for ctx.Err() == nil && handedTo == (f.handers.Load() > 0) {
 		err := f.catchUp(ctx)
 		if errors.Is(err, eventstore.ErrUnreadable) {
 			return err
@@ -126,11 +142,6 @@ func (f *Follower) follow(ctx context.Context, relayed <-chan []eventstore.Recor
 				return
 			}
 		case records := <-relayed:
-			for range len(f.handed) { // these are the cheaper way to the same events
-				if f.takeOver(<-f.handed) != nil {
-					return
-				}
-			}
 			for n := range records {
 				repeated := records[n].Position <= f.chain.Last.Position
 				if !repeated && (f.mustRestart.Load() || f.accept(&records[n]) != nil) {

@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	// countPause lets the results of a busy network share a transaction.
+	// countPause lets the results of a busy network share a transaction. It is longer after a round that took long.
 	countPause = 100 * time.Millisecond
+	// restPerWork is how much longer than the round, as far as readers can wait.
+	restPerWork = 50
 	// countCheck finds work that no event announces, as after a rebuild.
 	countCheck = 30 * time.Second
 	// countPatience is how long a reader waits for the count. After that it is told that the count goes on.
@@ -84,11 +86,12 @@ func (l *Ladders) announce() {
 // KeepCounting counts until ctx ends, and reports how each round went. One replica calls it for all.
 func (l *Ladders) KeepCounting(ctx context.Context, report func(error)) {
 	for checks := time.Tick(countCheck); ; {
+		began := time.Now()
 		more, err := l.countSome(ctx)
 		if report(err); more {
 			continue
 		}
-		pause := countPause
+		pause := min(max(countPause, restPerWork*time.Since(began)), countPatience/2)
 		if err != nil {
 			pause = time.Second
 			l.announce()

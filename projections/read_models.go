@@ -14,6 +14,7 @@ import (
 	"spawner/domain"
 	"spawner/eventstore"
 	"spawner/eventstore/bulk"
+	"spawner/internal/fastjson"
 )
 
 const saveTimeout = 30 * time.Second
@@ -33,6 +34,7 @@ type ReadModels struct {
 	saving     sync.Mutex
 	checkpoint eventstore.Mark
 	arguments  bulk.Arguments
+	documents  *fastjson.Encoder
 }
 
 func newReadModels(f *Follower) *ReadModels {
@@ -44,7 +46,7 @@ func newReadModels(f *Follower) *ReadModels {
 
 // newTables returns the read models that hold entities.
 func newTables() *ReadModels {
-	m := new(ReadModels)
+	m := &ReadModels{documents: fastjson.NewEncoder(0)}
 	m.Instances = newTable(m, "instances", "server", func(c *domain.Changes) []*domain.Instance { return c.Instances }, instanceRow)
 	m.Sessions = newTable(m, "sessions", "match", func(c *domain.Changes) []*domain.Session { return c.Sessions }, sessionRow)
 	m.Incidents = newTable(m, "incidents", "incident", activatedIncidents, incidentRow)

@@ -126,7 +126,7 @@ func (t *Table[E, D]) writeTo(ctx context.Context, conn *pgx.Conn, sqlName strin
 		*row[D]
 		json []byte
 	}
-	rows, documents := make([]encodedRow, 0, len(t.unsaved)), fastjson.NewEncoder(0)
+	rows, documents := make([]encodedRow, 0, len(t.unsaved)), t.models.documents
 	for _, row := range t.unsaved {
 		rows = append(rows, encodedRow{row: row})
 	}

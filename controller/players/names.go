@@ -32,10 +32,12 @@ type Known struct {
 // earlierLimit is over a year of names for a player who changes theirs as often as Mojang allows.
 const earlierLimit = 14
 
-// Remember records a name. It writes nothing if that player was seen under it within the last minute.
+// Remember records a name. It writes nothing if that player was seen under it within the last minute. It waits for no
+// disk, since each move reports the name again.
 func (n Names) Remember(ctx context.Context, player domain.PlayerID, name string) error {
 	_, err := n.Pool.Exec(ctx, `
 		INSERT INTO player_names (network, player, name, folded) SELECT $1::text, $2::uuid, $3::text, $4::text
+		FROM set_config('synchronous_commit', 'off', true)
 		WHERE NOT EXISTS (
 			SELECT FROM (SELECT * FROM player_names WHERE network = $1 AND folded = $4 ORDER BY seen_at DESC LIMIT 1) holder
 			WHERE player = $2 AND name = $3 AND seen_at > now() - interval '1 minute')

@@ -130,8 +130,10 @@ func (e *endpoints) local() datadir.Address { return e.addressAt(e.localHost()) 
 
 // own is where other machines reach the API with nothing in between.
 func (e *endpoints) own() datadir.Address {
-	if address, err := machineAddress(); e.bound.Addr().IsUnspecified() && err == nil {
-		return e.addressAt(address)
+	if e.bound.Addr().IsUnspecified() {
+		if address, err := machineAddress(); err == nil {
+			return e.addressAt(address)
+		}
 	}
 	return e.local()
 }
