@@ -137,7 +137,11 @@ func submitLocked[R any](o *Owner, request domain.Request, command domain.Comman
 		o.listen(o.decider.State, now, o.clock.setForward(o.decider.State), domain.Resume{})
 	}
 	result, effects, err := domain.Decide(o.decider, now, request, command)
-	return result, o.record(effects, haste), err
+	basis = o.record(effects, haste)
+	if _, bare := any(result).(domain.Done); bare && err == nil && effects.OnlyObserved() {
+		basis = nil // the answer to a heartbeat says nothing of the state
+	}
+	return result, basis, err
 }
 
 // survivePanic drops a state that a faulty rule has left half changed. The steps
@@ -154,7 +158,7 @@ func (o *Owner) survivePanic(err *error) {
 // record adds a step to the filling batch, and returns the batch that its answer waits for.
 func (o *Owner) record(effects domain.Effects, haste haste) *batch {
 	o.clock.wakeAt(o.decider.NextWake())
-	if effects.Observed && len(effects.Events) == 0 && len(effects.Orders) == 0 {
+	if effects.OnlyObserved() {
 		if len(o.filling.events) > 0 {
 			o.commitFilling(haste)
 			return o.filling

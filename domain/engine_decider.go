@@ -101,6 +101,9 @@ type Effects struct {
 	Observed bool
 }
 
+// OnlyObserved reports whether the step leaves nothing to do.
+func (e Effects) OnlyObserved() bool { return e.Observed && len(e.Events) == 0 && len(e.Orders) == 0 }
+
 // Decide runs a command and all its reactions as one step, and applies the
 // step's events to the state. An error is always a [*Refusal].
 func Decide[R any](d *Decider, now Time, request Request, command Command[R]) (result R, _ Effects, err error) {
