@@ -77,6 +77,10 @@ func (s *step) watchMaintenance(h *Host) {
 			return
 		}
 	}
+	if proxy := firstLingering(h.instances); proxy != nil {
+		s.raise(t, s.heldUpBy(proxy, HostMaintenanceBlocked, "The drain of host "+string(h.ID)))
+		return
+	}
 	s.clear(t)
 }
 

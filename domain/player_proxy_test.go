@@ -88,6 +88,9 @@ func TestAProxyIsReplacedThenDrainedAndStopsOnlyWhenEmptyOrTold(t *testing.T) {
 			n.pass(Hour)
 			assert.Equal(t, []string{"edge-1 DRAINING", "edge-2 RUNNING"}, n.fleet())
 			assert.Contains(t, n.HostBlocker(n.Host("host-a"), n.now).Message, "once its players (2) have left, and takes logins until DNS")
+			assert.Equal(t, []IncidentKind{HostMaintenanceBlocked}, n.troubles())
+			replaced, _ := n.replacementUnderWay(n.Group("edge"))
+			assert.Nil(t, replaced, "the group's other work goes on")
 			end(n, old)
 			assert.Equal(t, InstanceStateStopping, old.State)
 		})
@@ -118,4 +121,17 @@ func TestAPublicPortBelongsToProxiesAlone(t *testing.T) {
 	open.Public = edge().Public
 	refused(n, configuration(open), Invalid, "public is only for proxies")
 	refused(n, configuration(proxyOf("edge", Capacity{1, 1, 1, 1}, 0)), Invalid, "public.port must be at least 1")
+}
+
+func TestAReleaseThatWaitsForAProxysPlayersSaysSo(t *testing.T) {
+	n := newScene(t, proxyOf("edge", Capacity{2, 2, 1, 2}, 25565))
+	n.addHost("host-b", 4)
+	n.bootAll()
+	n.carry(n.named("edge-1"), 1)
+	n.carry(n.named("edge-2"), 2)
+	n.release(2)
+	n.pass(14 * Minute)
+	assert.Equal(t, IncidentStatePending, n.incidents["rollout-blocked:edge"].State)
+	n.pass(Minute)
+	assert.Contains(t, n.activeIncident("rollout-blocked:edge").Summary, "spawner servers stop edge-")
 }

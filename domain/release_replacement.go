@@ -117,7 +117,7 @@ func (s *step) startReplacement(g *Group, old *Instance, reason StartReason, sur
 }
 
 // replacementUnderWay returns the old server and its replacement for as long as both are active. In a rollout, or
-// while the old one is reserved, nothing waits for a drain, so it is over as soon as the new one has booted.
+// while the old one is reserved or lingers, nothing waits for a drain, so it is over once the new one has booted.
 func (s *State) replacementUnderWay(g *Group) (old, replacement *Instance) {
 	if replacement = s.instances[g.Replacement]; replacement == nil || !replacement.State.Active() {
 		return nil, nil
@@ -125,7 +125,7 @@ func (s *State) replacementUnderWay(g *Group) (old, replacement *Instance) {
 	if old = s.instances[replacement.Replaces]; old == nil || !old.State.Active() || old.Port == PortPassed {
 		return nil, nil
 	}
-	if !replacement.booting() && (replacement.Reason == StartForRollout || old.reserved()) {
+	if !replacement.booting() && (replacement.Reason == StartForRollout || old.reserved() || old.lingers()) {
 		return nil, nil
 	}
 	return old, replacement

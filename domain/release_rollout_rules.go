@@ -336,7 +336,10 @@ func (s *step) watchRollback(g *Group, variant VariantID, r *Rollout) {
 func (s *step) watchRolloutRoom(g *Group) {
 	t, remedy := groupTrouble("rollout-blocked", g, ""), ""
 	if wanted := s.wantedForRollout(g); wanted != nil {
-		switch _, cause := s.findStartAmong(wanted, g, s.nextHandover(g, s.now).overrides()); {
+		switch options, cause := s.findStartAmong(wanted, g, s.nextHandover(g, s.now).overrides()); {
+		case options == nil && g.Type == Proxy && firstLingering(g.pool.members) != nil:
+			s.raise(t, s.heldUpBy(firstLingering(g.pool.members), RolloutBlocked, "The rollout in group "+string(g.ID)))
+			return
 		case g.pool.draining > 0 || g.pool.booting.len() > 0:
 		case cause == InsufficientResources:
 			remedy = "Add a host or make room on one."
