@@ -9,7 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
+	"spawner/api/wire"
 	"spawner/domain"
 )
 
@@ -54,11 +56,19 @@ func (w *worlds) checkClaim(ctx context.Context, hosted *hostedWorld, claim doma
 	return nil
 }
 
+// tracePatience outlasts a controller's restart.
+const tracePatience = time.Minute
+
 // checkUnheardOf precedes the making of a world. A log that has never heard of it may have replaced one that had.
 func (w *worlds) checkUnheardOf(ctx context.Context, group domain.GroupID) error {
-	trace, err := w.agent.backups.TraceWorld(ctx, group)
-	if err != nil {
-		return fmt.Errorf("%w: cannot tell whether a world of that name has existed: %w", ErrHostFault, err)
+	var trace wire.WorldTrace
+	giveUp := time.Now().Add(tracePatience)
+	err := retry(ctx, w.agent.log, func(error) bool { return time.Now().Before(giveUp) }, func() (err error) {
+		trace, err = w.agent.backups.TraceWorld(ctx, group)
+		return err
+	})
+	if err != nil { // That is no fault of this host, whose other servers must go on starting.
+		return fmt.Errorf("cannot tell whether a world of that name has existed: %w", err)
 	} else if trace.Repository != "" {
 		return refuseWorld(domain.WorldAbsent, "a world of that name has existed: its backups are in %s", trace.Repository)
 	}

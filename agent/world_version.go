@@ -20,7 +20,7 @@ func (in *instance) guardVersion(variant domain.Variant, claim domain.WorldClaim
 	case order > 0 && known == "" && !claim.Fresh: // Otherwise the owner has seen to the backup.
 		in.log.Info("backing up a world before its upgrade", "from", saved, "to", runs)
 		if _, err := in.agent.worlds.saveBackup(in.wanted, in.world, saveSpec{}, nil); err != nil {
-			return fmt.Errorf("%w: its world is backed up before it leaves Minecraft %s, and that failed: %w", ErrHostFault, saved, err)
+			return fmt.Errorf("its world is backed up before it leaves Minecraft %s, and that failed: %w", saved, err)
 		}
 	}
 	return nil

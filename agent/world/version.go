@@ -66,7 +66,12 @@ func (h Home) MinecraftRunBy(command []string) (newest string) {
 		text += "\n" + scriptText(root, path.Base(word))
 	}
 	entries, _ := list(root, ".") // What cannot be read does not tell.
-	named := jarName.FindAllString(text, -1)
+	var named []string
+	for _, jar := range jarPath.FindAllString(text, -1) {
+		if dir, name := path.Split(jar); slices.Contains(ownDirs, dir) {
+			named = append(named, name)
+		}
+	}
 	for _, jar := range entries {
 		matches := func(pattern string) bool { matched, _ := path.Match(pattern, jar.Name()); return matched }
 		if !slices.ContainsFunc(named, matches) {
@@ -79,8 +84,11 @@ func (h Home) MinecraftRunBy(command []string) (newest string) {
 	return newest
 }
 
+// ownDirs are the ways in which a command or a script names the world's own directory. The last is a variable.
+var ownDirs = []string{"", "./", "/data/", "*/"}
+
 var (
-	jarName  = regexp.MustCompile(`[\w.*+-]+\.jar\b`)
+	jarPath  = regexp.MustCompile(`[\w.*+/-]+\.jar\b`)
 	comment  = regexp.MustCompile(`(?m)(^|\s)#.*`)
 	variable = regexp.MustCompile(`\$(\{[^}]*\}|\w+)`)
 )

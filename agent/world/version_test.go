@@ -37,6 +37,7 @@ func TestTheJarThatACommandOrItsScriptStartsTellsItsVersion(t *testing.T) {
 	for command, want := range map[string]string{
 		"java -jar paper-1.20.4.jar": "1.20.4", "sh /data/old.sh": "1.20.4", "./any.sh": "1.21.10",
 		"java -jar forge.jar": "", "./forge.sh": "", "": "",
+		"java -jar /opt/paper-1.20.4.jar": "", "java -jar bin/paper-1.20.4.jar": "", "java -jar /data/paper-1.20.4.jar": "1.20.4",
 	} {
 		assert.Equal(t, want, home.MinecraftRunBy(strings.Fields(command)), command)
 	}

@@ -174,9 +174,8 @@ func AwaitTrust(ctx context.Context, stamp time.Time) error {
 	if stamp.Nanosecond() == 0 { // The file system keeps whole seconds.
 		tick += time.Second
 	}
-	select {
-	case <-ctx.Done():
-	case <-time.After(min(tick, time.Until(stamp.Add(tick)))):
+	if time.Until(stamp) < tick { // No write would leave a stamp from the future as it is.
+		backoff.Sleep(ctx, min(tick, time.Until(stamp.Add(tick))))
 	}
 	return ctx.Err()
 }
