@@ -114,7 +114,8 @@ func connect(c *call, body wire.Connection) (none, error) {
 func disconnect(c *call, _ none) (none, error) {
 	player, err := c.player()
 	if err == nil {
-		_, err = decide(c, domain.Disconnect{Player: player, Proxy: c.proxy(), Stopping: c.QueryParam("stopping") == "true", Rescued: c.rescued()})
+		stopping := c.QueryParam("stopping") == "true"
+		_, err = decide(c, domain.Disconnect{Player: player, Proxy: c.proxy(), Stopping: stopping, Rescued: c.rescued()})
 	}
 	return none{}, err
 }

@@ -13,8 +13,12 @@ func TestAReplyConcealsThePropertiesOfEveryGroupAndServerInIt(t *testing.T) {
 	var instance Instance
 	group.Properties, instance.Properties = `{"db":"hunter2"}`, `{"db":"hunter2"}`
 	for _, reply := range []Concealer{
-		new(group), new(instance), Groups{group}, Page[Instance]{Items: []Instance{instance}}, Overview{Groups: []Group{group}},
-		Moment{Groups: []Group{group}, Instances: []Instance{instance}}, &PersistentServer{Group: group, Instance: instance},
+		new(group), new(instance),
+		Groups{group},
+		Page[Instance]{Items: []Instance{instance}},
+		Overview{Groups: []Group{group}},
+		Moment{Groups: []Group{group}, Instances: []Instance{instance}},
+		&PersistentServer{Group: group, Instance: instance},
 	} {
 		reply.Conceal()
 		text, err := json.Marshal(reply)

@@ -21,12 +21,13 @@ func OpenLatest(ctx context.Context, path string, dir datadir.Dir) (*File, error
 	}
 	keyFile := dir.RecoveryKey(filepath.Base(filepath.Dir(repository)))
 	key, err := keyFile.Read()
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if filepath.Base(repository) != backups.InstallationFolder {
+	case filepath.Base(repository) != backups.InstallationFolder:
 		return nil, fmt.Errorf("%s is no backup: give a file, or a folder such as %s",
 			path, filepath.Join(dir.Backups(), "*", backups.InstallationFolder))
-	} else if key == "" {
+	case key == "":
 		return nil, fmt.Errorf("%s opens only with its recovery key: save that as %s", path, keyFile)
 	}
 	scratch, err := os.MkdirTemp(string(dir), "restoring-")

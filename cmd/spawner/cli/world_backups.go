@@ -38,11 +38,12 @@ const onOwnMachine = "is on the world's own machine, and would be lost with it. 
 func describeBackups(w io.Writer, list wire.BackupList) {
 	writeTable(w, "BACKUP\tTIME\tSIZE\tNEW\tMINECRAFT\tFROM\tSTATE\tPLACE", list.Backups, func(b wire.Backup) string {
 		state := "saved"
-		if b.Damaged {
+		switch {
+		case b.Damaged:
 			state = "DAMAGED"
-		} else if b.Torn {
+		case b.Torn:
 			state = "TORN"
-		} else if b.Verified {
+		case b.Verified:
 			state = "verified"
 		}
 		return fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", b.ID, localTime(b.Time).Format(time.DateTime), b.Size.Brief(), b.Stored.Brief(),
