@@ -251,7 +251,7 @@ func TestAnUploadTellsABuilderNoChecksumOfALockedFile(t *testing.T) {
 	key, packed := s.newKey("sam", "--role", "builder", "--groups", "arena"), zipOf(t, files{"level.dat": "\x00new"})
 
 	_, refusal := s.upload(key, arenaProperties, "pvp=false\n", false)
-	assert.Regexp(t, "^403 .*holds a password", refusal)
+	assert.Regexp(t, "^403 .*may hold a password", refusal)
 	_, refusal = s.upload(key, settings, packed, true)
 	assert.Regexp(t, "^403 .*a builder may change only", refusal, "a file that is taken for a folder")
 	_, refusal = s.upload(key, "templates/arena/world/level.dat", "\x00new", false)
