@@ -41,6 +41,9 @@ func (w *world) bearsOn(cause, effect storedEvent, fact Fact) bool {
 			if e.Reason == HostLost && cause.of("world") { // its world was given to another host
 				return cause.concerns(refTo(KindGroup, i.Group))
 			}
+			if e.Reason == StartupTimeout && cause.of("clock") { // it moved the deadline
+				return cause.concerns(refTo(KindInstance, i.ID))
+			}
 			return cause.of("instance") && cause.concerns(refTo(KindInstance, i.ID)) || cause.of("host") && cause.concerns(refTo(KindHost, i.Host))
 		}
 	case *PlayerLeft:

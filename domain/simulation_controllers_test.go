@@ -48,7 +48,7 @@ func (w *world) jumpClock() {
 func (w *world) timeLeft(now Time) map[trait]Time {
 	left := map[trait]Time{}
 	for t := range w.replica.Tickets() {
-		if t.State == TicketStateQueued {
+		if t.State != TicketStateLeft { // the step of a jump may find it a match
 			left[trait{"queue", string(t.ID)}] = t.ExpiresAt - now
 		}
 	}

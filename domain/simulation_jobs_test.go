@@ -196,7 +196,8 @@ func (s *simServer) enterWorld(order Order) {
 			s.disk.copy = &simCopy{}
 		}
 		if s.replica.Group(simWorld).Home == s.id {
-			s.expect(s.truth.own == nil || s.truth.own == s.disk.copy, "%s starts in other files than its world's own", s.instance)
+			unplayed := s.truth.own == nil || order.World.Fresh && !s.truth.own.opened // a disk can be lost amid the first start
+			s.expect(unplayed || s.truth.own == s.disk.copy, "%s starts in other files than its world's own", s.instance)
 			s.truth.own = s.disk.copy
 		}
 		s.inWorld, s.disk.copy.mark = true, order.Mark.Position
