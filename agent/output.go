@@ -49,15 +49,17 @@ func (in *instance) shipOutput(ctx context.Context) *shipper {
 	s := &shipper{agent: in.agent, id: in.id, secrets: in.record.mask(), log: in.log}
 	ctx, s.cancel = context.WithCancel(ctx)
 	lines := make(chan OutputLine)
-	s.tasks.Go(func() {
+	s.tasks.Add(2)
+	in.agent.tasks.Go(func() {
+		defer s.tasks.Done()
 		defer close(lines)
 		s.read(ctx, lines)
 	})
-	s.tasks.Go(func() {
+	in.agent.tasks.Go(func() {
+		defer s.tasks.Done()
 		defer s.cancel()
 		s.send(ctx, lines)
 	})
-	in.agent.tasks.Go(s.tasks.Wait)
 	return s
 }
 

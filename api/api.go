@@ -48,6 +48,7 @@ type service struct {
 
 	openRequests openRequests
 	idle         *idleWatch
+	stacks       *stacks
 	failedAuths  failedAuths
 	// searchSlots is shared by viewers, and failedAuthSlots by the addresses that have shown a wrong credential.
 	searchSlots, failedAuthSlots *semaphore.Weighted
@@ -59,7 +60,8 @@ type service struct {
 // New returns the handler of every route. Streams and waiting reads end with ctx.
 func New(ctx context.Context, config Config) http.Handler {
 	s := &service{
-		Config: config, echo: echo.New(), requests: newRequestMetrics(config.Metrics), closing: ctx, idle: watchIdle(ctx),
+		Config: config, echo: echo.New(), requests: newRequestMetrics(config.Metrics), closing: ctx,
+		idle: watchIdle(ctx), stacks: newStacks(ctx),
 	}
 	s.replaySlots, s.rehearsalSlots = semaphore.NewWeighted(replaysAtOnce), semaphore.NewWeighted(rehearsalsAtOnce)
 	s.searchSlots, s.failedAuthSlots, s.openRequests.open = semaphore.NewWeighted(searchesAtOnce), semaphore.NewWeighted(1), map[caller]int{}

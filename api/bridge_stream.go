@@ -61,7 +61,7 @@ func openBridgeStream(c *call, _ none) (wire.StreamMessage, error) {
 		s.uncountRequest()
 	}
 	s.AssignmentChanged()
-	go s.serveNext()
+	go s.serve()
 	return wire.StreamMessage{}, nil
 }
 
@@ -75,18 +75,17 @@ func (s *bridgeStream) survivePanic() {
 	}
 }
 
-// serveNext leaves the message after this one to a new goroutine. Deciding grows a stack, and the stacks of
-// all the streams that wait would otherwise be the largest part of a controller's memory.
-func (s *bridgeStream) serveNext() {
-	s.silence.end()
-	_, message, err := s.conn.NextReader()
-	if err != nil {
-		s.hangUp()
-		s.release()
-		return
+func (s *bridgeStream) serve() {
+	defer s.release()
+	defer s.hangUp()
+	for {
+		s.silence.end()
+		_, message, err := s.conn.NextReader()
+		if err != nil {
+			return
+		}
+		s.service.stacks.run(func() { s.answer(message) })
 	}
-	s.answer(message)
-	go s.serveNext()
 }
 
 func (s *bridgeStream) answer(message io.Reader) {
@@ -106,26 +105,34 @@ func (s *bridgeStream) answer(message io.Reader) {
 	s.send(encoded)
 }
 
+// takenReport is a line that has been read.
+type takenReport struct {
+	id      domain.RequestID
+	command domain.Command[domain.Done]
+	mistake error
+}
+
+func (s *bridgeStream) takeReport(line []byte) (controller.Submission, takenReport) {
+	var r wire.StreamReport
+	mistake := decodeBody(line, &r)
+	taken := takenReport{id: r.Request, mistake: mistake}
+	if taken.mistake == nil {
+		taken.command, taken.mistake = commandOf(s.instance, r.GameEvent)
+	}
+	request := domain.Request{Actor: s.actor, ID: r.Request, Retry: r.Retry, Age: domain.Duration(r.Age) * domain.Millisecond}
+	return controller.Submission{Request: request, Command: taken.command}, taken
+}
+
 // takeReports has the reports decided in order, and answers each up to the first that must be sent again.
 func (s *bridgeStream) takeReports(lines []byte) []wire.Answer {
-	type taken struct {
-		wire.StreamReport
-		mistake error
-	}
 	var (
-		reports     []taken
+		reports     []takenReport
 		submissions []controller.Submission
 	)
 	for line := range bytes.SplitSeq(bytes.TrimSpace(lines), []byte("\n")) {
-		reports = append(reports, taken{})
-		r := &reports[len(reports)-1]
-		var command domain.Command[domain.Done]
-		if r.mistake = decodeBody(line, &r.StreamReport); r.mistake == nil {
-			command, r.mistake = commandOf(s.instance, r.GameEvent)
-		}
-		if r.mistake == nil {
-			request := domain.Request{Actor: s.actor, ID: r.Request, Retry: r.Retry, Age: domain.Duration(r.Age) * domain.Millisecond}
-			submissions = append(submissions, controller.Submission{Request: request, Command: command})
+		submission, taken := s.takeReport(line)
+		if reports = append(reports, taken); taken.mistake == nil {
+			submissions = append(submissions, submission)
 		}
 		if len(reports) == wire.BatchLimit {
 			break
@@ -141,10 +148,10 @@ func (s *bridgeStream) takeReports(lines []byte) []wire.Answer {
 				break
 			}
 			if err, outcomes = outcomes[0], outcomes[1:]; err == nil {
-				err = keepFreeText(ctx, s.network, reports[n].GameEvent)
+				err = keepFreeText(ctx, s.network, reports[n].command)
 			}
 		}
-		answer := s.answerOf(err, reports[n].Request)
+		answer := s.answerOf(err, reports[n].id)
 		if answers = append(answers, answer); answer.Status >= http.StatusInternalServerError {
 			break
 		}
@@ -163,7 +170,7 @@ func (s *bridgeStream) answerOf(err error, id domain.RequestID) wire.Answer {
 // AssignmentChanged implements [projections.AssignmentWatcher]. Changes that come while a push is due share it.
 func (s *bridgeStream) AssignmentChanged() {
 	if !s.pushDue.Swap(true) {
-		go s.pushAssignment()
+		go s.service.stacks.run(s.pushAssignment)
 	}
 }
 

@@ -52,17 +52,17 @@ func report(c *call, event wire.GameEvent) (encoded[wire.Accepted], error) {
 		_, err = decide(c, command)
 	}
 	if err == nil {
-		err = keepFreeText(c.context(), c.network, event)
+		err = keepFreeText(c.context(), c.network, command)
 	}
 	return accepted, err
 }
 
 // keepFreeText stores what a report says that the log must not hold.
-func keepFreeText(ctx context.Context, network *controller.Network, event wire.GameEvent) error {
-	if event.Type != wire.GameCancelled || event.Reason == "" {
-		return nil
+func keepFreeText(ctx context.Context, network *controller.Network, report domain.Command[domain.Done]) error {
+	if cancelled, is := report.(domain.GameCancelled); is && cancelled.Reason != "" {
+		return network.Texts.Put(ctx, string(cancelled.Session), freetext.CancelReason, cancelled.Reason)
 	}
-	return network.Texts.Put(ctx, string(event.Session), freetext.CancelReason, event.Reason)
+	return nil
 }
 
 func commandOf(id domain.InstanceID, e wire.GameEvent) (domain.Command[domain.Done], error) {

@@ -29,7 +29,7 @@ const (
 // batch is the steps that share one commit.
 type batch struct {
 	commands int
-	events   []domain.Event
+	steps    [][]domain.Event // none is empty
 	orders   []domain.Order
 	due      bool // the owner's pause is running for it
 
@@ -41,7 +41,9 @@ func newBatch() *batch { return &batch{done: make(chan struct{})} }
 
 func (b *batch) add(effects domain.Effects) {
 	b.commands++
-	b.events = append(b.events, effects.Events...)
+	if len(effects.Events) > 0 {
+		b.steps = append(b.steps, effects.Events)
+	}
 	b.orders = append(b.orders, effects.Orders...)
 }
 
@@ -50,17 +52,13 @@ func (b *batch) finish(err error) {
 	close(b.done)
 }
 
-// await has nothing to wait for in a nil batch.
-func (b *batch) await(ctx context.Context) error {
+// await has nothing to wait for in a nil batch. It needs no context, since every commit has a deadline.
+func (b *batch) await() error {
 	if b == nil {
 		return nil
 	}
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-b.done:
-		return b.err
-	}
+	<-b.done
+	return b.err
 }
 
 func (o *Owner) wakeCommitter() {
@@ -121,13 +119,13 @@ func (o *Owner) commit(b *batch) error {
 	ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
 	defer cancel()
 	began, before := time.Now(), o.writer.Head()
-	records, err := o.writer.Append(ctx, b.events)
+	records, err := o.writer.Append(ctx, b.steps...)
 	if err != nil {
 		o.drop()
-		if len(b.events) > 0 {
+		if len(b.steps) > 0 {
 			o.failure.Store(&err)
 		}
-		if len(b.events) == 0 || errors.Is(err, eventstore.ErrFenced) {
+		if len(b.steps) == 0 || errors.Is(err, eventstore.ErrFenced) {
 			b.finish(errNotTaken)
 		} else {
 			b.finish(ErrUnavailable)
@@ -136,7 +134,7 @@ func (o *Owner) commit(b *batch) error {
 	}
 	if len(records) > 0 {
 		o.failure.Store(nil)
-		o.config.Follower.HandOver(projections.Commit{After: before, Events: b.events, Records: records})
+		o.config.Follower.HandOver(projections.Commit{After: before, Head: o.writer.Head(), Steps: b.steps})
 	}
 	o.config.Metrics.observeCommit(len(records), time.Since(began))
 	head := o.writer.Head()

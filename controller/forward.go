@@ -81,7 +81,7 @@ func receive[C domain.Command[R], R any]() (string, receiver) {
 		} else if o.gateway.Share.Admit(ctx, p.Request.Actor) != nil {
 			return nil, ErrBusy
 		}
-		result, err := decide(ctx, o, p.Request, domain.Command[R](command))
+		result, err := decide(o, p.Request, domain.Command[R](command))
 		refusal, refused := errors.AsType[*domain.Refusal](err)
 		if err != nil && !refused {
 			return nil, err

@@ -114,7 +114,7 @@ func Do[R any](ctx context.Context, g *Gateway, request domain.Request, command 
 	for began, age := time.Now(), request.Age; ; request.Age = age + domain.Duration(time.Since(began).Truncate(time.Millisecond)) {
 		d := g.direction.Load()
 		if d.local != nil {
-			result, err = decide(ctx, d.local, request, command)
+			result, err = decide(d.local, request, command)
 			if !errors.Is(err, ErrUnavailable) {
 				g.follower.Expect(d.local.position())
 				return result, err

@@ -41,10 +41,10 @@ func (h hosts) KeepAlive(keepAlive domain.KeepAlive) {
 func (h hosts) Report(report domain.Report) { tell(h.Owner, domain.HostActor(report.Host), report) }
 
 func (h hosts) Credentials(ctx context.Context, host domain.HostID, instance domain.InstanceID) (bus.Credentials, error) {
-	names, err := decide(ctx, h.Owner, domain.Request{Actor: domain.HostActor(host)}, domain.AuthorizeLaunch{Host: host, Instance: instance})
+	names, err := decide(h.Owner, domain.Request{Actor: domain.HostActor(host)}, domain.AuthorizeLaunch{Host: host, Instance: instance})
 	if _, refused := errors.AsType[*domain.Refusal](err); refused {
 		// A refusal is final, so it must not come from an owner that has been replaced.
-		if proof := h.confirm(); proof == nil || proof.await(ctx) != nil {
+		if proof := h.confirm(); proof == nil || proof.await() != nil {
 			return bus.Credentials{}, errNotTaken
 		}
 		return bus.Credentials{}, fmt.Errorf("%w: %w", bus.ErrRefused, err)

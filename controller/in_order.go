@@ -19,13 +19,10 @@ func DoInOrder(ctx context.Context, g *Gateway, all []Submission) (outcomes []er
 	inDoubt := false
 	if owner := g.direction.Load().local; owner != nil {
 		decided, basis := owner.submitInOrder(all)
-		switch err := basis.await(ctx); {
-		case err == nil:
+		if err := basis.await(); err == nil {
 			g.follower.Expect(owner.position())
 			outcomes = decided
-		case !errors.Is(err, ErrUnavailable):
-			return []error{err}
-		default:
+		} else {
 			inDoubt = !errors.Is(err, errNotTaken)
 		}
 	}

@@ -100,10 +100,10 @@ func (o *Owner) ready() bool {
 func (o *Owner) position() domain.Position { return domain.Position(o.committed.Load()) }
 
 // decide returns once all that its answer rests on is durable.
-func decide[R any](ctx context.Context, o *Owner, request domain.Request, command domain.Command[R]) (R, error) {
+func decide[R any](o *Owner, request domain.Request, command domain.Command[R]) (R, error) {
 	var none R
 	result, basis, err := submit(o, request, command, atOnce)
-	if err := basis.await(ctx); err != nil {
+	if err := basis.await(); err != nil {
 		return none, err
 	}
 	return result, err
@@ -159,7 +159,7 @@ func (o *Owner) survivePanic(err *error) {
 func (o *Owner) record(effects domain.Effects, haste haste) *batch {
 	o.clock.wakeAt(o.decider.NextWake())
 	if effects.OnlyObserved() {
-		if len(o.filling.events) > 0 {
+		if len(o.filling.steps) > 0 {
 			o.commitFilling(haste)
 			return o.filling
 		}

@@ -110,7 +110,10 @@ func (s *State) moveAll(move func(reflect.Value) bool) {
 	rest.Groups, rest.Hosts, rest.Instances, rest.Sessions, rest.Tickets, rest.Transfers, rest.Incidents = nil, nil, nil, nil, nil, nil, nil
 	rest.Receipts = nil
 	move(reflect.ValueOf(&rest))
-	*s = *Restore(moved)
+	decides := s.decides
+	if *s = *Restore(moved); decides {
+		s.beginDeciding()
+	}
 	s.changes = changes
 }
 

@@ -55,6 +55,7 @@ type Decider struct {
 
 // NewDecider takes over a state. Its first command must be [Resume].
 func NewDecider(state *State, settings Settings, random rand.Source, now Time) *Decider {
+	state.beginDeciding()
 	return &Decider{
 		State:          state,
 		settings:       settings,

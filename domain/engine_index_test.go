@@ -3,6 +3,7 @@ package domain
 import (
 	"hash/maphash"
 	"maps"
+	"reflect"
 	"slices"
 )
 
@@ -14,7 +15,14 @@ func differingIndexes(s *State) (names []string) {
 	detach(snapshot.Instances, func(i *Instance) { i.inbound, i.awaited = nil, 0 })
 	detach(snapshot.Transfers, func(t *Transfer) { t.pending = 0 })
 	snapshot.Receipts = nil
-	kept, rebuilt := digestIndexes(s), digestIndexes(Restore(snapshot))
+	restored := Restore(snapshot)
+	if s.decides {
+		restored.beginDeciding()
+	}
+	if !reflect.ValueOf(noDetails).IsZero() {
+		names = append(names, "the details that tickets share")
+	}
+	kept, rebuilt := digestIndexes(s), digestIndexes(restored)
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(kept)), slices.Collect(maps.Keys(rebuilt))) {
 		if kept[name] != rebuilt[name] && !slices.Contains(names, name) {
 			names = append(names, name)
@@ -151,7 +159,7 @@ func (d digest) addPool(group GroupID, p *pool) {
 }
 
 func (d digest) addQueue(group GroupID, q *queue) {
-	sum(d, "queue's counts", group, [...]int{q.tickets, q.players, q.choosy})
+	sum(d, "queue's counts", group, [...]int{q.tickets, q.players, q.choosy, q.open})
 	for size := range q.bySize {
 		sumRanking(d, "bySize", size, &q.bySize[size], func(t *Ticket) TicketID { return t.ID })
 	}

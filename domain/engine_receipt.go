@@ -45,8 +45,18 @@ func (r *receipts) add(receipt Receipt) {
 	if receipt != kept.receipt() {
 		kept.whole = new(receipt)
 	}
-	r.numbers[receipt.Fingerprint] = r.pruned + len(r.queue)
+	if r.numbers != nil {
+		r.numbers[receipt.Fingerprint] = r.pruned + len(r.queue)
+	}
 	r.queue = append(r.queue, kept)
+}
+
+// index makes [receipts.find] work from now on.
+func (r *receipts) index() {
+	r.numbers = make(map[Fingerprint]int, len(r.queue))
+	for n, kept := range r.queue {
+		r.numbers[kept.fingerprint] = r.pruned + n
+	}
 }
 
 func (r *receipts) find(fingerprint Fingerprint) (Receipt, bool) {

@@ -45,6 +45,9 @@ type State struct {
 	keepers      map[GroupID]*Group              // those for which a host keeps room
 	retiring     []retirement                    // oldest first
 
+	// decides says that it also keeps the indexes which only commands read.
+	decides bool
+
 	changes Changes
 }
 
@@ -67,7 +70,6 @@ func NewState() *State {
 		tickets:          map[TicketID]*Ticket{},
 		transfers:        map[TransferID]*Transfer{},
 		incidents:        map[IncidentFingerprint]*Incident{},
-		receipts:         receipts{numbers: map[Fingerprint]int{}},
 		catalog:          catalog{blueprints: map[BlueprintID]*Blueprint{}, plugins: map[PluginID]*Plugin{}},
 		parties:          map[PartyID]*Party{},
 		invitations:      invitations{of: map[PlayerID][]*Invitation{}},
@@ -78,6 +80,19 @@ func NewState() *State {
 		ticketOf:         map[PlayerID]*Ticket{},
 		transferOf:       map[PlayerID]*Transfer{},
 		whereabouts:      map[PlayerID][]*Instance{},
+	}
+}
+
+func (s *State) beginDeciding() {
+	s.decides = true
+	s.receipts.index()
+	for _, g := range s.groups {
+		g.queue.parties = newSparseLists[PartyID, *Ticket]()
+	}
+	for t := range s.Tickets() {
+		if t.State != TicketStateLeft {
+			s.groups[t.Group].queue.parties.set(enter, t.Party, t)
+		}
 	}
 }
 

@@ -110,7 +110,7 @@ func (g *Group) Census() Census {
 // Members yields the group's instances that have not stopped, in no order.
 func (g *Group) Members() iter.Seq[*Instance] { return maps.Values(g.pool.members) }
 
-func (g *Group) inUse() bool { return len(g.pool.members)+len(g.queue.parties.first) > 0 }
+func (g *Group) inUse() bool { return len(g.pool.members)+g.queue.open > 0 }
 
 func (g *Group) maximumPlayers() int {
 	if g.Type == Minigame {

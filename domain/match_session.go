@@ -319,7 +319,7 @@ func (s *State) seat(session *Session, id TicketID) {
 
 func (s *State) connectMember(m *Member) {
 	if !m.active() {
-		t := s.editTicket(m.Ticket, func(t *Ticket) { t.State, t.CloseReason, t.ClosedAt = TicketStateSelected, "", 0 })
+		t := s.editTicket(m.Ticket, func(t *Ticket) { t.become(TicketStateSelected, "", 0) })
 		s.hold(m.Player, t, enter)
 	}
 	delete(s.awayFrom, m.Player)

@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"reflect"
 	"slices"
 
 	"spawner/domain/teams"
@@ -47,20 +48,39 @@ type Ticket struct {
 	Group   GroupID     `json:"groupId"`
 	Party   PartyID     `json:"partyId"`
 	Players []PlayerID  `json:"players"`
-	// Ratings has one for each player, in a ranked group.
-	Ratings []int `json:"ratings,omitzero"`
-	// Variants is those that the party accepts, if not all.
-	Variants []VariantID `json:"variants,omitzero"`
 	// Place orders the queue, and is kept when the ticket returns to it.
 	Place     Position  `json:"place"`
 	QueuedAt  Time      `json:"queuedAt"`
 	ExpiresAt Time      `json:"expiresAt"`
 	Session   SessionID `json:"sessionId,omitempty"`
-	Absences  []Absence `json:"absences,omitempty"`
+	*TicketDetails
+}
+
+// TicketDetails is what most queued tickets lack. Those share [noDetails], so write only through [Ticket.details].
+type TicketDetails struct {
+	// Ratings has one for each player, in a ranked group.
+	Ratings []int `json:"ratings,omitzero"`
+	// Variants is those that the party accepts, if not all.
+	Variants []VariantID `json:"variants,omitzero"`
+	Absences []Absence   `json:"absences,omitempty"`
 	// Retries counts the returns to the queue from sessions that went wrong.
 	Retries     int         `json:"retries,omitempty"`
 	CloseReason CloseReason `json:"closeReason,omitempty"`
 	ClosedAt    Time        `json:"closedAt,omitzero"`
+}
+
+var noDetails TicketDetails
+
+func (t *Ticket) details() *TicketDetails {
+	if t.TicketDetails == &noDetails {
+		t.TicketDetails = new(TicketDetails)
+	}
+	return t.TicketDetails
+}
+
+func (t *Ticket) become(state TicketState, reason CloseReason, closedAt Time) {
+	d := t.details()
+	t.State, d.CloseReason, d.ClosedAt = state, reason, closedAt
 }
 
 // queue indexes what a minigame group's matchmaking looks at.
@@ -73,7 +93,8 @@ type queue struct {
 	lanes            lanes
 	choosy           int // the tickets that name variants
 
-	parties sparseLists[PartyID, *Ticket] // all that are not closed
+	open    int                           // the tickets that are not closed
+	parties sparseLists[PartyID, *Ticket] // the same, in a state that decides
 
 	waiting  ranking[*Session] // WAITING_FOR_INSTANCE, oldest first
 	unserved ranking[*Session] // those of them that hold no instance
@@ -92,6 +113,9 @@ func newQueue() queue {
 }
 
 func (s *State) addTicket(t *Ticket) {
+	if t.TicketDetails == nil || reflect.ValueOf(t.TicketDetails).Elem().IsZero() {
+		t.TicketDetails = &noDetails
+	}
 	insert(s.tickets, t.ID, t)
 	s.indexTicket(t, enter)
 	s.retireTicket(t)
@@ -110,7 +134,9 @@ func (s *State) indexTicket(t *Ticket, sign sign) {
 	}
 	g := existing(s.groups, t.Group)
 	q, size := &g.queue, len(t.Players)
-	q.parties.set(sign, t.Party, t)
+	if q.open += int(sign); s.decides {
+		q.parties.set(sign, t.Party, t)
+	}
 	if t.State != TicketStateQueued {
 		return
 	}
@@ -146,7 +172,7 @@ func (s *State) editTicket(id TicketID, edit func(*Ticket)) *Ticket {
 }
 
 func (s *State) closeTicket(id TicketID, reason CloseReason) *Ticket {
-	return s.editTicket(id, func(t *Ticket) { t.State, t.CloseReason, t.ClosedAt = TicketStateLeft, reason, s.time })
+	return s.editTicket(id, func(t *Ticket) { t.become(TicketStateLeft, reason, s.time) })
 }
 
 // TicketQueued puts a party at the end of a group's queue.
@@ -170,7 +196,10 @@ func (*TicketQueued) Type() EventType { return "ticket.queued" }
 func (e *TicketQueued) apply(s *State) {
 	t := &Ticket{
 		ID: e.Ticket, State: TicketStateQueued, Group: e.Group, Party: e.Party, Players: e.Players,
-		Place: s.position, QueuedAt: s.time, ExpiresAt: e.ExpiresAt, Ratings: e.Ratings, Variants: e.Variants,
+		Place: s.position, QueuedAt: s.time, ExpiresAt: e.ExpiresAt,
+	}
+	if e.Ratings != nil || e.Variants != nil {
+		t.TicketDetails = &TicketDetails{Ratings: e.Ratings, Variants: e.Variants}
 	}
 	s.addTicket(t)
 	note(s, &s.changes.Tickets, t)
@@ -207,7 +236,7 @@ func (e *TicketReturned) apply(s *State) {
 	t := s.editTicket(e.Ticket, func(t *Ticket) {
 		t.State, t.Session = TicketStateQueued, ""
 		if e.Counted {
-			t.Retries++
+			t.details().Retries++
 		}
 	})
 	s.notePlayers(t.Players...)

@@ -20,7 +20,7 @@ func (*TicketPlayerMissed) Type() EventType { return "ticket.player_missed" }
 
 func (e *TicketPlayerMissed) apply(s *State) {
 	t := existing(s.tickets, e.Ticket)
-	t.Absences = append(t.Absences, e.Absence)
+	t.details().Absences = append(t.Absences, e.Absence)
 	note(s, &s.changes.Tickets, t)
 	s.notePlayers(e.Player)
 }
@@ -31,7 +31,7 @@ func (t *Ticket) misses(player PlayerID) bool {
 
 func (s *State) endAbsence(player PlayerID) {
 	if t := s.ticketOf[player]; t != nil && t.misses(player) {
-		t.Absences = slices.DeleteFunc(t.Absences, func(a Absence) bool { return a.Player == player })
+		t.details().Absences = slices.DeleteFunc(t.Absences, func(a Absence) bool { return a.Player == player })
 		note(s, &s.changes.Tickets, t)
 	}
 }

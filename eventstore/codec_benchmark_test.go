@@ -19,8 +19,9 @@ func BenchmarkRecord(b *testing.B) {
 	}
 	perEvent := func(b *testing.B) { b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(events)), "ns/event") }
 	b.Run("seal", func(b *testing.B) {
+		var sealer sealer
 		for b.Loop() {
-			_, err := seal(Mark{}, events)
+			_, err := sealer.seal(Mark{}, [][]domain.Event{events})
 			require.NoError(b, err)
 		}
 		perEvent(b)

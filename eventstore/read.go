@@ -166,3 +166,6 @@ func recordOf(columns [][]byte, body []byte) Record {
 	copy(r.Hash[:], columns[6])
 	return r
 }
+
+// usualBodySize saves most reads from growing their buffer.
+const usualBodySize = 192

@@ -93,45 +93,52 @@ func (r *Record) hashAfter(previous Hash) Hash {
 	return sha256.Sum256(r.appendContent(append(room[:0], previous[:]...)))
 }
 
-// usualBodySize saves most batches from growing their buffer.
-const usualBodySize = 192
+// sealer turns events into records, and uses its memory again for the next ones.
+type sealer struct {
+	records []Record
+	bodies  *fastjson.Encoder
+}
 
-// seal turns the events that follow a mark into records.
-func seal(after Mark, events []domain.Event) ([]Record, error) {
-	records := make([]Record, len(events))
-	bodies := fastjson.NewEncoder(usualBodySize * len(events))
-	for n := range events {
-		event := &events[n]
-		if event.Position != after.Position+1 {
-			return nil, fmt.Errorf("expected position %d, found %d", after.Position+1, event.Position)
-		}
-		body, err := bodies.Encode(event.Fact)
-		if err != nil {
-			return nil, fmt.Errorf("encode event %d (%s): %w", event.Position, event.Fact.Type(), err)
-		}
-		records[n] = Record{
-			Position: event.Position, Time: event.Time, Type: event.Fact.Type(), Version: upgrades.version(event.Fact.Type()),
-			Actor: event.Actor, Request: event.Request, Fingerprint: event.Fingerprint, Cause: event.Cause,
-			Concerns: joinRefs(event.Concerns), EndsStep: event.EndsStep, Body: body,
-		}
-		records[n].Hash = records[n].hashAfter(after.Hash)
-		after = records[n].Mark()
+// keptRecords is the largest commit whose memory is worth keeping.
+const keptRecords = 2048
+
+// seal takes the steps that follow a mark.
+func (s *sealer) seal(after Mark, steps [][]domain.Event) ([]Record, error) {
+	if s.bodies == nil || len(s.records) > keptRecords {
+		s.records, s.bodies = nil, fastjson.NewEncoder(0)
 	}
-	return records, nil
+	clear(s.records)
+	s.records = s.records[:0]
+	s.bodies.Reset()
+	for _, step := range steps {
+		for n := range step {
+			event := &step[n]
+			if event.Position != after.Position+1 {
+				return nil, fmt.Errorf("expected position %d, found %d", after.Position+1, event.Position)
+			}
+			body, err := s.bodies.Encode(event.Fact)
+			if err != nil {
+				return nil, fmt.Errorf("encode event %d (%s): %w", event.Position, event.Fact.Type(), err)
+			}
+			record := Record{
+				Position: event.Position, Time: event.Time, Type: event.Fact.Type(), Version: upgrades.version(event.Fact.Type()),
+				Actor: event.Actor, Request: event.Request, Fingerprint: event.Fingerprint, Cause: event.Cause,
+				Concerns: joinRefs(event.Concerns), EndsStep: event.EndsStep, Body: body,
+			}
+			record.Hash = record.hashAfter(after.Hash)
+			s.records, after = append(s.records, record), record.Mark()
+		}
+	}
+	return s.records, nil
 }
 
 func joinRefs(refs []domain.Ref) string {
-	var joined strings.Builder
-	joined.Grow(32 * len(refs))
-	for n, ref := range refs {
-		if n > 0 {
-			joined.WriteByte(' ')
-		}
-		joined.WriteString(string(ref.Kind))
-		joined.WriteByte(':')
-		joined.WriteString(ref.ID)
+	var room [512]byte
+	joined := room[:0]
+	for _, ref := range refs {
+		joined = append(append(append(append(joined, ' '), ref.Kind...), ':'), ref.ID...)
 	}
-	return joined.String()
+	return string(joined[min(1, len(joined)):])
 }
 
 // Refs yields what the record concerns.

@@ -17,7 +17,7 @@ import (
 
 const (
 	// streamBytes need only cover a follower's short delays, and an embedded server holds it on this process's heap.
-	streamBytes   = 2 << 20
+	streamBytes   = 1 << 20
 	streamAge     = time.Hour
 	streamCheck   = 2 * time.Second
 	deliveryQueue = 512

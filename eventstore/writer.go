@@ -39,6 +39,7 @@ type Writer struct {
 	// restored is what the last claim found.
 	restored bool
 
+	sealer    sealer
 	arguments bulk.Arguments
 }
 
@@ -98,15 +99,15 @@ func (w *Writer) CheckClaim(ctx context.Context) error {
 // Head is the mark of the last event that this writer knows to be committed.
 func (w *Writer) Head() Mark { return w.head }
 
-// Append commits whole steps, all or nothing, in one round trip. With no events
-// it only proves that this writer still owns the log.
-func (w *Writer) Append(ctx context.Context, events []domain.Event) ([]Record, error) {
-	if len(events) == 0 {
-		return nil, w.checkEpoch(ctx)
-	}
-	records, err := seal(w.head, events)
+// Append commits whole steps, all or nothing, in one round trip. With no events it only proves
+// that this writer still owns the log. The records are valid until the next call.
+func (w *Writer) Append(ctx context.Context, steps ...[]domain.Event) ([]Record, error) {
+	records, err := w.sealer.seal(w.head, steps)
 	if err != nil {
 		return nil, err
+	}
+	if len(records) == 0 {
+		return nil, w.checkEpoch(ctx)
 	}
 	head := records[len(records)-1].Mark()
 	result, err := w.insert(ctx, records, head)

@@ -255,21 +255,26 @@ func (f *Follower) accept(record *eventstore.Record) error {
 	return f.apply(step)
 }
 
-func (f *Follower) apply(step []domain.Event) error {
+func (f *Follower) apply(step []domain.Event) error { return f.applyAll(step) }
+
+// applyAll takes the steps that end at the chain's last record.
+func (f *Follower) applyAll(steps ...[]domain.Event) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for n := range step {
-		changes, err := f.state.Apply(&step[n])
-		if err != nil {
-			f.mustRestart.Store(true)
-			return fmt.Errorf("%w: %w", eventstore.ErrUnreadable, err)
+	for _, step := range steps {
+		for n := range step {
+			changes, err := f.state.Apply(&step[n])
+			if err != nil {
+				f.mustRestart.Store(true)
+				return fmt.Errorf("%w: %w", eventstore.ErrUnreadable, err)
+			}
+			for _, p := range f.projections {
+				p.apply(&step[n], changes)
+			}
 		}
 		for _, p := range f.projections {
-			p.apply(&step[n], changes)
+			p.endStep(f.state)
 		}
-	}
-	for _, p := range f.projections {
-		p.endStep(f.state)
 	}
 	f.mark = f.chain.Last
 	f.position.Store(int64(f.mark.Position))

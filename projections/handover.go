@@ -14,10 +14,9 @@ var errMissedCommit = errors.New("a commit was not handed over")
 
 // Commit is what an owner has just made durable.
 type Commit struct {
-	// After is the head before it.
-	After   eventstore.Mark
-	Events  []domain.Event
-	Records []eventstore.Record
+	// After is the head before it, and Head the one after.
+	After, Head eventstore.Mark
+	Steps       [][]domain.Event
 }
 
 // ExpectHandovers has the follower do without the relay until ctx ends.
@@ -41,22 +40,12 @@ func (f *Follower) HandOver(commit Commit) {
 
 // takeOver ignores a commit that does not go on from exactly what the follower has, and fails if that is ahead of it.
 func (f *Follower) takeOver(commit Commit) error {
-	if commit.After != f.chain.Last && commit.Records[len(commit.Records)-1].Position > f.chain.Last.Position {
+	if commit.After != f.chain.Last && commit.Head.Position > f.chain.Last.Position {
 		return errMissedCommit
 	}
 	if commit.After != f.chain.Last || f.mustRestart.Load() {
 		return nil
 	}
-	first := 0
-	for n := range commit.Events {
-		if !commit.Events[n].EndsStep {
-			continue
-		}
-		f.chain.Last = commit.Records[n].Mark()
-		if err := f.apply(commit.Events[first : n+1]); err != nil {
-			return err
-		}
-		first = n + 1
-	}
-	return nil
+	f.chain.Last = commit.Head
+	return f.applyAll(commit.Steps...)
 }

@@ -84,8 +84,19 @@ func (a *Arguments) Exec(ctx context.Context, conn *pgx.Conn, sql string) (pgcon
 	for n, end := range a.ends {
 		values[n], start = a.encoded[start:end], end
 	}
+	conn.PgConn().Frontend().Send(room(len(a.encoded) + 4*len(values) + framing))
 	return conn.PgConn().ExecPrepared(ctx, prepared.Name, values, []int16{pgx.BinaryFormatCode}, nil).Close()
 }
+
+// room is a message of no bytes. It makes pgx's buffer large enough at once, where pgx would grow it for each argument.
+type room int
+
+// framing is more than a statement's messages take beside its arguments.
+const framing = 256
+
+func (room) Frontend()                          {}
+func (room) Decode([]byte) error                { return nil }
+func (r room) Encode(to []byte) ([]byte, error) { return slices.Grow(to, int(r)), nil }
 
 func (a *Arguments) reset() {
 	if a.encoded, a.ends = a.encoded[:0], a.ends[:0]; cap(a.encoded) > keptBytes {

@@ -27,6 +27,8 @@ const (
 	// connectTimeout is far below [natsconf.AuthTimeout]. When no controller answers the auth callout, a
 	// host then times out and retries, before NATS can tell it that it was refused.
 	connectTimeout = 3 * time.Second
+	// subscriptionBacklog is a quarter of the default, which reserves half a megabyte for each subscription.
+	subscriptionBacklog = 16_384
 )
 
 var errAddress = errors.New("the NATS address is not a URL such as nats://host:4222")
@@ -46,6 +48,7 @@ func connect(address string, logger *slog.Logger, options ...nats.Option) (*nats
 		nats.CustomReconnectDelay(reconnectDelay),
 		// A message that waited out a disconnection is stale; its sender repeats it.
 		nats.ReconnectBufSize(-1),
+		nats.SyncQueueLen(subscriptionBacklog),
 		nats.PingInterval(2 * time.Second),
 		nats.MaxPingsOutstanding(3),
 		nats.FlusherTimeout(10 * time.Second),

@@ -68,7 +68,7 @@ func DialHost(ctx context.Context, config HostConfig) (*HostLink, error) {
 		nats.Name("spawner agent " + l.names.user()),
 		nats.UserInfo(l.names.user(), config.Password),
 		nats.CustomInboxPrefix(l.names.inbox()),
-		nats.SyncQueueLen(hostBacklog), // the default reserves half a megabyte for each subscription
+		nats.SyncQueueLen(hostBacklog),
 		nats.ReconnectHandler(func(*nats.Conn) {
 			l.logger.Info("reconnected to NATS")
 			l.rebind.raise()
