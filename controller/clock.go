@@ -16,6 +16,8 @@ const (
 	stallLimit        = 5 * domain.Second
 	reconcileInterval = 5 * time.Second
 	vitalsInterval    = 5 * time.Second
+	// tickPause lets the deadlines of a large network share their wake-ups.
+	tickPause = 20 * domain.Millisecond
 )
 
 var ownRequest = domain.Request{Actor: domain.Spawner}
@@ -24,6 +26,7 @@ var ownRequest = domain.Request{Actor: domain.Spawner}
 type clock struct {
 	alarm    *time.Timer
 	ringsAt  domain.Time
+	rangAt   domain.Time
 	lastRead domain.Time
 	readAt   time.Time // the same moment, by the clock that cannot jump
 	jump     jump      // the latest one forward
@@ -37,6 +40,9 @@ type jump struct {
 func newClock() clock { return clock{alarm: time.NewTimer(0)} }
 
 func (c *clock) wakeAt(at domain.Time) {
+	if at > c.rangAt { // an earlier one is left over from the last tick
+		at = max(at, c.rangAt.Add(tickPause))
+	}
 	if at != 0 && (c.ringsAt == 0 || at < c.ringsAt) {
 		c.ringsAt = at
 		c.alarm.Reset(time.Until(at.UTC()))
@@ -111,7 +117,7 @@ func (o *Owner) keepTime(ctx context.Context) {
 		case <-o.clock.alarm.C:
 		}
 		o.mu.Lock()
-		o.clock.ringsAt = 0
+		o.clock.ringsAt, o.clock.rangAt = 0, domain.TimeOf(time.Now())
 		o.mu.Unlock()
 		tell(o, domain.Spawner, domain.Tick{})
 	}

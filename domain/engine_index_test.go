@@ -83,8 +83,8 @@ func digestIndexes(s *State) digest {
 	for player, t := range s.transferOf {
 		sum(d, "moving", player, t.ID)
 	}
-	for player, instances := range s.whereabouts {
-		for _, i := range instances {
+	for player := range s.whereabouts.first {
+		for i := range s.whereabouts.of(player) {
 			sum(d, "whereabouts", player, i.ID)
 		}
 	}

@@ -3,6 +3,7 @@ package domain
 import (
 	"fmt"
 	"iter"
+	"slices"
 )
 
 // RetentionWindow is how long finished entities stay in the state, to answer repeats.
@@ -32,9 +33,9 @@ type State struct {
 	catalog
 
 	// The rest is derived, and rebuilt from a snapshot.
-	ticketOf     map[PlayerID]*Ticket     // the one ticket that claims a player
-	transferOf   map[PlayerID]*Transfer   // the one transfer that awaits a player
-	whereabouts  map[PlayerID][]*Instance // usually one, and two during a move
+	ticketOf     map[PlayerID]*Ticket             // the one ticket that claims a player
+	transferOf   map[PlayerID]*Transfer           // the one transfer that awaits a player
+	whereabouts  sparseLists[PlayerID, *Instance] // usually one, and two during a move
 	partyOf      map[PlayerID]*Party
 	awayFrom     map[PlayerID]*Session           // the match that keeps a player's place
 	hubs         ranking[*Instance]              // usable hubs, by load
@@ -79,7 +80,7 @@ func NewState() *State {
 		keepers:          map[GroupID]*Group{},
 		ticketOf:         map[PlayerID]*Ticket{},
 		transferOf:       map[PlayerID]*Transfer{},
-		whereabouts:      map[PlayerID][]*Instance{},
+		whereabouts:      newSparseLists[PlayerID, *Instance](),
 	}
 }
 
@@ -178,7 +179,7 @@ func (s *State) Position() Position { return s.position }
 
 // Size counts the entities that grow with the players.
 func (s *State) Size() int {
-	return len(s.instances) + len(s.sessions) + len(s.tickets) + len(s.whereabouts) + len(s.parties) + len(s.receipts.queue)
+	return len(s.instances) + len(s.sessions) + len(s.tickets) + len(s.whereabouts.first) + len(s.parties) + len(s.receipts.queue)
 }
 
 // Time is that of the last event applied.
@@ -206,7 +207,9 @@ func (s *State) Ticket(id TicketID) *Ticket { return s.tickets[id] }
 func (s *State) TicketOf(player PlayerID) *Ticket { return s.ticketOf[player] }
 
 // Whereabouts lists the servers that a player is on: usually one, and two during a move.
-func (s *State) Whereabouts(player PlayerID) []*Instance { return s.whereabouts[player] }
+func (s *State) Whereabouts(player PlayerID) []*Instance {
+	return slices.Collect(s.whereabouts.of(player))
+}
 
 // TransferOf returns the transfer that awaits a player, or nil.
 func (s *State) TransferOf(player PlayerID) *Transfer { return s.transferOf[player] }

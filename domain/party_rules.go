@@ -79,7 +79,7 @@ func (s *step) checkPartyHasRoom(leader PlayerID) error {
 // atHand is stricter than [step.online]: it does not take the word of a proxy that may just have died, once the
 // player's server has seen the player go.
 func (s *step) atHand(player PlayerID) bool {
-	return len(s.whereabouts[player]) > 0 || s.transferOf[player] != nil || s.anyLogin(player, func(l login) bool { return l.server == "" })
+	return s.onAServer(player) || s.transferOf[player] != nil || s.anyLogin(player, func(l login) bool { return l.server == "" })
 }
 
 // muster lists the leader, and those of the others who are at hand.

@@ -39,7 +39,7 @@ func (s *State) endAbsence(player PlayerID) {
 // miss is for a player who is known to have been on the network until that time.
 func (s *step) miss(player PlayerID, since Time) {
 	t := s.ticketOf[player]
-	if t == nil || len(s.whereabouts[player]) > 0 || t.misses(player) {
+	if t == nil || s.onAServer(player) || t.misses(player) {
 		return
 	}
 	if t.State == TicketStateQueued || s.sessions[t.Session].State.Open() {

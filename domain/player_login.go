@@ -84,7 +84,7 @@ func (s *step) onAProxy(player PlayerID) bool {
 }
 
 func (s *step) online(player PlayerID) bool {
-	return len(s.whereabouts[player]) > 0 || s.onAProxy(player)
+	return s.onAServer(player) || s.onAProxy(player)
 }
 
 func (s *step) proxyShowsOn(i *Instance, player PlayerID) bool {
@@ -140,7 +140,7 @@ func (i *Instance) takesPlayers() bool { return i.State.Active() && i.Host != ""
 // tell. It spares those where a proxy still shows the player, and those of which a new owner has yet to hear.
 func (s *step) leaveServers(player PlayerID, left InstanceID) {
 	heardAll := s.listeningSince.Add(ReportRound) <= s.now
-	for _, i := range slices.SortedFunc(slices.Values(s.whereabouts[player]), byInstanceID) {
+	for _, i := range slices.SortedFunc(s.whereabouts.of(player), byInstanceID) {
 		if (i.ID == left || heardAll && s.hasNoBridge(i)) && !s.proxyShowsOn(i, player) {
 			s.apart()
 			s.depart(i, player, LeftQuit)
@@ -286,7 +286,7 @@ func (s *step) lastServerOf(w *proxyWatch, player PlayerID) InstanceID {
 	if l, known := w.logins[player]; known {
 		return l.server
 	}
-	if on := s.whereabouts[player]; len(on) == 1 && !s.onAProxy(player) {
+	if on := s.Whereabouts(player); len(on) == 1 && !s.onAProxy(player) {
 		return on[0].ID
 	}
 	return ""

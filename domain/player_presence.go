@@ -289,7 +289,7 @@ func (s *step) settleRoster(i *Instance) {
 
 // seenElsewhere reports whether another server has seen the player more recently than this one.
 func (s *step) seenElsewhere(player PlayerID, here *Instance) bool {
-	for _, other := range s.whereabouts[player] {
+	for other := range s.whereabouts.of(player) {
 		if s.watch(other).seen[player] > s.watch(here).seen[player] {
 			return true
 		}
@@ -299,7 +299,7 @@ func (s *step) seenElsewhere(player PlayerID, here *Instance) bool {
 
 // PlayersOnline counts each player once, even one whom two servers list for a moment.
 func (s *State) PlayersOnline() int {
-	players := len(s.whereabouts)
+	players := len(s.whereabouts.first)
 	for _, g := range s.groups {
 		if !g.IsProxy() {
 			players += g.pool.unnamed
@@ -309,9 +309,11 @@ func (s *State) PlayersOnline() int {
 }
 
 // ServerOf is nil for a player who is on none. Of two servers during a move, it takes the later to list the player.
-func (s *State) ServerOf(player PlayerID) *Instance {
-	if on := s.whereabouts[player]; len(on) > 0 {
-		return on[len(on)-1]
+func (s *State) ServerOf(player PlayerID) (latest *Instance) {
+	for i := range s.whereabouts.of(player) {
+		latest = i
 	}
-	return nil
+	return latest
 }
+
+func (s *State) onAServer(player PlayerID) bool { return s.whereabouts.first[player] != nil }

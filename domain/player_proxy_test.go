@@ -24,7 +24,7 @@ func TestAProxyCountsItsPlayersAndIsNotTheirServer(t *testing.T) {
 	assert.Equal(t, []EventType{"instance.counted"}, n.eventsIn(func() { n.carry(proxy, 1, 2, 2); n.carry(proxy, 2, 1) }))
 	assert.Equal(t, 2, proxy.PlayerCount())
 	assert.Equal(t, MemberTransferring, memberOf(session, 1).State)
-	assert.Equal(t, []*Instance{hub}, n.whereabouts[playerID(1)])
+	assert.Equal(t, []*Instance{hub}, n.Whereabouts(playerID(1)))
 	assert.False(t, n.Registered(proxy))
 	refused(n, ReportJoin{Instance: proxy.ID, Player: playerID(1)}, Conflict, "is a proxy")
 	refused(n, ReportQuit{Instance: proxy.ID, Player: playerID(1)}, Conflict, "is a proxy")

@@ -147,8 +147,8 @@ func (c SendPlayer) repeat(s *step, _ Receipt) Sending {
 		return Sending{Group: g.ID}
 	case t != nil:
 		target = s.instances[t.Target]
-	case len(s.whereabouts[c.Player]) > 0:
-		target = s.whereabouts[c.Player][0]
+	case s.onAServer(c.Player):
+		target = s.whereabouts.first[c.Player]
 	default:
 		return Sending{Group: g.ID}
 	}

@@ -112,10 +112,13 @@ func (s *State) indexInstance(i *Instance, sign sign) {
 }
 
 func (s *State) indexPresence(i *Instance, player PlayerID, sign sign) {
-	if slices.ContainsFunc(s.whereabouts[player], func(other *Instance) bool { return other != i && other.Group == i.Group }) {
-		s.groups[i.Group].pool.twice += int(sign)
+	for other := range s.whereabouts.of(player) {
+		if other != i && other.Group == i.Group {
+			s.groups[i.Group].pool.twice += int(sign)
+			break
+		}
 	}
-	setListed(s.whereabouts, sign, player, i)
+	s.whereabouts.set(sign, player, i)
 	s.groups[i.Group].countHubPlayer(player, sign)
 }
 

@@ -172,7 +172,7 @@ func (w *world) checkNobodyWaitsInVain() {
 				continue
 			}
 			seen := max(a.Since, w.owner.observations.onProxyAt[a.Player], w.owner.listeningSince)
-			w.expect(len(w.owner.whereabouts[a.Player]) == 0, "ticket %s misses player %s, who is on a server", t.ID, a.Player)
+			w.expect(!w.owner.onAServer(a.Player), "ticket %s misses player %s, who is on a server", t.ID, a.Player)
 			w.expect(w.now < seen.Add(w.owner.groups[t.Group].Timeouts.PlayerStale), "ticket %s outlives player %s", t.ID, a.Player)
 		}
 	}

@@ -17,7 +17,7 @@ const (
 	ordersPerSubject = 4096
 )
 
-// commandStream holds a network's orders until their hosts take them. It may
+// commandStream holds the orders that found their host away, until it takes them. It may
 // be lost, since the owner repeats any order that has not taken effect.
 type commandStream struct {
 	js      jetstream.JetStream
@@ -31,10 +31,8 @@ func (c commandStream) ensure(ctx context.Context) (jetstream.Stream, error) {
 		// Members that restart empty elect no leader until every one of them is back.
 		storage = jetstream.FileStorage
 	}
-	all := hosts.allOrdersPrefix() + ">"
 	return ensureGuarded(ctx, c.js, ingestPrefixOf(c.js.Conn(), c.network).guard(hosts.allOrdersPrefix(), jetstream.StreamConfig{
 		Name:              hosts.stream(),
-		RePublish:         &jetstream.RePublish{Source: all, Destination: all}, // for whoever watches NATS
 		MaxMsgsPerSubject: ordersPerSubject,
 		Retention:         jetstream.WorkQueuePolicy,
 		Storage:           storage,

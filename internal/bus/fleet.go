@@ -17,7 +17,6 @@ import (
 )
 
 const (
-	outboxSize         = 16384
 	hostBacklog        = 1024
 	repairsAtOnce      = 4
 	requestsAtOnce     = 64
@@ -48,11 +47,6 @@ type Fleet struct {
 	outbox   chan *queuedOrder
 }
 
-type queuedOrder struct {
-	domain.Order
-	since time.Time
-}
-
 // NewFleet sends nothing and needs no closing.
 func NewFleet(conn *nats.Conn, network domain.NetworkID, logger *slog.Logger) (*Fleet, error) {
 	if err := domain.CheckConfigID(network); err != nil {
@@ -66,16 +60,6 @@ func NewFleet(conn *nats.Conn, network domain.NetworkID, logger *slog.Logger) (*
 		Terminals: terminals, logger: logger,
 		commands: commandStream{js: terminals.js, network: network}, outbox: make(chan *queuedOrder, outboxSize),
 	}, nil
-}
-
-// Send queues an order and never blocks. Orders leave in the order queued, but
-// any of them may be lost.
-func (f *Fleet) Send(order domain.Order) {
-	select {
-	case f.outbox <- &queuedOrder{order, time.Now()}:
-	default:
-		f.logLost(order, errors.New("too many orders are waiting"))
-	}
 }
 
 // Forget drops the consumer and the waiting orders of a host that was removed,
@@ -131,46 +115,6 @@ func (f *Fleet) serve(ctx context.Context, handler FleetHandler) error {
 	group.Go(func() error { return f.answerRequests(ctx, requests, handler) })
 	group.Go(func() error { return (&logIntake{Fleet: f}).run(ctx, batches) })
 	return group.Wait()
-}
-
-// prepareOrders creates or updates the stream of orders, and closes tried after the first attempt. It retries until it
-// succeeds: a host asks for a missing stream, but cannot tell that an existing one has outdated subjects.
-func (f *Fleet) prepareOrders(ctx context.Context, tried chan<- struct{}) {
-	_, err := f.commands.ensure(ctx)
-	close(tried)
-	if err != nil && ctx.Err() == nil {
-		f.logger.Warn("cannot store orders yet", "error", err)
-	}
-	for err != nil {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(retryInterval):
-			_, err = f.commands.ensure(ctx)
-		}
-	}
-}
-
-func (f *Fleet) sendOrders(ctx context.Context, prepared <-chan struct{}) error {
-	<-prepared
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case order := <-f.outbox:
-			if time.Since(order.since) > orderLifetime {
-				continue // left from an earlier term as owner
-			}
-			if err := publish(f.conn, f.ingestPrefix.to(namesOf(f.network, order.Host).order(order.Operation)), order.Order); err != nil {
-				f.logLost(order.Order, err)
-			}
-		}
-	}
-}
-
-func (f *Fleet) logLost(order domain.Order, err error) {
-	f.logger.Warn("an order was not sent", "host", order.Host, "operation", order.Operation,
-		"instance", order.Instance, "command", order.Command, "error", err)
 }
 
 // hostMessage is a message with what its subject says of it.

@@ -49,9 +49,10 @@ const (
 	topicMark        topic = "ask.mark"
 	topicRemains     topic = "ask.remains"
 	topicUpcoming    topic = "ask.upcoming"
-	// These two are followed by one more token, and miss anyNotice as well.
+	// These are followed by one more token, and miss anyNotice as well.
 	topicLog    topic = "log"
 	topicAnswer topic = "answer"
+	topicTaken  topic = "taken"
 
 	anyNotice topic = "*"
 )
@@ -83,6 +84,9 @@ func (n hostNames) topicSubject(what topic) string {
 	return n.allTopicsPrefix() + n.host + "." + string(what)
 }
 
+// receipt is where a host says that it has an order. It takes a token for that order, or a wildcard.
+func (n hostNames) receipt(order string) string { return n.topicSubject(topicTaken) + "." + order }
+
 func (n hostNames) logStream() string { return n.network + "_logs" }
 
 // log takes the token of an instance, or a wildcard.
@@ -100,10 +104,10 @@ func (n hostNames) twins() string { return n.network + ".internal.twins." + n.ho
 // keepAliveRequest asks every host of a network for a keep-alive.
 func (n hostNames) keepAliveRequest() string { return n.network + ".internal.roll-call" }
 
-// maySubscribe lists all that a host may receive: replies to itself, console
-// input, and requests for its worlds or a keep-alive, and word of a twin.
+// maySubscribe lists all that a host may receive: replies to itself, its orders, console
+// input, requests for its worlds or a keep-alive, and word of a twin.
 func (n hostNames) maySubscribe() []string {
-	return []string{n.inbox() + ".>", n.console(), n.worlds(), n.keepAliveRequest(), n.twins()}
+	return []string{n.inbox() + ".>", n.orders(), n.console(), n.worlds(), n.keepAliveRequest(), n.twins()}
 }
 
 // mayPublish lists all that a host may send: its own topics, word to a twin, and binding to,
@@ -141,14 +145,21 @@ func token[ID ~string](id ID) string {
 	if id == "" {
 		return "%"
 	}
+	if !strings.ContainsFunc(string(id), needsEscape) {
+		return string(id)
+	}
 	var escaped strings.Builder
 	escaped.Grow(len(id))
 	for _, c := range []byte(id) {
-		if c == '-' || '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' {
-			escaped.WriteByte(c)
-		} else {
+		if needsEscape(rune(c)) {
 			fmt.Fprintf(&escaped, "%%%02X", c)
+		} else {
+			escaped.WriteByte(c)
 		}
 	}
 	return escaped.String()
+}
+
+func needsEscape(c rune) bool {
+	return c != '-' && (c < '0' || c > '9') && (c < 'a' || c > 'z') && (c < 'A' || c > 'Z')
 }
