@@ -41,7 +41,11 @@ func (h hosts) KeepAlive(keepAlive domain.KeepAlive) {
 func (h hosts) Report(report domain.Report) { tell(h.Owner, domain.HostActor(report.Host), report) }
 
 func (h hosts) Credentials(ctx context.Context, host domain.HostID, instance domain.InstanceID) (bus.Credentials, error) {
-	names, err := decide(h.Owner, domain.Request{Actor: domain.HostActor(host)}, domain.AuthorizeLaunch{Host: host, Instance: instance})
+	launch := domain.AuthorizeLaunch{Host: host, Instance: instance}
+	names, basis, err := submit(h.Owner, domain.Request{Actor: domain.HostActor(host)}, launch, inTime)
+	if err := basis.await(); err != nil {
+		return bus.Credentials{}, err
+	}
 	if _, refused := errors.AsType[*domain.Refusal](err); refused {
 		// A refusal is final, so it must not come from an owner that has been replaced.
 		if proof := h.confirm(); proof == nil || proof.await() != nil {

@@ -111,7 +111,8 @@ func (t *tenant) load(ctx context.Context) (*Network, error) {
 // start runs what every replica does for a network, owner or not.
 func (n *Network) start(parts *errgroup.Group) {
 	announcer := announce.New(announce.Config{
-		Network: n.ID, Follower: n.Follower, Owning: n.Gateway.Owns, Publish: n.replica.config.Conn.Publish, Logger: n.logger,
+		Network: n.ID, Follower: n.Follower, Owning: n.Gateway.Owns, Logger: n.logger,
+		Publish: n.replica.config.Conn.Publish, MayBeHeard: n.replica.config.Broker.MayBeHeard,
 	})
 	parts.Go(func() error { return n.Follower.Run(n.Served) })
 	parts.Go(func() error { return n.ownWhenAssigned(n.Served) })

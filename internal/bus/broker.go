@@ -26,6 +26,8 @@ type Broker interface {
 	DisconnectNetwork(domain.NetworkID) error
 	// DisconnectSubscribers has a network's subscribers show their passwords again.
 	DisconnectSubscribers(domain.NetworkID) error
+	// MayBeHeard is false only if nobody has subscribed to the subject.
+	MayBeHeard(subject string) bool
 	Close()
 }
 

@@ -166,6 +166,11 @@ func (s *Embedded) Connect() (*nats.Conn, error) {
 		nats.UserInfo(natsconf.ControllerUser, s.config.Key.ControllerPassword()))
 }
 
+// MayBeHeard implements [Broker].
+func (s *Embedded) MayBeHeard(subject string) bool {
+	return s.nats.GlobalAccount().SubscriptionInterest(subject)
+}
+
 func (s *Embedded) list(options server.ConnzOptions) ([]*server.Connz, error) {
 	found, err := s.nats.Connz(&options)
 	if err != nil {

@@ -8,20 +8,18 @@ import (
 	"time"
 )
 
-const (
-	// headroom is the room for garbage beside what is live.
-	headroom = 32 << 20
+const heapCheck = 250 * time.Millisecond
 
-	heapCheck = 250 * time.Millisecond
-)
-
-// gcPercent gives the heap its headroom, within bounds that keep both the memory and the collector's work in proportion.
-func gcPercent(live uint64) int {
+// gcPercent is the room for garbage beside what is live. A small heap may fill a fixed size. Past that the share is low,
+// and grows with the heap, since players wait for each collection of a large one.
+func gcPercent(liveBytes uint64) int {
 	const (
-		least, most = 50, 200
-		step        = 10 // each change stops the world
+		smallHeapMB = 60
+		step        = 5 // each change stops the world
 	)
-	return int(min(most, max(least, 100*headroom/max(live, 1)/step*step)))
+	liveMB := max(1, int(liveBytes>>20))
+	small, large := min(200, 100*(smallHeapMB-liveMB)/liveMB), min(60, 25+liveMB/7)
+	return max(small, large) / step * step
 }
 
 // paceCollector leaves the collector alone if the operator has set it.

@@ -6,6 +6,7 @@ package announce
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 
 	"spawner/api/wire"
@@ -24,7 +25,9 @@ type Config struct {
 	// Owning says whether this replica owns the network. Only the owner publishes; the others just track the state.
 	Owning  func() bool
 	Publish func(subject string, body []byte) error
-	Logger  *slog.Logger
+	// MayBeHeard spares the messages that nobody has subscribed to.
+	MayBeHeard func(subject string) bool
+	Logger     *slog.Logger
 }
 
 // Announcer turns events into messages.
@@ -108,6 +111,9 @@ func (a *Announcer) heading(event *domain.Event) wire.Announcement {
 }
 
 func (a *Announcer) send(body any, subjects ...string) {
+	if !slices.ContainsFunc(subjects, a.config.MayBeHeard) {
+		return
+	}
 	select {
 	case a.outbox <- &message{subjects, body}:
 	default:
