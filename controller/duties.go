@@ -37,7 +37,7 @@ func (n *Network) ownerDuties(ctx context.Context) ([]duty, error) {
 	config, g := n.replica.config, n.Gateway
 	duties := []duty{
 		func(ctx context.Context) { g.every(ctx, upkeepInterval, "snapshot", n.Follower.RefreshSnapshot) },
-		func(ctx context.Context) { g.every(ctx, upkeepInterval, "index", n.Follower.RefreshIndex) },
+		func(ctx context.Context) { g.every(ctx, upkeepInterval, "index", g.afterSurge(n.Follower.RefreshIndex)) },
 		func(ctx context.Context) { n.owner.Sampler.Run(ctx, g.reporter(ctx, "samples")) },
 		func(ctx context.Context) { n.Fleet.ServeMarks(ctx, n.log.ContainsLogMark) },
 		func(ctx context.Context) { n.Fleet.ServeRemains(ctx, n.keepRemains) },
@@ -77,7 +77,7 @@ func (g *Gateway) tendFollower(ctx context.Context) {
 	g.every(ctx, saveInterval, "read-models", func(ctx context.Context) error {
 		g.TaskRan(ctx, "follower", g.follower.Err())
 		if g.Owns() {
-			return g.follower.ReadModels.Save(ctx)
+			return g.afterSurge(g.follower.ReadModels.Save)(ctx)
 		}
 		return g.follower.ReadModels.ForgetSaved(ctx)
 	})

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"spawner/domain"
+	"spawner/internal/backoff"
 )
 
 // TaskRan takes the outcome of one run of a recurring task. On the owner's replica, a
@@ -44,4 +45,28 @@ func (g *Gateway) every(ctx context.Context, interval time.Duration, task string
 func (g *Gateway) nowAndEvery(ctx context.Context, interval time.Duration, task string, run func(context.Context) error) {
 	g.TaskRan(ctx, task, run(ctx))
 	g.every(ctx, interval, task, run)
+}
+
+const (
+	// A surge is so many events within one look.
+	surgeEvents = 250
+	surgeLook   = 50 * time.Millisecond
+	// surgePatience is how long upkeep gives way to one.
+	surgePatience = 4 * time.Second
+)
+
+// afterSurge is for upkeep that no reader depends on. It leaves the database to a crowd that arrives at once.
+func (g *Gateway) afterSurge(run func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		awaitCalm(ctx, g.follower.Position)
+		return run(ctx)
+	}
+}
+
+func awaitCalm(ctx context.Context, position func() domain.Position) {
+	for giveUp := time.Now().Add(surgePatience); time.Now().Before(giveUp); {
+		if before := position(); !backoff.Sleep(ctx, surgeLook) || position() < before+surgeEvents {
+			return
+		}
+	}
 }

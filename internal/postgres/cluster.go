@@ -122,7 +122,7 @@ func (c *cluster) create(ctx context.Context) error {
 		return err
 	}
 	_, err = conf.WriteString(tuning)
-	if err := errors.Join(err, conf.Sync(), conf.Close()); err != nil {
+	if err := errors.Join(err, conf.Sync(), conf.Close(), c.addSpareWAL(staging)); err != nil {
 		return err
 	}
 	if err := os.Rename(staging, c.dir.data()); err != nil {
