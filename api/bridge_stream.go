@@ -99,10 +99,21 @@ func (s *bridgeStream) answer(message io.Reader) {
 	s.network.Gateway.Share.Count()
 	answers := s.takeReports(lines.Bytes())
 	s.service.requests.batches.Observe(time.Since(began).Seconds())
-	encoded, _ := json.Marshal(wire.StreamMessage{Answers: answers}) // it holds only text and numbers
+	encoded := oneAccepted
+	if len(answers) != 1 || answers[0].Status != http.StatusAccepted {
+		encoded = encodeAnswers(answers...)
+	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	s.send(encoded)
+}
+
+// oneAccepted answers a heartbeat, and so most messages.
+var oneAccepted = encodeAnswers(wire.Answer{Status: http.StatusAccepted})
+
+func encodeAnswers(answers ...wire.Answer) []byte {
+	encoded, _ := json.Marshal(wire.StreamMessage{Answers: answers}) // it holds only text and numbers
+	return encoded
 }
 
 // takenReport is a line that has been read.

@@ -37,7 +37,9 @@ func (n *Network) ownerDuties(ctx context.Context) ([]duty, error) {
 	config, g := n.replica.config, n.Gateway
 	duties := []duty{
 		func(ctx context.Context) { g.every(ctx, upkeepInterval, "snapshot", n.Follower.RefreshSnapshot) },
-		func(ctx context.Context) { g.every(ctx, upkeepInterval, "index", g.afterSurge(n.Follower.RefreshIndex)) },
+		func(ctx context.Context) {
+			g.every(ctx, upkeepInterval, "index", g.afterSurge(n.Follower.RefreshIndex))
+		},
 		func(ctx context.Context) { n.owner.Sampler.Run(ctx, g.reporter(ctx, "samples")) },
 		func(ctx context.Context) { n.Fleet.ServeMarks(ctx, n.log.ContainsLogMark) },
 		func(ctx context.Context) { n.Fleet.ServeRemains(ctx, n.keepRemains) },

@@ -78,10 +78,10 @@ func TestACommitWhoseOutcomeIsUnknownTakesEffectOnce(t *testing.T) {
 	owner := p.direction.Load().local
 	holdTheCommitOf := func(hold func(), command domain.Enqueue, request domain.Request) *batch {
 		// With the lock held, no check of the epoch can slip in ahead and be the one that is held up.
-		require.NoError(t, owner.confirm().await(t.Context()))
+		require.NoError(t, owner.confirm().await())
 		owner.mu.Lock()
 		defer owner.mu.Unlock()
-		require.NoError(t, owner.inFlight.await(t.Context()))
+		require.NoError(t, owner.inFlight.await())
 		hold()
 		_, effects, err := domain.Decide(owner.decider, domain.TimeOf(time.Now()), request, command)
 		require.NoError(t, err)
@@ -92,7 +92,7 @@ func TestACommitWhoseOutcomeIsUnknownTakesEffectOnce(t *testing.T) {
 	doubtful := holdTheCommitOf(p.link.HoldReplies, party, request)
 	eventually(t, func(c *assert.CollectT) { assert.Len(c, r.tickets(), 2) })
 	p.link.Break()
-	require.ErrorIs(t, doubtful.await(t.Context()), ErrUnavailable)
+	require.ErrorIs(t, doubtful.await(), ErrUnavailable)
 	committed := slices.DeleteFunc(r.tickets(), func(id domain.TicketID) bool { return id == kept })[0]
 	_, err := Do(t.Context(), p.Gateway, operator, domain.Leave{Group: party.Group, Party: party.Party})
 	require.NoError(t, err)
@@ -106,7 +106,7 @@ func TestACommitWhoseOutcomeIsUnknownTakesEffectOnce(t *testing.T) {
 	doubtful = holdTheCommitOf(p.link.HoldRequests, lost, operator)
 	require.NoError(t, r.log.SaveSnapshot(t.Context(), r.head()))
 	p.link.Break()
-	require.ErrorIs(t, doubtful.await(t.Context()), ErrUnavailable)
+	require.ErrorIs(t, doubtful.await(), ErrUnavailable)
 	p.enqueue(newParty())
 	p.assertSameAsReplay()
 	loaded, err := r.log.Load(t.Context(), r.head())
@@ -157,7 +157,7 @@ func TestReportsThatFollowACommitGoWithTheNextOne(t *testing.T) {
 		require.NoError(t, err)
 		return basis
 	}
-	require.NoError(t, report().await(t.Context()), "no other commit comes")
+	require.NoError(t, report().await(), "no other commit comes")
 
 	owner.mu.Lock()
 	owner.lastTaken = time.Now().Add(time.Hour)
@@ -166,7 +166,7 @@ func TestReportsThatFollowACommitGoWithTheNextOne(t *testing.T) {
 	time.Sleep(2 * commitPause)
 	assert.Same(t, first, report())
 	replica.enqueue(newParty())
-	assert.NoError(t, first.await(t.Context()))
+	assert.NoError(t, first.await())
 	assert.Len(t, r.tickets(), 5)
 }
 
@@ -192,7 +192,7 @@ func TestAnOwnerThatWakesUpReplacedWritesAndAcknowledgesNothing(t *testing.T) {
 	owner.mu.Unlock()
 
 	for _, answer := range answers {
-		assert.ErrorIs(t, answer.await(t.Context()), errNotTaken)
+		assert.ErrorIs(t, answer.await(), errNotTaken)
 	}
 	eventually(t, func(c *assert.CollectT) { assert.False(c, frozen.Owns()) })
 	assert.ErrorIs(t, stop(), eventstore.ErrDeposed)
@@ -206,7 +206,7 @@ func TestADeposedOwnerConfirmsNoAnswerThatNeedsNoEvent(t *testing.T) {
 	party, owner := newParty(), deposed.direction.Load().local
 	deposed.enqueue(party)
 	r.addReplica("second").own()
-	_, err := decide(t.Context(), owner, operator, party)
+	_, err := decide(owner, operator, party)
 	assert.ErrorIs(t, err, errNotTaken)
 }
 

@@ -42,6 +42,7 @@ var contract = map[string]func(*testing.T, *rig){
 	"streams without an inlet are refitted with what they hold":     streamsWithoutAnInletAreRefittedWithWhatTheyHold,
 	"a reply subject cannot speak for another host":                 aReplySubjectCannotSpeakForAnotherHost,
 	"orders resume after the consumer or the stream vanishes":       ordersResumeAfterTheConsumerOrTheStreamVanishes,
+	"only an order that no host takes is stored":                    onlyAnOrderThatNoHostTakesIsStored,
 	"ownership moves between controllers and back":                  ownershipMovesBetweenControllersAndBack,
 	"following goes on from the tail until it is cancelled":         followingGoesOnFromTheTailUntilItIsCancelled,
 }

@@ -164,6 +164,24 @@ func shortTempDir(t *testing.T) string {
 	return dir
 }
 
+func TestANewServerWritesIntoItsSpareWAL(t *testing.T) {
+	dir := newDir(t)
+	server := mustStart(t, dir)
+	spare := filepath.Join(dir, "data", "pg_wal", "000000010000000000000005")
+	before, err := os.Stat(spare)
+	require.NoError(t, err)
+	for range spareSegments {
+		requireAnswer(t, "true", server.URL(), "SELECT (pg_logical_emit_message(true, 'a', 'b') < pg_switch_wal())::text")
+	}
+	remember(t, server.URL())
+	require.NoError(t, server.Stop())
+	after, err := os.Stat(spare)
+	require.NoError(t, err)
+	assert.True(t, os.SameFile(before, after))
+	assert.True(t, after.ModTime().After(before.ModTime()))
+	requireAnswer(t, "été", mustStart(t, dir).URL(), recall)
+}
+
 func TestALivingOwnersServerIsLeftAlone(t *testing.T) {
 	dir := newDir(t)
 	server := mustStart(t, dir)

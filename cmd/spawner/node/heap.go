@@ -18,7 +18,7 @@ func gcPercent(liveBytes uint64) int {
 		step        = 5 // each change stops the world
 	)
 	liveMB := max(1, int(liveBytes>>20))
-	small, large := min(200, 100*(smallHeapMB-liveMB)/liveMB), min(60, 25+liveMB/7)
+	small, large := min(200, 100*(smallHeapMB-liveMB)/liveMB), min(70, 20+liveMB*2/9)
 	return max(small, large) / step * step
 }
 

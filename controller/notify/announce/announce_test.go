@@ -17,13 +17,15 @@ import (
 type rig struct {
 	*Announcer
 	owning bool
+	deaf   bool
 	now    domain.Time
 }
 
 func newRig() *rig {
 	r := &rig{owning: true}
 	r.Announcer = &Announcer{
-		config: Config{Network: "main", Owning: func() bool { return r.owning }}, outbox: make(chan *message, 2),
+		config:  Config{Network: "main", Owning: func() bool { return r.owning }, MayBeHeard: func(string) bool { return !r.deaf }},
+		outbox:  make(chan *message, 2),
 		servers: map[domain.InstanceID]serverStatus{}, persistent: map[domain.GroupID]bool{},
 	}
 	return r
@@ -119,4 +121,12 @@ func BenchmarkAJoin(b *testing.B) {
 	for b.Loop() {
 		r.hear(event, changes)
 	}
+}
+
+func TestWhatNobodyHearsIsNotSentButStillRemembered(t *testing.T) {
+	r, configured := newRig(), &domain.GroupConfigured{Group: domain.GroupSpec{ID: "lobby", Type: domain.Hub}}
+	r.deaf = true
+	assert.Empty(t, r.tell(configured))
+	r.deaf = false
+	assert.Equal(t, "event.group.updated", r.tell(configured))
 }
