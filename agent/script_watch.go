@@ -48,9 +48,9 @@ func (c Child) program() string {
 	return path.Base(program)
 }
 
-// mayBeScript includes one that is still on its way through "#!/usr/bin/env", or whose command cannot be read.
+// mayBeScript includes any shell, one that is still on its way through "#!/usr/bin/env", and a command that cannot be read.
 func (c Child) mayBeScript() bool {
-	return c.Command == "" || c.program() == "env" || shellName.MatchString(c.program())
+	return c.Command == "" || c.program() == "env" || c.program() == "busybox" || strings.HasSuffix(c.program(), "sh")
 }
 
 func (r scriptRun) isLike(child Child) bool { return commandSum(child.Command) == r.Command }
@@ -96,7 +96,7 @@ func (in *instance) watchScript(pause time.Duration) time.Duration {
 // note takes the largest process for the server, and reports whether that is news.
 func (w *scriptWatch) note(children []Child, answers func() bool) (changed bool) {
 	becameJava := func(child Child) bool { return child.Leader && child.program() == "java" }
-	noScriptLeft := len(children) == 1 && children[0].Leader && !children[0].mayBeScript()
+	noScriptLeft := len(w.Runs) == 0 && len(children) == 1 && children[0].Leader && !children[0].mayBeScript()
 	if slices.ContainsFunc(children, becameJava) || noScriptLeft || len(children) > 0 && largest(children).Leader && answers() {
 		*w = scriptWatch{}
 		return true

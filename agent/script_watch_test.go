@@ -13,6 +13,8 @@ func TestAScriptIsWatchedUntilNoShellIsLeft(t *testing.T) {
 	}{
 		{[]string{"/bin/bash ./start.sh"}, true},
 		{[]string{"/usr/bin/env bash ./start.sh"}, true},
+		{[]string{"/bin/busybox sh ./start.sh"}, true},
+		{[]string{"mksh ./start.sh"}, true},
 		{[]string{""}, true},
 		{[]string{"su minecraft -c ./loop.sh", "sh ./loop.sh"}, true},
 		{[]string{"./bedrock_server"}, false},
@@ -26,4 +28,8 @@ func TestAScriptIsWatchedUntilNoShellIsLeft(t *testing.T) {
 		w.note(children, func() bool { return false })
 		assert.Equal(t, c.watched, w.On, "%q", c.commands)
 	}
+
+	betweenRuns := scriptWatch{On: true, Runs: []scriptRun{{PID: 2, Served: true}}}
+	betweenRuns.note([]Child{{PID: 1, Command: "python3 loop.py", Leader: true}}, func() bool { return false })
+	assert.True(t, betweenRuns.On)
 }

@@ -119,10 +119,10 @@ func (c *Cluster) Close() {
 	c.system.Close()
 }
 
-// list leaves out servers that are away, so that one dead member blocks no removal.
 // MayBeHeard implements [Broker]. Asking a cluster would cost more than telling it.
 func (*Cluster) MayBeHeard(string) bool { return true }
 
+// list leaves out servers that are away, so that one dead member blocks no removal.
 func (c *Cluster) list(options server.ConnzOptions) (found []*server.Connz, _ error) {
 	if c.system == nil {
 		return nil, nil

@@ -88,6 +88,9 @@ func serverOptions(config EmbeddedConfig, issuer string) (*server.Options, error
 		Users:                  []*server.User{{Username: natsconf.ControllerUser, Password: config.Key.ControllerPassword()}},
 		AuthCallout:            &server.AuthCallout{Issuer: issuer, AuthUsers: []string{natsconf.ControllerUser}},
 		AuthTimeout:            natsconf.AuthTimeout.Seconds(),
+		// As in a cluster. A connection that has died would otherwise share its host's orders for minutes.
+		PingInterval: 3 * time.Second,
+		MaxPingsOut:  3,
 		// A host's right to acknowledge is written for the first format of ack subject.
 		FeatureFlags: map[string]bool{server.FeatureFlagJsAckFormatV2: false},
 	}

@@ -55,13 +55,13 @@ func (f *Fleet) prepareOrders(ctx context.Context, tried chan<- struct{}) {
 // sendOrders publishes each order on its host's subject, and stores only those that no host takes. For each order that
 // leaves the stream, NATS looks at the consumer of every host.
 func (f *Fleet) sendOrders(ctx context.Context, prepared <-chan struct{}) error {
+	<-prepared
 	receipts := make(chan *nats.Msg, outboxSize)
 	subscription, err := f.conn.ChanSubscribe(namesOfAnyHost(f.network).receipt("*"), receipts)
 	if err != nil {
 		return err
 	}
 	defer subscription.Unsubscribe() //nolint:errcheck // It fails only once the connection has closed.
-	<-prepared
 
 	untaken := map[string]*queuedOrder{} // by the subject of its receipt
 	var review <-chan time.Time
@@ -71,6 +71,9 @@ func (f *Fleet) sendOrders(ctx context.Context, prepared <-chan struct{}) error 
 		}
 		select {
 		case <-ctx.Done():
+			// The next owner repeats all but the lines for consoles.
+			maps.DeleteFunc(untaken, func(_ string, order *queuedOrder) bool { return order.Operation != domain.Type })
+			f.storeOverdue(untaken, time.Now())
 			return ctx.Err()
 		case order := <-f.outbox:
 			if time.Since(order.since) <= orderLifetime { // or it is left from an earlier term as owner

@@ -49,3 +49,17 @@ func TestTheEmbeddedServerKnowsWhatIsHeard(t *testing.T) {
 	assert.True(t, r.server.MayBeHeard("main.server.x.status"))
 	assert.False(t, r.server.MayBeHeard("main.server.x.stopped"))
 }
+
+func TestAnOwnerThatResignsStoresTheConsoleLinesThatAwaitAReceipt(t *testing.T) {
+	r := newRig(t)
+	watcher, err := r.conn.SubscribeSync("main.serverhost.>")
+	require.NoError(t, err)
+	line := domain.Order{Operation: domain.Type, Host: "alpha", Instance: instanceID(1), Command: "0000000000000002", Line: "say hi"}
+	r.fleet.Send(line)
+	_, err = watcher.NextMsg(patience)
+	require.NoError(t, err)
+	r.resign()
+	r.serve()
+	_, orders := r.agent("alpha")
+	assert.Equal(t, line, next(t, orders))
+}
