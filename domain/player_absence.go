@@ -20,7 +20,8 @@ func (*TicketPlayerMissed) Type() EventType { return "ticket.player_missed" }
 
 func (e *TicketPlayerMissed) apply(s *State) {
 	t := existing(s.tickets, e.Ticket)
-	t.details().Absences = append(t.Absences, e.Absence)
+	details := t.details()
+	details.Absences = append(details.Absences, e.Absence)
 	note(s, &s.changes.Tickets, t)
 	s.notePlayers(e.Player)
 }
